@@ -1,0 +1,17 @@
+//! What the object model asks of a backend. Everything that crosses this boundary is plain data,
+//! and all memory is addressable by the host.
+
+mod device;
+mod image;
+mod kernel;
+mod memory;
+mod program;
+
+pub use device::{Device, DeviceDescription, ImageLimits, NamedVersion, Version};
+pub use image::{Addressing, ChannelOrder, ChannelType, FillColor, Filter, ImageFormat, ImageKind, ImageView, Sampler};
+pub use kernel::{Argument, Kernel, Launch, LaunchError, NdRange};
+pub use memory::{Allocation, Memory, Strided};
+pub use program::{
+    AccessQualifier, AddressSpace, BinaryKind, BuildError, Built, Compiler, Header, KernelInfo, Parameter, ParameterKind,
+    Program, Source,
+};

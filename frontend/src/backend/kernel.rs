@@ -1,0 +1,68 @@
+//! Kernels and their launches.
+
+use smallvec::SmallVec;
+
+use super::{ImageView, Sampler};
+
+/// One kernel of an executable program.
+pub trait Kernel: Send + Sync {
+    /// Runs every work-item, and returns when all have ended and their `printf` output is written.
+    /// It may be called on a client's thread, and on several threads at once.
+    ///
+    /// # Safety
+    /// The arguments must match the kernel's parameters, and their addresses must stay valid throughout.
+    unsafe fn launch(&self, launch: &Launch) -> Result<(), LaunchError>;
+
+    /// Whether this launch is known to end so soon that a client that did not ask to wait may be made to.
+    fn is_brief(&self, launch: &Launch) -> bool;
+
+    /// Bytes of local memory that the kernel itself declares, without its arguments.
+    fn local_memory_size(&self) -> u64;
+
+    /// Bytes of private memory for each work-item.
+    fn private_memory_size(&self) -> u64;
+
+    /// The work-items in each sub-group of a work-group of this shape, or `None` without sub-groups.
+    fn sub_group_size(&self, _local: [usize; 3]) -> Option<usize> {
+        None
+    }
+}
+
+/// One validated request to run a kernel.
+#[derive(Clone, Copy, Debug)]
+pub struct Launch<'a> {
+    pub range: NdRange,
+    /// One value for each parameter, of the parameter's kind.
+    pub arguments: &'a [Argument],
+    /// The most threads that may take part, the caller included: the compute units of the queue's device.
+    pub threads: usize,
+}
+
+/// The work-items of a launch. Unused dimensions have offset 0 and size 1. No size is 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct NdRange {
+    pub dimensions: u32,
+    pub offset: [usize; 3],
+    pub global: [usize; 3],
+    /// The size that the client or `reqd_work_group_size` asks for. It divides `global` unless the kernel
+    /// allows non-uniform work-groups. With `None` the backend picks a size that divides `global`.
+    pub local: Option<[usize; 3]>,
+}
+
+/// The value of one kernel argument.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Argument {
+    /// A scalar, vector or structure, exactly as long as the parameter.
+    Bytes(SmallVec<[u8; 16]>),
+    /// A global or constant pointer, and the bytes from it to the end of its object. A null pointer has
+    /// size 0; a pointer into the client's own memory has size `usize::MAX - address`.
+    Buffer { address: usize, size: usize },
+    /// This many bytes of local memory for each work-group.
+    Local(usize),
+    Image(ImageView),
+    Sampler(Sampler),
+}
+
+/// Why a launch did not run. The client sees `CL_OUT_OF_RESOURCES`, and the text in the log.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LaunchError(pub String);

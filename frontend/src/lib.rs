@@ -1,0 +1,3 @@
+//! The OpenCL object model, its validation and the backend traits.
+
+pub mod backend;
