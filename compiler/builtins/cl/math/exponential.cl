@@ -1,0 +1,67 @@
+// Exponentials: the result is 2^n times a polynomial in what n leaves of the argument.
+// A "ticket" is n + ROUNDER + a bias: a real number whose low bits are ready to be an exponent.
+
+#define WIDE_TICKET (ROUNDER + LIT(2 * EXPONENT_BIAS))
+
+// x * 2^n, for the ticket n + WIDE_TICKET. Two factors of half the exponent each let the result
+// overflow, or round once to a denormal.
+static REAL scale_widely(REAL x, REAL ticket) {
+    WORD first = (AS_WORD(ticket) << (FRACTION_WIDTH - 1)) & EXPONENT_FIELD;
+    WORD second = (AS_WORD(ticket) << FRACTION_WIDTH) - first;
+    return x * AS_REAL(first) * AS_REAL(second);
+}
+
+// x - n log(2), for the n that makes it least. `ticket` gets n + `zero_ticket`.
+static REAL reduce_by_ln2(REAL x, REAL zero_ticket, REAL *ticket) {
+    *ticket = mad(x, LOG2E_HIGH, zero_ticket);
+    REAL n = *ticket - zero_ticket;
+    return mad(n, -LN2_LOW, mad(n, -LN2_HIGH, x));
+}
+
+static REAL exp_near_zero(REAL r) { return mad(exp_polynomial(r), r, LIT(1)); }
+static REAL exp2_near_zero(REAL r) { return mad(exp2_polynomial(r), r, LIT(1)); }
+static REAL expm1_near_zero(REAL r) { return mad(expm1_polynomial(r), r * r, r); }
+
+MATH_FUNCTION REAL exp(REAL x) {
+    x = limit_to(x, PER_TYPE(-120.0f, -760.0), PER_TYPE(90.0f, 711.0));
+    REAL ticket;
+    REAL r = reduce_by_ln2(x, WIDE_TICKET, &ticket);
+    return scale_widely(exp_near_zero(r), ticket);
+}
+
+// Far enough for 2^x to be zero or infinite, even times a moderate factor.
+static REAL limit_for_exp2(REAL x) {
+    return limit_to(x, PER_TYPE(-200.0f, -1200.0), PER_TYPE(200.0f, 1200.0));
+}
+
+MATH_FUNCTION REAL exp2(REAL x) {
+    x = limit_for_exp2(x);
+    REAL ticket = x + WIDE_TICKET;
+    return scale_widely(exp2_near_zero(x - (ticket - WIDE_TICKET)), ticket);
+}
+
+// factor * 2^(high + low). `low` is tiny, or anything at all if `high` is out of range.
+static REAL exp2_extended(REAL high, REAL low, REAL factor) {
+    REAL x = limit_for_exp2(high);
+    REAL ticket = x + WIDE_TICKET;
+    REAL r = x - (ticket - WIDE_TICKET) + (x == high ? low : LIT(0));
+    return scale_widely(exp2_near_zero(r) * factor, ticket);
+}
+
+MATH_FUNCTION REAL exp10(REAL x) {
+    x = limit_to(x, PER_TYPE(-50.0f, -330.0), PER_TYPE(40.0f, 310.0));
+    REAL ticket = mad(x, LIT(M_LN10 / M_LN2), WIDE_TICKET);
+    REAL n = ticket - WIDE_TICKET;
+    REAL r = mad(n, -LOG10_OF_2_LOW, mad(n, -LOG10_OF_2_HIGH, x));
+    return scale_widely(mad(exp10_polynomial(r), r, LIT(1)), ticket);
+}
+
+MATH_FUNCTION REAL expm1(REAL x) {
+    // Work on half the result, since 2^n may overflow where the result does not.
+    REAL limited = limit_to(x, LIT(-40), PER_TYPE(89.0f, 710.0));
+    REAL ticket;
+    REAL r = reduce_by_ln2(limited, ROUNDER + LIT(EXPONENT_BIAS - 1), &ticket);
+    REAL scale = power_of_two(AS_WORD(ticket));
+    REAL halved = mad(scale, expm1_near_zero(r), scale - LIT(0.5));
+    return fabs(x) < LIT(0x1p-60) ? x : halved + halved;
+}
