@@ -1,0 +1,66 @@
+//! The kernel's `printf`: collects a launch's output and writes it to the C library's standard output.
+
+mod argument;
+mod format;
+#[cfg(test)]
+mod tests;
+
+use std::ffi::CStr;
+
+use parking_lot::Mutex;
+
+use crate::device::PRINTF_BUFFER_SIZE;
+
+unsafe extern "C" {
+    static stdout: *mut libc::FILE;
+}
+
+/// The output of one launch. Each call's text stays in one piece.
+#[derive(Default)]
+pub(crate) struct Sink(Mutex<Vec<u8>>);
+
+impl Sink {
+    /// A full buffer is written out early, so nothing is lost.
+    fn append(&self, text: &[u8]) {
+        let mut pending = self.0.lock();
+        if pending.len() + text.len() > PRINTF_BUFFER_SIZE {
+            write_out(&mut pending);
+        }
+        pending.extend_from_slice(text);
+    }
+
+    pub(crate) fn flush(&self) {
+        write_out(&mut self.0.lock());
+    }
+}
+
+/// Goes through the client's own stream, to keep the order with what it has printed.
+fn write_out(pending: &mut Vec<u8>) {
+    if pending.is_empty() {
+        return;
+    }
+    // SAFETY: the pointer and length are a live vector's, and the C library locks its streams.
+    unsafe {
+        libc::fwrite(pending.as_ptr().cast(), 1, pending.len(), stdout);
+        libc::fflush(stdout);
+    }
+    pending.clear();
+}
+
+/// Returns 0, or -1 with nothing printed if the format is bad or does not fit the arguments.
+///
+/// # Safety
+/// `format`, and each pointer printed with `%s`, must be a C string. `arguments` must point to `bytes` bytes.
+pub(crate) unsafe extern "C" fn printf(sink: &Sink, format: *const u8, arguments: *const u8, bytes: u64) -> i32 {
+    // SAFETY: the caller promises a C string at each address that is read as one.
+    let string_at = |address: usize| (address != 0).then(|| unsafe { CStr::from_ptr(address as _) }.to_bytes());
+    // SAFETY: the caller promises this many bytes; the address of none may be null.
+    let arguments = if bytes == 0 { &[] } else { unsafe { std::slice::from_raw_parts(arguments, bytes as usize) } };
+    match string_at(format as usize).and_then(|format| format::render(format, arguments, &string_at)) {
+        Some(text) => {
+            sink.append(&text);
+            0
+        }
+        None => -1,
+    }
+}

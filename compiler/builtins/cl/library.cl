@@ -1,0 +1,26 @@
+// The built-in library. Each file may use those before it; docs/builtins.md gives the rules.
+
+#include "prelude.h"
+
+#include "work_item.cl"
+#include "synchronization.cl"
+#include "conversion.cl"
+#include "integer.cl"
+#include "relational.cl"
+
+#include "math/math.cl"
+
+#include "common.cl"
+#include "geometric.cl"
+#include "bit_field.cl"
+#include "dot_product.cl"
+#include "vload.cl"
+#include "shuffle.cl"
+#include "async_copy.cl"
+#include "atomic.cl"
+#include "atomic_c11.cl"
+#include "work_group.cl"
+
+#include "image_texel.cl"
+#include "image_sampling.cl"
+#include "image.cl"
