@@ -1,0 +1,25 @@
+//! The SSA form that every source language lowers to, every pass rewrites and every code generator reads.
+//!
+//! A [`Function`] is a graph of blocks with parameters. An instruction has at most one result and is named by it.
+//! Constants belong to no block. Addresses are `i64` values in one flat space, and other functions and variables are
+//! named by [`Symbol`], so a function can be stored, decoded and inlined on its own.
+
+mod builder;
+pub mod cfg;
+pub mod eval;
+mod function;
+pub mod loops;
+mod module;
+mod op;
+mod text;
+mod types;
+mod verify;
+
+pub use builder::{Builder, Cursor};
+pub use function::{Args, Block, BlockData, Edge, Function, Inst, Location, Slot, SlotData, Terminator, Unroll, Value};
+pub use module::{
+    ImageAccess, ImageKind, Kernel, KernelParam, Linkage, Module, ParamKind, Relocation, Symbol, Symbols, Variable,
+};
+pub use op::{Access, AtomicOp, BinaryOp, Cast, Condition, Op, Query, Scope, Space, Spread, UnaryOp};
+pub use types::{Scalar, Type};
+pub use verify::verify;

@@ -1,0 +1,122 @@
+//! Modules: the functions, variables and kernels of a translation unit or a linked program.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use crate::{Function, Space, Type};
+
+/// Names a function or variable. Overloads have different symbols.
+pub type Symbol = Arc<str>;
+
+/// Finds definitions by name: in a module, or in the built-in library.
+pub trait Symbols: Sync {
+    fn function(&self, symbol: &str) -> Option<&Function>;
+    fn variable(&self, symbol: &str) -> Option<&Variable>;
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Linkage {
+    Internal,
+    Exported,
+    /// Exported, and any one of several definitions will do.
+    Weak,
+}
+
+/// A symbol that is used but not defined comes from another module or from the built-in library.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Module {
+    pub functions: BTreeMap<Symbol, (Linkage, Function)>,
+    pub variables: BTreeMap<Symbol, (Linkage, Variable)>,
+    /// In source order.
+    pub kernels: Vec<Kernel>,
+    /// The names that locations refer to.
+    pub files: Vec<String>,
+}
+
+impl Symbols for Module {
+    fn function(&self, symbol: &str) -> Option<&Function> {
+        self.functions.get(symbol).map(|(_, function)| function)
+    }
+
+    fn variable(&self, symbol: &str) -> Option<&Variable> {
+        self.variables.get(symbol).map(|(_, variable)| variable)
+    }
+}
+
+/// A variable that is not private. A `Local` one exists once a work-group, the others once a program.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Variable {
+    pub space: Space,
+    pub bytes: u64,
+    pub align: u32,
+    /// The first bytes; the rest are zero.
+    pub initial: Vec<u8>,
+    pub relocations: Vec<Relocation>,
+}
+
+/// Adds the address of `target` to the eight bytes at `offset` of a variable's initial value.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Relocation {
+    pub offset: u64,
+    pub target: Symbol,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Kernel {
+    pub name: String,
+    /// Takes one parameter for each of `params` and returns nothing.
+    pub function: Symbol,
+    pub params: Vec<KernelParam>,
+    pub required_group_size: Option<[u32; 3]>,
+    /// The text of `CL_KERNEL_ATTRIBUTES`.
+    pub attributes: String,
+    /// Whether the local size must divide the global size.
+    pub uniform_groups: bool,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct KernelParam {
+    pub name: String,
+    /// The text of `CL_KERNEL_ARG_TYPE_NAME`.
+    pub type_name: String,
+    pub kind: ParamKind,
+    pub is_const: bool,
+    pub is_restrict: bool,
+    pub is_volatile: bool,
+}
+
+/// What the client passes, and so what the kernel's function receives.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum ParamKind {
+    /// A scalar or vector of this type. The client pads three lanes to four.
+    Value(Type),
+    /// A struct or union, received as the address of bytes that all work-items share and none may write.
+    Aggregate { bytes: u32, align: u32 },
+    /// An address in global, constant or local memory.
+    Pointer(Space),
+    /// The address of the image's descriptor.
+    Image(ImageKind, ImageAccess),
+    /// The sampler's bits, as an `i32`.
+    Sampler,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ImageKind {
+    D1,
+    D1Array,
+    D1Buffer,
+    D2,
+    D2Array,
+    D2Depth,
+    D2ArrayDepth,
+    D3,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum ImageAccess {
+    Read,
+    Write,
+    ReadWrite,
+}
