@@ -44,13 +44,15 @@ struct Conversion {
 
 impl Conversion {
     fn parse(format: &mut &[u8], arguments: &mut Arguments) -> Option<Self> {
-        let mut flags: String = eat_while(format, |byte| b"-+ #0".contains(byte)).iter().copied().map(char::from).collect();
+        let mut flags: String =
+            eat_while(format, |byte| b"-+ #0".contains(byte)).iter().copied().map(char::from).collect();
         let width = field_size(format, arguments)?;
         if width < 0 {
             flags.push('-');
         }
         let precision = if eat(format, b".") { usize::try_from(field_size(format, arguments)?).ok() } else { None };
-        let lanes = if eat(format, b"v") { number(format).filter(|lanes| [2, 3, 4, 8, 16].contains(lanes))? } else { 1 };
+        let lanes =
+            if eat(format, b"v") { number(format).filter(|lanes| [2, 3, 4, 8, 16].contains(lanes))? } else { 1 };
         let integer_bits = match eat_while(format, |byte| b"hlzjt".contains(byte)) {
             b"hh" => 8,
             b"h" => 16,
@@ -59,7 +61,14 @@ impl Conversion {
             _ => return None,
         };
         let specifier = char::from(*format.split_off_first()?);
-        Some(Self { flags, width: width.unsigned_abs() as usize, precision, lanes: lanes as usize, integer_bits, specifier })
+        Some(Self {
+            flags,
+            width: width.unsigned_abs() as usize,
+            precision,
+            lanes: lanes as usize,
+            integer_bits,
+            specifier,
+        })
     }
 
     fn write(&self, element: Element, string_at: StringAt, text: &mut Vec<u8>) -> Option<()> {

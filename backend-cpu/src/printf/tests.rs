@@ -48,7 +48,8 @@ fn vectors_are_joined_by_commas() {
 
 #[test]
 fn bad_calls_print_nothing() {
-    for format in ["%", "%d %d", "%v4hld", "%v5hld", "%vd", "%hhhd", "%n", "%s", "%f", "%9999999999d", "%.9999999999d"] {
+    for format in ["%", "%d %d", "%v4hld", "%v5hld", "%vd", "%hhhd", "%n", "%s", "%f", "%9999999999d", "%.9999999999d"]
+    {
         assert_eq!(print(format, &[int(16)]), None, "{format}");
     }
     assert_eq!(print("%s", &[pointer(0)]), None);
@@ -60,7 +61,8 @@ fn no_format_panics_and_text_is_kept() {
     let alphabet = b"%%%%-+ #0129.*vhlzdiouxXaefgcsp";
     let mut random = fastrand::Rng::with_seed(1);
     for _ in 0..20_000 {
-        let format: String = (0..random.usize(..7)).map(|_| char::from(alphabet[random.usize(..alphabet.len())])).collect();
+        let format: String =
+            (0..random.usize(..7)).map(|_| char::from(alphabet[random.usize(..alphabet.len())])).collect();
         let choices = [int(0), int(-9), double(0.0), double(f64::from_bits(random.u64(..))), pointer(16), pointer(0)];
         let arguments = [(); 3].map(|()| choices[random.usize(..choices.len())].clone());
         assert!(print(&format!("<{format}"), &arguments).is_none_or(|text| text[0] == b'<'), "{format}");

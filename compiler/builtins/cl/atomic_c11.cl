@@ -62,5 +62,6 @@ INTEGER_ATOMICS(ulong)
 FLOAT_ATOMICS(float)
 FLOAT_ATOMICS(double)
 
-WITH_ORDER(bool, atomic_flag_test_and_set, (volatile atomic_flag *p), return __oxcl_atomic_xchg(ATOMIC_BITS(int, p), 1u);)
+WITH_ORDER(bool, atomic_flag_test_and_set, (volatile atomic_flag *p),
+           return __oxcl_atomic_xchg(ATOMIC_BITS(int, p), 1u);)
 WITH_ORDER(void, atomic_flag_clear, (volatile atomic_flag *p), __oxcl_atomic_store(ATOMIC_BITS(int, p), 0u);)

@@ -11,8 +11,13 @@
 #define VOLUME(T, layer) c.xyz
 #define NEAREST_LAYER(layer) nearest_layer(DESCRIPTOR, layer)
 
-static float4 texel_as_float(uint4 words, uint format) { return decoded_to_color(decode_channels(words, format), format); }
-static int4 texel_as_int(uint4 words, uint format) { return channels_to_color(unpack_channels(words, format), format, 1); }
+static float4 texel_as_float(uint4 words, uint format) {
+    return decoded_to_color(decode_channels(words, format), format);
+}
+
+static int4 texel_as_int(uint4 words, uint format) {
+    return channels_to_color(unpack_channels(words, format), format, 1);
+}
 
 #define READ_NEAREST(result, bits, T, LAYOUT, axes)                                                                    \
     texel_as_##result(nearest_texel(IMAGE_AND_FORMAT, bits, LAYOUT(T, NEAREST_LAYER), axes), __oxcl_image_format(image))
@@ -61,7 +66,9 @@ static int4 texel_as_int(uint4 words, uint format) { return channels_to_color(un
     IMAGE_WRITE(write_imagei, I, N, LAYOUT, int4, )                                                                    \
     IMAGE_WRITE(write_imageui, I, N, LAYOUT, uint4, )
 
-#define COLOR_IMAGE(I, N, LAYOUT, axes) UNSAMPLED_IMAGE(I, N, LAYOUT, axes) SAMPLED_READS(COLOR_READS, I, N, LAYOUT, axes)
+#define COLOR_IMAGE(I, N, LAYOUT, axes)                                                                                \
+    UNSAMPLED_IMAGE(I, N, LAYOUT, axes)                                                                                \
+    SAMPLED_READS(COLOR_READS, I, N, LAYOUT, axes)
 
 #define DEPTH_IMAGE(I, N, LAYOUT)                                                                                      \
     IMAGE_QUERIES(I)                                                                                                   \

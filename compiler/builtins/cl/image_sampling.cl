@@ -7,7 +7,9 @@
 // Outside the image the words are 0, which decodes to the border colour of every channel order.
 static uint4 fetch_texel(constant ImageDescriptor *image, uint format, int3 at, bool may_be_outside) {
     uint4 words = 0;
-    if (!may_be_outside | is_in_image(image, at)) words = load_words(texel_address(image, format, at), TEXEL_SIZE(format));
+    if (!may_be_outside | is_in_image(image, at)) {
+        words = load_words(texel_address(image, format, at), TEXEL_SIZE(format));
+    }
     return words;
 }
 
@@ -97,8 +99,8 @@ static float4 add_row(float4 sum, constant ImageDescriptor *image, uint format, 
     return __oxcl_mad(decode_channels(second, format), (float4)(x.second_weight * weight), sum);
 }
 
-static float4 add_slice(float4 sum, constant ImageDescriptor *image, uint format, uint sampler, TexelPair x, TexelPair y,
-                        int z, float weight) {
+static float4 add_slice(float4 sum, constant ImageDescriptor *image, uint format, uint sampler, TexelPair x,
+                        TexelPair y, int z, float weight) {
     sum = add_row(sum, image, format, sampler, x, y.first, z, (1 - y.second_weight) * weight);
     return add_row(sum, image, format, sampler, x, y.second, z, y.second_weight * weight);
 }
