@@ -8,6 +8,7 @@ mod builder;
 pub mod cfg;
 pub mod eval;
 mod function;
+mod link;
 pub mod loops;
 mod module;
 mod op;
@@ -17,6 +18,7 @@ mod verify;
 
 pub use builder::{Builder, Cursor};
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Location, Slot, SlotData, Terminator, Unroll, Value};
+pub use link::{LinkError, LinkTarget, link};
 pub use module::{
     ImageAccess, ImageKind, Kernel, KernelParam, Linkage, Module, ParamKind, Relocation, Symbol, Symbols, Variable,
 };

@@ -1,0 +1,232 @@
+//! The functions that the compiler itself provides and whose arguments are all expressions.
+
+use super::Checker;
+use super::operator::by_kind;
+use crate::session::{Result, bail};
+use crate::source::Loc;
+use crate::tree::{Expr, ExprKind};
+use crate::types::{Scalar, Type, TypeKind, VECTOR_LANES};
+use oxcl_ir::{self as ir, AtomicOp, BinaryOp, Op, Query, Scope, UnaryOp};
+
+#[derive(Clone)]
+pub enum Intrinsic {
+    Printf,
+    /// An operation on this many numbers of one type, for signed integers, unsigned ones and floats.
+    Lanewise(usize, [Option<Op>; 3]),
+    /// An operation on no operand.
+    Nullary(Op, Option<Scalar>),
+    Query(Query),
+    /// For signed and unsigned integers.
+    Atomic(AtomicOp, AtomicOp),
+    ImageDescriptor,
+    ImageFormat,
+    SamplerBits,
+    CountBits(UnaryOp, Scalar),
+    Rotate {
+        left: bool,
+        scalar: Scalar,
+    },
+    SwapBytes(Scalar),
+    Float(f64, Scalar),
+    /// Gives its first argument.
+    Expect,
+    /// Advice that is not taken.
+    Hint,
+    IsConstant,
+    Choose,
+    ShuffleVector,
+    CopyBytes,
+    ClearBytes,
+}
+
+impl Intrinsic {
+    /// The `__oxcl_` family is for the built-in library alone.
+    pub fn from_name(name: &str, library_mode: bool) -> Option<Self> {
+        match name.strip_prefix("__oxcl_") {
+            Some(name) if library_mode => Self::for_library(name),
+            _ if name == "printf" => Some(Self::Printf),
+            _ => Self::from_gnu_name(name.strip_prefix("__builtin_")?),
+        }
+    }
+
+    fn for_library(name: &str) -> Option<Self> {
+        use BinaryOp::*;
+        let float = |count, op| Self::Lanewise(count, [None, None, Some(op)]);
+        let integer = |count, op: Op| Self::Lanewise(count, [Some(op.clone()), Some(op), None]);
+        let binary = |ops: [Option<BinaryOp>; 3]| Self::Lanewise(2, ops.map(|op| op.map(Op::Binary)));
+        Some(match name {
+            "sqrt" | "fabs" | "floor" | "ceil" | "trunc" | "rint" => float(1, Op::Unary(name.parse().ok()?)),
+            "abs" | "clz" | "ctz" | "popcount" => integer(1, Op::Unary(name.parse().ok()?)),
+            "fma" => float(3, Op::Fma),
+            "mad" => float(3, Op::MulAdd),
+            "min" => binary([Some(SMin), Some(UMin), Some(FMin)]),
+            "max" => binary([Some(SMax), Some(UMax), Some(FMax)]),
+            "mul_hi" => binary([Some(SMulHi), Some(UMulHi), None]),
+            "rotate" => integer(2, Op::Binary(Rotl)),
+            "has_fma" => Self::Nullary(Op::HasFma, Some(Scalar::Bool)),
+            "work_dim" => Self::Nullary(Op::Query(Query::WorkDim, 0), Some(Scalar::ULong)),
+            "barrier" => Self::Nullary(Op::Barrier(Scope::WorkGroup), None),
+            "fence" => Self::Nullary(Op::Fence, None),
+            "image" => Self::ImageDescriptor,
+            "image_format" => Self::ImageFormat,
+            "sampler" => Self::SamplerBits,
+            "atomic_min" => Self::Atomic(AtomicOp::SMin, AtomicOp::UMin),
+            "atomic_max" => Self::Atomic(AtomicOp::SMax, AtomicOp::UMax),
+            "atomic_xchg" => Self::Atomic(AtomicOp::Exchange, AtomicOp::Exchange),
+            "atomic_cmpxchg" => Self::Atomic(AtomicOp::CompareExchange, AtomicOp::CompareExchange),
+            _ => match name.strip_prefix("atomic_") {
+                Some(op) => op.parse().map(|op| Self::Atomic(op, op)).ok()?,
+                None => Self::Query(name.replace('_', "").parse().ok()?),
+            },
+        })
+    }
+
+    fn from_gnu_name(name: &str) -> Option<Self> {
+        let (stem, bits) = name.split_at(name.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+        let sized = [("8", Scalar::UChar), ("16", Scalar::UShort), ("32", Scalar::UInt), ("64", Scalar::ULong)];
+        Some(match (stem, sized.into_iter().find(|size| size.0 == bits).map(|size| size.1)) {
+            ("bswap", Some(scalar)) if scalar != Scalar::UChar => Self::SwapBytes(scalar),
+            ("rotateleft" | "rotateright", Some(scalar)) => Self::Rotate { left: stem == "rotateleft", scalar },
+            _ if !bits.is_empty() => return None,
+            ("clz" | "ctz" | "popcount", _) => Self::CountBits(name.parse().ok()?, Scalar::UInt),
+            ("clzl" | "clzll" | "ctzl" | "ctzll" | "popcountl" | "popcountll", _) => {
+                Self::CountBits(name.trim_end_matches('l').parse().ok()?, Scalar::ULong)
+            }
+            ("inf" | "huge_val", _) => Self::Float(f64::INFINITY, Scalar::Double),
+            ("inff" | "huge_valf", _) => Self::Float(f64::INFINITY, Scalar::Float),
+            ("nan", _) => Self::Float(f64::NAN, Scalar::Double),
+            ("nanf", _) => Self::Float(f64::NAN, Scalar::Float),
+            ("expect" | "expect_with_probability" | "assume_aligned" | "unpredictable", _) => Self::Expect,
+            ("assume" | "unreachable" | "prefetch", _) => Self::Hint,
+            ("constant_p", _) => Self::IsConstant,
+            ("choose_expr", _) => Self::Choose,
+            ("shufflevector", _) => Self::ShuffleVector,
+            ("memcpy", _) => Self::CopyBytes,
+            ("memset", _) => Self::ClearBytes,
+            _ => return None,
+        })
+    }
+}
+
+impl<'a> Checker<'_, 'a> {
+    /// The arguments are values.
+    pub fn intrinsic(
+        &mut self,
+        name: &str,
+        intrinsic: Intrinsic,
+        arguments: &[Expr<'a>],
+        loc: Loc,
+    ) -> Result<Expr<'a>> {
+        let is_image = |value: Expr<'a>| matches!(value.ty.kind, TypeKind::Image(..));
+        let result = match (intrinsic, arguments) {
+            (Intrinsic::Printf, _) => Some(self.printf(arguments, loc)?),
+            (Intrinsic::Lanewise(count, ops), _) if count == arguments.len() => self.lanewise(ops, arguments, loc),
+            (Intrinsic::Nullary(op, result), []) => {
+                Some(self.operation(op, &[], result.map_or(Type::void(), Type::from), loc))
+            }
+            (Intrinsic::Query(query), [dimension]) if let Some(dimension @ 0..=2) = dimension.integer_constant() => {
+                Some(self.operation(Op::Query(query, dimension as u8), &[], Scalar::ULong.into(), loc))
+            }
+            (Intrinsic::Atomic(signed, unsigned), _) => self.atomic(signed, unsigned, arguments, loc),
+            (Intrinsic::ImageDescriptor, [image]) if is_image(image) => {
+                Some(self.retype(image, self.pointer_to(Type::void().in_space(ir::Space::Constant)), loc))
+            }
+            (Intrinsic::ImageFormat, [image]) if is_image(image) => {
+                Some(self.operation(Op::ImageFormat, arguments, Scalar::UInt.into(), loc))
+            }
+            (Intrinsic::SamplerBits, [sampler]) if matches!(sampler.ty.kind, TypeKind::Sampler) => {
+                Some(self.retype(sampler, Scalar::UInt.into(), loc))
+            }
+            (Intrinsic::CountBits(op, scalar), [value]) => {
+                let value = self.implicit(value, scalar.into())?;
+                Some(self.convert_lanes(self.operation(Op::Unary(op), &[value], scalar.into(), loc), Scalar::Int))
+            }
+            (Intrinsic::Rotate { left, scalar }, [value, count]) => {
+                let count = if left { count } else { self.unary(crate::token::Punct::Minus, count, loc)? };
+                let operands = [self.implicit(value, scalar.into())?, self.implicit(count, scalar.into())?];
+                Some(self.operation(Op::Binary(BinaryOp::Rotl), &operands, scalar.into(), loc))
+            }
+            (Intrinsic::SwapBytes(scalar), [value]) => {
+                let (value, count) = (self.implicit(value, scalar.into())?, scalar.bytes() as u8);
+                let bytes = self.reinterpret(value, Type::vector(Scalar::UChar, count), loc)?;
+                let reversed = self.pick_lanes(bytes, &(0..count).rev().collect::<Vec<_>>(), loc);
+                Some(self.reinterpret(reversed, scalar.into(), loc)?)
+            }
+            (Intrinsic::Float(value, scalar), [] | [_]) => Some(self.float(scalar, value, loc)),
+            (Intrinsic::Expect, [value, ..]) => Some(self.retype(value, value.ty.unqualified(), loc)),
+            (Intrinsic::Hint, _) => Some(self.retype(self.constant(Scalar::Int, 0, loc), Type::void(), loc)),
+            (Intrinsic::IsConstant, [value]) => Some(self.constant(Scalar::Int, value.is_constant().into(), loc)),
+            (Intrinsic::Choose, &[test, a, b]) => test.integer_constant().map(|test| if test != 0 { a } else { b }),
+            (Intrinsic::ShuffleVector, [a, b, indices @ ..]) => self.shuffle_vector(a, b, indices, loc),
+            (Intrinsic::CopyBytes, &[to, from, count]) => self.set_bytes(to, Some(from), count, loc),
+            (Intrinsic::ClearBytes, &[to, byte, count]) if byte.integer_constant() == Some(0) => {
+                self.set_bytes(to, None, count, loc)
+            }
+            _ => None,
+        };
+        let Some(result) = result else {
+            let types: Vec<_> = arguments.iter().map(|argument| self.show(argument.ty)).collect();
+            bail!(loc, "invalid arguments to '{name}': {}", types.join(", "));
+        };
+        Ok(result)
+    }
+
+    fn lanewise(
+        &self,
+        [signed, unsigned, float]: [Option<Op>; 3],
+        arguments: &[Expr<'a>],
+        loc: Loc,
+    ) -> Option<Expr<'a>> {
+        // A constant takes the type of the other operands.
+        let typed = arguments.iter().find(|argument| !argument.is_constant()).unwrap_or(&arguments[0]);
+        let (scalar, lanes) = typed.ty.number().filter(|&(scalar, _)| scalar != Scalar::Bool)?;
+        let operand = |&value: &Expr<'a>| match value.is_constant() && value.ty.scalar().is_some() {
+            true => Some(self.convert_number(value, scalar, lanes)),
+            false => value.ty.matches(typed.ty).then_some(value),
+        };
+        let operands = arguments.iter().map(operand).collect::<Option<Vec<_>>>()?;
+        Some(match by_kind(scalar, signed, unsigned, float)? {
+            Op::Unary(UnaryOp::Abs) if !scalar.is_signed() => operands[0],
+            op => self.operation(op, &operands, Type::vector(scalar, lanes), loc),
+        })
+    }
+
+    fn atomic(&self, signed: AtomicOp, unsigned: AtomicOp, arguments: &[Expr<'a>], loc: Loc) -> Option<Expr<'a>> {
+        let (&pointer, values) = arguments.split_first()?;
+        let pointee = pointer.ty.pointee()?;
+        let (TypeKind::Number(scalar, 1) | TypeKind::Atomic(scalar)) = pointee.kind else { return None };
+        let op = by_kind(scalar, Some(signed), Some(unsigned), None).filter(|_| scalar >= Scalar::Int)?;
+        let value_count = match op {
+            AtomicOp::Load => 0,
+            AtomicOp::CompareExchange => 2,
+            _ => 1,
+        };
+        let values = values.iter().map(|value| value.ty.integer().map(|_| self.convert_lanes(value, scalar)));
+        let operands = [Some(pointer)].into_iter().chain(values).collect::<Option<Vec<_>>>()?;
+        let result = if op == AtomicOp::Store { Type::void() } else { scalar.into() };
+        (operands.len() == value_count + 1)
+            .then(|| self.operation(Op::Atomic(op, pointee.space()), &operands, result, loc))
+    }
+
+    fn shuffle_vector(&self, a: Expr<'a>, b: Expr<'a>, indices: &[Expr<'a>], loc: Loc) -> Option<Expr<'a>> {
+        let (scalar, lanes) = a.ty.number().filter(|&(_, lanes)| lanes > 1 && a.ty.matches(b.ty))?;
+        let lane = |index: &Expr<'a>| u8::try_from(index.integer_constant()?.max(0)).ok().filter(|&it| it < 2 * lanes);
+        let picked = indices.iter().map(lane).collect::<Option<Vec<_>>>()?;
+        let both = self.node(ExprKind::Concatenate(self.list(&[a, b])), Type::vector(scalar, 2 * lanes), loc);
+        VECTOR_LANES.contains(&u8::try_from(picked.len()).ok()?).then(|| self.pick_lanes(both, &picked, loc))
+    }
+
+    /// Copies or clears a constant number of bytes.
+    fn set_bytes(&self, to: Expr<'a>, from: Option<Expr<'a>>, count: Expr<'a>, loc: Loc) -> Option<Expr<'a>> {
+        let bytes =
+            u64::try_from(count.integer_constant()?).ok().filter(|&bytes| bytes <= crate::limits::OBJECT_BYTES)?;
+        let space = to.ty.pointee().filter(|pointee| !pointee.is_read_only())?.space();
+        Some(match from {
+            Some(from) => {
+                let op = Op::Copy { bytes, to: space, from: from.ty.pointee()?.space() };
+                self.operation(op, &[to, from], Type::void(), loc)
+            }
+            None => self.operation(Op::Zero { bytes, space }, &[to], Type::void(), loc),
+        })
+    }
+}

@@ -1,0 +1,198 @@
+//! The values of expressions.
+
+use super::Lowering;
+use crate::session::Result;
+use crate::tree::{CallForm, Expr, ExprKind, Function};
+use oxcl_ir::{self as ir, Args, BinaryOp, Builder, Op, Space, Value};
+
+/// Whether the expression is the target of a compound assignment, perhaps converted.
+fn is_current(mut expr: Expr<'_>) -> bool {
+    while let ExprKind::Retype(inner) | ExprKind::Operation(Op::Cast(_), &[inner]) = expr.kind {
+        expr = inner;
+    }
+    matches!(expr.kind, ExprKind::Current)
+}
+
+impl<'a> Lowering<'_, '_, 'a> {
+    /// Evaluates an expression of any type, and drops its value.
+    pub(super) fn effects(&mut self, expr: Expr<'a>) -> Result<()> {
+        self.module.session.enter(expr.loc)?;
+        match expr.kind {
+            ExprKind::Retype(inner) => self.effects(inner)?,
+            ExprKind::Comma(first, second) => self.effects(first).and_then(|()| self.effects(second))?,
+            ExprKind::Conditional(test, then, otherwise) => {
+                self.choose(test, |this, holds| this.effects(if holds { then } else { otherwise }).map(|()| None))?;
+            }
+            ExprKind::Statements(statements, last) => {
+                self.inner_statements(statements)?;
+                last.map_or(Ok(()), |last| self.effects(last))?;
+            }
+            ExprKind::Deref(pointer) if expr.ty.is_void() => self.effects(pointer)?,
+            _ => drop(self.value(expr)?),
+        }
+        self.module.session.leave();
+        Ok(())
+    }
+
+    /// An aggregate's value is its address.
+    pub(super) fn value(&mut self, expr: Expr<'a>) -> Result<Value> {
+        if expr.ty.is_aggregate() {
+            return Ok(self.address(expr)?.value);
+        }
+        self.module.session.enter(expr.loc)?;
+        let value = match expr.kind {
+            ExprKind::Constant(bits) => self.ir.function.constant(expr.ty.ir(), bits),
+            ExprKind::ConstantLanes(lanes) => self.ir.function.constant_lanes(expr.ty.ir(), lanes),
+            ExprKind::Swizzle(base, lanes) if !base.is_lvalue() => {
+                self.value(base).map(|it| self.swizzle(it, lanes))?
+            }
+            ExprKind::Variable(_)
+            | ExprKind::Deref(_)
+            | ExprKind::Member(..)
+            | ExprKind::Swizzle(..)
+            | ExprKind::CompoundLiteral(_) => {
+                let place = self.place(expr)?;
+                self.locate(expr.loc);
+                self.read(place)
+            }
+            ExprKind::AddressOf(object) => self.address(object)?.value,
+            ExprKind::Retype(inner) => self.value(inner)?,
+            ExprKind::Operation(ref op, operands) => {
+                let operands = self.operands(operands)?;
+                self.ir.emit(op.clone(), &operands, expr.ty.ir())
+            }
+            ExprKind::Concatenate(parts) => self.concatenate(parts)?,
+            ExprKind::ShortCircuit(..) => {
+                self.chosen(expr, |this, holds| Ok(this.ir.int(ir::Type::BOOL, holds.into())))?
+            }
+            ExprKind::Conditional(test, then, otherwise) => {
+                self.chosen(test, |this, holds| this.value(if holds { then } else { otherwise }))?
+            }
+            ExprKind::Comma(first, second) => self.effects(first).and_then(|()| self.value(second))?,
+            ExprKind::Assign(target, value) => {
+                let (value, place) = (self.value(value)?, self.place(target)?);
+                self.locate(expr.loc);
+                self.write(place, value);
+                value
+            }
+            ExprKind::Update { target, value, gives_old } => self.update(target, value, gives_old)?,
+            ExprKind::Current => self.current(expr),
+            ExprKind::Call(function, arguments) => self.call(function, arguments, None, expr)?,
+            ExprKind::Printf(arguments) => self.printf(arguments)?,
+            ExprKind::Statements(statements, last) => {
+                self.inner_statements(statements)?;
+                self.value(last.expect("only `effects` meets a statement expression with no value"))?
+            }
+        };
+        self.module.session.leave();
+        Ok(value)
+    }
+
+    fn chosen(&mut self, condition: Expr<'a>, arm: impl Fn(&mut Self, bool) -> Result<Value>) -> Result<Value> {
+        Ok(self.choose(condition, |this, holds| arm(this, holds).map(Some))?.expect("both arms give a value"))
+    }
+
+    /// In `x += f(&x)` the call comes before the read of `x`, as programs expect.
+    fn operands(&mut self, operands: &[Expr<'a>]) -> Result<Args> {
+        if let &[left, right] = operands
+            && is_current(left)
+        {
+            let right = self.value(right)?;
+            return Ok(Args::from_slice(&[self.value(left)?, right]));
+        }
+        let mut values = Args::new();
+        for operand in operands {
+            values.push(self.value(operand)?);
+        }
+        Ok(values)
+    }
+
+    fn update(&mut self, target: Expr<'a>, value: Expr<'a>, gives_old: bool) -> Result<Value> {
+        let place = self.place(target)?;
+        self.updates.push((place, None));
+        let new = self.value(value)?;
+        let old = self.updates.pop().and_then(|(_, old)| old);
+        self.locate(target.loc);
+        self.write(place, new);
+        Ok(old.filter(|_| gives_old).unwrap_or(new))
+    }
+
+    fn current(&mut self, expr: Expr<'a>) -> Value {
+        let innermost = self.updates.len() - 1;
+        self.locate(expr.loc);
+        let old = self.read(self.updates[innermost].0);
+        *self.updates[innermost].1.insert(old)
+    }
+
+    pub(super) fn swizzle(&mut self, vector: Value, lanes: &[u8]) -> Value {
+        let last = self.ir.ty(vector).lanes - 1;
+        match *lanes {
+            [lane] => self.ir.extract(vector, last.min(lane.into())),
+            _ => self.ir.shuffle(&[vector], lanes.iter().map(|&lane| last.min(lane.into()))),
+        }
+    }
+
+    fn concatenate(&mut self, parts: &[Expr<'a>]) -> Result<Value> {
+        let mut lanes = Vec::new();
+        for part in self.operands(parts)? {
+            lanes.extend((0..self.ir.ty(part).lanes).map(|lane| self.ir.extract(part, lane)));
+        }
+        Ok(self.ir.build(&lanes))
+    }
+
+    pub(super) fn call(
+        &mut self,
+        function: &'a Function<'a>,
+        arguments: &[Expr<'a>],
+        result_address: Option<Value>,
+        call: Expr<'a>,
+    ) -> Result<Value> {
+        let function = function.repeats.filter(|_| function.body.get().is_none()).unwrap_or(function);
+        let mut values = self.operands(arguments)?;
+        self.locate(call.loc);
+        let (symbol, ty) = (self.module.function_symbol(function), call.ty.ir());
+        if let Some(address) = result_address {
+            values.insert(0, address);
+            return Ok(self.ir.emit(Op::Call(symbol), &values, ir::Type::VOID));
+        }
+        if function.form == CallForm::Direct {
+            return Ok(self.ir.emit(Op::Call(symbol), &values, ty));
+        }
+        for (value, parameter) in values.iter_mut().zip(function.signature.parameters) {
+            if let Some(vector) = parameter.pointee().map(|pointee| pointee.ir()).filter(|pointee| pointee.is_vector())
+            {
+                let stride = i64::from(vector.scalar.bytes());
+                let addresses: Vec<_> =
+                    (0..vector.lanes).map(|lane| self.ir.offset(*value, i64::from(lane) * stride)).collect();
+                *value = self.ir.build(&addresses);
+            }
+        }
+        if function.form == CallForm::PerLane {
+            return Ok(self.ir.emit(Op::CallLanes(symbol), &values, ty));
+        }
+        let ones = self.ir.emit(Op::CallLanes(symbol), &values, ty.with_scalar(ir::Scalar::I32));
+        let (zero, ones) = (self.ir.int(ty, 0), self.ir.resize(ones, ty.scalar, false));
+        Ok(self.ir.binary(BinaryOp::Sub, zero, ones))
+    }
+
+    /// Packs each argument as its kind, element size and lane count, a byte each, and then its elements.
+    fn printf(&mut self, arguments: &[Expr<'a>]) -> Result<Value> {
+        const HEADER_BYTES: u32 = 3;
+        let values = self.operands(arguments)?;
+        let bytes: i64 = values[1..].iter().map(|&value| i64::from(HEADER_BYTES + self.ir.ty(value).bytes())).sum();
+        let buffer = self.slot(bytes.max(1) as u64, 1);
+        let mut offset = 0;
+        for (argument, &value) in arguments.iter().zip(&values).skip(1) {
+            let ty = self.ir.ty(value);
+            let kind = if argument.ty.pointee().is_some() { 2 } else { ty.scalar.is_float().into() };
+            let header = [kind, ty.scalar.bytes().into(), ty.lanes.into()].map(|byte| self.ir.int(ir::Type::I8, byte));
+            for item in header.into_iter().chain([value]) {
+                let address = self.ir.offset(buffer, offset);
+                self.ir.store(Space::Private.into(), address, item);
+                offset += i64::from(self.ir.ty(item).bytes());
+            }
+        }
+        let bytes = self.ir.int(ir::Type::I64, bytes);
+        Ok(self.ir.emit(Op::Printf, &[values[0], buffer, bytes], ir::Type::I32))
+    }
+}

@@ -1,0 +1,235 @@
+//! Objects in memory: their addresses, reads, writes, copies and initial values.
+
+use super::Lowering;
+use crate::session::Result;
+use crate::tree::{Expr, ExprKind, Initializer, Storage, Variable};
+use crate::types::{Type, TypeKind};
+use oxcl_ir::{self as ir, Access, Builder, Condition, Op, SlotData, Space, Value};
+
+/// An aggregate with more scalars and vectors than this is copied and cleared as bytes.
+const MOST_LEAVES: usize = 32;
+
+#[derive(Clone, Copy)]
+pub struct Address {
+    pub value: Value,
+    pub access: Access,
+}
+
+impl Address {
+    pub fn private(value: Value) -> Self {
+        Self { value, access: Space::Private.into() }
+    }
+
+    fn of(value: Value, ty: Type<'_>) -> Self {
+        Self { value, access: Access { space: ty.space(), volatile: ty.qualifiers.is_volatile } }
+    }
+}
+
+/// A scalar or vector in memory, or some lanes of a vector.
+#[derive(Clone, Copy)]
+pub struct Place<'a> {
+    address: Address,
+    ty: ir::Type,
+    lanes: Option<&'a [u8]>,
+}
+
+/// A `bool` is kept as a byte.
+fn stored(ty: ir::Type) -> ir::Type {
+    if ty == ir::Type::BOOL { ir::Type::I8 } else { ty }
+}
+
+/// Appends the offsets and types of the scalars and vectors that hold all of an object's value, if they are few.
+fn leaves(ty: Type<'_>, offset: u64, found: &mut Vec<(u64, ir::Type)>) -> Option<()> {
+    let size = ty.size()?;
+    match ty.kind {
+        _ if size == 0 => Some(()),
+        TypeKind::Array(array) => {
+            let stride = array.element.size()?;
+            (0..array.length?).try_for_each(|index| leaves(array.element, offset + index * stride, found))
+        }
+        // A union is copied as its first member of full size, provided that has no padding.
+        TypeKind::Record(record) if record.is_union => {
+            let start = found.len();
+            leaves(record.fields().iter().find(|field| field.ty.size() == Some(size))?.ty, offset, found)?;
+            (found[start..].iter().map(|(_, ty)| u64::from(ty.bytes())).sum::<u64>() == size).then_some(())
+        }
+        TypeKind::Record(record) => {
+            record.fields().iter().try_for_each(|field| leaves(field.ty, offset + field.offset, found))
+        }
+        _ => (found.len() < MOST_LEAVES).then(|| found.push((offset, stored(ty.ir())))),
+    }
+}
+
+impl<'a> Lowering<'_, '_, 'a> {
+    /// The slot's address is taken in the entry block, since a jump may pass over a declaration.
+    pub(super) fn slot(&mut self, bytes: u64, align: u64) -> Value {
+        let function = &mut self.ir.function;
+        let slot = function.slots.push(SlotData { bytes, align: align as u32 });
+        let address = function.create(Op::SlotAddress(slot), &[], ir::Type::PTR, self.ir.location);
+        function[ir::Function::ENTRY].insts.push(address);
+        address
+    }
+
+    pub(super) fn temporary(&mut self, ty: Type<'a>) -> Address {
+        Address::private(self.slot(ty.size().unwrap_or(0), ty.align()))
+    }
+
+    pub(super) fn variable(&mut self, variable: &'a Variable<'a>) -> Address {
+        let ty = variable.ty.get();
+        let address = match &variable.storage {
+            Storage::Static(stored) => {
+                let symbol = self.module.variable_symbol(variable, stored);
+                self.ir.emit(Op::VariableAddress(symbol), &[], ir::Type::PTR)
+            }
+            &Storage::Automatic(index) => self.variables[index as usize].unwrap_or_else(|| {
+                let address = self.slot(ty.size().unwrap_or(0), variable.align.get());
+                *self.variables[index as usize].insert(address)
+            }),
+        };
+        Address::of(address, ty)
+    }
+
+    fn displaced(&mut self, address: Address, bytes: u64) -> Address {
+        Address { value: self.ir.offset(address.value, bytes as i64), ..address }
+    }
+
+    /// Where an expression's value is: in the object for an lvalue, else in a temporary.
+    pub(super) fn address(&mut self, expr: Expr<'a>) -> Result<Address> {
+        self.module.session.enter(expr.loc)?;
+        let address = match expr.kind {
+            ExprKind::Variable(variable) => self.variable(variable),
+            ExprKind::Deref(pointer) => Address::of(self.value(pointer)?, expr.ty),
+            ExprKind::Member(base, offset) => {
+                let mut base = self.address(base)?;
+                base.access.volatile |= expr.ty.qualifiers.is_volatile;
+                self.displaced(base, offset)
+            }
+            ExprKind::Assign(target, value) if expr.ty.is_aggregate() => {
+                let (from, to) = (self.address(value)?, self.address(target)?);
+                self.locate(expr.loc);
+                self.copy(to, from, expr.ty);
+                to
+            }
+            _ => {
+                let temporary = self.temporary(expr.ty);
+                self.compute_into(temporary, expr)?;
+                temporary
+            }
+        };
+        self.module.session.leave();
+        Ok(address)
+    }
+
+    /// Stores a value that is not in memory yet to an object that nothing else can reach.
+    fn compute_into(&mut self, to: Address, expr: Expr<'a>) -> Result<()> {
+        match expr.kind {
+            ExprKind::CompoundLiteral(initializer) => self.initialize(to, expr.ty, initializer),
+            _ if !expr.ty.is_aggregate() => self.assign(to, expr),
+            ExprKind::Call(function, arguments) => self.call(function, arguments, Some(to.value), expr).map(drop),
+            ExprKind::Conditional(test, then, otherwise) => self
+                .choose(test, |this, holds| this.assign(to, if holds { then } else { otherwise }).map(|()| None))
+                .map(drop),
+            ExprKind::Comma(first, value) => self.effects(first).and_then(|()| self.assign(to, value)),
+            ExprKind::Statements(statements, Some(value)) => {
+                self.inner_statements(statements).and_then(|()| self.assign(to, value))
+            }
+            ExprKind::Retype(value) => self.assign(to, value),
+            _ => unreachable!("no other expression has an aggregate type"),
+        }
+    }
+
+    /// Stores a value of any type.
+    pub(super) fn assign(&mut self, to: Address, expr: Expr<'a>) -> Result<()> {
+        if expr.ty.is_aggregate() {
+            let from = self.address(expr)?;
+            self.copy(to, from, expr.ty);
+        } else {
+            let value = self.value(expr)?;
+            self.store(to, value);
+        }
+        Ok(())
+    }
+
+    /// Moves a parameter to its own slot.
+    pub(super) fn receive(&mut self, home: Address, value: Value, ty: Type<'a>) {
+        match ty.is_aggregate() {
+            true => self.copy(home, Address { value, access: Space::Generic.into() }, ty),
+            false => self.store(home, value),
+        }
+    }
+
+    fn copy(&mut self, to: Address, from: Address, ty: Type<'a>) {
+        let mut found = Vec::new();
+        if leaves(ty, 0, &mut found).is_none() {
+            let op = Op::Copy { bytes: ty.size().unwrap_or(0), to: to.access.space, from: from.access.space };
+            self.ir.emit(op, &[to.value, from.value], ir::Type::VOID);
+            return;
+        }
+        for (offset, ty) in found {
+            let (from, to) = (self.displaced(from, offset), self.displaced(to, offset));
+            let value = self.load(from, ty);
+            self.store(to, value);
+        }
+    }
+
+    pub(super) fn initialize(&mut self, object: Address, ty: Type<'a>, initializer: Initializer<'a>) -> Result<()> {
+        let mut found = Vec::new();
+        if !initializer.complete && leaves(ty, 0, &mut found).is_none() {
+            found.clear();
+            let op = Op::Zero { bytes: ty.size().unwrap_or(0), space: object.access.space };
+            self.ir.emit(op, &[object.value], ir::Type::VOID);
+        }
+        for (offset, ty) in found {
+            let (address, zero) = (self.displaced(object, offset), self.ir.int(ty, 0));
+            self.store(address, zero);
+        }
+        initializer.parts.iter().try_for_each(|&(offset, value)| {
+            let address = self.displaced(object, offset);
+            self.assign(address, value)
+        })
+    }
+
+    fn load(&mut self, address: Address, ty: ir::Type) -> Value {
+        let value = self.ir.load(address.access, address.value, stored(ty));
+        if ty == ir::Type::BOOL { self.ir.compare_imm(Condition::Ne, value, 0) } else { value }
+    }
+
+    fn store(&mut self, address: Address, value: Value) {
+        let value =
+            if self.ir.ty(value) == ir::Type::BOOL { self.ir.resize(value, ir::Scalar::I8, false) } else { value };
+        self.ir.store(address.access, address.value, value);
+    }
+
+    pub(super) fn place(&mut self, expr: Expr<'a>) -> Result<Place<'a>> {
+        let (object, lanes) =
+            if let ExprKind::Swizzle(base, lanes) = expr.kind { (base, Some(lanes)) } else { (expr, None) };
+        Ok(Place { address: self.address(object)?, ty: object.ty.ir(), lanes })
+    }
+
+    fn lane_address(&mut self, place: Place<'a>, lane: u16) -> Address {
+        self.displaced(place.address, u64::from(lane) * u64::from(place.ty.scalar.bytes()))
+    }
+
+    pub(super) fn read(&mut self, place: Place<'a>) -> Value {
+        match place.lanes {
+            None => self.load(place.address, place.ty),
+            Some(&[lane]) => {
+                let address = self.lane_address(place, u16::from(lane).min(place.ty.lanes - 1));
+                self.load(address, place.ty.element())
+            }
+            Some(lanes) => {
+                let vector = self.load(place.address, place.ty);
+                self.swizzle(vector, lanes)
+            }
+        }
+    }
+
+    pub(super) fn write(&mut self, place: Place<'a>, value: Value) {
+        let Some(lanes) = place.lanes else { return self.store(place.address, value) };
+        // Other work-items may be writing the other lanes.
+        for (from, to) in (0..).zip(lanes.iter().map(|&lane| u16::from(lane))).filter(|&(_, to)| to < place.ty.lanes) {
+            let (address, lane) = (self.lane_address(place, to), self.ir.extract(value, from));
+            self.store(address, lane);
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! Turns the reachable part of a checked unit into IR.
+
+mod expression;
+mod memory;
+mod statement;
+
+use crate::Stage;
+use crate::session::{Result, Session};
+use crate::source::Loc;
+use crate::tree::{Body, CallForm, Function, Static, Storage, Unit, Variable};
+use memory::Place;
+use oxcl_ir::{self as ir, Block, Builder, Cursor, Linkage, Location, Module, Relocation, Space, Symbol, Value};
+use rustc_hash::FxHashMap;
+
+enum Definition<'a> {
+    Function(&'a Function<'a>, &'a Body<'a>),
+    Variable(&'a Variable<'a>, &'a Static<'a>),
+}
+
+pub fn lower<'a>(session: &mut Session<'a>, unit: Unit<'a>) -> Result<Module> {
+    let mut module = ModuleState {
+        session,
+        module: Module::default(),
+        symbols: FxHashMap::default(),
+        pending: Vec::new(),
+        file_indices: FxHashMap::default(),
+    };
+    // Only the output of a separate compilation can be linked with other units.
+    let exports = module.session.options.stage == Stage::Compile;
+    for (_, function) in unit.functions {
+        if exports && function.linkage.get() != Linkage::Internal && function.form == CallForm::Direct {
+            module.function_symbol(function);
+        }
+    }
+    for variable in unit.variables {
+        // Global variables count towards the size that a program reports, used or not.
+        if let Storage::Static(stored) = &variable.storage
+            && (exports && stored.linkage != Linkage::Internal || variable.ty.get().space() == Space::Global)
+        {
+            module.variable_symbol(variable, stored);
+        }
+    }
+    for (kernel, function) in unit.kernels {
+        module.function_symbol(function);
+        module.module.kernels.push(kernel);
+    }
+    while let Some((symbol, definition)) = module.pending.pop() {
+        match definition {
+            Definition::Function(function, body) => {
+                let lowered = Lowering::function(&mut module, function, body)?;
+                module.module.functions.insert(symbol, (function.linkage.get(), lowered));
+            }
+            Definition::Variable(variable, stored) => {
+                let lowered = module.variable(variable, stored);
+                module.module.variables.insert(symbol, (stored.linkage, lowered));
+            }
+        }
+    }
+    Ok(module.module)
+}
+
+struct ModuleState<'s, 'a> {
+    session: &'s mut Session<'a>,
+    module: Module,
+    /// Those that have been referred to.
+    symbols: FxHashMap<&'a str, Symbol>,
+    /// Those that have been referred to but not lowered.
+    pending: Vec<(Symbol, Definition<'a>)>,
+    file_indices: FxHashMap<&'a str, u16>,
+}
+
+impl<'a> ModuleState<'_, 'a> {
+    fn symbol(&mut self, name: &'a str, definition: Option<Definition<'a>>) -> Symbol {
+        let first_use = || {
+            let symbol = Symbol::from(name);
+            self.pending.extend(definition.map(|definition| (symbol.clone(), definition)));
+            symbol
+        };
+        self.symbols.entry(name).or_insert_with(first_use).clone()
+    }
+
+    fn function_symbol(&mut self, function: &'a Function<'a>) -> Symbol {
+        self.symbol(function.symbol, function.body.get().map(|body| Definition::Function(function, body)))
+    }
+
+    fn variable_symbol(&mut self, variable: &'a Variable<'a>, stored: &'a Static<'a>) -> Symbol {
+        self.symbol(stored.symbol, stored.defined.get().then_some(Definition::Variable(variable, stored)))
+    }
+
+    fn variable(&mut self, variable: &Variable<'a>, stored: &Static<'a>) -> ir::Variable {
+        let (ty, data) = (variable.ty.get(), stored.data.get());
+        let relocation = |&(offset, target): &(u64, &'a Variable<'a>)| match &target.storage {
+            Storage::Static(stored) => Some(Relocation { offset, target: self.variable_symbol(target, stored) }),
+            Storage::Automatic(_) => None,
+        };
+        ir::Variable {
+            space: ty.space(),
+            bytes: ty.size().unwrap_or(0),
+            align: variable.align.get() as u32,
+            initial: data.map_or(Vec::new(), |data| data.bytes.to_vec()),
+            relocations: data.iter().flat_map(|data| data.addresses).filter_map(relocation).collect(),
+        }
+    }
+
+    fn location(&mut self, loc: Loc) -> Location {
+        if self.session.library_mode {
+            return Location::default();
+        }
+        let position = self.session.sources.position(loc.site);
+        let files = &mut self.module.files;
+        let file = *self.file_indices.entry(position.file).or_insert_with(|| {
+            files.push(position.file.to_owned());
+            (files.len() - 1).try_into().unwrap_or(u16::MAX)
+        });
+        Location { file, line: position.line, column: position.column.try_into().unwrap_or(u16::MAX) }
+    }
+}
+
+/// The lowering of one function.
+struct Lowering<'m, 's, 'a> {
+    module: &'m mut ModuleState<'s, 'a>,
+    ir: Cursor,
+    /// The addresses of the automatic variables met so far.
+    variables: Vec<Option<Value>>,
+    labels: Vec<Option<Block>>,
+    /// Where a struct result goes.
+    result_address: Option<Value>,
+    /// The targets of the compound assignments being lowered, each with what was read from it.
+    updates: Vec<(Place<'a>, Option<Value>)>,
+}
+
+impl<'m, 's, 'a> Lowering<'m, 's, 'a> {
+    fn function(module: &'m mut ModuleState<'s, 'a>, function: &Function<'a>, body: &Body<'a>) -> Result<ir::Function> {
+        let result = function.signature.result;
+        let mut ir =
+            Cursor::new(ir::Function::new(&[], if result.is_aggregate() { ir::Type::VOID } else { result.ir() }));
+        let result_address = result.is_aggregate().then(|| ir.add_param(ir::Function::ENTRY, ir::Type::PTR));
+        let (variables, labels) = (vec![None; body.variable_count as usize], vec![None; body.label_count as usize]);
+        let mut lowering = Self { module, ir, variables, labels, result_address, updates: Vec::new() };
+        for parameter in body.parameters {
+            let ty = parameter.ty.get();
+            let (value, home) = (lowering.ir.add_param(ir::Function::ENTRY, ty.ir()), lowering.variable(parameter));
+            lowering.receive(home, value, ty);
+        }
+        lowering.statements(body.statements)?;
+        lowering.return_default();
+        Ok(lowering.ir.function)
+    }
+
+    fn locate(&mut self, loc: Loc) {
+        self.ir.location = self.module.location(loc);
+    }
+}

@@ -1,0 +1,135 @@
+//! Statements and the control flow within expressions.
+
+use super::Lowering;
+use super::memory::Address;
+use crate::session::Result;
+use crate::tree::{Expr, ExprKind, Label, Statement};
+use oxcl_ir::{self as ir, BinaryOp, Block, Builder, Op, Terminator, Value};
+
+impl<'a> Lowering<'_, '_, 'a> {
+    fn block(&mut self, label: Label) -> Block {
+        *self.labels[label.0 as usize].get_or_insert_with(|| self.ir.add_block())
+    }
+
+    /// Code after a jump goes to a block that nothing reaches.
+    fn ensure_open_block(&mut self) {
+        if self.is_terminated() {
+            self.ir.block = self.ir.add_block();
+        }
+    }
+
+    fn is_terminated(&self) -> bool {
+        !matches!(self.ir.function[self.ir.block].terminator, Terminator::Unreachable)
+    }
+
+    pub(super) fn statements(&mut self, statements: &[Statement<'a>]) -> Result<()> {
+        for statement in statements {
+            if !matches!(statement, Statement::Label(..) | Statement::Goto(_)) {
+                self.ensure_open_block();
+            }
+            match *statement {
+                Statement::Evaluate(expr) => {
+                    self.locate(expr.loc);
+                    self.effects(expr)?;
+                }
+                Statement::Initialize(variable, initializer, loc) => {
+                    self.locate(loc);
+                    let home = self.variable(variable);
+                    self.initialize(home, variable.ty.get(), initializer)?;
+                }
+                Statement::Label(label, unroll) => {
+                    self.ir.block = self.go_to(label);
+                    self.ir.function[self.ir.block].unroll = unroll;
+                }
+                Statement::Goto(label) => drop(self.go_to(label)),
+                Statement::Branch(condition, then, otherwise) => {
+                    self.locate(condition.loc);
+                    let (then, otherwise) = (self.block(then), self.block(otherwise));
+                    self.branch(condition, then, otherwise)?;
+                }
+                Statement::Switch { value, cases, default } => {
+                    let (value, default) = (self.value(value)?, self.block(default));
+                    let cases: Vec<_> = cases.iter().map(|&(bits, label)| (bits, self.block(label))).collect();
+                    self.ir.switch(value, &cases, default);
+                }
+                Statement::Return(value) => self.return_value(value)?,
+            }
+        }
+        Ok(())
+    }
+
+    /// Lowers statements in the middle of an expression.
+    pub(super) fn inner_statements(&mut self, statements: &[Statement<'a>]) -> Result<()> {
+        self.statements(statements).map(|()| self.ensure_open_block())
+    }
+
+    fn go_to(&mut self, label: Label) -> Block {
+        let block = self.block(label);
+        if !self.is_terminated() {
+            self.ir.jump(block, &[]);
+        }
+        block
+    }
+
+    fn return_value(&mut self, value: Option<Expr<'a>>) -> Result<()> {
+        let mut returned = None;
+        match (value, self.result_address) {
+            (Some(value), Some(address)) => self.assign(Address::private(address), value)?,
+            (Some(value), None) if value.ty.is_void() => self.effects(value)?,
+            (Some(value), None) => returned = Some(self.value(value)?),
+            (None, _) => {}
+        }
+        self.ir.terminate(Terminator::Return(returned));
+        Ok(())
+    }
+
+    /// Ends a function whose last statement is no `return`.
+    pub(super) fn return_default(&mut self) {
+        if !self.is_terminated() {
+            let result = self.ir.function.result;
+            let zero = (result != ir::Type::VOID).then(|| self.ir.int(result, 0));
+            self.ir.terminate(Terminator::Return(zero));
+        }
+    }
+
+    fn branch(&mut self, condition: Expr<'a>, then: Block, otherwise: Block) -> Result<()> {
+        self.module.session.enter(condition.loc)?;
+        match condition.kind {
+            ExprKind::Constant(known) => self.ir.jump(if known != 0 { then } else { otherwise }, &[]),
+            ExprKind::Operation(Op::Binary(BinaryOp::Xor), &[negated, one]) if one.constant_lane(0) == Some(1) => {
+                self.branch(negated, otherwise, then)?;
+            }
+            ExprKind::ShortCircuit(deciding, left, right) => {
+                let undecided = self.ir.add_block();
+                let (if_true, if_false) = if deciding { (then, undecided) } else { (undecided, otherwise) };
+                self.branch(left, if_true, if_false)?;
+                self.ir.switch_to(undecided);
+                self.branch(right, then, otherwise)?;
+            }
+            _ => {
+                let value = self.value(condition)?;
+                self.ir.branch(value, then.into(), otherwise.into());
+            }
+        }
+        self.module.session.leave();
+        Ok(())
+    }
+
+    /// Lowers `arm(true)` or `arm(false)` as `condition` holds, and joins the values they give, if any.
+    pub(super) fn choose(
+        &mut self,
+        condition: Expr<'a>,
+        mut arm: impl FnMut(&mut Self, bool) -> Result<Option<Value>>,
+    ) -> Result<Option<Value>> {
+        let [then, otherwise, join] = [(); 3].map(|()| self.ir.add_block());
+        self.branch(condition, then, otherwise)?;
+        let mut value = None;
+        for (block, holds) in [(then, true), (otherwise, false)] {
+            self.ir.switch_to(block);
+            value = arm(self, holds)?;
+            self.ir.jump(join, value.as_slice());
+        }
+        self.ir.switch_to(join);
+        Ok(value.map(|value| self.ir.add_param(join, self.ir.ty(value))))
+    }
+}

@@ -1,0 +1,171 @@
+//! `__attribute__((...))`.
+
+use super::Parser;
+use super::elementwise::Elementwise;
+use crate::limits;
+use crate::session::{Result, bail};
+use crate::source::Loc;
+use crate::token::{Keyword, Kind, Punct};
+use crate::types::{Scalar, Type, VECTOR_LANES};
+use oxcl_ir::Unroll;
+
+#[derive(Clone, Default)]
+pub struct KernelAttributes {
+    pub required_group_size: Option<[u32; 3]>,
+    /// Each as `CL_KERNEL_ATTRIBUTES` reports it.
+    pub spellings: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+enum VectorSize {
+    Lanes(u64),
+    Bytes(u64),
+}
+
+#[derive(Clone, Default)]
+pub struct Attributes {
+    pub align: Option<u64>,
+    pub packed: bool,
+    pub overloadable: bool,
+    pub weak: bool,
+    pub unroll: Unroll,
+    pub elementwise: Option<Elementwise>,
+    pub kernel: Option<Box<KernelAttributes>>,
+    vector_size: Option<VectorSize>,
+}
+
+fn bare(name: &str) -> &str {
+    name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
+}
+
+pub fn is_known_attribute(name: &str) -> bool {
+    const KNOWN: &str = "aligned packed overloadable weak ext_vector_type vector_size opencl_unroll_hint \
+        reqd_work_group_size work_group_size_hint vec_type_hint always_inline noinline const pure nothrow unused used \
+        maybe_unused deprecated noreturn convergent noduplicate nodebug optnone flatten hot cold may_alias nonnull \
+        warn_unused_result visibility endian nosvm fallthrough annotate format internal_linkage gnu_inline artificial";
+    KNOWN.split(' ').any(|known| known == bare(name))
+}
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn attributes(&mut self, attributes: &mut Attributes) -> Result<()> {
+        while self.eat(Keyword::Attribute) {
+            self.expect(Punct::LParen)?;
+            self.expect(Punct::LParen)?;
+            while !self.eat(Punct::RParen) {
+                if !self.eat(Punct::Comma) {
+                    self.attribute(attributes)?;
+                }
+            }
+            self.expect(Punct::RParen)?;
+        }
+        Ok(())
+    }
+
+    fn attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
+        /// `aligned` alone asks for the most that any type needs.
+        const GREATEST_ALIGNMENT: u64 = 128;
+        if !matches!(self.token().kind, Kind::Identifier | Kind::Keyword(_)) {
+            return self.expected("an attribute");
+        }
+        let token = self.advance();
+        let (name, loc) = (bare(self.text(token.name)), token.loc);
+        match name {
+            "packed" => attributes.packed = true,
+            "overloadable" => attributes.overloadable = true,
+            "weak" => attributes.weak = true,
+            "aligned" if self.is(Punct::LParen) => self.alignment(attributes)?,
+            "aligned" => attributes.align = attributes.align.max(Some(GREATEST_ALIGNMENT)),
+            "ext_vector_type" => attributes.vector_size = Some(VectorSize::Lanes(self.bracketed(Self::count)?)),
+            "vector_size" => attributes.vector_size = Some(VectorSize::Bytes(self.bracketed(Self::count)?)),
+            "opencl_unroll_hint" => {
+                attributes.unroll = if self.counts()? == [1] { Unroll::Never } else { Unroll::Wanted };
+            }
+            "reqd_work_group_size" | "work_group_size_hint" => {
+                let sizes = self.counts()?.into_iter().map(|size| u32::try_from(size).unwrap_or(0));
+                let [x @ 1..=u32::MAX, y @ 1..=u32::MAX, z @ 1..=u32::MAX] = sizes.collect::<Vec<_>>()[..] else {
+                    bail!(loc, "'{name}' takes three positive sizes");
+                };
+                let kernel = attributes.kernel.get_or_insert_default();
+                kernel.spellings.push(format!("{name}({x},{y},{z})"));
+                if name == "reqd_work_group_size" {
+                    kernel.required_group_size = Some([x, y, z]);
+                }
+            }
+            "vec_type_hint" => {
+                let hint = self.bracketed(Self::type_name)?;
+                if hint.number().is_none() {
+                    bail!(loc, "'{name}' takes a scalar or vector type");
+                }
+                let hint = Type::from(hint.kind).name(&self.check.session.names);
+                attributes.kernel.get_or_insert_default().spellings.push(format!("{name}({hint})"));
+            }
+            "elementwise" | "elementwise_mask" | "elementwise_named" if self.check.session.library_mode => {
+                let elementwise = attributes.elementwise.get_or_insert_default();
+                elementwise.mask |= name == "elementwise_mask";
+                elementwise.named |= name == "elementwise_named";
+                elementwise.scalar_parameters.push(self.counts()?);
+            }
+            _ => {
+                if !is_known_attribute(name) {
+                    self.check.session.warn(loc, format_args!("unknown attribute '{name}' ignored"));
+                }
+                self.skip_brackets()?;
+            }
+        }
+        Ok(())
+    }
+
+    /// The bracketed operand of `aligned` or `_Alignas`.
+    pub(super) fn alignment(&mut self, attributes: &mut Attributes) -> Result<()> {
+        let loc = self.loc();
+        let align = self.bracketed(|it| if it.starts_type(0) { Ok(it.type_name()?.align()) } else { it.count() })?;
+        if !align.is_power_of_two() || align > limits::ALIGNMENT {
+            bail!(loc, "an alignment must be a power of two up to {}", limits::ALIGNMENT);
+        }
+        attributes.align = attributes.align.max(Some(align));
+        Ok(())
+    }
+
+    /// An optional bracketed list of constants.
+    fn counts(&mut self) -> Result<Vec<u64>> {
+        let mut counts = Vec::new();
+        if self.eat(Punct::LParen) {
+            while !self.eat(Punct::RParen) {
+                if !counts.is_empty() {
+                    self.expect(Punct::Comma)?;
+                }
+                counts.push(self.count()?);
+            }
+        }
+        Ok(counts)
+    }
+
+    fn skip_brackets(&mut self) -> Result<()> {
+        let mut depth = usize::from(self.eat(Punct::LParen));
+        while depth > 0 {
+            match self.advance().kind {
+                Kind::End => return self.expect(Punct::RParen),
+                Kind::Punct(Punct::LParen) => depth += 1,
+                Kind::Punct(Punct::RParen) => depth -= 1,
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Makes `ty` a vector if an attribute says so, and uses that attribute up.
+    pub(super) fn apply_vector_size(&self, ty: Type<'a>, attributes: &mut Attributes, loc: Loc) -> Result<Type<'a>> {
+        let Some(size) = attributes.vector_size.take() else { return Ok(ty) };
+        let Some(scalar) = ty.scalar().filter(|&scalar| scalar != Scalar::Bool) else {
+            bail!(loc, "{} cannot be a vector's element", self.check.show(ty));
+        };
+        let lanes = match size {
+            VectorSize::Lanes(lanes) => lanes,
+            VectorSize::Bytes(bytes) => bytes / scalar.bytes(),
+        };
+        match u8::try_from(lanes) {
+            Ok(lanes) if VECTOR_LANES.contains(&lanes) => Ok(Type::vector(scalar, lanes).qualified(ty.qualifiers)),
+            _ => bail!(loc, "a vector has 2, 3, 4, 8 or 16 elements"),
+        }
+    }
+}

@@ -1,0 +1,222 @@
+//! Declarations of types and variables.
+
+use super::Parser;
+use super::attribute::Attributes;
+use super::declarator::Declarator;
+use super::scope::Meaning;
+use super::specifier::Specifiers;
+use crate::names::Name;
+use crate::session::{Result, bail};
+use crate::source::Loc;
+use crate::token::{Keyword, Kind, Punct};
+use crate::tree::{Data, Expr, ExprKind, Initializer, Statement, Static, Storage, Variable};
+use crate::types::{Type, TypeKind};
+use crate::{Version, check};
+use oxcl_ir::{Linkage, Space};
+
+/// A private aggregate with more constant parts than this is copied from a constant, not stored part by part.
+const MOST_STORED_CONSTANTS: usize = 32;
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn external_declaration(&mut self) -> Result<()> {
+        if self.eat(Punct::Semicolon) || self.contraction_pragma() {
+            Ok(())
+        } else if self.is(Keyword::StaticAssert) {
+            self.static_assertion()
+        } else {
+            self.declaration(Attributes::default())
+        }
+    }
+
+    pub(super) fn contraction_pragma(&mut self) -> bool {
+        let Kind::Keyword(state @ (Keyword::ContractOn | Keyword::ContractOff)) = self.token().kind else {
+            return false;
+        };
+        self.advance();
+        self.check.contracts = state == Keyword::ContractOn;
+        true
+    }
+
+    pub(super) fn static_assertion(&mut self) -> Result<()> {
+        let loc = self.advance().loc;
+        self.expect(Punct::LParen)?;
+        let holds = self.integer_constant()? != 0;
+        let message = if self.eat(Punct::Comma) { self.string_bytes()? } else { Vec::new() };
+        if !holds {
+            bail!(loc, "static assertion failed: {}", String::from_utf8_lossy(&message));
+        }
+        self.expect(Punct::RParen)?;
+        self.expect(Punct::Semicolon)
+    }
+
+    pub(super) fn declaration(&mut self, attributes: Attributes) -> Result<()> {
+        let specifiers = self.specifiers(attributes)?;
+        if self.eat(Punct::Semicolon) {
+            return Ok(());
+        }
+        loop {
+            let declarator = self.declarator(&specifiers)?;
+            let name = declarator.named()?;
+            if specifiers.storage == Some(Keyword::Typedef) {
+                let align_shift = declarator.attributes.align.map(|it| it.ilog2() as u8).or(declarator.ty.align_shift);
+                let ty = Type { alias: Some(name), align_shift, ..declarator.ty };
+                self.declare(name, Meaning::Typedef(ty), declarator.loc)?;
+            } else if let TypeKind::Function(signature) = declarator.ty.kind {
+                let function = self.declare_function(name, signature, &specifiers, &declarator)?;
+                if self.is(Punct::LBrace) && self.function.is_none() {
+                    return self.define_function(name, function, &declarator);
+                }
+            } else {
+                self.variable(name, &specifiers, &declarator)?;
+            }
+            if !self.eat(Punct::Comma) {
+                return self.expect(Punct::Semicolon);
+            }
+        }
+    }
+
+    fn variable(&mut self, name: Name, specifiers: &Specifiers<'a>, declarator: &Declarator<'a>) -> Result<()> {
+        let loc = declarator.loc;
+        if specifiers.is_kernel || specifiers.is_inline {
+            bail!(loc, "only a function can be declared 'kernel' or 'inline'");
+        }
+        let ty = declarator.ty.in_space(self.variable_space(specifiers, declarator.ty, loc)?);
+        let is_extern = specifiers.storage == Some(Keyword::Extern);
+        let variable = if self.function.is_none() || is_extern {
+            let linkage = match specifiers.storage {
+                Some(Keyword::Static) => Linkage::Internal,
+                _ if ty.is_handle() => Linkage::Internal,
+                _ if declarator.attributes.weak => Linkage::Weak,
+                _ => Linkage::Exported,
+            };
+            self.linked_variable(name, ty, linkage, loc)?
+        } else if ty.space() == Space::Private {
+            self.automatic_variable(name, ty)
+        } else {
+            self.unlinked_variable(name, ty)
+        };
+        variable.align.set(variable.align.get().max(declarator.attributes.align.unwrap_or(1)));
+        self.declare(name, Meaning::Variable(variable), loc)?;
+        let initialized = self.eat(Punct::Assign);
+        if initialized {
+            self.initialize(variable, loc)?;
+        } else if is_extern {
+            return Ok(());
+        } else if ty.space() == Space::Constant && self.function.is_some() {
+            bail!(loc, "a variable in the constant address space must be initialized");
+        }
+        if let Storage::Static(stored) = &variable.storage {
+            stored.defined.set(true);
+            if ty.space() == Space::Constant && stored.data.get().is_none() {
+                bail!(loc, "a variable in the constant address space must be initialized");
+            }
+        }
+        self.check.size_of(variable.ty.get(), loc).map(drop)
+    }
+
+    /// The address space that a variable lives in, if the language allows it there.
+    fn variable_space(&self, specifiers: &Specifiers<'a>, ty: Type<'a>, loc: Loc) -> Result<Space> {
+        let written = ty.qualifiers.space;
+        let has_globals = self.check.session.version >= Version::V2_0;
+        let in_function = self.function.as_ref().filter(|_| specifiers.storage.is_none());
+        Ok(match (in_function, written) {
+            _ if matches!(ty.kind, TypeKind::Image(..)) => bail!(loc, "only a parameter can be an image"),
+            (_, Some(Space::Constant)) => Space::Constant,
+            (Some(_), None | Some(Space::Private)) => Space::Private,
+            (Some(function), Some(Space::Local)) if function.is_kernel && self.ordinary.depth() == 1 => Space::Local,
+            (Some(_), Some(Space::Local)) if self.check.session.library_mode => Space::Local,
+            (Some(_), Some(Space::Local)) => bail!(loc, "a local variable must be in the outermost scope of a kernel"),
+            (Some(_), Some(space)) => bail!(loc, "a function's variable cannot be in the {space} address space"),
+            (None, None) if ty.is_handle() => Space::Constant,
+            (None, None) if ty.qualifiers.is_const && self.check.session.library_mode => Space::Constant,
+            (None, None) if ty.qualifiers.is_const && !has_globals && self.function.is_some() => Space::Constant,
+            (None, None | Some(Space::Global)) if has_globals => Space::Global,
+            (None, _) if has_globals => bail!(loc, "a program-scope variable must be global or constant"),
+            (None, _) => bail!(loc, "a program-scope or static variable must be in the constant address space"),
+        })
+    }
+
+    fn new_variable(&self, name: Name, ty: Type<'a>, storage: Storage<'a>) -> &'a Variable<'a> {
+        self.arena.alloc(Variable { name, ty: ty.into(), align: ty.align().into(), storage, value: <_>::default() })
+    }
+
+    pub(super) fn automatic_variable(&mut self, name: Name, ty: Type<'a>) -> &'a Variable<'a> {
+        let function = self.state();
+        function.variable_count += 1;
+        let storage = Storage::Automatic(function.variable_count - 1);
+        self.new_variable(name, ty.in_space(Space::Private), storage)
+    }
+
+    fn static_variable(&self, name: Name, symbol: &'a str, ty: Type<'a>, linkage: Linkage) -> &'a Variable<'a> {
+        let stored = Static { symbol, linkage, defined: false.into(), data: <_>::default() };
+        self.new_variable(name, ty, Storage::Static(stored))
+    }
+
+    /// The symbols of the library's definitions start differently from any of a program's.
+    pub(super) fn symbol_prefix(&self) -> &'static str {
+        if self.check.session.library_mode { "cl." } else { "" }
+    }
+
+    /// A static variable that no other declaration can name.
+    fn unlinked_variable(&mut self, name: Name, ty: Type<'a>) -> &'a Variable<'a> {
+        self.static_count += 1;
+        let symbol = format!("{}{}.{}", self.symbol_prefix(), self.text(name), self.static_count);
+        self.static_variable(name, self.arena.alloc_str(&symbol), ty, Linkage::Internal)
+    }
+
+    fn linked_variable(&mut self, name: Name, ty: Type<'a>, linkage: Linkage, loc: Loc) -> Result<&'a Variable<'a>> {
+        let Some(variable) = self.linked.entry(name).variable else {
+            let symbol = self.arena.alloc_str(&format!("{}{}", self.symbol_prefix(), self.text(name)));
+            let variable = self.static_variable(name, symbol, ty, linkage);
+            self.unit.variables.push(variable);
+            return Ok(self.linked.entry(name).variable.insert(variable));
+        };
+        let old = variable.ty.get();
+        if !old.matches(ty) || old.space() != ty.space() {
+            bail!(loc, "conflicting types for '{}'", self.text(name));
+        }
+        variable.ty.set(if old.size().is_some() { old } else { ty });
+        Ok(variable)
+    }
+
+    /// An object with no name that lasts as long as the program.
+    pub(super) fn static_object(&mut self, ty: Type<'a>, data: Data<'a>, loc: Loc) -> Expr<'a> {
+        let name = self.check.session.names.intern(b"literal");
+        let variable = self.unlinked_variable(name, ty);
+        if let Storage::Static(stored) = &variable.storage {
+            stored.defined.set(true);
+            stored.data.get_or_init(|| data);
+        }
+        self.check.node(ExprKind::Variable(variable), ty, loc)
+    }
+
+    fn initialize(&mut self, variable: &'a Variable<'a>, loc: Loc) -> Result<()> {
+        if variable.ty.get().space() == Space::Local {
+            bail!(loc, "a variable in the local address space cannot have an initializer");
+        }
+        let (ty, mut initializer) = self.initializer(variable.ty.get())?;
+        variable.ty.set(ty);
+        if let &[(_, value)] = initializer.parts
+            && (ty.is_read_only() || ty.is_handle())
+            && !ty.qualifiers.is_volatile
+            && !ty.is_aggregate()
+            && (value.is_constant() || check::constant_address(value).is_some())
+        {
+            variable.value.get_or_init(|| value);
+        }
+        if let Storage::Static(stored) = &variable.storage {
+            if stored.data.set(self.check.static_data(initializer)?).is_err() {
+                bail!(loc, "redefinition of '{}'", self.text(variable.name));
+            }
+            return Ok(());
+        }
+        if initializer.parts.len() > MOST_STORED_CONSTANTS && initializer.parts.iter().all(|part| part.1.is_constant())
+        {
+            let data = self.check.static_data(initializer)?;
+            let table = self.static_object(ty.in_space(Space::Constant), data, loc);
+            initializer = Initializer { parts: self.arena.alloc([(0, table)]), complete: true };
+        }
+        self.emit(Statement::Initialize(variable, initializer, loc));
+        Ok(())
+    }
+}

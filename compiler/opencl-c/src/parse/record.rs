@@ -1,0 +1,176 @@
+//! Struct, union and enum specifiers.
+
+use super::Parser;
+use super::attribute::Attributes;
+use super::scope::{Meaning, Tag};
+use crate::limits;
+use crate::names::Name;
+use crate::session::{Result, bail};
+use crate::source::Loc;
+use crate::token::{Keyword, Kind, Punct};
+use crate::types::{Array, Field, Layout, Record, Scalar, Type, TypeKind};
+use rustc_hash::FxHashSet;
+
+struct Member<'a> {
+    name: Option<Name>,
+    ty: Type<'a>,
+    attributes: Attributes,
+    loc: Loc,
+}
+
+impl<'a> Parser<'_, 'a> {
+    /// Parses what follows `struct` or `union`.
+    pub(super) fn record(&mut self, is_union: bool) -> Result<Type<'a>> {
+        let mut attributes = Attributes::default();
+        let (tag, loc) = self.tag(&mut attributes)?;
+        let declares = self.is(Punct::LBrace) || self.is(Punct::Semicolon);
+        let record = match tag.and_then(|tag| if declares { self.tags.get_in_current(tag) } else { self.tags.get(tag) })
+        {
+            Some(Tag::Record(record)) if record.is_union == is_union => record,
+            Some(_) => bail!(loc, "the tag was declared as another kind of type"),
+            None => {
+                let record = &*self.arena.alloc(Record { tag, is_union, layout: <_>::default() });
+                tag.into_iter().for_each(|tag| self.tags.bind(tag, Tag::Record(record)));
+                record
+            }
+        };
+        let ty = Type::from(TypeKind::Record(record));
+        if self.eat(Punct::LBrace) {
+            let members = self.members()?;
+            self.attributes(&mut attributes)?;
+            if record.layout.set(self.lay_out(&members, is_union, &attributes, loc)?).is_err() {
+                bail!(loc, "redefinition of {}", self.check.show(ty));
+            }
+        }
+        Ok(ty)
+    }
+
+    fn tag(&mut self, attributes: &mut Attributes) -> Result<(Option<Name>, Loc)> {
+        self.attributes(attributes)?;
+        let loc = self.loc();
+        Ok((if self.is(Punct::LBrace) { None } else { Some(self.identifier()?) }, loc))
+    }
+
+    fn members(&mut self) -> Result<Vec<Member<'a>>> {
+        let mut members = Vec::new();
+        while !self.eat(Punct::RBrace) {
+            if self.is(Keyword::StaticAssert) {
+                self.static_assertion()?;
+            } else if !self.eat(Punct::Semicolon) {
+                self.member_declaration(&mut members)?;
+            }
+        }
+        Ok(members)
+    }
+
+    fn member_declaration(&mut self, members: &mut Vec<Member<'a>>) -> Result<()> {
+        let loc = self.loc();
+        let specifiers = self.specifiers(Attributes::default())?;
+        if self.eat(Punct::Semicolon) {
+            if matches!(specifiers.ty.kind, TypeKind::Record(Record { tag: None, .. })) && specifiers.ty.alias.is_none()
+            {
+                members.push(Member { name: None, ty: specifiers.ty, attributes: specifiers.attributes, loc });
+            }
+            return Ok(());
+        }
+        loop {
+            let declarator = self.declarator(&specifiers)?;
+            let (ty, loc) = (declarator.ty, declarator.loc);
+            if self.is(Punct::Colon) {
+                bail!(self.loc(), "OpenCL C has no bit-fields");
+            } else if ty.qualifiers.space.is_some() {
+                bail!(loc, "a member cannot have an address space");
+            } else if ty.is_handle() || matches!(ty.kind, TypeKind::Event) {
+                bail!(loc, "a struct or union cannot hold {}", self.check.show(ty));
+            }
+            members.push(Member { name: Some(declarator.named()?), ty, attributes: declarator.attributes, loc });
+            if !self.eat(Punct::Comma) {
+                return if self.is(Punct::RBrace) { Ok(()) } else { self.expect(Punct::Semicolon) };
+            }
+        }
+    }
+
+    fn lay_out(&self, members: &[Member<'a>], is_union: bool, attributes: &Attributes, loc: Loc) -> Result<Layout<'a>> {
+        let (mut end, mut align, mut depth) = (0u64, attributes.align.unwrap_or(1), 1);
+        let (mut fields, mut names) = (Vec::with_capacity(members.len()), FxHashSet::default());
+        for (index, member) in members.iter().enumerate() {
+            if let Some(name) = member.name.filter(|&name| !names.insert(name)) {
+                bail!(member.loc, "duplicate member '{}'", self.text(name));
+            }
+            let size = match member.ty.kind {
+                TypeKind::Array(Array { length: None, .. }) if index + 1 == members.len() => 0,
+                _ => self.check.size_of(member.ty, member.loc)?,
+            };
+            let natural = if attributes.packed || member.attributes.packed { 1 } else { member.ty.align() };
+            let member_align = natural.max(member.attributes.align.unwrap_or(1));
+            let offset = if is_union { 0 } else { end.next_multiple_of(member_align) };
+            (end, align, depth) = (end.max(offset + size), align.max(member_align), depth.max(member.ty.depth() + 1));
+            fields.push(Field { name: member.name, ty: member.ty, offset });
+        }
+        if end > limits::OBJECT_BYTES {
+            bail!(loc, "the type exceeds the limit of {} bytes", limits::OBJECT_BYTES);
+        } else if depth > limits::TYPE_DEPTH {
+            bail!(loc, "the type is nested deeper than the limit of {} levels", limits::TYPE_DEPTH);
+        }
+        Ok(Layout { fields: self.arena.alloc_slice_copy(&fields), bytes: end.next_multiple_of(align), align, depth })
+    }
+
+    /// Parses what follows `enum`. The type is the integer that holds the values, unsigned unless one is negative.
+    pub(super) fn enumeration(&mut self) -> Result<Type<'a>> {
+        let mut attributes = Attributes::default();
+        let (tag, loc) = self.tag(&mut attributes)?;
+        let scalar = if self.eat(Punct::LBrace) {
+            let (least, greatest) = self.enumerators()?;
+            self.attributes(&mut attributes)?;
+            let scalar = narrowest_holding(least, greatest, if attributes.packed { 1 } else { 4 });
+            if let Some(tag) = tag {
+                if self.tags.get_in_current(tag).is_some() {
+                    bail!(loc, "redefinition of '{}'", self.text(tag));
+                }
+                self.tags.bind(tag, Tag::Enum(scalar));
+            }
+            scalar
+        } else {
+            match tag.and_then(|tag| self.tags.get(tag)) {
+                Some(Tag::Enum(scalar)) => scalar,
+                Some(Tag::Record(_)) => bail!(loc, "the tag was declared as another kind of type"),
+                None => Scalar::UInt,
+            }
+        };
+        let alias = tag.map(|tag| self.intern(&format!("enum {}", self.text(tag))));
+        Ok(Type { alias, ..scalar.into() })
+    }
+
+    pub(super) fn intern(&mut self, text: &str) -> Name {
+        self.check.session.names.intern(self.arena.alloc_slice_copy(text.as_bytes()))
+    }
+
+    /// Declares the enumerators, and returns the range of their values and zero.
+    fn enumerators(&mut self) -> Result<(i128, i128)> {
+        let (mut value, mut least, mut greatest) = (0, 0, 0);
+        while self.is(Kind::Identifier) {
+            let token = self.advance();
+            self.attributes(&mut Attributes::default())?;
+            if self.eat(Punct::Assign) {
+                value = self.integer_constant()?;
+            }
+            let scalar = if i32::try_from(value).is_ok() { Scalar::Int } else { narrowest_holding(value, value, 4) };
+            self.declare(token.name, Meaning::Enumerator(scalar, value as u64), token.loc)?;
+            (least, greatest, value) = (least.min(value), greatest.max(value), value + 1);
+            if !self.eat(Punct::Comma) {
+                break;
+            }
+        }
+        self.expect(Punct::RBrace)?;
+        Ok((least, greatest))
+    }
+}
+
+fn narrowest_holding(least: i128, greatest: i128, least_bytes: u64) -> Scalar {
+    use Scalar::*;
+    let holds = |scalar: &Scalar| {
+        let round_trips = |value: i128| scalar.integer_value(value as u64 & scalar.ir().ones()) == value;
+        scalar.bytes() >= least_bytes && round_trips(least) && round_trips(greatest)
+    };
+    [UChar, Char, UShort, Short, UInt, Int, ULong].into_iter().find(holds).unwrap_or(Long)
+}

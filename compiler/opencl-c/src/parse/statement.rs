@@ -1,0 +1,288 @@
+//! Statements, which become a flat list with labels and jumps.
+
+use super::Parser;
+use super::attribute::Attributes;
+use crate::session::{Result, bail};
+use crate::source::Loc;
+use crate::token::{Keyword, Kind, Punct};
+use crate::tree::{Expr, ExprKind, Label, Statement};
+use crate::types::Type;
+use oxcl_ir::Unroll;
+use std::collections::BTreeMap;
+
+/// A `switch` whose body is being parsed.
+pub struct Switch {
+    /// The bits that the tested value has.
+    mask: u64,
+    cases: BTreeMap<u64, Label>,
+    default: Option<Label>,
+}
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn emit(&mut self, statement: Statement<'a>) {
+        self.state().statements.push(statement);
+    }
+
+    fn new_label(&mut self) -> Label {
+        let function = self.state();
+        function.label_count += 1;
+        Label(function.label_count - 1)
+    }
+
+    fn place(&mut self, label: Label) {
+        self.emit(Statement::Label(label, Unroll::Auto));
+    }
+
+    /// Parses `{ ... }` in the current scope, and returns the last item if it is an expression.
+    pub(super) fn block_items(&mut self) -> Result<Option<Expr<'a>>> {
+        let contracts = self.check.contracts;
+        let mut last = None;
+        self.expect(Punct::LBrace)?;
+        while !self.eat(Punct::RBrace) {
+            last = self.statement()?;
+        }
+        self.check.contracts = contracts;
+        Ok(last)
+    }
+
+    fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.open_scope();
+        let result = inner(self)?;
+        self.close_scope();
+        Ok(result)
+    }
+
+    /// Parses the `{ ... }` of `({ ... })`.
+    pub(super) fn statement_expression(&mut self, loc: Loc) -> Result<Expr<'a>> {
+        let Some(function) = &mut self.function else { bail!(loc, "a statement expression must be in a function") };
+        let start = function.statements.len();
+        // A case of an enclosing switch would jump into the middle of an expression.
+        let switches = std::mem::take(&mut function.switches);
+        let value = self.scoped(Self::block_items)?.map(|last| self.check.value(last));
+        self.state().switches = switches;
+        let mut statements = self.state().statements.split_off(start);
+        statements.truncate(statements.len() - usize::from(value.is_some()));
+        let ty = value.map_or(Type::void(), |value| value.ty.unqualified());
+        Ok(self.check.node(ExprKind::Statements(self.arena.alloc_slice_fill_iter(statements), value), ty, loc))
+    }
+
+    /// Parses a statement or declaration, and returns its expression if it is no more than that.
+    fn statement(&mut self) -> Result<Option<Expr<'a>>> {
+        let mut attributes = Attributes::default();
+        loop {
+            self.attributes(&mut attributes)?;
+            if !self.label()? && !self.contraction_pragma() {
+                break;
+            }
+        }
+        self.check.session.enter(self.loc())?;
+        let mut expression = None;
+        match self.token().kind {
+            // What ends a block may follow a label or a pragma.
+            Kind::Punct(Punct::RBrace) if self.tokens[self.at - 1].kind != Keyword::Else.into() => {}
+            Kind::Punct(Punct::Semicolon) => drop(self.advance()),
+            Kind::Punct(Punct::LBrace) => drop(self.scoped(Self::block_items)?),
+            Kind::Keyword(Keyword::If) => self.if_statement()?,
+            Kind::Keyword(Keyword::While | Keyword::For) => {
+                self.scoped(|parser| parser.top_tested_loop(attributes.unroll))?
+            }
+            Kind::Keyword(Keyword::Do) => self.do_loop(attributes.unroll)?,
+            Kind::Keyword(Keyword::Switch) => self.switch_statement()?,
+            Kind::Keyword(Keyword::Goto | Keyword::Break | Keyword::Continue) => self.jump()?,
+            Kind::Keyword(Keyword::Return) => self.return_statement()?,
+            Kind::Keyword(Keyword::StaticAssert) => self.static_assertion()?,
+            Kind::Keyword(Keyword::Asm) => bail!(self.loc(), "inline assembly is not supported"),
+            _ => expression = self.simple_statement(attributes)?,
+        }
+        self.check.session.leave();
+        Ok(expression)
+    }
+
+    /// A declaration, or an expression and its semicolon.
+    fn simple_statement(&mut self, attributes: Attributes) -> Result<Option<Expr<'a>>> {
+        while self.eat(Keyword::Extension) {}
+        if self.starts_type(0) || self.is(Kind::Identifier) && self.ahead(1).is(Kind::Identifier) {
+            return self.declaration(attributes).map(|()| None);
+        }
+        let expression = self.expression()?;
+        self.emit(Statement::Evaluate(expression));
+        self.expect(Punct::Semicolon)?;
+        Ok(Some(expression))
+    }
+
+    /// Parses a label of any kind if one comes next.
+    fn label(&mut self) -> Result<bool> {
+        let token = self.token();
+        let label = match token.kind {
+            Kind::Identifier if self.ahead(1).is(Punct::Colon) => {
+                let label = self.named_label()?;
+                if self.state().labels.insert(token.name, (label, None)).is_some_and(|(_, used)| used.is_none()) {
+                    bail!(token.loc, "redefinition of label '{}'", self.text(token.name));
+                }
+                label
+            }
+            Kind::Keyword(Keyword::Case | Keyword::Default) => self.case_label()?,
+            _ => return Ok(false),
+        };
+        self.place(label);
+        self.expect(Punct::Colon)?;
+        Ok(true)
+    }
+
+    fn named_label(&mut self) -> Result<Label> {
+        let (loc, name, fresh) = (self.loc(), self.identifier()?, self.new_label());
+        Ok(self.state().labels.entry(name).or_insert((fresh, Some(loc))).0)
+    }
+
+    fn case_label(&mut self) -> Result<Label> {
+        /// A range of cases is entered value by value.
+        const WIDEST_RANGE: i128 = 1024;
+        let (token, label) = (self.advance(), self.new_label());
+        let first = if token.is(Keyword::Case) { Some(self.integer_constant()?) } else { None };
+        let last = if first.is_some() && self.eat(Punct::Ellipsis) { Some(self.integer_constant()?) } else { first };
+        let Some(switch) = self.state().switches.last_mut() else { bail!(token.loc, "this label is not in a switch") };
+        let repeated = match first.zip(last) {
+            Some((first, last)) if last - first >= WIDEST_RANGE => {
+                bail!(token.loc, "the range exceeds the limit of {WIDEST_RANGE} cases");
+            }
+            Some((first, last)) => {
+                (first..=last).any(|it| switch.cases.insert(it as u64 & switch.mask, label).is_some())
+            }
+            None => switch.default.replace(label).is_some(),
+        };
+        if repeated {
+            bail!(token.loc, "duplicate label in a switch");
+        }
+        Ok(label)
+    }
+
+    fn test(&mut self) -> Result<Expr<'a>> {
+        self.expression().and_then(|expression| self.check.condition(expression))
+    }
+
+    /// A chain of `else if` does not count as nesting.
+    fn if_statement(&mut self) -> Result<()> {
+        let end = self.new_label();
+        while self.eat(Keyword::If) {
+            let (condition, then, otherwise) = (self.bracketed(Self::test)?, self.new_label(), self.new_label());
+            let branch = self.state().statements.len();
+            self.emit(Statement::Branch(condition, then, end));
+            self.place(then);
+            self.scoped(Self::statement)?;
+            if !self.eat(Keyword::Else) {
+                break;
+            }
+            self.state().statements[branch] = Statement::Branch(condition, then, otherwise);
+            self.emit(Statement::Goto(end));
+            self.place(otherwise);
+            if !self.is(Keyword::If) {
+                self.scoped(Self::statement)?;
+                break;
+            }
+        }
+        self.place(end);
+        Ok(())
+    }
+
+    fn loop_body(&mut self, next: Label, end: Label) -> Result<()> {
+        self.state().continue_targets.push(next);
+        self.breakable(end)?;
+        self.state().continue_targets.pop();
+        self.place(next);
+        Ok(())
+    }
+
+    fn breakable(&mut self, end: Label) -> Result<()> {
+        self.state().break_targets.push(end);
+        self.scoped(Self::statement)?;
+        self.state().break_targets.pop();
+        Ok(())
+    }
+
+    fn top_tested_loop(&mut self, unroll: Unroll) -> Result<()> {
+        let is_for = self.advance().is(Keyword::For);
+        let (condition, step) =
+            self.bracketed(|parser| if is_for { parser.for_clauses() } else { Ok((Some(parser.test()?), None)) })?;
+        let [head, body, next, end] = [(); 4].map(|()| self.new_label());
+        self.emit(Statement::Label(head, unroll));
+        if let Some(condition) = condition {
+            self.emit(Statement::Branch(condition, body, end));
+            self.place(body);
+        }
+        self.loop_body(next, end)?;
+        self.state().statements.extend(step.map(Statement::Evaluate));
+        self.emit(Statement::Goto(head));
+        self.place(end);
+        Ok(())
+    }
+
+    /// Emits the first clause, and returns the condition and the step.
+    fn for_clauses(&mut self) -> Result<(Option<Expr<'a>>, Option<Expr<'a>>)> {
+        if !self.eat(Punct::Semicolon) {
+            self.simple_statement(Attributes::default())?;
+        }
+        let condition = if self.is(Punct::Semicolon) { None } else { Some(self.test()?) };
+        self.expect(Punct::Semicolon)?;
+        Ok((condition, if self.is(Punct::RParen) { None } else { Some(self.expression()?) }))
+    }
+
+    fn do_loop(&mut self, unroll: Unroll) -> Result<()> {
+        self.advance();
+        let [head, next, end] = [(); 3].map(|()| self.new_label());
+        self.emit(Statement::Label(head, unroll));
+        self.loop_body(next, end)?;
+        if !self.eat(Keyword::While) {
+            return self.expected("'while'");
+        }
+        let condition = self.bracketed(Self::test)?;
+        self.emit(Statement::Branch(condition, head, end));
+        self.place(end);
+        self.expect(Punct::Semicolon)
+    }
+
+    fn switch_statement(&mut self) -> Result<()> {
+        self.advance();
+        let value = self.bracketed(Self::expression)?;
+        let value = self.check.promote(self.check.value(value));
+        let Some(scalar) = value.ty.integer() else {
+            bail!(value.loc, "a switch needs an integer, not {}", self.check.show(value.ty));
+        };
+        let end = self.new_label();
+        let dispatch = self.state().statements.len();
+        self.emit(Statement::Goto(end));
+        self.state().switches.push(Switch { mask: scalar.ir().ones(), cases: BTreeMap::new(), default: None });
+        self.breakable(end)?;
+        if let Some(Switch { cases, default, .. }) = self.state().switches.pop() {
+            let cases = self.arena.alloc_slice_fill_iter(cases);
+            self.state().statements[dispatch] = Statement::Switch { value, cases, default: default.unwrap_or(end) };
+        }
+        self.place(end);
+        Ok(())
+    }
+
+    fn jump(&mut self) -> Result<()> {
+        let token = self.advance();
+        let target = match token.kind {
+            Kind::Keyword(Keyword::Break) => self.state().break_targets.last().copied(),
+            Kind::Keyword(Keyword::Continue) => self.state().continue_targets.last().copied(),
+            _ => Some(self.named_label()?),
+        };
+        let Some(target) = target else { bail!(token.loc, "'{}' is not in a loop", self.text(token.name)) };
+        self.emit(Statement::Goto(target));
+        self.expect(Punct::Semicolon)
+    }
+
+    fn return_statement(&mut self) -> Result<()> {
+        let (loc, result) = (self.advance().loc, self.state().result);
+        let value = match if self.is(Punct::Semicolon) { None } else { Some(self.expression()?) } {
+            None if result.is_void() => None,
+            None => bail!(loc, "the function must return a value"),
+            Some(value) if result.is_void() && !value.ty.is_void() => {
+                bail!(loc, "a void function cannot return a value")
+            }
+            Some(value) => Some(self.check.implicit(value, result)?),
+        };
+        self.emit(Statement::Return(value));
+        self.expect(Punct::Semicolon)
+    }
+}

@@ -1,0 +1,124 @@
+//! The state that every phase of one compilation shares: names, sources, the log and the nesting guard.
+
+use crate::limits;
+use crate::names::Names;
+use crate::options::Options;
+use crate::source::{Loc, Sources};
+use bumpalo::Bump;
+use std::fmt::Write;
+
+pub struct Diagnostic {
+    pub loc: Loc,
+    pub message: String,
+}
+
+pub type Result<T> = std::result::Result<T, Box<Diagnostic>>;
+
+#[cold]
+pub fn diagnostic(loc: Loc, message: std::fmt::Arguments<'_>) -> Box<Diagnostic> {
+    Box::new(Diagnostic { loc, message: message.to_string() })
+}
+
+/// Returns an error at a location from the calling function.
+macro_rules! bail {
+    ($loc:expr, $($message:tt)+) => {
+        return Err($crate::session::diagnostic($loc, format_args!($($message)+)))
+    };
+}
+pub(crate) use bail;
+
+pub struct Session<'a> {
+    pub arena: &'a Bump,
+    pub options: &'a Options,
+    pub version: crate::Version,
+    /// Set while the built-in library is compiled.
+    pub library_mode: bool,
+    pub names: Names<'a>,
+    pub sources: Sources<'a>,
+    pub log: String,
+    pub errors: usize,
+    /// Set when the stack budget ran out, so that a larger stack would get further.
+    pub out_of_stack: bool,
+    warnings: usize,
+    nesting: u32,
+    stack_floor: usize,
+}
+
+fn stack_address() -> usize {
+    let marker = 0u8;
+    std::ptr::from_ref(&marker).addr()
+}
+
+impl<'a> Session<'a> {
+    /// The session uses about `stack_budget` bytes of stack below its caller at most.
+    pub fn new(arena: &'a Bump, options: &'a Options, library_mode: bool, stack_budget: usize) -> Self {
+        Self {
+            arena,
+            options,
+            version: options.version().unwrap_or(crate::DEFAULT_VERSION),
+            library_mode,
+            names: Names::default(),
+            sources: Sources::default(),
+            log: String::new(),
+            errors: 0,
+            out_of_stack: false,
+            warnings: 0,
+            nesting: 0,
+            stack_floor: stack_address().saturating_sub(stack_budget),
+        }
+    }
+
+    /// Every recursion that the input drives passes here, and then through `leave` unless it fails.
+    pub fn enter(&mut self, loc: Loc) -> Result<()> {
+        self.nesting += 1;
+        self.out_of_stack |= stack_address() < self.stack_floor;
+        if self.nesting > limits::NESTING || self.out_of_stack {
+            bail!(loc, "nesting is deeper than the limit of {} levels", limits::NESTING);
+        }
+        Ok(())
+    }
+
+    pub fn leave(&mut self) {
+        self.nesting -= 1;
+    }
+
+    /// Logs an error that has unwound to the top level.
+    pub fn report(&mut self, error: &Diagnostic) {
+        self.nesting = 0;
+        self.errors += 1;
+        self.write("error", error.loc, &error.message);
+    }
+
+    pub fn warn(&mut self, loc: Loc, message: std::fmt::Arguments<'_>) {
+        if self.options.no_warnings || self.warnings == limits::WARNINGS {
+            return;
+        }
+        self.warnings += 1;
+        self.errors += usize::from(self.options.warnings_are_errors);
+        self.write(if self.options.warnings_are_errors { "error" } else { "warning" }, loc, &message.to_string());
+    }
+
+    fn write(&mut self, severity: &str, loc: Loc, message: &str) {
+        self.write_at(severity, loc.site, message);
+        if loc.spelling != loc.site && loc.spelling != 0 {
+            self.write_at("note", loc.spelling, "expanded from this macro");
+        }
+    }
+
+    fn write_at(&mut self, severity: &str, offset: u32, message: &str) {
+        /// How much of a very long line is shown on each side of the caret.
+        const CONTEXT: usize = 160;
+        let at = self.sources.position(offset);
+        let line = at.line_text.trim_ascii_end();
+        let (before, after) = line.split_at(line.len().min(at.column as usize - 1));
+        let before = String::from_utf8_lossy(&before[before.len().saturating_sub(CONTEXT)..]);
+        let after = String::from_utf8_lossy(&after[..after.len().min(CONTEXT)]);
+        let indent: String = before.chars().map(|c| if c == '\t' { c } else { ' ' }).collect();
+        let mut entry = format!("{}:{}:{}: {severity}: {message}\n", at.file, at.line, at.column);
+        if offset != 0 {
+            let _ = write!(entry, "{before}{after}\n{indent}^\n");
+        }
+        // Clients read the log as a C string.
+        self.log.push_str(&entry.replace('\0', " "));
+    }
+}

@@ -1,0 +1,388 @@
+//! The types of OpenCL C and their layout.
+
+use crate::names::{Name, Names};
+use oxcl_ir::{self as ir, ImageAccess, ImageKind, Space};
+use serde::{Deserialize, Serialize};
+use std::cell::OnceCell;
+
+/// An arithmetic type, in order of conversion rank.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Scalar {
+    /// An IR `bool` as a value, and a byte in memory. Only comparisons make vectors of it.
+    Bool,
+    Char,
+    UChar,
+    Short,
+    UShort,
+    Int,
+    UInt,
+    Long,
+    ULong,
+    Half,
+    Float,
+    Double,
+}
+
+pub const VECTOR_LANES: [u8; 5] = [2, 3, 4, 8, 16];
+
+impl Scalar {
+    const ALL: [(Self, &str, ir::Scalar); 12] = [
+        (Self::Bool, "bool", ir::Scalar::Bool),
+        (Self::Char, "char", ir::Scalar::I8),
+        (Self::UChar, "uchar", ir::Scalar::I8),
+        (Self::Short, "short", ir::Scalar::I16),
+        (Self::UShort, "ushort", ir::Scalar::I16),
+        (Self::Int, "int", ir::Scalar::I32),
+        (Self::UInt, "uint", ir::Scalar::I32),
+        (Self::Long, "long", ir::Scalar::I64),
+        (Self::ULong, "ulong", ir::Scalar::I64),
+        (Self::Half, "half", ir::Scalar::F16),
+        (Self::Float, "float", ir::Scalar::F32),
+        (Self::Double, "double", ir::Scalar::F64),
+    ];
+
+    /// Any but `bool`.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Self::ALL[1..].iter().find(|entry| entry.1 == name).map(|entry| entry.0)
+    }
+
+    pub fn name(self) -> &'static str {
+        Self::ALL[self as usize].1
+    }
+
+    pub fn ir(self) -> ir::Scalar {
+        Self::ALL[self as usize].2
+    }
+
+    pub fn bytes(self) -> u64 {
+        self.ir().bytes().max(1).into()
+    }
+
+    pub fn is_float(self) -> bool {
+        self >= Self::Half
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long)
+    }
+
+    pub fn promoted(self) -> Self {
+        self.max(Self::Int)
+    }
+
+    /// The signed integer of the same size.
+    pub fn signed_twin(self) -> Self {
+        match self.bytes() {
+            1 => Self::Char,
+            2 => Self::Short,
+            4 => Self::Int,
+            _ => Self::Long,
+        }
+    }
+
+    /// The number that the bits of an integer constant stand for.
+    pub fn integer_value(self, bits: u64) -> i128 {
+        if self.is_signed() { self.ir().signed(bits).into() } else { bits.into() }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Qualifiers {
+    pub is_const: bool,
+    pub is_volatile: bool,
+    pub is_restrict: bool,
+    pub space: Option<Space>,
+}
+
+impl Qualifiers {
+    pub fn merged(self, other: Self) -> Self {
+        Self {
+            is_const: self.is_const || other.is_const,
+            is_volatile: self.is_volatile || other.is_volatile,
+            is_restrict: self.is_restrict || other.is_restrict,
+            space: other.space.or(self.space),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+pub struct Type<'a> {
+    pub kind: TypeKind<'a>,
+    /// Those of an array are also its elements'.
+    pub qualifiers: Qualifiers,
+    /// The typedef or enumeration it was named by. It shows in messages and argument info, and means nothing else.
+    pub alias: Option<Name>,
+    /// The logarithm of the alignment that a typedef's attribute gave it.
+    pub align_shift: Option<u8>,
+}
+
+#[derive(Clone, Copy)]
+pub enum TypeKind<'a> {
+    Void,
+    /// A scalar has one lane.
+    Number(Scalar, u8),
+    Atomic(Scalar),
+    Pointer(&'a Type<'a>),
+    Array(&'a Array<'a>),
+    Record(&'a Record<'a>),
+    Function(&'a Signature<'a>),
+    /// A library function's parameter with no access takes any.
+    Image(ImageKind, Option<ImageAccess>),
+    Sampler,
+    Event,
+}
+
+pub struct Array<'a> {
+    pub element: Type<'a>,
+    pub length: Option<u64>,
+}
+
+/// A struct or union.
+pub struct Record<'a> {
+    pub tag: Option<Name>,
+    pub is_union: bool,
+    pub layout: OnceCell<Layout<'a>>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Layout<'a> {
+    pub fields: &'a [Field<'a>],
+    pub bytes: u64,
+    pub align: u64,
+    pub depth: u32,
+}
+
+#[derive(Clone, Copy)]
+pub struct Field<'a> {
+    /// `None` for an anonymous struct or union.
+    pub name: Option<Name>,
+    pub ty: Type<'a>,
+    pub offset: u64,
+}
+
+impl<'a> Record<'a> {
+    pub fn fields(&self) -> &'a [Field<'a>] {
+        self.layout.get().map_or(&[], |layout| layout.fields)
+    }
+
+    /// The index of the field that has this name, or is anonymous and holds it.
+    pub fn position(&self, name: Name) -> Option<usize> {
+        self.fields().iter().position(|field| match (field.name, field.ty.kind) {
+            (None, TypeKind::Record(inner)) => inner.position(name).is_some(),
+            _ => field.name == Some(name),
+        })
+    }
+}
+
+pub struct Signature<'a> {
+    pub result: Type<'a>,
+    pub parameters: &'a [Type<'a>],
+    pub variadic: bool,
+}
+
+pub const IMAGE_NAMES: [(ImageKind, &str); 8] = [
+    (ImageKind::D1, "image1d_t"),
+    (ImageKind::D1Array, "image1d_array_t"),
+    (ImageKind::D1Buffer, "image1d_buffer_t"),
+    (ImageKind::D2, "image2d_t"),
+    (ImageKind::D2Array, "image2d_array_t"),
+    (ImageKind::D2Depth, "image2d_depth_t"),
+    (ImageKind::D2ArrayDepth, "image2d_array_depth_t"),
+    (ImageKind::D3, "image3d_t"),
+];
+
+impl<'a> From<TypeKind<'a>> for Type<'a> {
+    fn from(kind: TypeKind<'a>) -> Self {
+        Self { kind, qualifiers: Qualifiers::default(), alias: None, align_shift: None }
+    }
+}
+
+impl From<Scalar> for Type<'_> {
+    fn from(scalar: Scalar) -> Self {
+        Self::vector(scalar, 1)
+    }
+}
+
+impl<'a> Type<'a> {
+    pub fn void() -> Self {
+        TypeKind::Void.into()
+    }
+
+    pub fn vector(scalar: Scalar, lanes: u8) -> Self {
+        TypeKind::Number(scalar, lanes).into()
+    }
+
+    pub fn qualified(self, qualifiers: Qualifiers) -> Self {
+        Self { qualifiers: self.qualifiers.merged(qualifiers), ..self }
+    }
+
+    pub fn unqualified(self) -> Self {
+        Self { qualifiers: Qualifiers::default(), ..self }
+    }
+
+    pub fn in_space(self, space: Space) -> Self {
+        Self { qualifiers: Qualifiers { space: Some(space), ..self.qualifiers }, ..self }
+    }
+
+    pub fn space(self) -> Space {
+        self.qualifiers.space.unwrap_or(Space::Private)
+    }
+
+    pub fn is_read_only(self) -> bool {
+        self.qualifiers.is_const || self.space() == Space::Constant
+    }
+
+    pub fn number(self) -> Option<(Scalar, u8)> {
+        if let TypeKind::Number(scalar, lanes) = self.kind { Some((scalar, lanes)) } else { None }
+    }
+
+    pub fn scalar(self) -> Option<Scalar> {
+        if let TypeKind::Number(scalar, 1) = self.kind { Some(scalar) } else { None }
+    }
+
+    pub fn integer(self) -> Option<Scalar> {
+        self.scalar().filter(|scalar| !scalar.is_float())
+    }
+
+    pub fn lanes(self) -> u8 {
+        self.number().map_or(1, |(_, lanes)| lanes)
+    }
+
+    pub fn pointee(self) -> Option<Self> {
+        if let TypeKind::Pointer(pointee) = self.kind { Some(*pointee) } else { None }
+    }
+
+    /// An array's element type.
+    pub fn element(self) -> Option<Self> {
+        if let TypeKind::Array(array) = self.kind { Some(array.element.qualified(self.qualifiers)) } else { None }
+    }
+
+    pub fn is_void(self) -> bool {
+        matches!(self.kind, TypeKind::Void)
+    }
+
+    pub fn is_aggregate(self) -> bool {
+        matches!(self.kind, TypeKind::Array(_) | TypeKind::Record(_))
+    }
+
+    /// Whether it is an image or a sampler, which nothing may hold or point to.
+    pub fn is_handle(self) -> bool {
+        matches!(self.kind, TypeKind::Image(..) | TypeKind::Sampler)
+    }
+
+    /// `None` for an incomplete type.
+    pub fn size(self) -> Option<u64> {
+        match self.kind {
+            TypeKind::Void | TypeKind::Function(_) => None,
+            TypeKind::Number(scalar, lanes) => Some(scalar.bytes() * u64::from(lanes.next_power_of_two())),
+            TypeKind::Array(array) => Some(array.element.size()?.saturating_mul(array.length?)),
+            TypeKind::Record(record) => record.layout.get().map(|layout| layout.bytes),
+            _ => Some(self.ir().bytes().into()),
+        }
+    }
+
+    pub fn align(self) -> u64 {
+        match (self.align_shift, self.kind) {
+            (Some(shift), _) => 1 << shift,
+            (_, TypeKind::Array(array)) => array.element.align(),
+            (_, TypeKind::Record(record)) => record.layout.get().map_or(1, |layout| layout.align),
+            _ => self.size().unwrap_or(1),
+        }
+    }
+
+    /// How deep the functions that walk a type recurse.
+    pub fn depth(self) -> u32 {
+        match self.kind {
+            TypeKind::Pointer(Type { kind: TypeKind::Record(_), .. }) => 1,
+            TypeKind::Pointer(inner) | TypeKind::Array(Array { element: inner, .. }) => inner.depth() + 1,
+            TypeKind::Record(record) => record.layout.get().map_or(0, |layout| layout.depth),
+            _ => 0,
+        }
+    }
+
+    /// The type of its values in IR; an aggregate is handled by address.
+    pub fn ir(self) -> ir::Type {
+        match self.kind {
+            TypeKind::Void => ir::Type::VOID,
+            TypeKind::Number(scalar, lanes) => ir::Type::new(scalar.ir(), lanes.into()),
+            TypeKind::Atomic(scalar) => scalar.ir().into(),
+            TypeKind::Sampler => ir::Type::I32,
+            _ => ir::Type::PTR,
+        }
+    }
+
+    /// Whether the types are compatible, their own qualifiers aside.
+    pub fn matches(self, other: Self) -> bool {
+        use TypeKind::*;
+        match (self.kind, other.kind) {
+            (Number(a, a_lanes), Number(b, b_lanes)) => a == b && a_lanes == b_lanes,
+            (Void, Void) | (Sampler, Sampler) | (Event, Event) => true,
+            (Atomic(a), Atomic(b)) => a == b,
+            (Pointer(a), Pointer(b)) => a.qualifiers == b.qualifiers && a.matches(*b),
+            (Array(a), Array(b)) => a.element.matches(b.element) && a.length.zip(b.length).is_none_or(|(a, b)| a == b),
+            (Record(a), Record(b)) => std::ptr::eq(a, b),
+            (Function(a), Function(b)) => a.result.matches(b.result) && a.same_parameters(b),
+            (Image(a, a_access), Image(b, b_access)) => a == b && a_access == b_access,
+            _ => false,
+        }
+    }
+
+    /// The type as source spells it, without its own qualifiers.
+    pub fn name(self, names: &Names<'_>) -> String {
+        if let Some(alias) = self.alias {
+            return names.text(alias).to_owned();
+        }
+        match self.kind {
+            TypeKind::Void => "void".to_owned(),
+            TypeKind::Number(scalar, 1) => scalar.name().to_owned(),
+            TypeKind::Number(scalar, lanes) => format!("{}{lanes}", scalar.name()),
+            TypeKind::Atomic(scalar) => format!("atomic_{}", scalar.name()),
+            TypeKind::Pointer(pointee) => format!("{}*", pointee.describe(names)),
+            TypeKind::Array(Array { element, length }) => {
+                format!("{}[{}]", element.name(names), length.map_or(String::new(), |length| length.to_string()))
+            }
+            TypeKind::Record(record) => {
+                let keyword = if record.is_union { "union" } else { "struct" };
+                format!("{keyword} {}", record.tag.map_or("(unnamed)", |tag| names.text(tag)))
+            }
+            TypeKind::Function(signature) => format!("{}(...)", signature.result.name(names)),
+            TypeKind::Image(kind, _) => IMAGE_NAMES.iter().filter(|it| it.0 == kind).map(|it| it.1).collect(),
+            TypeKind::Sampler => "sampler_t".to_owned(),
+            TypeKind::Event => "event_t".to_owned(),
+        }
+    }
+
+    /// The type as source spells it.
+    pub fn describe(self, names: &Names<'_>) -> String {
+        let Qualifiers { is_const, is_volatile, space, .. } = self.qualifiers;
+        let access = match self.kind {
+            TypeKind::Image(_, Some(ImageAccess::Read)) => "read_only ",
+            TypeKind::Image(_, Some(ImageAccess::Write)) => "write_only ",
+            TypeKind::Image(_, Some(ImageAccess::ReadWrite)) => "read_write ",
+            _ => "",
+        };
+        let space = space.map_or(String::new(), |space| format!("{space} "));
+        let (constant, volatile) = (if is_const { "const " } else { "" }, if is_volatile { "volatile " } else { "" });
+        format!("{space}{constant}{volatile}{access}{}", self.name(names))
+    }
+
+    /// A spelling that is the same for types that match, and fits in a symbol.
+    pub fn mangled(self, names: &Names<'_>) -> String {
+        match self.kind {
+            TypeKind::Pointer(pointee) => {
+                let qualifiers = Type::void().qualified(pointee.qualifiers).describe(names).replace(' ', "_");
+                format!("{}{}_p", qualifiers.trim_end_matches("void"), pointee.mangled(names))
+            }
+            TypeKind::Array(array) => format!("{}_{}", array.element.mangled(names), array.length.unwrap_or(0)),
+            TypeKind::Record(Record { tag: None, .. }) => self.name(names),
+            kind => Type::from(kind).describe(names).replace(' ', "_"),
+        }
+    }
+}
+
+impl<'a> Signature<'a> {
+    pub fn same_parameters(&self, other: &Self) -> bool {
+        self.parameters.len() == other.parameters.len()
+            && self.parameters.iter().zip(other.parameters).all(|(a, b)| a.matches(*b))
+    }
+}
