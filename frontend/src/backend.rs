@@ -12,6 +12,6 @@ pub use image::{Addressing, ChannelOrder, ChannelType, FillColor, Filter, ImageF
 pub use kernel::{Argument, Kernel, Launch, LaunchError, NdRange};
 pub use memory::{Allocation, Memory, Strided};
 pub use program::{
-    AccessQualifier, AddressSpace, BinaryKind, BuildError, Built, Compiler, Header, KernelInfo, Parameter, ParameterKind,
-    Program, Source,
+    AccessQualifier, AddressSpace, BinaryKind, BuildError, Built, Compiler, Header, KernelInfo, Parameter,
+    ParameterKind, Program, Source,
 };

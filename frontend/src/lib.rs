@@ -1,3 +1,22 @@
 //! The OpenCL object model, its validation and the backend traits.
 
 pub mod backend;
+pub mod context;
+pub mod device;
+pub mod error;
+pub mod event;
+pub mod info;
+pub mod kernel;
+pub mod log;
+pub mod mem;
+pub mod object;
+pub mod platform;
+pub mod program;
+pub mod queue;
+pub mod sampler;
+pub mod system;
+
+mod graph;
+mod properties;
+mod scheduler;
+mod trace;

@@ -35,6 +35,8 @@ pub struct DeviceDescription {
     pub compute_units: usize,
     pub global_memory_size: u64,
     pub max_allocation_size: u64,
+    pub max_constant_size: u64,
+    pub max_constant_arguments: u32,
     pub cache_line_size: u32,
     pub local_memory_size: u64,
     pub max_parameter_size: usize,

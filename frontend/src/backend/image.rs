@@ -116,6 +116,13 @@ pub enum ImageKind {
     Image3d = CL_MEM_OBJECT_IMAGE3D,
 }
 
+impl ImageKind {
+    /// Whether the client sees a slice pitch.
+    pub fn has_slices(self) -> bool {
+        matches!(self, Self::Image1dArray | Self::Image2dArray | Self::Image3d)
+    }
+}
+
 /// Where an image's pixels lie. Pixel `(x, y)` of slice or layer `z` is at
 /// `address + z * slice_pitch + y * row_pitch + x * pixel_size`, for every kind: a 1D array has one row a layer.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -56,7 +56,10 @@ pub enum Argument {
     Bytes(SmallVec<[u8; 16]>),
     /// A global or constant pointer, and the bytes from it to the end of its object. A null pointer has
     /// size 0; a pointer into the client's own memory has size `usize::MAX - address`.
-    Buffer { address: usize, size: usize },
+    Buffer {
+        address: usize,
+        size: usize,
+    },
     /// This many bytes of local memory for each work-group.
     Local(usize),
     Image(ImageView),

@@ -9,7 +9,10 @@ use super::{ImageKind, Kernel};
 pub enum Source<'a> {
     Text(&'a [u8]),
     /// A module that passed `Compiler::inspect_il`, with the values of its specialisation constants by id.
-    Il { module: &'a [u8], constants: &'a [(u32, Vec<u8>)] },
+    Il {
+        module: &'a [u8],
+        constants: &'a [(u32, Vec<u8>)],
+    },
 }
 
 /// A header that `#include` finds by name.
@@ -19,6 +22,7 @@ pub struct Header<'a> {
     pub text: &'a [u8],
 }
 
+#[derive(Clone)]
 pub struct Built {
     pub program: Arc<dyn Program>,
     pub log: String,

@@ -1,0 +1,103 @@
+//! The device, and what it says of itself.
+
+use std::sync::LazyLock;
+
+use oxcl_frontend::backend::{
+    AccessQualifier, Compiler, Device, DeviceDescription, ImageFormat, ImageLimits, Memory, NamedVersion, Version,
+};
+
+use crate::memory::HostMemory;
+use crate::program::CpuCompiler;
+use crate::{host, memory, pixel};
+
+pub const MAX_WORK_GROUP_SIZE: usize = 4096;
+pub const LOCAL_MEMORY_SIZE: u64 = 512 << 10;
+pub const PRINTF_BUFFER_SIZE: usize = 16 << 20;
+
+/// The host's cores, as a device. Nothing is looked up before the first call.
+pub fn device() -> &'static dyn Device {
+    static DEVICE: LazyLock<CpuDevice> = LazyLock::new(CpuDevice::new);
+    &*DEVICE
+}
+
+struct CpuDevice {
+    description: DeviceDescription,
+    memory: HostMemory,
+}
+
+fn named(names: &[&'static str], version: Version) -> Vec<NamedVersion> {
+    names.iter().map(|&name| NamedVersion { name, version }).collect()
+}
+
+impl CpuDevice {
+    fn new() -> Self {
+        // Clients that size their work by the device's memory must leave some for themselves and the system.
+        let global_memory_size = host::memory() / 4 * 3;
+        let max_allocation_size = (global_memory_size / 4).max(global_memory_size.min(2 << 30)) & !0xfff;
+        let c_features = named(oxcl_opencl_c::FEATURES, Version(3, 0, 0));
+        let has_global_variables = oxcl_opencl_c::FEATURES.contains(&"__opencl_c_program_scope_global_variables");
+        let description = DeviceDescription {
+            compute_units: host::threads(),
+            global_memory_size,
+            max_allocation_size,
+            max_constant_size: 2 << 20,
+            max_constant_arguments: 64,
+            cache_line_size: 64,
+            local_memory_size: LOCAL_MEMORY_SIZE,
+            max_parameter_size: 8192,
+            max_global_variable_size: if has_global_variables { 16 << 20 } else { 0 },
+            printf_buffer_size: PRINTF_BUFFER_SIZE,
+            base_alignment: memory::ALIGNMENT,
+            max_work_group_size: MAX_WORK_GROUP_SIZE,
+            preferred_work_group_multiple: 64,
+            native_vector_size: host::vector_size(),
+            max_sub_groups: 0,
+            images: ImageLimits {
+                max_2d_side: 16384,
+                max_3d_side: 2048,
+                max_buffer_width: (max_allocation_size as usize / 16).min(1 << 27),
+                max_layers: 2048,
+                max_arguments: 128,
+            },
+            extensions: named(oxcl_opencl_c::EXTENSIONS, Version(1, 0, 0)),
+            c_versions: oxcl_opencl_c::VERSIONS
+                .iter()
+                .map(|version| Version(version.major, version.minor, 0))
+                .collect(),
+            c_features,
+            intermediate_languages: Vec::new(),
+        };
+        Self { memory: HostMemory::new(global_memory_size, description.compute_units), description }
+    }
+}
+
+impl Device for CpuDevice {
+    fn description(&self) -> &DeviceDescription {
+        &self.description
+    }
+
+    fn name(&self) -> String {
+        format!("OxCL on {}", host::processor_field("model name").as_deref().unwrap_or(std::env::consts::ARCH))
+    }
+
+    fn clock_megahertz(&self) -> u32 {
+        // Clients rank devices by this, and some divide by it, so an unknown speed is not reported as 0.
+        host::processor_field("cpu MHz").and_then(|text| text.parse().ok()).map_or(1000, |speed: f64| speed as u32)
+    }
+
+    fn cache_size(&self) -> u64 {
+        host::cache_size().unwrap_or(0)
+    }
+
+    fn memory(&self) -> &dyn Memory {
+        &self.memory
+    }
+
+    fn compiler(&self) -> &dyn Compiler {
+        &CpuCompiler
+    }
+
+    fn image_formats(&self, access: AccessQualifier) -> Vec<ImageFormat> {
+        pixel::formats(&self.description, access)
+    }
+}

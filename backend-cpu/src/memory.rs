@@ -1,0 +1,188 @@
+//! Allocating memory, and copying and filling it on all cores.
+
+use std::alloc::{self, Layout};
+use std::ptr;
+use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
+
+use memmap2::{Advice, MmapMut};
+use oxcl_frontend::backend::{Allocation, FillColor, ImageFormat, Memory, Strided};
+use smallvec::SmallVec;
+
+use crate::{pixel, pool};
+
+/// The size of the widest type, `long16`.
+pub const ALIGNMENT: usize = 128;
+
+const HUGE_PAGE: usize = 2 << 20;
+
+/// A smaller transfer ends before a worker has woken.
+const PARALLEL_BYTES: usize = 1 << 20;
+
+/// What a thread takes of a transfer at a time. Every pattern's length divides it.
+const SHARE_BYTES: usize = 256 << 10;
+
+/// The system promises more memory than it has, and kills the process later; so the driver counts for itself.
+static ALLOCATED: AtomicU64 = AtomicU64::new(0);
+
+pub struct HostMemory {
+    capacity: u64,
+    threads: usize,
+}
+
+/// Bytes counted in `ALLOCATED`.
+struct Reservation(u64);
+
+impl Drop for Reservation {
+    fn drop(&mut self) {
+        ALLOCATED.fetch_sub(self.0, Ordering::Relaxed);
+    }
+}
+
+struct HeapBlock {
+    address: usize,
+    layout: Layout,
+    _reservation: Reservation,
+}
+
+impl Allocation for HeapBlock {
+    fn address(&self) -> usize {
+        self.address
+    }
+}
+
+impl Drop for HeapBlock {
+    fn drop(&mut self) {
+        // SAFETY: the block was allocated with this layout.
+        unsafe { alloc::dealloc(pointer(self.address), self.layout) };
+    }
+}
+
+/// Starts at the first huge page inside its mapping.
+struct MappedBlock {
+    mapping: MmapMut,
+    _reservation: Reservation,
+}
+
+impl Allocation for MappedBlock {
+    fn address(&self) -> usize {
+        self.mapping.as_ptr().expose_provenance().next_multiple_of(HUGE_PAGE)
+    }
+}
+
+fn pointer(address: usize) -> *mut u8 {
+    ptr::with_exposed_provenance_mut(address)
+}
+
+impl HostMemory {
+    pub fn new(capacity: u64, threads: usize) -> Self {
+        Self { capacity, threads }
+    }
+
+    /// Calls `piece` with its address in each of `places` and its length, for pieces of rows that cover `extent`.
+    #[inline]
+    fn for_each_piece<const N: usize>(
+        &self,
+        places: [Strided; N],
+        extent: [usize; 3],
+        piece: impl Fn([usize; N], usize) + Sync,
+    ) {
+        let [width, rows, slices] = extent;
+        let total = width * rows * slices;
+        let is_contiguous = places
+            .iter()
+            .all(|place| (rows == 1 || place.row_pitch == width) && (slices == 1 || place.slice_pitch == width * rows));
+        // `start` and `end` count the box's bytes without its padding.
+        let cover = |mut start: usize, end: usize| {
+            if is_contiguous {
+                return piece(places.map(|place| place.address + start), end - start);
+            }
+            while start < end {
+                let (x, row) = (start % width, start / width);
+                let length = (width - x).min(end - start);
+                let address =
+                    |place: Strided| place.address + row / rows * place.slice_pitch + row % rows * place.row_pitch + x;
+                piece(places.map(address), length);
+                start += length;
+            }
+        };
+        if total < PARALLEL_BYTES || self.threads == 1 {
+            return cover(0, total);
+        }
+        let next = AtomicUsize::new(0);
+        pool::run(self.threads.min(total / SHARE_BYTES), &|| {
+            let starts = std::iter::repeat_with(|| next.fetch_add(SHARE_BYTES, Ordering::Relaxed));
+            starts.take_while(|&start| start < total).for_each(|start| cover(start, total.min(start + SHARE_BYTES)));
+        });
+    }
+}
+
+impl Memory for HostMemory {
+    fn allocate(&self, size: usize, alignment: usize) -> Option<Box<dyn Allocation>> {
+        let grow = |allocated: u64| allocated.checked_add(size as u64).filter(|&total| total <= self.capacity);
+        ALLOCATED.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grow).ok()?;
+        let _reservation = Reservation(size as u64);
+        if size >= HUGE_PAGE {
+            let mapping = MmapMut::map_anon(size.next_multiple_of(HUGE_PAGE) + HUGE_PAGE).ok()?;
+            // Where there are no huge pages, ordinary ones serve.
+            let _ = mapping.advise(Advice::HugePage);
+            return Some(Box::new(MappedBlock { mapping, _reservation }));
+        }
+        let layout = Layout::from_size_align(size.max(1), alignment).ok()?.pad_to_align();
+        // SAFETY: the layout is not empty.
+        let address = unsafe { alloc::alloc(layout) }.expose_provenance();
+        if address == 0 { None } else { Some(Box::new(HeapBlock { address, layout, _reservation })) }
+    }
+
+    unsafe fn copy(&self, from: Strided, to: Strided, extent: [usize; 3]) {
+        self.for_each_piece([from, to], extent, |[from, to], length| {
+            // SAFETY: both pieces lie in regions that the caller vouches for.
+            unsafe { ptr::copy(pointer(from), pointer(to), length) }
+        });
+    }
+
+    unsafe fn fill(&self, to: Strided, extent: [usize; 3], pattern: &[u8]) {
+        let block: [u8; ALIGNMENT] = std::array::from_fn(|index| pattern[index % pattern.len()]);
+        let is_one_byte = pattern.iter().all(|&byte| byte == block[0]);
+        self.for_each_piece([to], extent, |[to], length| {
+            // SAFETY: the piece lies in a region that the caller vouches for, and no other piece overlaps it.
+            let piece = unsafe { std::slice::from_raw_parts_mut(pointer(to), length) };
+            if is_one_byte {
+                return piece.fill(block[0]);
+            }
+            let (blocks, rest) = piece.as_chunks_mut();
+            blocks.fill(block);
+            rest.copy_from_slice(&block[..rest.len()]);
+        });
+    }
+
+    fn pack_color(&self, format: ImageFormat, color: FillColor) -> SmallVec<[u8; 16]> {
+        pixel::pack(format, color)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_parallel_fill_and_copy_touch_their_box_and_nothing_else() {
+        let (extent, row_pitch, slice_pitch) = ([1004, 600, 3], 1011, 1011 * 601);
+        let (mut padded, mut packed) = (vec![0u8; slice_pitch * 3], vec![0u8; 1004 * 600 * 3]);
+        let padded_place = Strided { address: padded.as_mut_ptr().expose_provenance(), row_pitch, slice_pitch };
+        let packed_place =
+            Strided { address: packed.as_mut_ptr().expose_provenance(), row_pitch: 1004, slice_pitch: 1004 * 600 };
+        let memory = HostMemory::new(0, 4);
+        // SAFETY: both vectors hold the box.
+        unsafe {
+            memory.fill(padded_place, extent, &[1, 2, 3, 4]);
+            memory.copy(padded_place, packed_place, extent);
+        }
+        assert!(packed.chunks(4).all(|pattern| pattern == [1, 2, 3, 4]));
+        assert_eq!(padded.iter().filter(|&&byte| byte != 0).count(), packed.len());
+    }
+
+    #[test]
+    fn an_allocation_past_the_capacity_is_refused() {
+        assert!(HostMemory::new(1 << 20, 1).allocate(2 << 20, ALIGNMENT).is_none());
+    }
+}

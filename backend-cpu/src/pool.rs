@@ -1,0 +1,122 @@
+//! The worker threads. They start when first needed, and again in the child of a `fork()`.
+
+use std::any::Any;
+use std::panic::{self, AssertUnwindSafe};
+use std::ptr;
+use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::{Arc, Condvar, Mutex, Once, OnceLock, PoisonError};
+use std::time::{Duration, Instant};
+
+use oxcl_frontend::system;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+/// The last workers usually end soon after the caller, sooner than it could sleep and be woken.
+const SPIN: Duration = Duration::from_micros(100);
+
+/// Null, or leaked. The inner `None` is for a process that cannot start threads.
+static POOL: AtomicPtr<OnceLock<Option<ThreadPool>>> = AtomicPtr::new(ptr::null_mut());
+
+extern "C" fn forget_pool() {
+    POOL.store(ptr::null_mut(), Ordering::Release);
+}
+
+fn pool() -> Option<&'static ThreadPool> {
+    if POOL.load(Ordering::Acquire).is_null() {
+        static REGISTRATION: Once = Once::new();
+        // SAFETY: the handler is a safe function.
+        REGISTRATION.call_once(|| unsafe { system::on_fork(None, None, Some(forget_pool)) });
+        let cell = Box::into_raw(Box::default());
+        if POOL.compare_exchange(ptr::null_mut(), cell, Ordering::AcqRel, Ordering::Acquire).is_err() {
+            // SAFETY: the cell was never shared.
+            drop(unsafe { Box::from_raw(cell) });
+        }
+    }
+    // SAFETY: a cell that has been published is never freed.
+    let cell = unsafe { POOL.load(Ordering::Acquire).as_ref() }?;
+    let start = || {
+        let workers = crate::device().description().compute_units.max(2) - 1;
+        let builder = ThreadPoolBuilder::new().num_threads(workers);
+        builder.spawn_handler(|worker| system::spawn_thread("oxcl-worker", || worker.run())).build().ok()
+    };
+    cell.get_or_init(start).as_ref()
+}
+
+/// Work that threads may join until its caller closes it.
+struct Job {
+    work: *const (dyn Fn() + Sync),
+    /// `CLOSED`, and the count of workers inside `work`.
+    state: AtomicUsize,
+    panic: Mutex<Option<Box<dyn Any + Send>>>,
+    emptied: Condvar,
+}
+
+const CLOSED: usize = 1 << (usize::BITS - 1);
+
+// SAFETY: `work` is `Sync`, and is only called while `run` keeps it alive.
+unsafe impl Send for Job {}
+// SAFETY: as above.
+unsafe impl Sync for Job {}
+
+impl Job {
+    fn join(&self) {
+        let enter = |state| (state & CLOSED == 0).then_some(state + 1);
+        if self.state.fetch_update(Ordering::Acquire, Ordering::Relaxed, enter).is_err() {
+            return;
+        }
+        // SAFETY: `run` does not return while this thread is counted.
+        self.contain(unsafe { &*self.work });
+        if self.state.fetch_sub(1, Ordering::Release) == CLOSED + 1 {
+            drop(self.panic.lock());
+            self.emptied.notify_one();
+        }
+    }
+
+    fn contain(&self, work: &dyn Fn()) {
+        if let Err(payload) = panic::catch_unwind(AssertUnwindSafe(work)) {
+            *self.panic.lock().unwrap_or_else(PoisonError::into_inner) = Some(payload);
+        }
+    }
+
+    /// Waits for the workers that have joined, and returns any panic.
+    fn close(&self) -> Option<Box<dyn Any + Send>> {
+        self.state.fetch_or(CLOSED, Ordering::Relaxed);
+        let is_busy = || self.state.load(Ordering::Acquire) != CLOSED;
+        let started = Instant::now();
+        while is_busy() && started.elapsed() < SPIN {
+            std::hint::spin_loop();
+        }
+        let panic = self.panic.lock().unwrap_or_else(PoisonError::into_inner);
+        self.emptied.wait_while(panic, |_| is_busy()).unwrap_or_else(PoisonError::into_inner).take()
+    }
+}
+
+/// Calls `work` on this thread, and on up to `threads - 1` workers if they arrive before that call returns; so
+/// `work` must take its tasks from a shared counter. Returns when every call has.
+pub fn run(threads: usize, work: &(dyn Fn() + Sync)) {
+    let Some(pool) = (threads > 1).then(pool).flatten() else { return work() };
+    let job = Arc::new(Job {
+        // SAFETY: only the lifetime changes, and no worker calls `work` after `close` below.
+        work: unsafe { std::mem::transmute::<&(dyn Fn() + Sync), *const (dyn Fn() + Sync)>(work) },
+        state: AtomicUsize::new(0),
+        panic: Mutex::new(None),
+        emptied: Condvar::new(),
+    });
+    recruit(pool, &job, (threads - 1).min(pool.current_num_threads()));
+    job.contain(work);
+    if let Some(payload) = job.close() {
+        panic::resume_unwind(payload);
+    }
+}
+
+/// Each thread wakes at most two others, so that none spends long in the kernel before it starts work.
+fn recruit(pool: &'static ThreadPool, job: &Arc<Job>, workers: usize) {
+    for team in [workers.div_ceil(2), workers / 2].into_iter().filter(|&team| team > 0) {
+        let job = job.clone();
+        pool.spawn(move || {
+            if job.state.load(Ordering::Relaxed) & CLOSED == 0 {
+                recruit(pool, &job, team - 1);
+                job.join();
+            }
+        });
+    }
+}

@@ -1,0 +1,161 @@
+//! Programs: compiled objects, libraries and executables, each a list of translation units.
+
+mod binary;
+mod kernel_info;
+
+use std::any::Any;
+use std::sync::{Arc, OnceLock};
+
+use oxcl_builtins::Builtins;
+use oxcl_frontend::backend::{BinaryKind, BuildError, Built, Compiler, Header, Kernel, KernelInfo, Program, Source};
+use oxcl_ir::{LinkTarget, Module, Space};
+use oxcl_opencl_c::{Options, Stage};
+
+use crate::launch::LinkedProgram;
+
+pub struct CpuCompiler;
+
+/// All that is needed to compile a unit again.
+struct Unit {
+    options: String,
+    preprocessed: Vec<u8>,
+}
+
+struct CpuProgram {
+    kind: BinaryKind,
+    units: Vec<Arc<Unit>>,
+    code: Code,
+    binary: OnceLock<Vec<u8>>,
+}
+
+enum Code {
+    /// Read from a binary, and not compiled yet.
+    Absent,
+    Linkable(Module),
+    Executable(Arc<LinkedProgram>, Vec<Arc<KernelInfo>>),
+}
+
+fn parse_options(text: &str, stage: Stage) -> Result<Options, BuildError> {
+    Options::parse(text, stage).map_err(|error| BuildError::InvalidOptions(format!("error: {error}\n")))
+}
+
+/// One build, compilation or link, and its log.
+#[derive(Default)]
+struct Job {
+    log: String,
+}
+
+impl Job {
+    fn fail(&self, reason: impl std::fmt::Display) -> BuildError {
+        BuildError::Failed(format!("{}error: {reason}\n", self.log))
+    }
+
+    fn compile(
+        &mut self,
+        source: Source,
+        headers: &[Header],
+        options: &str,
+        stage: Stage,
+    ) -> Result<(Arc<Unit>, Module), BuildError> {
+        let Source::Text(text) = source else { return Err(self.fail("the device reads no intermediate language")) };
+        let headers: Vec<_> =
+            headers.iter().map(|header| oxcl_opencl_c::Header { name: header.name, source: header.text }).collect();
+        let compilation = oxcl_opencl_c::compile(text, &parse_options(options, stage)?, &headers, &Builtins);
+        self.log += &compilation.log;
+        let module = compilation.module.ok_or_else(|| BuildError::Failed(self.log.clone()))?;
+        Ok((Arc::new(Unit { options: options.to_owned(), preprocessed: compilation.preprocessed }), module))
+    }
+
+    fn link(mut self, inputs: &[Arc<dyn Program>], target: LinkTarget) -> Result<Built, BuildError> {
+        let (mut units, mut modules) = (Vec::new(), Vec::new());
+        for input in inputs {
+            let input: &CpuProgram = (&**input as &dyn Any).downcast_ref().expect("a platform has one backend");
+            units.extend_from_slice(&input.units);
+            if let Code::Linkable(module) = &input.code {
+                modules.push(module.clone());
+                continue;
+            }
+            for unit in &input.units {
+                modules.push(self.compile(Source::Text(&unit.preprocessed), &[], &unit.options, Stage::Build)?.1);
+            }
+        }
+        self.link_modules(units, modules, target)
+    }
+
+    fn link_modules(
+        self,
+        units: Vec<Arc<Unit>>,
+        modules: Vec<Module>,
+        target: LinkTarget,
+    ) -> Result<Built, BuildError> {
+        let is_library = matches!(target, LinkTarget::Library);
+        let module = oxcl_ir::link(modules, target, &Builtins).map_err(|error| self.fail(error))?;
+        if is_library {
+            return Ok(self.finish(BinaryKind::Library, units, Code::Linkable(module)));
+        }
+        let disables_optimiser =
+            |unit: &Arc<Unit>| parse_options(&unit.options, Stage::Build).is_ok_and(|options| options.opt_disable);
+        let kernels = module.kernels.iter().map(kernel_info::describe).map(Arc::new).collect();
+        let linked =
+            LinkedProgram::new(module, !units.iter().any(disables_optimiser)).map_err(|error| self.fail(error))?;
+        Ok(self.finish(BinaryKind::Executable, units, Code::Executable(linked, kernels)))
+    }
+
+    fn finish(self, kind: BinaryKind, units: Vec<Arc<Unit>>, code: Code) -> Built {
+        Built { program: Arc::new(CpuProgram { kind, units, code, binary: OnceLock::new() }), log: self.log }
+    }
+}
+
+impl Compiler for CpuCompiler {
+    fn compile(&self, source: Source, headers: &[Header], options: &str) -> Result<Built, BuildError> {
+        let mut job = Job::default();
+        let (unit, module) = job.compile(source, headers, options, Stage::Compile)?;
+        Ok(job.finish(BinaryKind::Object, vec![unit], Code::Linkable(module)))
+    }
+
+    fn link(&self, inputs: &[Arc<dyn Program>], options: &str) -> Result<Built, BuildError> {
+        let is_library = parse_options(options, Stage::Link)?.create_library;
+        Job::default().link(inputs, if is_library { LinkTarget::Library } else { LinkTarget::Executable })
+    }
+
+    fn build(&self, source: Source, options: &str) -> Result<Built, BuildError> {
+        let mut job = Job::default();
+        let (unit, module) = job.compile(source, &[], options, Stage::Build)?;
+        job.link_modules(vec![unit], vec![module], LinkTarget::Executable)
+    }
+
+    fn build_loaded(&self, program: &Arc<dyn Program>, options: &str) -> Result<Built, BuildError> {
+        parse_options(options, Stage::Build)?;
+        Job::default().link(std::slice::from_ref(program), LinkTarget::Executable)
+    }
+
+    fn load(&self, binary: &[u8]) -> Result<Arc<dyn Program>, String> {
+        let (kind, units) = binary::read(binary)?;
+        Ok(Job::default().finish(kind, units, Code::Absent).program)
+    }
+}
+
+impl Program for CpuProgram {
+    fn kind(&self) -> BinaryKind {
+        self.kind
+    }
+
+    fn binary(&self) -> &[u8] {
+        self.binary.get_or_init(|| binary::write(self.kind, &self.units))
+    }
+
+    fn kernels(&self) -> &[Arc<KernelInfo>] {
+        if let Code::Executable(_, kernels) = &self.code { kernels } else { &[] }
+    }
+
+    fn kernel(&self, index: usize) -> Arc<dyn Kernel> {
+        let Code::Executable(linked, _) = &self.code else { unreachable!("only an executable lists kernels") };
+        linked.kernel(index)
+    }
+
+    fn global_variable_size(&self) -> usize {
+        let Code::Executable(linked, _) = &self.code else { return 0 };
+        let variables = linked.module().variables.values().map(|(_, variable)| variable);
+        variables.filter(|variable| variable.space == Space::Global).map(|variable| variable.bytes as usize).sum()
+    }
+}

@@ -1,0 +1,40 @@
+//! The `oxcl` command.
+
+mod driver;
+mod info;
+mod install;
+mod profile;
+mod run;
+mod stand_in;
+mod supervise;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// An OpenCL platform for CPUs.
+#[derive(Parser)]
+#[command(name = "oxcl", version)]
+enum Command {
+    /// Run a program with OxCL as its only OpenCL platform
+    Run(run::Arguments),
+    /// Describe the device
+    Info,
+    /// Copy the driver and register it with the ICD loader
+    Install(install::Arguments),
+    /// Remove what `install` added
+    Uninstall(install::Arguments),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Run(arguments) => run::run(&arguments),
+        Command::Info => info::print().map(|()| ExitCode::SUCCESS),
+        Command::Install(arguments) => install::install(&arguments).map(|()| ExitCode::SUCCESS),
+        Command::Uninstall(arguments) => install::uninstall(&arguments).map(|()| ExitCode::SUCCESS),
+    };
+    outcome.unwrap_or_else(|error| {
+        eprintln!("oxcl: {error:#}");
+        ExitCode::FAILURE
+    })
+}

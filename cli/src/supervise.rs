@@ -1,0 +1,53 @@
+//! Waiting for a program so that, to whoever started this command, it seems to be this command.
+
+use std::io;
+use std::mem::MaybeUninit;
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, ExitCode, ExitStatus};
+use std::ptr::null_mut;
+
+use libc::*;
+
+fn change_mask(how: c_int, signals: &[c_int]) -> sigset_t {
+    let mut set = MaybeUninit::uninit();
+    // SAFETY: `sigemptyset` initialises the set.
+    unsafe {
+        sigemptyset(set.as_mut_ptr());
+        for &signal in signals {
+            sigaddset(set.as_mut_ptr(), signal);
+        }
+        sigprocmask(how, set.as_ptr(), null_mut());
+        set.assume_init()
+    }
+}
+
+/// Passes on the signals that other processes send meanwhile. A terminal signals the program by itself.
+pub fn wait(mut child: Child) -> io::Result<ExitStatus> {
+    let awaited = change_mask(SIG_BLOCK, &[SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM]);
+    loop {
+        if let Some(status) = child.try_wait()? {
+            return Ok(status);
+        }
+        let mut details = MaybeUninit::uninit();
+        // SAFETY: `details` is read only after a successful wait, and the child's id is ours until it is reaped.
+        unsafe {
+            let signal = sigwaitinfo(&awaited, details.as_mut_ptr());
+            if signal > 0 && signal != SIGCHLD && details.assume_init().si_code != SI_KERNEL {
+                kill(child.id() as pid_t, signal);
+            }
+        }
+    }
+}
+
+/// Dies of the signal that killed the program, or else gives its exit code.
+pub fn imitate(status: ExitStatus) -> ExitCode {
+    let Some(fatal) = status.signal() else { return ExitCode::from(status.code().unwrap_or(1) as u8) };
+    // SAFETY: these only change how this process ends. Its own core would overwrite the program's.
+    unsafe {
+        setrlimit(RLIMIT_CORE, &rlimit { rlim_cur: 0, rlim_max: 0 });
+        signal(fatal, SIG_DFL);
+        change_mask(SIG_UNBLOCK, &[fatal]);
+        raise(fatal);
+    }
+    ExitCode::from(128 + fatal as u8)
+}

@@ -1,0 +1,198 @@
+//! `clGetDeviceInfo`.
+
+use opencl_sys::*;
+
+use super::Device;
+use crate::backend::{NamedVersion, Version};
+use crate::error::Result;
+use crate::info::{Info, answer, names, unknown_query};
+use crate::{platform, queue};
+
+/// Outside the ranges of PCI and of Khronos, so that no client takes the device for another vendor's.
+const VENDOR_ID: u32 = u32::from_be_bytes(*b"OxCL");
+
+const IEEE_ARITHMETIC: cl_device_fp_config =
+    CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
+
+impl Device {
+    pub fn info(&self, name: cl_device_info) -> Result<Info> {
+        let groups = [Self::identity, Self::execution, Self::memory, Self::images, Self::language, Self::vectors];
+        groups.iter().find_map(|group| group(self, name)).unwrap_or_else(|| Err(unknown_query(name)))
+    }
+
+    fn extensions(&self) -> Vec<NamedVersion> {
+        let mut extensions = [&platform::EXTENSIONS[..], &self.description.extensions].concat();
+        extensions.sort_by_key(|extension| extension.name);
+        extensions
+    }
+
+    fn identity(&self, name: cl_device_info) -> Option<Result<Info>> {
+        Some(match name {
+            CL_DEVICE_TYPE => answer(self.device_type),
+            CL_DEVICE_NAME => answer(self.backend.name()),
+            CL_DEVICE_VENDOR => answer(platform::NAME),
+            CL_DEVICE_VENDOR_ID => answer(VENDOR_ID),
+            CL_DEVICE_PLATFORM => answer(self.platform),
+            CL_DEVICE_PROFILE => answer(platform::PROFILE),
+            CL_DEVICE_VERSION => answer(platform::version_text()),
+            CL_DEVICE_NUMERIC_VERSION => answer(platform::VERSION),
+            CL_DRIVER_VERSION => answer(platform::DRIVER_VERSION),
+            // The form for a device that Khronos has not certified.
+            CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer("v0000-01-01-00"),
+            CL_DEVICE_EXTENSIONS => answer(names(&self.extensions())),
+            CL_DEVICE_EXTENSIONS_WITH_VERSION => answer(self.extensions()),
+            CL_DEVICE_AVAILABLE | CL_DEVICE_COMPILER_AVAILABLE | CL_DEVICE_LINKER_AVAILABLE => answer(true),
+            CL_DEVICE_REFERENCE_COUNT => answer(if self.is_root() { 1 } else { self.reference_count() }),
+            CL_DEVICE_PARENT_DEVICE => answer(&self.parent),
+            CL_DEVICE_PARTITION_MAX_SUB_DEVICES => answer(self.max_sub_devices() as u32),
+            CL_DEVICE_PARTITION_PROPERTIES if self.max_sub_devices() == 0 => answer(0isize),
+            CL_DEVICE_PARTITION_PROPERTIES => answer([CL_DEVICE_PARTITION_EQUALLY, CL_DEVICE_PARTITION_BY_COUNTS]),
+            CL_DEVICE_PARTITION_AFFINITY_DOMAIN => answer(0u64),
+            CL_DEVICE_PARTITION_TYPE if self.is_root() => answer(0isize),
+            CL_DEVICE_PARTITION_TYPE => answer(&self.partition),
+            _ => return None,
+        })
+    }
+
+    fn execution(&self, name: cl_device_info) -> Option<Result<Info>> {
+        let description = self.description;
+        Some(match name {
+            CL_DEVICE_MAX_COMPUTE_UNITS => answer(self.compute_units as u32),
+            CL_DEVICE_MAX_CLOCK_FREQUENCY => answer(self.backend.clock_megahertz()),
+            CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => answer(3u32),
+            CL_DEVICE_MAX_WORK_GROUP_SIZE => answer(description.max_work_group_size),
+            CL_DEVICE_MAX_WORK_ITEM_SIZES => answer([description.max_work_group_size; 3]),
+            CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => answer(description.preferred_work_group_multiple),
+            CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => answer(true),
+            CL_DEVICE_MAX_NUM_SUB_GROUPS => answer(description.max_sub_groups),
+            CL_DEVICE_MAX_PARAMETER_SIZE => answer(description.max_parameter_size),
+            CL_DEVICE_PRINTF_BUFFER_SIZE => answer(description.printf_buffer_size),
+            CL_DEVICE_PROFILING_TIMER_RESOLUTION => answer(1usize),
+            CL_DEVICE_EXECUTION_CAPABILITIES => answer(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
+            CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => answer(queue::SUPPORTED_PROPERTIES),
+            CL_DEVICE_BUILT_IN_KERNELS => answer(""),
+            CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Ok(Info::new()),
+            CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS | CL_DEVICE_PIPE_SUPPORT => answer(false),
+            CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => answer(0u64),
+            CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
+            | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
+            | CL_DEVICE_MAX_ON_DEVICE_QUEUES
+            | CL_DEVICE_MAX_ON_DEVICE_EVENTS
+            | CL_DEVICE_MAX_PIPE_ARGS
+            | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
+            | CL_DEVICE_PIPE_MAX_PACKET_SIZE => answer(0u32),
+            _ => return None,
+        })
+    }
+
+    fn memory(&self, name: cl_device_info) -> Option<Result<Info>> {
+        let description = self.description;
+        Some(match name {
+            CL_DEVICE_ADDRESS_BITS => answer(usize::BITS),
+            CL_DEVICE_ENDIAN_LITTLE => answer(cfg!(target_endian = "little")),
+            CL_DEVICE_HOST_UNIFIED_MEMORY => answer(true),
+            CL_DEVICE_ERROR_CORRECTION_SUPPORT => answer(false),
+            CL_DEVICE_GLOBAL_MEM_SIZE => answer(description.global_memory_size),
+            CL_DEVICE_MAX_MEM_ALLOC_SIZE => answer(description.max_allocation_size),
+            CL_DEVICE_MAX_CONSTANT_BUFFER_SIZE => answer(description.max_constant_size),
+            CL_DEVICE_MAX_CONSTANT_ARGS => answer(description.max_constant_arguments),
+            CL_DEVICE_GLOBAL_MEM_CACHE_TYPE => answer(CL_READ_WRITE_CACHE),
+            CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE => answer(description.cache_line_size),
+            CL_DEVICE_GLOBAL_MEM_CACHE_SIZE => answer(self.backend.cache_size()),
+            CL_DEVICE_LOCAL_MEM_TYPE => answer(CL_GLOBAL),
+            CL_DEVICE_LOCAL_MEM_SIZE => answer(description.local_memory_size),
+            CL_DEVICE_MEM_BASE_ADDR_ALIGN => answer(description.base_alignment as u32 * 8),
+            CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE => answer(description.base_alignment as u32),
+            CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
+                answer(description.max_global_variable_size)
+            }
+            CL_DEVICE_SVM_CAPABILITIES => answer(self.svm_capabilities()),
+            CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT => {
+                answer(description.cache_line_size)
+            }
+            CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => answer(0u32),
+            _ => return None,
+        })
+    }
+
+    fn images(&self, name: cl_device_info) -> Option<Result<Info>> {
+        let limits = self.description.images;
+        Some(match name {
+            CL_DEVICE_IMAGE_SUPPORT => answer(true),
+            CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_SAMPLERS => {
+                answer(limits.max_arguments)
+            }
+            CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
+                answer(if self.description.supports("__opencl_c_read_write_images") { limits.max_arguments } else { 0 })
+            }
+            CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => answer(limits.max_2d_side),
+            CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
+                answer(limits.max_3d_side)
+            }
+            CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => answer(limits.max_buffer_width),
+            CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => answer(limits.max_layers),
+            CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => answer(1u32),
+            _ => return None,
+        })
+    }
+
+    fn language(&self, name: cl_device_info) -> Option<Result<Info>> {
+        let description = self.description;
+        Some(match name {
+            CL_DEVICE_OPENCL_C_VERSION => answer(format!("OpenCL C 1.2 {}", platform::NAME)),
+            CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => answer(Version(1, 2, 0)),
+            CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
+                let named = |&version| NamedVersion { name: "OpenCL C", version };
+                answer(description.c_versions.iter().map(named).collect::<Vec<_>>())
+            }
+            CL_DEVICE_OPENCL_C_FEATURES => answer(&description.c_features),
+            CL_DEVICE_IL_VERSION => {
+                let text =
+                    |&NamedVersion { name, version: Version(major, minor, _) }| format!("{name}_{major}.{minor}");
+                answer(description.intermediate_languages.iter().map(text).collect::<Vec<_>>().join(" "))
+            }
+            CL_DEVICE_ILS_WITH_VERSION => answer(&description.intermediate_languages),
+            CL_DEVICE_SINGLE_FP_CONFIG => answer(IEEE_ARITHMETIC | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
+            CL_DEVICE_DOUBLE_FP_CONFIG => answer(self.flag_if("cl_khr_fp64", IEEE_ARITHMETIC)),
+            CL_DEVICE_HALF_FP_CONFIG => {
+                answer(self.flag_if("cl_khr_fp16", CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST))
+            }
+            CL_DEVICE_ATOMIC_MEMORY_CAPABILITIES => answer(self.atomic_capabilities()),
+            CL_DEVICE_ATOMIC_FENCE_CAPABILITIES => {
+                answer(self.atomic_capabilities() | CL_DEVICE_ATOMIC_ORDER_ACQ_REL | CL_DEVICE_ATOMIC_SCOPE_WORK_ITEM)
+            }
+            CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT => answer(description.supports("__opencl_c_generic_address_space")),
+            CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT => {
+                answer(description.supports("__opencl_c_work_group_collective_functions"))
+            }
+            _ => return None,
+        })
+    }
+
+    fn atomic_capabilities(&self) -> cl_device_atomic_capabilities {
+        CL_DEVICE_ATOMIC_ORDER_RELAXED
+            | CL_DEVICE_ATOMIC_SCOPE_WORK_GROUP
+            | self.flag_if("__opencl_c_atomic_order_acq_rel", CL_DEVICE_ATOMIC_ORDER_ACQ_REL)
+            | self.flag_if("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST)
+            | self.flag_if("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE)
+            | self.flag_if("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
+    }
+
+    /// Scalar code is preferred, since the vectoriser fills the lanes with work-items.
+    fn vectors(&self, name: cl_device_info) -> Option<Result<Info>> {
+        let bytes = self.description.native_vector_size;
+        let has = |extension| u32::from(self.description.supports(extension));
+        Some(answer(match name {
+            CL_DEVICE_PREFERRED_VECTOR_WIDTH_CHAR..=CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT => 1,
+            CL_DEVICE_PREFERRED_VECTOR_WIDTH_DOUBLE => has("cl_khr_fp64"),
+            CL_DEVICE_PREFERRED_VECTOR_WIDTH_HALF => has("cl_khr_fp16"),
+            CL_DEVICE_NATIVE_VECTOR_WIDTH_CHAR => bytes,
+            CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT => bytes / 2,
+            CL_DEVICE_NATIVE_VECTOR_WIDTH_INT | CL_DEVICE_NATIVE_VECTOR_WIDTH_FLOAT => bytes / 4,
+            CL_DEVICE_NATIVE_VECTOR_WIDTH_LONG => bytes / 8,
+            CL_DEVICE_NATIVE_VECTOR_WIDTH_DOUBLE => has("cl_khr_fp64") * bytes / 8,
+            CL_DEVICE_NATIVE_VECTOR_WIDTH_HALF => has("cl_khr_fp16") * bytes / 4,
+            _ => return None,
+        }))
+    }
+}

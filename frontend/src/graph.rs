@@ -1,0 +1,230 @@
+//! The commands that have not ended, and what each waits for. Nothing here blocks, recurses or calls the client.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use opencl_sys::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+
+use crate::error::Result;
+use crate::event::{Callback, Event};
+use crate::queue::Queue;
+
+/// Never reused, so an id that is not in the graph is of a command that has ended.
+pub type NodeId = u64;
+
+pub type Work = Box<dyn FnOnce() -> Result + Send>;
+
+#[derive(Default)]
+pub struct Graph {
+    nodes: FxHashMap<NodeId, Node>,
+    /// Commands that wait for nothing and that no thread has started.
+    ready: BTreeSet<NodeId>,
+    /// For each queue with commands in the graph, by handle.
+    orders: FxHashMap<usize, QueueOrder>,
+    last_id: NodeId,
+}
+
+pub struct Node {
+    event: Arc<Event>,
+    work: Option<Work>,
+    blockers: usize,
+    /// An event in the wait list has failed.
+    doomed: bool,
+    /// A thread sleeps until this ends.
+    pub awaited: bool,
+    dependencies: SmallVec<[NodeId; 2]>,
+    dependants: SmallVec<[(NodeId, Edge); 2]>,
+    pub callbacks: Vec<(cl_int, Callback)>,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Edge {
+    /// Passes a failure on.
+    WaitList,
+    /// Does not, so that a queue outlives a failed command.
+    QueueOrder,
+}
+
+/// How a command is ordered among those of its queue, besides following the last barrier.
+#[derive(Clone, Copy)]
+pub struct Placement {
+    pub follows_all: bool,
+    pub is_barrier: bool,
+}
+
+#[derive(Default)]
+struct QueueOrder {
+    barrier: NodeId,
+    /// Commands that no marker or barrier follows yet.
+    loose: FxHashSet<NodeId>,
+    /// Commands that arrived while another ran outside the graph.
+    gated: Vec<NodeId>,
+}
+
+/// Callbacks that are due. Making them, like dropping the event, may enter the client's code.
+pub struct Notice {
+    pub event: Arc<Event>,
+    pub callbacks: Vec<(cl_int, Callback)>,
+}
+
+impl Notice {
+    pub fn deliver(self) {
+        let status = self.event.status();
+        for (wanted, callback) in self.callbacks {
+            callback(&self.event, if status < 0 { status } else { wanted });
+        }
+    }
+}
+
+pub struct Started {
+    pub id: NodeId,
+    pub notice: Notice,
+    pub work: Work,
+    pub doomed: bool,
+}
+
+impl Graph {
+    /// The node of an event that has not ended. A user event gets its node here, so one that nothing waits for
+    /// has no owner in the graph.
+    pub fn node(&mut self, event: &Event) -> Option<(NodeId, &mut Node)> {
+        if event.has_ended() {
+            return None;
+        }
+        let mut id = event.node.load(Ordering::Relaxed);
+        if id == 0 {
+            self.last_id += 1;
+            id = self.last_id;
+            event.node.store(id, Ordering::Relaxed);
+        }
+        let node = self.nodes.entry(id).or_insert_with(|| Node {
+            event: event.share(),
+            work: None,
+            blockers: 1,
+            doomed: false,
+            awaited: false,
+            dependencies: SmallVec::new(),
+            dependants: SmallVec::new(),
+            callbacks: Vec::new(),
+        });
+        Some((id, node))
+    }
+
+    pub fn add(&mut self, queue: &Queue, event: &Event, work: Work, waits: &[&Event], placement: Placement) -> NodeId {
+        let doomed = waits.iter().any(|wait| wait.status() < 0);
+        let (id, node) = self.node(event).expect("a new command has not ended");
+        node.work = Some(work);
+        node.doomed = doomed;
+        for wait in waits {
+            if let Some((earlier, _)) = self.node(wait) {
+                self.connect(earlier, id, Edge::WaitList);
+            }
+        }
+        let order = self.orders.entry(queue.handle()).or_default();
+        let barrier = order.barrier;
+        let loose = if placement.follows_all { std::mem::take(&mut order.loose) } else { FxHashSet::default() };
+        if placement.is_barrier {
+            order.barrier = id;
+        } else {
+            order.loose.insert(id);
+        }
+        let is_gated = queue.activity.add_deferred();
+        if is_gated {
+            order.gated.push(id);
+        }
+        for earlier in loose.into_iter().chain([barrier]) {
+            self.connect(earlier, id, Edge::QueueOrder);
+        }
+        // A node starts with one blocker, which stands for the gate.
+        if !is_gated {
+            self.unblock(id, false);
+        }
+        id
+    }
+
+    fn connect(&mut self, earlier: NodeId, later: NodeId, edge: Edge) {
+        if let [Some(earlier_node), Some(later_node)] = self.nodes.get_disjoint_mut([&earlier, &later]) {
+            earlier_node.dependants.push((later, edge));
+            later_node.dependencies.push(earlier);
+            later_node.blockers += 1;
+        }
+    }
+
+    fn unblock(&mut self, id: NodeId, doomed: bool) {
+        let node = self.nodes.get_mut(&id).expect("a blocked command is in the graph");
+        node.doomed |= doomed;
+        node.blockers -= 1;
+        if node.blockers == 0 {
+            node.event.advance(CL_SUBMITTED);
+            self.ready.insert(id);
+        }
+    }
+
+    /// Lets go the commands that waited for one that ran outside the graph.
+    pub fn open_gate(&mut self, queue: &Queue) {
+        let gated = self.orders.get_mut(&queue.handle()).map(|order| std::mem::take(&mut order.gated));
+        gated.into_iter().flatten().for_each(|id| self.unblock(id, false));
+    }
+
+    pub fn oldest_ready(&self) -> Option<NodeId> {
+        self.ready.first().copied()
+    }
+
+    pub fn is_ready(&self, id: NodeId) -> bool {
+        self.ready.contains(&id)
+    }
+
+    /// A ready command that `path[0]` waits for, or that one itself. The search is depth-first and `path` keeps
+    /// its place, so working through a chain takes linear time.
+    pub fn ready_ancestor(&mut self, path: &mut SmallVec<[NodeId; 8]>) -> Option<NodeId> {
+        while let Some(&id) = path.last() {
+            if self.is_ready(id) {
+                return Some(id);
+            }
+            match self.nodes.get_mut(&id) {
+                Some(node) => path.push(node.dependencies.pop()?),
+                None => drop(path.pop()),
+            }
+        }
+        None
+    }
+
+    pub fn start(&mut self, id: NodeId) -> Started {
+        self.ready.remove(&id);
+        let node = self.nodes.get_mut(&id).expect("a ready command is in the graph");
+        let work = node.work.take().expect("a ready command has work");
+        let mut callbacks = Vec::new();
+        if !node.doomed {
+            node.event.advance(CL_RUNNING);
+            callbacks.extend(node.callbacks.extract_if(.., |(wanted, _)| *wanted >= CL_RUNNING));
+        }
+        Started { id, notice: Notice { event: node.event.clone(), callbacks }, work, doomed: node.doomed }
+    }
+
+    /// Also says whether a thread sleeps on this node.
+    pub fn end(&mut self, id: NodeId, status: cl_int) -> (Notice, bool) {
+        let Node { event, dependants, callbacks, awaited, .. } = self.nodes.remove(&id).expect("a node ends once");
+        event.advance(status);
+        if let Some(queue) = event.queue() {
+            if queue.activity.remove_deferred() {
+                self.orders.remove(&queue.handle());
+            } else if let Some(order) = self.orders.get_mut(&queue.handle()) {
+                order.loose.remove(&id);
+            }
+        }
+        for (dependant, edge) in dependants {
+            self.unblock(dependant, status < 0 && edge == Edge::WaitList);
+        }
+        (Notice { event, callbacks }, awaited)
+    }
+
+    /// Makes each running command ready again, as one that fails: after `fork()` its thread does not exist.
+    pub fn abandon_running(&mut self) {
+        for (&id, node) in self.nodes.iter_mut().filter(|(_, node)| node.blockers == 0 && node.work.is_none()) {
+            node.work = Some(Box::new(|| Err(crate::error!(CL_OUT_OF_RESOURCES, "fork() interrupted the command"))));
+            self.ready.insert(id);
+        }
+    }
+}

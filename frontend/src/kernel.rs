@@ -1,0 +1,194 @@
+//! Kernels and their queries.
+
+mod arguments;
+mod launch;
+
+use std::sync::Arc;
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+pub use self::arguments::ArgumentValue;
+use self::arguments::Arguments;
+pub use self::launch::RangeRequest;
+use crate::backend::{self, AccessQualifier, AddressSpace, KernelInfo, Parameter, ParameterKind};
+use crate::device::Device;
+use crate::error::Result;
+use crate::info::{Info, answer, unknown_query};
+use crate::object::{Kind, Object};
+use crate::program::{Program, State};
+use crate::{ensure, require};
+
+pub type Kernel = Object<KernelData>;
+
+pub struct KernelData {
+    program: Arc<Program>,
+    info: Arc<KernelInfo>,
+    /// For each of the program's devices that has an executable.
+    code: Vec<Option<Arc<dyn backend::Kernel>>>,
+    /// Shared with pending launches, and copied if one of them would see a change.
+    arguments: Mutex<Arc<Arguments>>,
+}
+
+impl Kind for KernelData {
+    const TAG: [u8; 4] = *b"oxKe";
+    const INVALID: (cl_int, &str) = (CL_INVALID_KERNEL, "kernel");
+
+    fn destroy(&mut self, _handle: usize) {
+        self.program.state.lock().attached_kernels -= 1;
+    }
+}
+
+impl Kernel {
+    pub fn new(program: &Program, name: &str) -> Result<Arc<Self>> {
+        let mut state = program.state.lock();
+        state.first_executable()?;
+        let mut executables = state.builds.iter().filter_map(|build| build.executable());
+        let found = executables.find_map(|executable| {
+            executable
+                .kernels()
+                .iter()
+                .enumerate()
+                .find(|(_, info)| info.name == name)
+                .map(|(index, info)| (index, info.clone()))
+        });
+        let (index, info) = require!(found, CL_INVALID_KERNEL_NAME, "the program has no kernel '{name}'");
+        Self::attach(program, &mut state, index, info)
+    }
+
+    /// Every kernel that all the program's executables define alike.
+    pub fn all(program: &Program) -> Result<Vec<Arc<Self>>> {
+        let mut state = program.state.lock();
+        let executable = state.first_executable()?.clone();
+        let kernels = executable.kernels().iter().enumerate();
+        Ok(kernels.filter_map(|(index, info)| Self::attach(program, &mut state, index, info.clone()).ok()).collect())
+    }
+
+    /// `likely_index` is the kernel's place in one of the executables.
+    fn attach(program: &Program, state: &mut State, likely_index: usize, info: Arc<KernelInfo>) -> Result<Arc<Self>> {
+        let code_in = |executable: &Arc<dyn backend::Program>| {
+            let kernels = executable.kernels();
+            let index =
+                [likely_index].into_iter().chain(0..kernels.len()).find(|&index| kernels.get(index) == Some(&info));
+            let index = require!(index, CL_INVALID_KERNEL_DEFINITION, "'{}' differs between devices", info.name);
+            Ok(executable.kernel(index))
+        };
+        let code =
+            state.builds.iter().map(|build| build.executable().map(code_in).transpose()).collect::<Result<_>>()?;
+        state.attached_kernels += 1;
+        let arguments = Mutex::new(Arc::new(Arguments::unset(info.parameters.len())));
+        Ok(program.create(KernelData { program: program.share(), info, code, arguments }))
+    }
+
+    pub fn duplicate(&self) -> Arc<Self> {
+        self.program.state.lock().attached_kernels += 1;
+        self.create(KernelData {
+            program: self.program.clone(),
+            info: self.info.clone(),
+            code: self.code.clone(),
+            arguments: Mutex::new(self.arguments.lock().clone()),
+        })
+    }
+
+    #[inline]
+    pub fn parameter(&self, index: usize) -> Result<&Parameter> {
+        let KernelInfo { name, parameters, .. } = &*self.info;
+        Ok(require!(parameters.get(index), CL_INVALID_ARG_INDEX, "'{name}' has no parameter {index}"))
+    }
+
+    /// No device stands for the program's only one.
+    fn code_for_query(&self, device: Option<&Device>) -> Result<&Arc<dyn backend::Kernel>> {
+        ensure!(device.is_some() || self.code.len() == 1, CL_INVALID_DEVICE, "device is null, and there are several");
+        let index = device.map_or(Ok(0), |device| self.program.device_index(device))?;
+        Ok(require!(&self.code[index], CL_INVALID_DEVICE, "the program was not built for the device"))
+    }
+
+    pub fn info(&self, name: cl_kernel_info) -> Result<Info> {
+        match name {
+            CL_KERNEL_FUNCTION_NAME => answer(&self.info.name),
+            CL_KERNEL_NUM_ARGS => answer(self.info.parameters.len() as u32),
+            CL_KERNEL_REFERENCE_COUNT => answer(self.reference_count()),
+            CL_KERNEL_CONTEXT => answer(&self.program.context),
+            CL_KERNEL_PROGRAM => answer(&self.program),
+            CL_KERNEL_ATTRIBUTES => answer(&self.info.attributes),
+            _ => Err(unknown_query(name)),
+        }
+    }
+
+    pub fn argument_info(&self, index: usize, name: cl_kernel_arg_info) -> Result<Info> {
+        let parameter = self.parameter(index)?;
+        match name {
+            CL_KERNEL_ARG_NAME => answer(&parameter.name),
+            CL_KERNEL_ARG_TYPE_NAME => answer(&parameter.type_name),
+            CL_KERNEL_ARG_ADDRESS_QUALIFIER => answer(match parameter.kind {
+                ParameterKind::Pointer(AddressSpace::Global) | ParameterKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
+                ParameterKind::Pointer(AddressSpace::Constant) => CL_KERNEL_ARG_ADDRESS_CONSTANT,
+                ParameterKind::Pointer(AddressSpace::Local) => CL_KERNEL_ARG_ADDRESS_LOCAL,
+                ParameterKind::Value(_) | ParameterKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+            }),
+            CL_KERNEL_ARG_ACCESS_QUALIFIER => answer(match parameter.kind {
+                ParameterKind::Image(_, AccessQualifier::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
+                ParameterKind::Image(_, AccessQualifier::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+                ParameterKind::Image(_, AccessQualifier::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
+                _ => CL_KERNEL_ARG_ACCESS_NONE,
+            }),
+            CL_KERNEL_ARG_TYPE_QUALIFIER => answer(cl_bitfield::from(
+                (u32::from(parameter.is_const) * CL_KERNEL_ARG_TYPE_CONST)
+                    | (u32::from(parameter.is_restrict) * CL_KERNEL_ARG_TYPE_RESTRICT)
+                    | (u32::from(parameter.is_volatile) * CL_KERNEL_ARG_TYPE_VOLATILE),
+            )),
+            _ => Err(unknown_query(name)),
+        }
+    }
+
+    pub fn work_group_info(&self, device: Option<&Device>, name: cl_kernel_work_group_info) -> Result<Info> {
+        let code = self.code_for_query(device)?;
+        let description = self.program.context.description;
+        match name {
+            CL_KERNEL_WORK_GROUP_SIZE => answer(description.max_work_group_size),
+            CL_KERNEL_COMPILE_WORK_GROUP_SIZE => answer(self.info.required_work_group_size.unwrap_or_default()),
+            CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => answer(description.preferred_work_group_multiple),
+            CL_KERNEL_LOCAL_MEM_SIZE => {
+                answer(code.local_memory_size().saturating_add(self.arguments.lock().local_bytes()))
+            }
+            CL_KERNEL_PRIVATE_MEM_SIZE => answer(code.private_memory_size()),
+            _ => Err(unknown_query(name)),
+        }
+    }
+
+    /// `input` is a local size or a count of sub-groups. `dimensions` is how many sizes the client has room for.
+    pub fn sub_group_info(
+        &self,
+        device: Option<&Device>,
+        name: cl_kernel_sub_group_info,
+        input: &[usize],
+        dimensions: usize,
+    ) -> Result<Info> {
+        let code = self.code_for_query(device)?;
+        let limit = self.program.context.description.max_work_group_size;
+        let size_for = |local| {
+            Result::Ok(require!(code.sub_group_size(local), CL_INVALID_OPERATION, "the device has no sub-groups"))
+        };
+        let count_for = |local: [usize; 3]| Result::Ok(launch::work_items(local).div_ceil(size_for(local)?));
+        let widest = size_for([limit, 1, 1])?;
+        let local = || {
+            let is_valid = (1..=3).contains(&input.len()) && !input.contains(&0);
+            ensure!(is_valid, CL_INVALID_VALUE, "input_value is not a local size");
+            Ok(launch::padded(input, 1))
+        };
+        let required = self.info.required_work_group_size;
+        match name {
+            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => answer(size_for(local()?)?),
+            CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => answer(count_for(local()?)?),
+            CL_KERNEL_MAX_NUM_SUB_GROUPS => answer(count_for(required.unwrap_or([limit, 1, 1]))?),
+            CL_KERNEL_COMPILE_NUM_SUB_GROUPS => answer(0usize),
+            CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
+                ensure!(input.len() == 1, CL_INVALID_VALUE, "input_value is not one size_t");
+                let local = required.unwrap_or([input[0].saturating_mul(widest), 1, 1]);
+                let fits = (1..=limit).contains(&launch::work_items(local)) && count_for(local)? == input[0];
+                answer(&(if fits { local } else { [0; 3] })[..dimensions.clamp(1, 3)])
+            }
+            _ => Err(unknown_query(name)),
+        }
+    }
+}

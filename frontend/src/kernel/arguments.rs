@@ -1,0 +1,154 @@
+//! The values that a kernel's arguments have been set to.
+
+use std::sync::{Arc, Weak};
+
+use opencl_sys::*;
+use smallvec::SmallVec;
+
+use super::Kernel;
+use crate::backend::{AccessQualifier, AddressSpace, Argument, ParameterKind};
+use crate::error::Result;
+use crate::mem::Mem;
+use crate::sampler::Sampler;
+use crate::{ensure, require};
+
+/// An argument as the client gives it, read according to the parameter's kind.
+pub enum ArgumentValue<'a> {
+    Bytes(&'a [u8]),
+    Local(usize),
+    Mem(Option<&'a Mem>),
+    Sampler(&'a Sampler),
+    Svm(usize),
+}
+
+#[derive(Clone)]
+pub struct Arguments {
+    pub values: Vec<Argument>,
+    sources: Vec<Source>,
+}
+
+#[derive(Clone)]
+enum Source {
+    Unset,
+    Plain,
+    /// Setting an argument does not keep an object alive; enqueuing does. A sub-buffer that has gone in between is
+    /// harmless while its root is there.
+    Mem {
+        object: Weak<Mem>,
+        root: Option<Weak<Mem>>,
+    },
+}
+
+impl Source {
+    fn of(object: &Mem) -> Self {
+        let weak = |object: &Mem| Arc::downgrade(&object.share());
+        Self::Mem { object: weak(object), root: object.parent.as_ref().map(|parent| weak(parent.root())) }
+    }
+}
+
+impl Arguments {
+    pub fn unset(count: usize) -> Self {
+        Self { values: vec![Argument::Local(0); count], sources: vec![Source::Unset; count] }
+    }
+
+    #[inline]
+    pub fn local_bytes(&self) -> u64 {
+        let size = |value: &Argument| if let Argument::Local(size) = *value { size as u64 } else { 0 };
+        self.values.iter().map(size).fold(0, u64::saturating_add)
+    }
+
+    /// Owners of the memory objects, for as long as a launch needs them.
+    #[inline]
+    pub fn owners(&self) -> Result<SmallVec<[Arc<Mem>; 8]>> {
+        let mut owners = SmallVec::new();
+        for (index, source) in self.sources.iter().enumerate() {
+            match source {
+                Source::Unset => {
+                    return Err(crate::error!(CL_INVALID_KERNEL_ARGS, "argument {index} has not been set"));
+                }
+                Source::Plain => {}
+                Source::Mem { object, root } => owners.push(require!(
+                    object.upgrade().or_else(|| root.as_ref()?.upgrade()),
+                    CL_INVALID_KERNEL_ARGS,
+                    "the memory object of argument {index} has been released"
+                )),
+            }
+        }
+        Ok(owners)
+    }
+}
+
+impl Kernel {
+    #[inline]
+    pub fn set_argument(&self, index: usize, value: ArgumentValue) -> Result {
+        let (value, source) = self.resolve(index, value)?;
+        let mut arguments = self.arguments.lock();
+        let arguments = Arc::make_mut(&mut arguments);
+        arguments.values[index] = value;
+        arguments.sources[index] = source;
+        Ok(())
+    }
+
+    #[inline]
+    fn resolve(&self, index: usize, value: ArgumentValue) -> Result<(Argument, Source)> {
+        use {AddressSpace::*, ArgumentValue as Value, ParameterKind::*};
+        let context = &self.program.context;
+        let parameter = self.parameter(index)?;
+        let name = &parameter.name;
+        if let Value::Mem(Some(object)) = value {
+            ensure!(object.context == *context, CL_INVALID_MEM_OBJECT, "the object for '{name}' is of another context");
+        }
+        let plain = match (parameter.kind, value) {
+            (ParameterKind::Value(size), Value::Bytes(bytes)) => {
+                ensure!(bytes.len() == size, CL_INVALID_ARG_SIZE, "'{name}' has {size} bytes, not {}", bytes.len());
+                Argument::Bytes(SmallVec::from_slice(bytes))
+            }
+            (Pointer(Local), Value::Local(size)) => {
+                ensure!(size > 0, CL_INVALID_ARG_SIZE, "the local memory for '{name}' has size 0");
+                Argument::Local(size)
+            }
+            (Pointer(Global | Constant), Value::Mem(None) | Value::Svm(0)) => Argument::Buffer { address: 0, size: 0 },
+            (Pointer(Global | Constant), Value::Svm(address)) => {
+                Argument::Buffer { address, size: context.svm_bytes_from(address).unwrap_or(usize::MAX - address) }
+            }
+            (Pointer(Global | Constant), Value::Mem(Some(buffer))) => {
+                return Ok((
+                    Argument::Buffer { address: buffer.buffer_address()?, size: buffer.size },
+                    Source::of(buffer),
+                ));
+            }
+            (Image(kind, access), Value::Mem(image)) => {
+                let image = require!(image, CL_INVALID_MEM_OBJECT, "the image for '{name}' is null");
+                let view = *image.image()?;
+                ensure!(view.kind == kind, CL_INVALID_ARG_VALUE, "'{name}' needs an {kind:?}, not an {:?}", view.kind);
+                let forbidding = match access {
+                    AccessQualifier::ReadOnly => CL_MEM_WRITE_ONLY,
+                    AccessQualifier::WriteOnly => CL_MEM_READ_ONLY,
+                    AccessQualifier::ReadWrite => CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY,
+                };
+                ensure!(
+                    image.flags & forbidding == 0,
+                    CL_INVALID_ARG_VALUE,
+                    "the image's flags forbid {access:?} '{name}'"
+                );
+                return Ok((Argument::Image(view), Source::of(image)));
+            }
+            (ParameterKind::Sampler, Value::Sampler(sampler)) => {
+                ensure!(
+                    sampler.context == *context,
+                    CL_INVALID_SAMPLER,
+                    "the sampler for '{name}' is of another context"
+                );
+                Argument::Sampler(sampler.value)
+            }
+            _ => {
+                return Err(crate::error!(
+                    CL_INVALID_ARG_VALUE,
+                    "the value does not suit '{} {name}'",
+                    parameter.type_name
+                ));
+            }
+        };
+        Ok((plain, Source::Plain))
+    }
+}

@@ -1,0 +1,86 @@
+//! Validating and enqueuing a launch.
+
+use opencl_sys::*;
+
+use super::Kernel;
+use crate::backend::{Launch, LaunchError, NdRange};
+use crate::error::Result;
+use crate::queue::{Command, Enqueued};
+use crate::{ensure, require};
+
+/// The client's arrays. Each is empty if it was null, and otherwise as long as `dimensions`.
+#[derive(Clone, Copy)]
+pub struct RangeRequest<'a> {
+    pub dimensions: u32,
+    pub offset: &'a [usize],
+    pub global: &'a [usize],
+    pub local: &'a [usize],
+}
+
+#[inline]
+pub(super) fn padded(sizes: &[usize], padding: usize) -> [usize; 3] {
+    std::array::from_fn(|axis| sizes.get(axis).copied().unwrap_or(padding))
+}
+
+#[inline]
+pub(super) fn work_items(sizes: [usize; 3]) -> usize {
+    sizes.into_iter().fold(1, usize::saturating_mul)
+}
+
+impl Kernel {
+    /// `None` if there are no work-items.
+    #[inline]
+    fn range(&self, request: RangeRequest) -> Result<Option<NdRange>> {
+        let dimensions = request.dimensions;
+        ensure!((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION, "work_dim {dimensions} is not 1, 2 or 3");
+        let (offset, global) = (padded(request.offset, 0), padded(request.global, 1));
+        if request.global.is_empty() || global.contains(&0) {
+            return Ok(None);
+        }
+        ensure!(work_items(global) < usize::MAX, CL_INVALID_GLOBAL_WORK_SIZE, "{global:?} has too many work-items");
+        let ids_fit = (0..3).all(|axis| offset[axis].checked_add(global[axis]).is_some());
+        ensure!(ids_fit, CL_INVALID_GLOBAL_OFFSET, "the offset {offset:?} takes ids past the largest size_t");
+
+        let required = self.info.required_work_group_size;
+        let local = if request.local.is_empty() { required } else { Some(padded(request.local, 1)) };
+        if let Some(local) = local {
+            let limit = self.program.context.description.max_work_group_size;
+            let required = required.unwrap_or(local);
+            ensure!(local == required, CL_INVALID_WORK_GROUP_SIZE, "the kernel requires {required:?}, not {local:?}");
+            ensure!(local.iter().all(|&size| size <= limit), CL_INVALID_WORK_ITEM_SIZE, "{local:?} exceeds {limit}");
+            let items = work_items(local);
+            ensure!((1..=limit).contains(&items), CL_INVALID_WORK_GROUP_SIZE, "{local:?} is empty or exceeds {limit}");
+            ensure!(
+                !self.info.uniform_work_groups || (0..3).all(|axis| global[axis] % local[axis] == 0),
+                CL_INVALID_WORK_GROUP_SIZE,
+                "{local:?} does not divide {global:?}, which needs -cl-std=CL2.0 or later"
+            );
+        }
+        Ok(Some(NdRange { dimensions, offset, global, local }))
+    }
+
+    /// # Safety
+    /// The kernel runs in the client's process: it must keep to its memory, and SVM arguments must stay valid.
+    #[inline]
+    pub unsafe fn enqueue(&self, command: Command, request: RangeRequest) -> Enqueued {
+        let queue = command.queue;
+        queue.context.check_same(&self.program.context, "the kernel")?;
+        let code = queue.device.position_in(&self.program.devices).and_then(|index| self.code[index].clone());
+        let code = require!(code, CL_INVALID_PROGRAM_EXECUTABLE, "the program was not built for the queue's device");
+        let arguments = self.arguments.lock().clone();
+        let owners = arguments.owners()?;
+        let Some(range) = self.range(request)? else { return command.synchronize() };
+        let needed = code.local_memory_size().saturating_add(arguments.local_bytes());
+        let limit = queue.context.description.local_memory_size;
+        ensure!(needed <= limit, CL_OUT_OF_RESOURCES, "the kernel needs {needed} bytes of local memory, of {limit}");
+
+        let threads = queue.device.compute_units;
+        let is_brief = code.is_brief(&Launch { range, arguments: &arguments.values, threads });
+        command.submit_named(Some(&self.info.name), is_brief, move || {
+            // SAFETY: each argument was checked against its parameter, and `owners` keeps the memory objects alive.
+            let outcome = unsafe { code.launch(&Launch { range, arguments: &arguments.values, threads }) };
+            drop(owners);
+            outcome.map_err(|LaunchError(reason)| crate::error!(CL_OUT_OF_RESOURCES, "{reason}"))
+        })
+    }
+}

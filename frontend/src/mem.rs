@@ -1,0 +1,227 @@
+//! Memory objects. Each is a range of host addresses: its own, its parent's or the client's.
+
+pub(crate) mod flags;
+mod image;
+
+use std::collections::hash_map::Entry;
+use std::sync::Arc;
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+pub use self::image::{ImageRequest, supported_formats};
+use crate::backend::{Allocation, ImageView, Strided};
+use crate::context::Context;
+use crate::error::Result;
+use crate::info::{Info, answer, unknown_query};
+use crate::object::{Destructors, Kind, Object};
+use crate::{ensure, properties, require};
+
+pub type Mem = Object<MemData>;
+
+pub struct MemData {
+    pub(crate) context: Arc<Context>,
+    pub(crate) flags: cl_mem_flags,
+    properties: Vec<u64>,
+    pub(crate) address: usize,
+    pub(crate) size: usize,
+    view: Option<ImageView>,
+    /// The object whose memory a sub-buffer or an image shares.
+    pub(crate) parent: Option<Arc<Mem>>,
+    _allocation: Option<Box<dyn Allocation>>,
+    /// How often each address is mapped.
+    mappings: Mutex<FxHashMap<usize, u32>>,
+    pub destructors: Destructors,
+}
+
+impl Kind for MemData {
+    const TAG: [u8; 4] = *b"oxMe";
+    const INVALID: (cl_int, &str) = (CL_INVALID_MEM_OBJECT, "memory object");
+
+    fn destroy(&mut self, handle: usize) {
+        self.destructors.run(handle);
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum HostAccess {
+    Read,
+    Write,
+}
+
+/// What the calls that create buffers and images have in common.
+#[derive(Clone, Copy)]
+pub struct MemRequest<'a> {
+    pub context: &'a Context,
+    pub properties: &'a [u64],
+    pub flags: cl_mem_flags,
+    pub host_address: usize,
+}
+
+enum Storage<'a> {
+    Own(Box<dyn Allocation>),
+    Client(usize),
+    /// A parent, and an offset into it.
+    Shared(&'a Mem, usize),
+}
+
+impl MemRequest<'_> {
+    fn check(&self) -> Result {
+        properties::parse(self.properties, [], CL_INVALID_PROPERTY)?;
+        flags::check(self.flags, flags::ALL)
+    }
+
+    fn check_host_address(&self) -> Result {
+        ensure!(
+            (self.host_address != 0) == (self.flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR) != 0),
+            CL_INVALID_HOST_PTR,
+            "host_ptr must be given with CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR, and only with those"
+        );
+        Ok(())
+    }
+
+    /// The client's memory, or new memory for a box of `extent` without padding.
+    ///
+    /// # Safety
+    /// If the flags ask for a copy, the box at the host address with these pitches must be valid.
+    unsafe fn storage(&self, extent: [usize; 3], [row_pitch, slice_pitch]: [usize; 2]) -> Result<Storage<'static>> {
+        if self.flags & CL_MEM_USE_HOST_PTR != 0 {
+            return Ok(Storage::Client(self.host_address));
+        }
+        let allocation = self.context.allocate(extent.iter().product(), 0)?;
+        if self.flags & CL_MEM_COPY_HOST_PTR != 0 {
+            let from = Strided { address: self.host_address, row_pitch, slice_pitch };
+            let to =
+                Strided { address: allocation.address(), row_pitch: extent[0], slice_pitch: extent[0] * extent[1] };
+            // SAFETY: the allocation holds the box, and the caller answers for the source.
+            unsafe { self.context.backend.memory().copy(from, to, extent) };
+        }
+        Ok(Storage::Own(allocation))
+    }
+
+    /// The view's address is set here.
+    fn create(&self, storage: Storage, size: usize, view: Option<ImageView>) -> Arc<Mem> {
+        let (address, parent, allocation) = match storage {
+            Storage::Own(allocation) => (allocation.address(), None, Some(allocation)),
+            Storage::Client(address) => (address, None, None),
+            Storage::Shared(parent, offset) => (parent.address + offset, Some(parent.share()), None),
+        };
+        self.context.create(MemData {
+            context: self.context.share(),
+            flags: self.flags,
+            properties: self.properties.to_vec(),
+            address,
+            size,
+            view: view.map(|view| ImageView { address, ..view }),
+            parent,
+            _allocation: allocation,
+            mappings: Mutex::default(),
+            destructors: Destructors::default(),
+        })
+    }
+
+    /// # Safety
+    /// A host address must be valid for `size` bytes: during the call if it is copied, and for as long as the buffer
+    /// lives if it is used.
+    pub unsafe fn create_buffer(mut self, size: usize) -> Result<Arc<Mem>> {
+        self.check()?;
+        self.context.check_allocation_size(size)?;
+        self.check_host_address()?;
+        if self.flags & CL_MEM_USE_HOST_PTR != 0 {
+            let available = self.context.svm_bytes_from(self.host_address).unwrap_or(size);
+            ensure!(size <= available, CL_INVALID_BUFFER_SIZE, "size {size} passes the end of the SVM allocation");
+        }
+        self.flags = flags::or_default(self.flags);
+        // SAFETY: as this function requires.
+        let storage = unsafe { self.storage([size, 1, 1], [size, size]) }?;
+        Ok(self.create(storage, size, None))
+    }
+}
+
+impl Mem {
+    pub fn sub_buffer(&self, flags: cl_mem_flags, offset: usize, size: usize) -> Result<Arc<Mem>> {
+        self.check_is_buffer()?;
+        ensure!(self.parent.is_none(), CL_INVALID_MEM_OBJECT, "the buffer is itself a sub-buffer");
+        let flags = flags::inherit(flags, self.flags)?;
+        ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the region's size is 0");
+        self.check_range(offset, size)?;
+        let alignment = self.context.description.base_alignment;
+        ensure!(offset % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET, "{offset} is not a multiple of {alignment}");
+        let request = MemRequest { context: &self.context, properties: &[], flags, host_address: 0 };
+        Ok(request.create(Storage::Shared(self, offset), size, None))
+    }
+
+    /// The object that owns, or was given, this one's memory.
+    pub(crate) fn root(&self) -> &Mem {
+        std::iter::successors(Some(self), |object| object.parent.as_deref()).last().unwrap_or(self)
+    }
+
+    pub fn buffer_address(&self) -> Result<usize> {
+        self.check_is_buffer().map(|()| self.address)
+    }
+
+    #[inline]
+    pub(crate) fn check_is_buffer(&self) -> Result {
+        ensure!(self.view.is_none(), CL_INVALID_MEM_OBJECT, "an image was given where a buffer is needed");
+        Ok(())
+    }
+
+    pub fn image(&self) -> Result<&ImageView> {
+        Ok(require!(&self.view, CL_INVALID_MEM_OBJECT, "a buffer was given where an image is needed"))
+    }
+
+    #[inline]
+    pub(crate) fn check_range(&self, offset: usize, size: usize) -> Result {
+        let total = self.size;
+        ensure!(
+            offset.saturating_add(size) <= total,
+            CL_INVALID_VALUE,
+            "{size} bytes at {offset} do not fit in {total}"
+        );
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn check_host_access(&self, access: HostAccess) -> Result {
+        let (forbidding, verb) = match access {
+            HostAccess::Read => (CL_MEM_HOST_WRITE_ONLY, "read"),
+            HostAccess::Write => (CL_MEM_HOST_READ_ONLY, "write"),
+        };
+        let is_allowed = self.flags & (forbidding | CL_MEM_HOST_NO_ACCESS) == 0;
+        ensure!(is_allowed, CL_INVALID_OPERATION, "the object's flags forbid the host to {verb} it");
+        Ok(())
+    }
+
+    pub(crate) fn add_mapping(&self, address: usize) {
+        *self.mappings.lock().entry(address).or_default() += 1;
+    }
+
+    /// Says whether there was one.
+    pub(crate) fn remove_mapping(&self, address: usize) -> bool {
+        match self.mappings.lock().entry(address) {
+            Entry::Vacant(_) => return false,
+            Entry::Occupied(entry) if *entry.get() == 1 => drop(entry.remove()),
+            Entry::Occupied(mut entry) => *entry.get_mut() -= 1,
+        }
+        true
+    }
+
+    pub fn info(&self, name: cl_mem_info) -> Result<Info> {
+        let uses_host_memory = self.flags & CL_MEM_USE_HOST_PTR != 0;
+        match name {
+            CL_MEM_TYPE => answer(self.view.map_or(CL_MEM_OBJECT_BUFFER, |view| view.kind as u32)),
+            CL_MEM_FLAGS => answer(self.flags),
+            CL_MEM_SIZE => answer(self.size),
+            CL_MEM_HOST_PTR => answer(if uses_host_memory { self.address } else { 0 }),
+            CL_MEM_MAP_COUNT => answer(self.mappings.lock().values().sum::<u32>()),
+            CL_MEM_REFERENCE_COUNT => answer(self.reference_count()),
+            CL_MEM_CONTEXT => answer(&self.context),
+            CL_MEM_ASSOCIATED_MEMOBJECT => answer(&self.parent),
+            CL_MEM_OFFSET => answer(self.parent.as_ref().map_or(0, |parent| self.address - parent.address)),
+            CL_MEM_USES_SVM_POINTER => answer(uses_host_memory && self.context.svm_bytes_from(self.address).is_some()),
+            CL_MEM_PROPERTIES => answer(&self.properties),
+            _ => Err(unknown_query(name)),
+        }
+    }
+}

@@ -1,0 +1,260 @@
+//! Command queues. A command that can run at once does so on the caller's thread and never enters the graph.
+
+mod activity;
+mod buffer;
+mod image;
+mod region;
+mod svm;
+
+use std::sync::Arc;
+use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
+
+use opencl_sys::*;
+
+use self::activity::Activity;
+pub use self::region::Rect;
+use crate::context::Context;
+use crate::device::Device;
+use crate::error::{Error, Result, contain_panic};
+use crate::event::Event;
+use crate::graph::{Placement, Work};
+use crate::info::{Info, answer, unknown_query};
+use crate::mem::Mem;
+use crate::object::{Kind, Object};
+use crate::{ensure, log, properties, scheduler, trace};
+
+pub(crate) const SUPPORTED_PROPERTIES: cl_command_queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+
+pub type Queue = Object<QueueData>;
+
+pub struct QueueData {
+    pub(crate) context: Arc<Context>,
+    pub(crate) device: Arc<Device>,
+    properties: AtomicU64,
+    property_list: Vec<u64>,
+    pub(crate) activity: Activity,
+    /// The error of a command that failed after its call had returned, until a blocking call reports it.
+    failure: AtomicI32,
+}
+
+impl Kind for QueueData {
+    const TAG: [u8; 4] = *b"oxQu";
+    const INVALID: (cl_int, &str) = (CL_INVALID_COMMAND_QUEUE, "command queue");
+}
+
+/// What every enqueuing call has in common.
+#[derive(Clone, Copy)]
+pub struct Command<'a> {
+    pub queue: &'a Queue,
+    pub command_type: cl_command_type,
+    pub waits: &'a [&'a Event],
+    pub blocking: bool,
+    pub wants_event: bool,
+}
+
+/// The command's event, which is there if it was wanted.
+pub type Enqueued = Result<Option<Arc<Event>>>;
+
+fn check_properties(properties: cl_command_queue_properties) -> Result {
+    let on_device = properties & (CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT);
+    let needed_on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    ensure!(
+        properties & !SUPPORTED_PROPERTIES == on_device
+            && (on_device == 0 || properties & needed_on_device == needed_on_device),
+        CL_INVALID_VALUE,
+        "the queue properties {properties:#x} are not valid"
+    );
+    ensure!(on_device == 0, CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues");
+    Ok(())
+}
+
+impl Queue {
+    pub fn new(context: &Context, device: &Device, properties: cl_command_queue_properties) -> Result<Arc<Self>> {
+        Self::with_list(context, device, properties, Vec::new())
+    }
+
+    pub fn with_properties(context: &Context, device: &Device, list: &[u64]) -> Result<Arc<Self>> {
+        let [bits, size] =
+            properties::parse(list, [CL_QUEUE_PROPERTIES.into(), CL_QUEUE_SIZE.into()], CL_INVALID_VALUE)?;
+        let queue = Self::with_list(context, device, bits.unwrap_or(0), list.to_vec())?;
+        ensure!(size.is_none(), CL_INVALID_VALUE, "CL_QUEUE_SIZE is only for on-device queues");
+        Ok(queue)
+    }
+
+    fn with_list(context: &Context, device: &Device, properties: u64, property_list: Vec<u64>) -> Result<Arc<Self>> {
+        context.check_device(device)?;
+        check_properties(properties)?;
+        Ok(context.create(QueueData {
+            context: context.share(),
+            device: device.share(),
+            properties: AtomicU64::new(properties),
+            property_list,
+            activity: Activity::default(),
+            failure: AtomicI32::new(CL_SUCCESS),
+        }))
+    }
+
+    fn properties(&self) -> cl_command_queue_properties {
+        self.properties.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn is_profiling(&self) -> bool {
+        self.properties() & CL_QUEUE_PROFILING_ENABLE != 0
+    }
+
+    /// Returns the properties as they were.
+    pub fn set_properties(&self, properties: cl_command_queue_properties, enable: bool) -> Result<u64> {
+        check_properties(properties)?;
+        if properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
+            self.finish()?;
+        }
+        Ok(match enable {
+            true => self.properties.fetch_or(properties, Ordering::Relaxed),
+            false => self.properties.fetch_and(!properties, Ordering::Relaxed),
+        })
+    }
+
+    pub fn info(&self, name: cl_command_queue_info) -> Result<Info> {
+        match name {
+            CL_QUEUE_CONTEXT => answer(&self.context),
+            CL_QUEUE_DEVICE => answer(&self.device),
+            CL_QUEUE_REFERENCE_COUNT => answer(self.reference_count()),
+            CL_QUEUE_PROPERTIES => answer(self.properties()),
+            CL_QUEUE_PROPERTIES_ARRAY => answer(&self.property_list),
+            CL_QUEUE_DEVICE_DEFAULT => answer(0usize),
+            CL_QUEUE_SIZE => Err(crate::error!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size")),
+            _ => Err(unknown_query(name)),
+        }
+    }
+
+    #[inline]
+    pub fn finish(&self) -> Result {
+        if self.activity.is_idle() {
+            return self.take_failure();
+        }
+        let marker =
+            Command { queue: self, command_type: CL_COMMAND_MARKER, waits: &[], blocking: true, wants_event: false };
+        marker.synchronize().map(drop)
+    }
+
+    pub(crate) fn record_failure(&self, error: &Error) {
+        log::error(format_args!("a command failed: {}", error.reason));
+        self.failure.store(error.code, Ordering::Relaxed);
+        if let Some(notify) = &self.context.notify {
+            notify(&error.reason);
+        }
+    }
+
+    #[inline]
+    fn take_failure(&self) -> Result {
+        if self.failure.load(Ordering::Relaxed) == CL_SUCCESS {
+            return Ok(());
+        }
+        match self.failure.swap(CL_SUCCESS, Ordering::Relaxed) {
+            CL_SUCCESS => Ok(()),
+            code => Err(Error::new(code, format_args!("an earlier command in the queue failed"))),
+        }
+    }
+}
+
+impl Command<'_> {
+    /// Enqueues `work`, which owns all that it needs. A brief command may hold up a client that did not ask to wait.
+    #[inline]
+    pub(crate) fn submit(self, is_brief: bool, work: impl FnOnce() -> Result + Send + 'static) -> Enqueued {
+        self.submit_named(None, is_brief, work)
+    }
+
+    #[inline]
+    pub(crate) fn submit_named(
+        self,
+        kernel_name: Option<&str>,
+        is_brief: bool,
+        work: impl FnOnce() -> Result + Send + 'static,
+    ) -> Enqueued {
+        for event in self.waits {
+            self.queue.context.check_same(event.context(), "an event in the wait list")?;
+        }
+        if !trace::enabled() {
+            return self.run_or_defer(is_brief, work);
+        }
+        let category = if kernel_name.is_some() { "kernel" } else { "command" };
+        let name = kernel_name.unwrap_or(trace::command_name(self.command_type)).to_owned();
+        self.defer(is_brief, Box::new(move || trace::span(category, &name, work)))
+    }
+
+    #[inline]
+    fn run_or_defer(self, is_brief: bool, work: impl FnOnce() -> Result + Send + 'static) -> Enqueued {
+        let queue = self.queue;
+        let is_ready = self.waits.iter().all(|event| event.status() == CL_COMPLETE);
+        if !(is_ready && (is_brief || self.blocking) && queue.activity.begin_direct()) {
+            return self.defer(is_brief, Box::new(work));
+        }
+        let event = self.wants_event.then(|| Event::command(queue, self.command_type));
+        let outcome = contain_panic(work);
+        if let Some(event) = &event {
+            event.advance(CL_COMPLETE);
+        }
+        if queue.activity.end_direct() {
+            scheduler::open_gate(queue);
+        }
+        outcome?;
+        if self.blocking {
+            queue.take_failure()?;
+        }
+        Ok(event)
+    }
+
+    fn defer(self, is_brief: bool, work: Work) -> Enqueued {
+        let queue = self.queue;
+        let in_order = queue.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        let placement = Placement {
+            follows_all: matches!(self.command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER) && self.waits.is_empty(),
+            is_barrier: in_order || self.command_type == CL_COMMAND_BARRIER,
+        };
+        let event = Event::command(queue, self.command_type);
+        if self.blocking {
+            scheduler::submit_and_wait(queue, &event, work, self.waits, placement);
+            queue.take_failure()?;
+            event.outcome()?;
+        } else {
+            scheduler::submit(queue, &event, work, self.waits, placement, is_brief);
+        }
+        Ok(Some(event))
+    }
+
+    /// A command with nothing to do but take its place in the order, such as a marker or a barrier.
+    pub fn synchronize(self) -> Enqueued {
+        self.submit(true, || Ok(()))
+    }
+
+    /// Runs a function of the client's, and keeps `objects` alive until it has returned.
+    pub fn call(self, objects: &[&Mem], function: impl FnOnce() + Send + 'static) -> Enqueued {
+        objects.iter().try_for_each(|object| self.check_context(object))?;
+        let owners: Vec<_> = objects.iter().map(|object| object.share()).collect();
+        self.submit(false, move || {
+            function();
+            drop(owners);
+            Ok(())
+        })
+    }
+
+    /// The host and the device share all memory, so nothing moves.
+    pub fn migrate(self, objects: &[&Mem], flags: cl_mem_migration_flags) -> Enqueued {
+        objects.iter().try_for_each(|object| self.check_context(object))?;
+        ensure!(!objects.is_empty(), CL_INVALID_VALUE, "the list of memory objects is empty");
+        check_migration_flags(flags)?;
+        self.synchronize()
+    }
+
+    #[inline]
+    fn check_context(&self, object: &Mem) -> Result {
+        self.queue.context.check_same(&object.context, "the memory object")
+    }
+}
+
+fn check_migration_flags(flags: cl_mem_migration_flags) -> Result {
+    let known = CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED;
+    ensure!(flags & !known == 0, CL_INVALID_VALUE, "the migration flags {flags:#x} are not valid");
+    Ok(())
+}

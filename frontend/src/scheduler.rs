@@ -1,0 +1,227 @@
+//! Decides which thread runs each command in the graph.
+//!
+//! A client that waits runs what it is waiting for, and nothing else, since an unrelated kernel may not end until
+//! that client goes on. Background threads take whatever is left, so commands progress without another call.
+//!
+//! The locks are the standard library's: they keep no list of waiters that `fork()` could leave stale.
+
+use std::cell::Cell;
+use std::mem::ManuallyDrop;
+use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use opencl_sys::*;
+use smallvec::smallvec;
+
+use crate::error::contain_panic;
+use crate::event::{Callback, Event};
+use crate::graph::{Graph, NodeId, Notice, Placement, Started, Work};
+use crate::queue::Queue;
+use crate::system;
+
+/// Each may start a launch on all cores, so more would only compete.
+const MAX_BACKGROUND_THREADS: usize = 8;
+
+/// How long `fork()` waits for running commands, which may hold locks that the child will need.
+const FORK_PATIENCE: Duration = Duration::from_secs(1);
+
+#[derive(Default)]
+struct State {
+    graph: Graph,
+    threads: Threads,
+}
+
+#[derive(Default)]
+struct Threads {
+    background: usize,
+    idle: usize,
+    /// A background thread is on its way to the ready commands.
+    summoned: bool,
+    /// Threads asleep in `wait`. Any of them may be a background thread inside a callback.
+    waiting: usize,
+    running: usize,
+    forking: bool,
+}
+
+type Guard = MutexGuard<'static, State>;
+
+static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
+    // SAFETY: the handlers are safe functions.
+    unsafe { system::on_fork(Some(before_fork), Some(after_fork_in_parent), Some(after_fork_in_child)) };
+    Mutex::default()
+});
+static COMMAND_READY: Condvar = Condvar::new();
+static COMMAND_ENDED: Condvar = Condvar::new();
+
+fn lock() -> Guard {
+    STATE.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// Adds a command. With `run_if_ready`, the caller runs it unless it has to wait.
+pub fn submit(queue: &Queue, event: &Event, work: Work, waits: &[&Event], placement: Placement, run_if_ready: bool) {
+    let mut state = lock();
+    let id = state.graph.add(queue, event, work, waits, placement);
+    drop(run(state, None, |state| (run_if_ready && state.graph.is_ready(id)).then_some(id)));
+}
+
+/// Adds a command and waits for it, without waking another thread for work that this one is about to do.
+pub fn submit_and_wait(queue: &Queue, event: &Event, work: Work, waits: &[&Event], placement: Placement) {
+    let mut state = lock();
+    state.graph.add(queue, event, work, waits, placement);
+    wait_locked(state, event);
+}
+
+pub fn wait(event: &Event) {
+    if !event.has_ended() {
+        wait_locked(lock(), event);
+    }
+}
+
+fn wait_locked(mut state: Guard, event: &Event) {
+    let Some((id, _)) = state.graph.node(event) else { return };
+    let mut path = smallvec![id];
+    state = run(state, None, |state| state.graph.ready_ancestor(&mut path));
+    while let Some((_, node)) = state.graph.node(event) {
+        node.awaited = true;
+        state.threads.waiting += 1;
+        state.summon();
+        state = COMMAND_ENDED.wait(state).unwrap_or_else(PoisonError::into_inner);
+        state.threads.waiting -= 1;
+    }
+}
+
+pub fn open_gate(queue: &Queue) {
+    let mut state = lock();
+    state.graph.open_gate(queue);
+    drop(run(state, None, |_| None));
+}
+
+/// Returns false if the event had already ended.
+pub fn end_user_event(event: &Event, status: cl_int) -> bool {
+    let mut state = lock();
+    let Some((id, _)) = state.graph.node(event) else { return false };
+    let notice = state.end(id, status);
+    drop(run(state, Some(notice), |_| None));
+    true
+}
+
+pub fn add_callback(event: &Event, wanted: cl_int, callback: Callback) {
+    let mut state = lock();
+    if event.status() > wanted
+        && let Some((_, node)) = state.graph.node(event)
+    {
+        node.callbacks.push((wanted, callback));
+    } else {
+        drop(state);
+        Notice { event: event.share(), callbacks: vec![(wanted, callback)] }.deliver();
+    }
+}
+
+/// Runs the commands that `choose` picks, and leaves a background thread on its way to any others that are ready.
+fn run(mut state: Guard, mut ended: Option<Notice>, mut choose: impl FnMut(&mut State) -> Option<NodeId>) -> Guard {
+    loop {
+        // A callback may wait for the next command, so none is claimed until the callbacks have returned.
+        let may_start = ended.as_ref().is_none_or(|notice| notice.callbacks.is_empty());
+        let mut started = may_start.then(|| choose(&mut state)).flatten().map(|id| state.start(id));
+        if !state.summon() && may_start && started.is_none() {
+            started = state.graph.oldest_ready().map(|id| state.start(id));
+        }
+        if started.is_none() && ended.is_none() {
+            return state;
+        }
+        drop(state);
+        if let Some(notice) = ended.take() {
+            notice.deliver();
+        }
+        let outcome = started.map(execute);
+        state = lock();
+        if let Some((id, status)) = outcome {
+            state.threads.running = state.threads.running.saturating_sub(1);
+            ended = Some(state.end(id, status));
+        }
+    }
+}
+
+/// What the command owns is let go here, before anyone can see that it has ended.
+fn execute(Started { id, notice, work, doomed }: Started) -> (NodeId, cl_int) {
+    if doomed {
+        return (id, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    }
+    let event = notice.event.clone();
+    notice.deliver();
+    let Err(error) = contain_panic(work) else { return (id, CL_COMPLETE) };
+    if let Some(queue) = event.queue() {
+        queue.record_failure(&error);
+    }
+    (id, error.code)
+}
+
+impl State {
+    fn start(&mut self, id: NodeId) -> Started {
+        self.threads.running += 1;
+        self.graph.start(id)
+    }
+
+    fn end(&mut self, id: NodeId, status: cl_int) -> Notice {
+        let (notice, awaited) = self.graph.end(id, status);
+        if awaited || self.threads.forking {
+            COMMAND_ENDED.notify_all();
+        }
+        notice
+    }
+
+    /// Sees that a background thread will come for the ready commands. False if there is none and none can start.
+    fn summon(&mut self) -> bool {
+        let threads = &mut self.threads;
+        if threads.summoned || threads.forking || self.graph.oldest_ready().is_none() {
+            return true;
+        }
+        if threads.idle > 0 {
+            threads.summoned = true;
+            COMMAND_READY.notify_one();
+        } else if threads.background < MAX_BACKGROUND_THREADS + threads.waiting
+            && system::spawn_thread("oxcl-queue", serve).is_ok()
+        {
+            threads.summoned = true;
+            threads.background += 1;
+        }
+        threads.background > 0
+    }
+}
+
+fn serve() {
+    let mut state = lock();
+    loop {
+        state.threads.summoned = false;
+        state = run(state, None, |state| state.graph.oldest_ready().filter(|_| !state.threads.forking));
+        state.threads.idle += 1;
+        state = COMMAND_READY.wait(state).unwrap_or_else(PoisonError::into_inner);
+        state.threads.idle -= 1;
+    }
+}
+
+thread_local! {
+    /// It has no destructor, so it outlives the thread's other locals.
+    static HELD_ACROSS_FORK: Cell<Option<ManuallyDrop<Guard>>> = const { Cell::new(None) };
+}
+
+extern "C" fn before_fork() {
+    let mut state = lock();
+    state.threads.forking = true;
+    let waited = COMMAND_ENDED.wait_timeout_while(state, FORK_PATIENCE, |state| state.threads.running > 0);
+    HELD_ACROSS_FORK.set(Some(ManuallyDrop::new(waited.unwrap_or_else(PoisonError::into_inner).0)));
+}
+
+extern "C" fn after_fork_in_parent() {
+    if let Some(mut state) = HELD_ACROSS_FORK.take().map(ManuallyDrop::into_inner) {
+        state.threads.forking = false;
+        state.summon();
+    }
+}
+
+extern "C" fn after_fork_in_child() {
+    if let Some(mut state) = HELD_ACROSS_FORK.take().map(ManuallyDrop::into_inner) {
+        state.threads = Threads::default();
+        state.graph.abandon_running();
+    }
+}

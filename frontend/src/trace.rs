@@ -1,0 +1,55 @@
+//! A record of each build and command, appended to the file that `OXCL_TRACE` names.
+//!
+//! A line is the category, the process, the thread, the start and the end in nanoseconds, and the name.
+//! Each is written at once and whole, so processes can share the file and a crash loses nothing.
+
+use std::fs::File;
+use std::io::Write;
+use std::sync::LazyLock;
+
+use opencl_sys::*;
+
+use crate::{log, system};
+
+static FILE: LazyLock<Option<File>> = LazyLock::new(|| {
+    let path = std::env::var_os("OXCL_TRACE").filter(|path| !path.is_empty())?;
+    let opened = File::options().create(true).append(true).open(&path);
+    opened.inspect_err(|error| log::write(format_args!("OXCL_TRACE: cannot open {}: {error}", path.display()))).ok()
+});
+
+#[inline]
+pub fn enabled() -> bool {
+    FILE.is_some()
+}
+
+pub fn span<T>(category: &str, name: &str, body: impl FnOnce() -> T) -> T {
+    let Some(mut file) = FILE.as_ref() else { return body() };
+    let start = system::now();
+    let outcome = body();
+    let (end, process, thread) = (system::now(), std::process::id(), system::thread_id());
+    // A full disk is no reason to fail the client's command.
+    let _ = file.write_all(format!("{category} {process} {thread} {start} {end} {name}\n").as_bytes());
+    outcome
+}
+
+pub fn command_name(command_type: cl_command_type) -> &'static str {
+    match command_type {
+        CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT | CL_COMMAND_READ_IMAGE => "read",
+        CL_COMMAND_WRITE_BUFFER | CL_COMMAND_WRITE_BUFFER_RECT | CL_COMMAND_WRITE_IMAGE => "write",
+        CL_COMMAND_COPY_BUFFER
+        | CL_COMMAND_COPY_BUFFER_RECT
+        | CL_COMMAND_COPY_IMAGE
+        | CL_COMMAND_COPY_IMAGE_TO_BUFFER
+        | CL_COMMAND_COPY_BUFFER_TO_IMAGE
+        | CL_COMMAND_SVM_MEMCPY => "copy",
+        CL_COMMAND_FILL_BUFFER | CL_COMMAND_FILL_IMAGE | CL_COMMAND_SVM_MEMFILL => "fill",
+        CL_COMMAND_MAP_BUFFER | CL_COMMAND_MAP_IMAGE | CL_COMMAND_SVM_MAP => "map",
+        CL_COMMAND_UNMAP_MEM_OBJECT | CL_COMMAND_SVM_UNMAP => "unmap",
+        CL_COMMAND_MIGRATE_MEM_OBJECTS | CL_COMMAND_SVM_MIGRATE_MEM => "migrate",
+        CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK => "empty launch",
+        CL_COMMAND_NATIVE_KERNEL => "native kernel",
+        CL_COMMAND_SVM_FREE => "free",
+        CL_COMMAND_BARRIER => "barrier",
+        _ => "marker",
+    }
+}

@@ -1,0 +1,69 @@
+//! What surrounds every entry point: the panic barrier, the log and the ways of returning a result.
+
+use std::any::type_name;
+use std::sync::Arc;
+
+use opencl_sys::*;
+use oxcl_frontend::error::{Error, Result, contain_panic};
+use oxcl_frontend::info::Info;
+use oxcl_frontend::object::{Destructors, Kind, Object};
+use oxcl_frontend::{ensure, log, require};
+
+use crate::abi::{Handle, Out, UserData};
+
+/// `Site` is the type of a closure inside the entry point, whose path names it in the log.
+#[inline]
+pub fn status_of<Site>(body: impl FnOnce() -> Result) -> cl_int {
+    contain_panic(body).map_or_else(|error| report(type_name::<Site>(), error), |()| CL_SUCCESS)
+}
+
+#[cold]
+fn report(path: &str, error: Error) -> cl_int {
+    let name = path.split([':', '<']).find(|part| part.starts_with("cl")).unwrap_or(path);
+    log::error(format_args!("{name} returned {}: {}", error.code, error.reason));
+    error.code
+}
+
+#[inline]
+pub fn status<F: FnOnce() -> Result>(body: F) -> cl_int {
+    status_of::<F>(body)
+}
+
+/// For calls that return an object, and their status through a pointer.
+pub fn create<T: Kind, F: FnOnce() -> Result<Arc<Object<T>>>>(errcode: Out<cl_int>, body: F) -> Handle<Object<T>> {
+    let mut handle = Handle::default();
+    errcode.set(status_of::<F>(|| body().map(|object| handle = Handle::give(object))));
+    handle
+}
+
+/// For the `clGet*Info` calls.
+pub fn query<F: FnOnce() -> Result<Info>>(size: usize, value: Out<u8>, size_ret: Out<usize>, body: F) -> cl_int {
+    status_of::<F>(|| {
+        let info = body()?;
+        check_room(size, value, info.len())?;
+        value.set_all(&info);
+        size_ret.set(info.len());
+        Ok(())
+    })
+}
+
+pub fn check_room(size: usize, value: Out<u8>, needed: usize) -> Result {
+    ensure!(value.is_null() || size >= needed, CL_INVALID_VALUE, "param_value_size is {size}, and {needed} is needed");
+    Ok(())
+}
+
+pub extern "C" fn clRetain<T: Kind>(object: Handle<Object<T>>) -> cl_int {
+    status(|| object.get().map(Object::retain))
+}
+
+pub extern "C" fn clRelease<T: Kind>(object: Handle<Object<T>>) -> cl_int {
+    status(|| object.get()?.release().map(drop))
+}
+
+pub type DestructorCallback = Option<extern "C" fn(usize, UserData)>;
+
+pub fn add_destructor(destructors: &Destructors, notify: DestructorCallback, user_data: UserData) -> Result {
+    let notify = require!(notify, CL_INVALID_VALUE, "pfn_notify is null");
+    destructors.add(Box::new(move |handle| notify(handle, user_data)));
+    Ok(())
+}

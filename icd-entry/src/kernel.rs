@@ -1,0 +1,180 @@
+//! Kernels and their launches.
+
+use std::ffi::c_char;
+
+use opencl_sys::*;
+use oxcl_frontend::backend::{AddressSpace, ParameterKind};
+use oxcl_frontend::device::Device;
+use oxcl_frontend::error::{Result, try_copy};
+use oxcl_frontend::kernel::{ArgumentValue, Kernel, RangeRequest};
+use oxcl_frontend::mem::Mem;
+use oxcl_frontend::program::Program;
+use oxcl_frontend::sampler::Sampler;
+use oxcl_frontend::{ensure, error, require};
+
+use crate::abi::{Handle, In, Out};
+use crate::call::{create, query, status};
+use crate::queue::commands;
+
+pub extern "C" fn clCreateKernel(program: Handle<Program>, name: In<c_char>, errcode: Out<cl_int>) -> Handle<Kernel> {
+    create(errcode, || {
+        let program = program.get()?;
+        name.required("kernel_name")?;
+        Kernel::new(program, &name.text())
+    })
+}
+
+pub extern "C" fn clCreateKernelsInProgram(
+    program: Handle<Program>,
+    capacity: cl_uint,
+    kernels: Out<Handle<Kernel>>,
+    count: Out<cl_uint>,
+) -> cl_int {
+    status(|| kernels.give_all(capacity, count, Kernel::all(program.get()?)?))
+}
+
+pub extern "C" fn clCloneKernel(kernel: Handle<Kernel>, errcode: Out<cl_int>) -> Handle<Kernel> {
+    create(errcode, || kernel.get().map(Kernel::duplicate))
+}
+
+fn handle_argument<O>(size: usize, value: In<u8>) -> Result<Option<Handle<O>>> {
+    ensure!(size == size_of::<Handle<O>>(), CL_INVALID_ARG_SIZE, "arg_size {size} is not the size of a handle");
+    Ok(value.cast().at(0))
+}
+
+pub extern "C" fn clSetKernelArg(kernel: Handle<Kernel>, index: cl_uint, size: usize, value: In<u8>) -> cl_int {
+    status(|| {
+        let (kernel, index) = (kernel.get()?, index as usize);
+        match kernel.parameter(index)?.kind {
+            ParameterKind::Value(_) => {
+                ensure!(!value.is_null(), CL_INVALID_ARG_VALUE, "arg_value is null for argument {index}");
+                kernel.set_argument(index, ArgumentValue::Bytes(value.slice(size)))
+            }
+            ParameterKind::Pointer(AddressSpace::Local) => {
+                ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "arg_value is not null for local argument {index}");
+                kernel.set_argument(index, ArgumentValue::Local(size))
+            }
+            ParameterKind::Pointer(_) | ParameterKind::Image(..) => {
+                let object = handle_argument::<Mem>(size, value)?.unwrap_or_default();
+                kernel.set_argument(index, ArgumentValue::Mem(object.optional()?))
+            }
+            ParameterKind::Sampler => {
+                let sampler = handle_argument::<Sampler>(size, value)?;
+                let sampler = require!(sampler, CL_INVALID_ARG_VALUE, "arg_value is null for argument {index}");
+                kernel.set_argument(index, ArgumentValue::Sampler(sampler.get()?))
+            }
+        }
+    })
+}
+
+pub extern "C" fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, address: usize) -> cl_int {
+    status(|| kernel.get()?.set_argument(index as usize, ArgumentValue::Svm(address)))
+}
+
+/// Every kernel can reach all of the client's memory, so there is nothing to record.
+pub extern "C" fn clSetKernelExecInfo(
+    kernel: Handle<Kernel>,
+    name: cl_kernel_exec_info,
+    size: usize,
+    value: In<u8>,
+) -> cl_int {
+    status(|| {
+        kernel.get()?;
+        let size_fits = match name {
+            CL_KERNEL_EXEC_INFO_SVM_PTRS => size % size_of::<usize>() == 0,
+            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => size == size_of::<cl_bool>(),
+            _ => return Err(error!(CL_INVALID_VALUE, "param_name {name:#x} is not valid")),
+        };
+        ensure!(size_fits, CL_INVALID_VALUE, "param_value_size {size} does not suit param_name");
+        ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "param_value is null");
+        Ok(())
+    })
+}
+
+pub extern "C" fn clGetKernelInfo(
+    kernel: Handle<Kernel>,
+    name: cl_uint,
+    size: usize,
+    value: Out<u8>,
+    size_ret: Out<usize>,
+) -> cl_int {
+    query(size, value, size_ret, || kernel.get()?.info(name))
+}
+
+pub extern "C" fn clGetKernelArgInfo(
+    kernel: Handle<Kernel>,
+    index: cl_uint,
+    name: cl_uint,
+    size: usize,
+    value: Out<u8>,
+    size_ret: Out<usize>,
+) -> cl_int {
+    query(size, value, size_ret, || kernel.get()?.argument_info(index as usize, name))
+}
+
+pub extern "C" fn clGetKernelWorkGroupInfo(
+    kernel: Handle<Kernel>,
+    device: Handle<Device>,
+    name: cl_uint,
+    size: usize,
+    value: Out<u8>,
+    size_ret: Out<usize>,
+) -> cl_int {
+    query(size, value, size_ret, || kernel.get()?.work_group_info(device.optional()?, name))
+}
+
+pub extern "C" fn clGetKernelSubGroupInfo(
+    kernel: Handle<Kernel>,
+    device: Handle<Device>,
+    name: cl_uint,
+    input_size: usize,
+    input: In<usize>,
+    size: usize,
+    value: Out<u8>,
+    size_ret: Out<usize>,
+) -> cl_int {
+    const WORD: usize = size_of::<usize>();
+    let input = input.slice(if input_size % WORD == 0 { input_size / WORD } else { 0 });
+    let dimensions = if value.is_null() { 3 } else { size / WORD };
+    query(size, value, size_ret, || kernel.get()?.sub_group_info(device.optional()?, name, input, dimensions))
+}
+
+/// The client's block of arguments, aligned for any type, with each buffer's handle replaced by its address.
+fn native_arguments(original: &[u8], buffers: &[&Mem], places: &[usize]) -> Result<Vec<u128>> {
+    let mut bytes = try_copy(original)?;
+    for (buffer, place) in std::iter::zip(buffers, places) {
+        let rest = bytes.get_mut(place.wrapping_sub(original.as_ptr().addr())..);
+        let slot = require!(rest.and_then(<[u8]>::first_chunk_mut), CL_INVALID_VALUE, "args_mem_loc is outside args");
+        *slot = buffer.buffer_address()?.to_ne_bytes();
+    }
+    bytes.resize(bytes.len().next_multiple_of(size_of::<u128>()), 0);
+    Ok(bytes.as_chunks().0.iter().copied().map(u128::from_ne_bytes).collect())
+}
+
+commands! {
+    clEnqueueNDRangeKernel(
+        kernel: Handle<Kernel>, dimensions: cl_uint, offset: In<usize>, global: In<usize>, local: In<usize>,
+    ) => CL_COMMAND_NDRANGE_KERNEL, CL_FALSE, |command| {
+        let count = if dimensions <= 3 { dimensions as usize } else { 0 };
+        let [offset, global, local] = [offset.slice(count), global.slice(count), local.slice(count)];
+        // SAFETY: the client answers for its kernel.
+        unsafe { kernel.get()?.enqueue(command, RangeRequest { dimensions, offset, global, local }) }
+    };
+
+    clEnqueueTask(kernel: Handle<Kernel>) => CL_COMMAND_TASK, CL_FALSE, |command| {
+        // SAFETY: as above.
+        unsafe { kernel.get()?.enqueue(command, RangeRequest { dimensions: 1, offset: &[], global: &[1], local: &[1] }) }
+    };
+
+    clEnqueueNativeKernel(
+        function: Option<extern "C" fn(*mut u128)>, arguments: In<u8>, size: usize, count: cl_uint,
+        buffers: In<Handle<Mem>>, places: In<usize>,
+    ) => CL_COMMAND_NATIVE_KERNEL, CL_FALSE, |command| {
+        let function = require!(function, CL_INVALID_VALUE, "user_func is null");
+        ensure!(arguments.is_null() == (size == 0), CL_INVALID_VALUE, "args does not agree with cb_args");
+        let places = places.list(count, "args_mem_loc")?;
+        let buffers = buffers.objects(count, "mem_list")?;
+        let mut block = native_arguments(arguments.slice(size), buffers, places)?;
+        command.call(buffers, move || function(if size == 0 { std::ptr::null_mut() } else { block.as_mut_ptr() }))
+    };
+}
