@@ -75,8 +75,11 @@ impl Job {
                 modules.push(module.clone());
                 continue;
             }
+            // A unit that is a whole program need not keep the functions that its kernels do not call.
+            let is_whole = input.kind == BinaryKind::Executable && input.units.len() == 1;
+            let stage = if is_whole { Stage::Build } else { Stage::Compile };
             for unit in &input.units {
-                modules.push(self.compile(Source::Text(&unit.preprocessed), &[], &unit.options, Stage::Build)?.1);
+                modules.push(self.compile(Source::Text(&unit.preprocessed), &[], &unit.options, stage)?.1);
             }
         }
         self.link_modules(units, modules, target)
@@ -93,11 +96,13 @@ impl Job {
         if is_library {
             return Ok(self.finish(BinaryKind::Library, units, Code::Linkable(module)));
         }
-        let disables_optimiser =
-            |unit: &Arc<Unit>| parse_options(&unit.options, Stage::Build).is_ok_and(|options| options.opt_disable);
-        let kernels = module.kernels.iter().map(kernel_info::describe).map(Arc::new).collect();
-        let linked =
-            LinkedProgram::new(module, !units.iter().any(disables_optimiser)).map_err(|error| self.fail(error))?;
+        let options: Vec<_> =
+            units.iter().map(|unit| parse_options(&unit.options, Stage::Build)).collect::<Result<_, _>>()?;
+        let has_argument_info = options.iter().any(|options| options.kernel_arg_info);
+        let kernels =
+            module.kernels.iter().map(|kernel| Arc::new(kernel_info::describe(kernel, has_argument_info))).collect();
+        let optimise = !options.iter().any(|options| options.opt_disable);
+        let linked = LinkedProgram::new(module, optimise).map_err(|error| self.fail(error))?;
         Ok(self.finish(BinaryKind::Executable, units, Code::Executable(linked, kernels)))
     }
 

@@ -117,6 +117,11 @@ impl Kernel {
 
     pub fn argument_info(&self, index: usize, name: cl_kernel_arg_info) -> Result<Info> {
         let parameter = self.parameter(index)?;
+        ensure!(
+            self.info.has_argument_info,
+            CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+            "the build options lack -cl-kernel-arg-info"
+        );
         match name {
             CL_KERNEL_ARG_NAME => answer(&parameter.name),
             CL_KERNEL_ARG_TYPE_NAME => answer(&parameter.type_name),

@@ -128,7 +128,7 @@ impl MemRequest<'_> {
         self.check()?;
         self.context.check_allocation_size(size)?;
         self.check_host_address()?;
-        if self.flags & CL_MEM_USE_HOST_PTR != 0 {
+        if self.host_address != 0 {
             let available = self.context.svm_bytes_from(self.host_address).unwrap_or(size);
             ensure!(size <= available, CL_INVALID_BUFFER_SIZE, "size {size} passes the end of the SVM allocation");
         }
@@ -147,7 +147,11 @@ impl Mem {
         ensure!(size > 0, CL_INVALID_BUFFER_SIZE, "the region's size is 0");
         self.check_range(offset, size)?;
         let alignment = self.context.description.base_alignment;
-        ensure!(offset % alignment == 0, CL_MISALIGNED_SUB_BUFFER_OFFSET, "{offset} is not a multiple of {alignment}");
+        ensure!(
+            offset.is_multiple_of(alignment),
+            CL_MISALIGNED_SUB_BUFFER_OFFSET,
+            "{offset} is not a multiple of {alignment}"
+        );
         let request = MemRequest { context: &self.context, properties: &[], flags, host_address: 0 };
         Ok(request.create(Storage::Shared(self, offset), size, None))
     }

@@ -173,7 +173,9 @@ impl Program {
             (CL_PROGRAM_KERNEL_NAMES, _) => {
                 answer(executable()?.kernels().iter().map(|kernel| kernel.name.as_str()).collect::<Vec<_>>().join(";"))
             }
-            (CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, _) => answer(false),
+            (CL_PROGRAM_SCOPE_GLOBAL_CTORS_PRESENT | CL_PROGRAM_SCOPE_GLOBAL_DTORS_PRESENT, _) => {
+                executable().and(answer(false))
+            }
             _ => Err(unknown_query(name)),
         }
     }

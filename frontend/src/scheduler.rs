@@ -194,6 +194,10 @@ fn serve() {
     loop {
         state.threads.summoned = false;
         state = run(state, None, |state| state.graph.oldest_ready().filter(|_| !state.threads.forking));
+        if state.threads.idle >= MAX_BACKGROUND_THREADS {
+            state.threads.background -= 1;
+            return;
+        }
         state.threads.idle += 1;
         state = COMMAND_READY.wait(state).unwrap_or_else(PoisonError::into_inner);
         state.threads.idle -= 1;

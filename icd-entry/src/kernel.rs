@@ -60,7 +60,7 @@ pub extern "C" fn clSetKernelArg(kernel: Handle<Kernel>, index: cl_uint, size: u
             }
             ParameterKind::Sampler => {
                 let sampler = handle_argument::<Sampler>(size, value)?;
-                let sampler = require!(sampler, CL_INVALID_ARG_VALUE, "arg_value is null for argument {index}");
+                let sampler = require!(sampler, CL_INVALID_SAMPLER, "arg_value is null for argument {index}");
                 kernel.set_argument(index, ArgumentValue::Sampler(sampler.get()?))
             }
         }
@@ -81,7 +81,7 @@ pub extern "C" fn clSetKernelExecInfo(
     status(|| {
         kernel.get()?;
         let size_fits = match name {
-            CL_KERNEL_EXEC_INFO_SVM_PTRS => size % size_of::<usize>() == 0,
+            CL_KERNEL_EXEC_INFO_SVM_PTRS => size.is_multiple_of(size_of::<usize>()),
             CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM => size == size_of::<cl_bool>(),
             _ => return Err(error!(CL_INVALID_VALUE, "param_name {name:#x} is not valid")),
         };
@@ -134,7 +134,7 @@ pub extern "C" fn clGetKernelSubGroupInfo(
     size_ret: Out<usize>,
 ) -> cl_int {
     const WORD: usize = size_of::<usize>();
-    let input = input.slice(if input_size % WORD == 0 { input_size / WORD } else { 0 });
+    let input = input.slice(if input_size.is_multiple_of(WORD) { input_size / WORD } else { 0 });
     let dimensions = if value.is_null() { 3 } else { size / WORD };
     query(size, value, size_ret, || kernel.get()?.sub_group_info(device.optional()?, name, input, dimensions))
 }

@@ -134,7 +134,8 @@ pub extern "C" fn clCreateImage3D(
     host: usize,
     errcode: Out<cl_int>,
 ) -> Handle<Mem> {
-    let geometry = [width, height, depth, row_pitch, slice_pitch];
+    // This call, unlike its successor, takes one slice to be no depth at all.
+    let geometry = [width, height, if depth == 1 { 0 } else { depth }, row_pitch, slice_pitch];
     create_described((context, flags, format), CL_MEM_OBJECT_IMAGE3D, geometry, host, errcode)
 }
 

@@ -3,7 +3,7 @@
 use oxcl_frontend::backend::{AccessQualifier, AddressSpace, ImageKind, KernelInfo, Parameter, ParameterKind};
 use oxcl_ir::{self as ir, ImageAccess, ParamKind, Space};
 
-pub fn describe(kernel: &ir::Kernel) -> KernelInfo {
+pub fn describe(kernel: &ir::Kernel, has_argument_info: bool) -> KernelInfo {
     let parameter = |parameter: &ir::KernelParam| Parameter {
         name: parameter.name.clone(),
         type_name: parameter.type_name.clone(),
@@ -16,6 +16,7 @@ pub fn describe(kernel: &ir::Kernel) -> KernelInfo {
         name: kernel.name.clone(),
         attributes: kernel.attributes.clone(),
         parameters: kernel.params.iter().map(parameter).collect(),
+        has_argument_info,
         required_work_group_size: kernel.required_group_size.map(|sizes| sizes.map(|size| size as usize)),
         uniform_work_groups: kernel.uniform_groups,
     }

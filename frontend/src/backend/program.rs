@@ -86,6 +86,8 @@ pub struct KernelInfo {
     /// The kernel's attributes as written, separated by spaces.
     pub attributes: String,
     pub parameters: Vec<Parameter>,
+    /// Whether the client may query the parameters.
+    pub has_argument_info: bool,
     pub required_work_group_size: Option<[usize; 3]>,
     /// Whether the local size must divide the global size.
     pub uniform_work_groups: bool,

@@ -96,7 +96,7 @@ impl Kernel {
         let parameter = self.parameter(index)?;
         let name = &parameter.name;
         if let Value::Mem(Some(object)) = value {
-            ensure!(object.context == *context, CL_INVALID_MEM_OBJECT, "the object for '{name}' is of another context");
+            ensure!(object.context == *context, CL_INVALID_CONTEXT, "the object for '{name}' is of another context");
         }
         let plain = match (parameter.kind, value) {
             (ParameterKind::Value(size), Value::Bytes(bytes)) => {
@@ -120,7 +120,7 @@ impl Kernel {
             (Image(kind, access), Value::Mem(image)) => {
                 let image = require!(image, CL_INVALID_MEM_OBJECT, "the image for '{name}' is null");
                 let view = *image.image()?;
-                ensure!(view.kind == kind, CL_INVALID_ARG_VALUE, "'{name}' needs an {kind:?}, not an {:?}", view.kind);
+                ensure!(view.kind == kind, CL_INVALID_MEM_OBJECT, "'{name}' needs an {kind:?}, not an {:?}", view.kind);
                 let forbidding = match access {
                     AccessQualifier::ReadOnly => CL_MEM_WRITE_ONLY,
                     AccessQualifier::WriteOnly => CL_MEM_READ_ONLY,
@@ -136,7 +136,7 @@ impl Kernel {
             (ParameterKind::Sampler, Value::Sampler(sampler)) => {
                 ensure!(
                     sampler.context == *context,
-                    CL_INVALID_SAMPLER,
+                    CL_INVALID_CONTEXT,
                     "the sampler for '{name}' is of another context"
                 );
                 Argument::Sampler(sampler.value)

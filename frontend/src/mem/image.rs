@@ -7,7 +7,7 @@ use opencl_sys::*;
 use super::{Mem, MemRequest, Storage, flags};
 use crate::backend::{AccessQualifier, ChannelOrder, ChannelType, ImageFormat, ImageKind, ImageView};
 use crate::context::Context;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::info::{Info, answer, unknown_query};
 use crate::{ensure, require};
 
@@ -71,15 +71,21 @@ impl ImageRequest<'_> {
             ImageKind::Image2dArray => ([width, height, given.image_array_size], [side, side, layers]),
             ImageKind::Image3d => ([width, height, given.image_depth], [limits.max_3d_side; 3]),
         };
-        ensure!(!size.contains(&0), CL_INVALID_IMAGE_DESCRIPTOR, "the size {size:?} is empty");
+
         ensure!(
-            (0..3).all(|axis| size[axis] <= limit[axis]),
+            (0..3).all(|axis| (1..=limit[axis]).contains(&size[axis])),
             CL_INVALID_IMAGE_SIZE,
-            "the size {size:?} exceeds {limit:?}"
+            "the size {size:?} is empty or exceeds {limit:?}"
         );
 
         let [width, height, depth] = size;
-        let row_pitch = pitch(given.image_row_pitch, width, format.pixel_size(), "image_row_pitch")?;
+        let row_pitch =
+            pitch(given.image_row_pitch, width, format.pixel_size(), "image_row_pitch").map_err(|error| match self
+                .parent
+            {
+                Some(_) => Error { code: CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, ..error },
+                None => error,
+            })?;
         let given_slice_pitch = if kind.has_slices() { given.image_slice_pitch } else { 0 };
         let slice_pitch = pitch(given_slice_pitch, height, row_pitch, "image_slice_pitch")?;
         Ok(ImageView { address: 0, kind, format, width, height, depth, row_pitch, slice_pitch })
@@ -90,7 +96,7 @@ impl ImageRequest<'_> {
 fn pitch(given: usize, count: usize, element_size: usize, name: &str) -> Result<usize> {
     let least = count.saturating_mul(element_size);
     ensure!(
-        given == 0 || (given >= least && given % element_size == 0),
+        given == 0 || (given >= least && given.is_multiple_of(element_size)),
         CL_INVALID_IMAGE_DESCRIPTOR,
         "{name} {given} is less than {least} or not a multiple of {element_size}"
     );

@@ -60,12 +60,11 @@ impl Command<'_> {
     pub fn copy_buffer_rect(self, from: (&Mem, Rect), to: (&Mem, Rect), extent: [usize; 3]) -> Enqueued {
         let regions = [self.buffer_rect(from.0, from.1, extent)?, self.buffer_rect(to.0, to.1, extent)?];
         let [source, target] = check_whole_rows(regions)?;
+        let pitches = |region: &Region| (region.place.row_pitch, region.place.slice_pitch);
         ensure!(
-            from.0 != to.0
-                || source.place.row_pitch == target.place.row_pitch
-                || source.place.slice_pitch == target.place.slice_pitch,
+            from.0 != to.0 || pitches(&source) == pitches(&target),
             CL_INVALID_VALUE,
-            "a copy within one buffer has different row pitches and different slice pitches"
+            "a copy within one buffer has different pitches on its two sides"
         );
         self.copy_between_objects(source, target)
     }

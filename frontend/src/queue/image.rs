@@ -45,10 +45,15 @@ impl Command<'_> {
         [row_pitch, slice_pitch]: [usize; 2],
     ) -> Enqueued {
         let object = self.image_region(corner, pixels)?;
-        let (row_pitch, slice_pitch) = match corner.0.image()?.kind {
+        let kind = corner.0.image()?.kind;
+        ensure!(
+            slice_pitch == 0 || kind.has_slices(),
+            CL_INVALID_VALUE,
+            "the slice pitch of a 1D or 2D image is not 0"
+        );
+        let (row_pitch, slice_pitch) = match kind {
             ImageKind::Image1dArray if slice_pitch != 0 => (slice_pitch, 0),
-            ImageKind::Image2dArray | ImageKind::Image3d => (row_pitch, slice_pitch),
-            _ => (row_pitch, 0),
+            _ => (row_pitch, slice_pitch),
         };
         let host = Region::host_rect(host, Rect { origin: [0; 3], row_pitch, slice_pitch }, object.extent)?;
         // SAFETY: as this function requires.

@@ -185,7 +185,11 @@ pub(super) fn check_map_flags(flags: cl_map_flags) -> Result {
 pub(super) fn check_pattern(pattern: &[u8], start: usize, size: usize) -> Result {
     let length = pattern.len();
     ensure!(length.is_power_of_two() && length <= 128, CL_INVALID_VALUE, "the pattern is not of 1, 2, 4 ... 128 bytes");
-    ensure!((start | size) % length == 0, CL_INVALID_VALUE, "the start or the size is not a multiple of pattern_size");
+    ensure!(
+        (start | size).is_multiple_of(length),
+        CL_INVALID_VALUE,
+        "the start or the size is not a multiple of pattern_size"
+    );
     Ok(())
 }
 

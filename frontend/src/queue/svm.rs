@@ -17,9 +17,6 @@ impl Command<'_> {
     /// # Safety
     /// Both ranges must stay valid until the command ends.
     pub unsafe fn copy_svm(self, from: usize, to: usize, size: usize) -> Enqueued {
-        if size == 0 {
-            return self.synchronize();
-        }
         // SAFETY: as this function requires.
         unsafe { self.copy_disjoint(self.svm_region(from, size)?, self.svm_region(to, size)?) }
     }
@@ -28,9 +25,7 @@ impl Command<'_> {
     /// The range must stay valid until the command ends.
     pub unsafe fn fill_svm(self, address: usize, pattern: &[u8], size: usize) -> Enqueued {
         check_pattern(pattern, address, size)?;
-        if size == 0 {
-            return self.synchronize();
-        }
+
         // SAFETY: as this function requires.
         unsafe { self.fill(self.svm_region(address, size)?, pattern) }
     }
