@@ -64,6 +64,11 @@ impl<'a> Checker<'_, 'a> {
             }
             viable.push((candidate, fits));
         }
+        // What C allows only with a warning is a last resort, however well the other arguments fit.
+        let is_sound = |fits: &Fits| fits.iter().all(|&fit| fit < Fit::IncompatiblePointer);
+        if viable.iter().any(|(_, fits)| is_sound(fits)) {
+            viable.retain(|(_, fits)| is_sound(fits));
+        }
         let best = viable.iter().reduce(|best, next| if no_worse(&best.1, &next.1) { best } else { next });
         let beats_all = |(function, fits): &&(&Function<'a>, Fits)| {
             viable.iter().all(|(other, other_fits)| {

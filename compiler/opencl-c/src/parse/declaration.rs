@@ -97,13 +97,10 @@ impl<'a> Parser<'_, 'a> {
         };
         variable.align.set(variable.align.get().max(declarator.attributes.align.unwrap_or(1)));
         self.declare(name, Meaning::Variable(variable), loc)?;
-        let initialized = self.eat(Punct::Assign);
-        if initialized {
+        if self.eat(Punct::Assign) {
             self.initialize(variable, loc)?;
         } else if is_extern {
             return Ok(());
-        } else if ty.space() == Space::Constant && self.function.is_some() {
-            bail!(loc, "a variable in the constant address space must be initialized");
         }
         if let Storage::Static(stored) = &variable.storage {
             stored.defined.set(true);

@@ -160,7 +160,7 @@ impl<'a> Parser<'_, 'a> {
             Keyword::Float => Scalar::Float.into(),
             Keyword::Double => Scalar::Double.into(),
             Keyword::Struct | Keyword::Union => self.nested(|parser| parser.record(keyword == Keyword::Union))?,
-            Keyword::Enum => self.enumeration()?,
+            Keyword::Enum => self.nested(Self::enumeration)?,
             Keyword::Typeof => self.nested(|parser| parser.bracketed(Self::type_or_expression))?,
             Keyword::Atomic => match self.nested(|parser| parser.bracketed(Self::type_name))?.scalar() {
                 Some(scalar) if scalar.bytes() >= 4 => TypeKind::Atomic(scalar).into(),

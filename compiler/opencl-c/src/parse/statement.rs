@@ -68,7 +68,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// Parses a statement or declaration, and returns its expression if it is no more than that.
     fn statement(&mut self) -> Result<Option<Expr<'a>>> {
-        let mut attributes = Attributes::default();
+        let (start, mut attributes) = (self.at, Attributes::default());
         loop {
             self.attributes(&mut attributes)?;
             if !self.label()? && !self.contraction_pragma() {
@@ -79,7 +79,7 @@ impl<'a> Parser<'_, 'a> {
         let mut expression = None;
         match self.token().kind {
             // What ends a block may follow a label or a pragma.
-            Kind::Punct(Punct::RBrace) if self.tokens[self.at - 1].kind != Keyword::Else.into() => {}
+            Kind::Punct(Punct::RBrace) if self.at > start => {}
             Kind::Punct(Punct::Semicolon) => drop(self.advance()),
             Kind::Punct(Punct::LBrace) => drop(self.scoped(Self::block_items)?),
             Kind::Keyword(Keyword::If) => self.if_statement()?,

@@ -1,0 +1,86 @@
+use crate::{compile_with, refused};
+
+#[test]
+fn an_error_shows_its_line_and_the_macro_behind_it() {
+    let log = compile_with("#define BAD (1 + x)\nint f() {\n\treturn BAD;\n}\nint g() { y; }", "", &[]).log;
+    let expected = "<source>:3:9: error: use of undeclared identifier 'x'\n\treturn BAD;\n\t       ^\n\
+        <source>:1:18: note: expanded from this macro\n#define BAD (1 + x)\n                 ^\n\
+        <source>:5:11: error: use of undeclared identifier 'y'\nint g() { y; }\n          ^\n";
+    assert_eq!(log, expected);
+}
+
+#[test]
+fn bad_declarations_are_refused() {
+    for (source, message) in [
+        ("int x;", "must be in the constant address space"),
+        ("constant int x;", "must be initialized"),
+        ("int f(); constant int x = f();", "not a compile-time constant"),
+        ("kernel int k() {}", "must return void"),
+        ("kernel void k(int *p) {}", "must point to global, constant or local"),
+        ("kernel void k(size_t n) {}", "cannot have type 'size_t'"),
+        ("kernel void k(read_write image2d_t i) {}", "needs -cl-std"),
+        ("void f() { local int x; }", "outermost scope of a kernel"),
+        ("struct S { int a : 2; };", "no bit-fields"),
+        ("struct S { struct S s; };", "incomplete type"),
+        ("void (*f)();", "no pointers to functions"),
+        ("void f(int, ...);", "no variadic functions"),
+        ("void f(int); void f(float);", "conflicting types"),
+        ("void f() {} void f() {}", "redefinition of 'f'"),
+        ("flaot f();", "unknown type name 'flaot'"),
+    ] {
+        refused(source, "", message);
+    }
+}
+
+#[test]
+fn bad_statements_are_refused() {
+    for (body, message) in [
+        ("local int *l = g;", "address space"),
+        ("(int *)g;", "address space"),
+        ("*c = 1;", "read-only"),
+        ("v.xx = 1;", "repeated components"),
+        ("v.s4;", "no member 's4'"),
+        ("&v.x;", "vector component"),
+        ("v + (int4)1;", "invalid operands 'float4' and 'int4'"),
+        ("(int4)v;", "use a convert_"),
+        ("(float4)(1, 2);", "needs 4 elements, not 2"),
+        ("as_int(v);", "cannot reinterpret"),
+        ("int a[*g];", "expected an integer constant"),
+        ("local int x = 1;", "cannot have an initializer"),
+        ("*g + 1 = 2;", "not assignable"),
+        ("goto nowhere;", "undeclared label"),
+        ("break;", "not in a loop"),
+        ("if (v) {}", "must be a scalar"),
+        ("if (1)", "expected an expression"),
+        ("switch (1) { case 1: case 1: ; }", "duplicate label"),
+        ("missing();", "undeclared function 'missing'"),
+    ] {
+        refused(&format!("kernel void k(global int *g, constant int *c, float4 v) {{ {body} }}"), "", message);
+    }
+}
+
+#[test]
+fn warnings_obey_their_options() {
+    let source = "#define A 1\n#define A 2\nvoid f(const int *c) { int *p = c; float *q = p; }";
+    let outcome = |options| {
+        let compilation = compile_with(source, options, &[]);
+        (compilation.module.is_some(), compilation.log.matches("<source>").count())
+    };
+    assert_eq!(["", "-w", "-Werror"].map(outcome), [(true, 3), (true, 0), (false, 3)]);
+}
+
+#[test]
+fn damaged_sources_get_an_error_or_valid_code() {
+    let words: Vec<_> = include_str!("sample.cl").split_inclusive([' ', '\n']).collect();
+    assert_eq!(compile_with(words.concat(), "-cl-std=CL3.0", &[]).log, "");
+    let mut random = fastrand::Rng::with_seed(1);
+    for _ in 0..3000 {
+        let mut damaged = words.clone();
+        for _ in 0..random.usize(1..3) {
+            let replacement = if random.bool() { words[random.usize(..words.len())] } else { "" };
+            damaged[random.usize(..words.len())] = replacement;
+        }
+        let compilation = compile_with(damaged.concat(), "-cl-std=CL3.0", &[]);
+        assert_eq!(compilation.module.is_none(), compilation.log.contains(": error: "));
+    }
+}

@@ -1,0 +1,116 @@
+use crate::accepted;
+use oxcl_ir::{Op, Symbols, Unroll};
+
+#[track_caller]
+fn hold(declarations: &str, claims: &[&str]) {
+    let assertions: String = claims.iter().map(|claim| format!("_Static_assert({claim}, \"\");\n")).collect();
+    accepted(format!("#define IS(e, T) _Generic(e, T: 1, default: 0)\n{declarations}\n{assertions}"), "-cl-std=CL3.0");
+}
+
+#[test]
+fn constants_have_their_types_and_values() {
+    hold(
+        "",
+        &[
+            "IS(2147483648, long) && IS(0x80000000, uint) && IS(1ull, ulong) && IS('a', int) && IS(1.h, half)",
+            "'\\xff' == -1 && 0b101 == 5 && sizeof \"a\\0\" \"\\u00e9\" == 5",
+            "as_uint(0x1.000001p0f) == 0x3f800000 && as_uint(0x1.0000010000000000001p0f) == 0x3f800001",
+            "as_uint(0x1p-149f) == 1 && 0x1p-150f == 0 && as_ulong(0x1.8p-1074) == 2 && 0x1p128f == INFINITY",
+            "as_ushort(HALF_MAX) == 0x7bff && as_uint(M_PI_F) == 0x40490fdb && NAN != NAN",
+        ],
+    );
+}
+
+#[test]
+fn operators_convert_their_operands() {
+    hold(
+        "",
+        &[
+            "IS((char)1 + (uchar)1, int) && IS(1u + 1l, long) && IS(1ul + 1.f, float) && IS(1 ? 1 : 2.0, double)",
+            "-1 > 1u && -7 / 2 == -3 && -7 % 2 == -1 && 1 << 33 == 2 && (char)1 << 9 == 512 && (bool)0.5 == 1",
+            "IS((uchar2)1 + 1, uchar2) && ((uchar2)1 << 9).x == 2 && ((int2)true).y == -1",
+            "IS((double2)1 < 2, long2) && ((float2)(1, 3) < 2).x == -1 && (!(int2)(0, 5)).y == 0",
+            "((int2)(1, -1) ? 10 : 20).x == 20 && ((int2)(1, -1) ? 10 : 20).y == 10",
+        ],
+    );
+}
+
+#[test]
+fn components_pick_lanes() {
+    hold(
+        "constant int8 v = (int8)((int2)(0, 1), 2, (int4)(3, 4, 5, 6), 7);",
+        &[
+            "v.hi.odd.y == 7 && v.s63[1] == 3 && v.lo.bgra.x == 2 && v.even.w == 6",
+            "vec_step(float3) == 4 && sizeof(char3) == 4 && IS(v.xyz.hi, int2) && as_uchar4(0x01020304).x == 4",
+        ],
+    );
+}
+
+#[test]
+fn records_are_laid_out_as_in_c() {
+    let declarations = "struct A { char c; float3 v; union { short s; long l; }; };
+        struct __attribute__((packed)) B { char c; int i; };
+        typedef struct { char c; char d __attribute__((aligned(8))); int rest[]; } C;
+        enum E { X = -1, Y }; enum F { Z = 1ul << 40 };";
+    hold(
+        declarations,
+        &[
+            "sizeof(struct A) == 48 && __builtin_offsetof(struct A, l) == 32 && _Alignof(struct A) == 16",
+            "sizeof(struct B) == 5 && sizeof(C) == 16 && (size_t)&((C *)0)->rest[2] == 20",
+            "Y == 0 && IS((enum E)0, int) && sizeof(enum F) == 8 && sizeof(int (*[3])[5]) == 24",
+        ],
+    );
+}
+
+#[test]
+fn initializers_follow_designators_and_elided_braces() {
+    let source = "typedef struct { char a[2]; union { char b; short c; }; } S;
+        constant S s[] = { 1, 2, 3, [2].c = 0x0605, \"x\", 9, [1] = { .a[1] = 4 } };
+        constant char *constant p = &s[1].a[1];";
+    let module = accepted(source, "");
+    let (table, pointer) = (module.variable("s").unwrap(), module.variable("p").unwrap());
+    assert_eq!((table.bytes, &table.initial[..]), (16, &[1, 2, 3, 0, 0, 4, 0, 0, 0, 0, 5, 6, b'x', 0, 9][..]));
+    assert_eq!((pointer.initial[0], &*pointer.relocations[0].target), (5, "s"));
+}
+
+#[test]
+fn overloads_are_ranked() {
+    let declarations = "#define F(R, ...) R __attribute__((overloadable)) f(__VA_ARGS__);
+        F(char, int) F(short, double) F(int, float4) F(long, global int *, int) F(float, global uint *, uint)";
+    hold(declarations, &["IS(f((short)1), char) && IS(f(1.f), short) && IS(f((global uint *)8, 1), float)"]);
+}
+
+#[test]
+fn contraction_follows_its_pragma() {
+    let source = "float on(float a) { return a - a * a; }
+        float off(float a) {\n#pragma OPENCL FP_CONTRACT OFF\n return a * a + a; }
+        float on_again(float a) { return a += a * a; }
+        float apart(float a) { float p = a * a; return p + a; }";
+    let module = accepted(source, "");
+    let fuses = |name| module.function(name).unwrap().insts().any(|inst| inst.op == Op::MulAdd);
+    assert_eq!(["on", "off", "on_again", "apart"].map(fuses), [true, false, true, false]);
+}
+
+#[test]
+fn unroll_hints_mark_their_loops() {
+    let module = accepted("void f(int n) {\n#pragma unroll 4\nwhile (n--)\n#pragma nounroll\ndo {} while (n--); }", "");
+    let hints = module.function("f").unwrap().blocks.values().map(|block| block.unroll);
+    assert_eq!(hints.filter(|&hint| hint != Unroll::Auto).collect::<Vec<_>>(), [Unroll::Wanted, Unroll::Never]);
+}
+
+#[test]
+fn common_extensions_lower_to_valid_code() {
+    let source = "typedef unsigned int uint; typedef float quad __attribute__((ext_vector_type(4)));
+        typedef struct { bool flag; quad q[40]; } Big;
+        inline Big pick(Big a, Big b, int c) { return c ? a : (c++, (Big){ .flag = b.flag }); }
+        int f(global Big *p, int n) {
+            goto inside;
+            for (int i = 0; i < n; i++) { int x; inside: x = n; p->q[x][n] += 1; }
+            switch (n) { case 1 ... 9: n++; default: { case 20: break; } }
+            *p = pick(p[1], p[2], n && p);
+            p->q[0].wx = p->q[1].lo;
+            n ? (void)0 : (void)n--;
+            return ({ __typeof__(p->flag) t = n; if (!t) return 0; t; }) + __builtin_bswap32(n) + printf(\"%v4hlf\", *p->q);
+        }";
+    assert_eq!(accepted(source, "").functions.len(), 2);
+}
