@@ -1,0 +1,66 @@
+//! The generator for every host: Cranelift, with 128-bit vectors.
+
+mod libcalls;
+mod translate;
+
+use std::sync::{LazyLock, OnceLock};
+
+use cranelift_codegen::Context;
+use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
+use cranelift_codegen::settings::{self, Configurable};
+use oxcl_ir::Function;
+
+use crate::legalize::{Target, legalize};
+use crate::{Effort, Error, Image, has_fma};
+
+static TARGET: LazyLock<Target> = LazyLock::new(|| Target {
+    vector_bytes: 16,
+    fma: has_fma(),
+    lane_shifts: false,
+    masked_memory: false,
+    fast_gather: false,
+    half_conversions: false,
+});
+
+pub fn host(effort: Effort) -> Result<&'static dyn TargetIsa, Error> {
+    static HOSTS: [OnceLock<Result<OwnedTargetIsa, String>>; 2] = [const { OnceLock::new() }; 2];
+    let host = HOSTS[effort as usize].get_or_init(|| configure(cranelift_native::builder()?, effort));
+    host.as_deref().map_err(|reason| Error::Unsupported(format!("for this CPU: {reason}")))
+}
+
+pub fn configure(machine: isa::Builder, effort: Effort) -> Result<OwnedTargetIsa, String> {
+    let checks = if cfg!(test) { "true" } else { "false" };
+    let mut flags = settings::builder();
+    for (name, value) in [
+        ("opt_level", if effort == Effort::Full { "speed" } else { "none" }),
+        ("enable_alias_analysis", "false"),
+        ("enable_verifier", checks),
+        ("unwind_info", "false"),
+        ("enable_probestack", "true"),
+        ("probestack_strategy", "inline"),
+    ] {
+        flags.set(name, value).map_err(|error| error.to_string())?;
+    }
+    machine.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
+}
+
+pub fn compile(function: &Function, isa: &dyn TargetIsa) -> Result<Image, Error> {
+    let code = run(function, isa, false)?;
+    let mut bytes = code.code_buffer().to_vec();
+    libcalls::link(&mut bytes, code.buffer.relocs())?;
+    // The return address and the frame pointer lie above the frame.
+    let frame_bytes = code.buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset) + 16;
+    Ok(Image { bytes, frame_bytes })
+}
+
+pub fn assembly(function: &Function) -> Result<String, Error> {
+    Ok(run(function, host(Effort::Full)?, true)?.vcode.unwrap_or_default())
+}
+
+fn run(function: &Function, isa: &dyn TargetIsa, with_text: bool) -> Result<cranelift_codegen::CompiledCode, Error> {
+    let mut context = Context::for_function(translate::translate(&legalize(function, *TARGET)?, isa));
+    context.set_disasm(with_text);
+    context.compile(isa, &mut ControlPlane::default()).map_err(|error| Error::Failed(format!("{:?}", error.inner)))?;
+    context.take_compiled_code().ok_or_else(|| Error::Failed("Cranelift gave no code".into()))
+}

@@ -1,0 +1,92 @@
+//! Machine code from vectorised IR.
+//!
+//! One legaliser cuts vectors of any length to a target's registers and expands what the target lacks. The generators
+//! only select instructions, so all of them compute the same bits.
+
+mod code;
+mod cranelift;
+mod legalize;
+#[cfg(test)]
+mod tests;
+
+pub use code::Code;
+use oxcl_ir::{Function, Value};
+
+/// Who selects the instructions.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Generator {
+    /// Compiles every function on every host, with 128-bit vectors.
+    Cranelift,
+    /// Needs AVX2, FMA, F16C and BMI2.
+    Avx2,
+}
+
+impl Generator {
+    pub fn is_supported(self) -> bool {
+        self == Self::Cranelift
+    }
+
+    pub const fn vector_bytes(self) -> u32 {
+        match self {
+            Self::Cranelift => 16,
+            Self::Avx2 => 32,
+        }
+    }
+}
+
+/// How much compile time better code is worth.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Effort {
+    Quick,
+    Full,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("the code generator cannot compile {0}")]
+    Unsupported(String),
+    #[error("code generation failed: {0}")]
+    Failed(String),
+    #[error("no executable memory: {0}")]
+    Memory(#[from] std::io::Error),
+}
+
+/// Whether the CPU has a fused multiply-add.
+pub fn has_fma() -> bool {
+    cfg_select! {
+        target_arch = "x86_64" => is_x86_feature_detected!("fma") && is_x86_feature_detected!("avx"),
+        _ => true,
+    }
+}
+
+/// Compiles a function with no result, no slots and up to six `i64` parameters.
+pub fn compile(function: &Function, generator: Generator, effort: Effort) -> Result<Code, Error> {
+    Code::new(&match generator {
+        Generator::Cranelift => cranelift::compile(function, cranelift::host(effort)?)?,
+        Generator::Avx2 => return Err(Error::Unsupported("for AVX2".into())),
+    })
+}
+
+/// The instructions that [`compile`] gives at full effort, as text.
+pub fn assembly(function: &Function, generator: Generator) -> Result<String, Error> {
+    match generator {
+        Generator::Cranelift => cranelift::assembly(function),
+        Generator::Avx2 => Err(Error::Unsupported("for AVX2".into())),
+    }
+}
+
+/// Code that runs at any address aligned to a page.
+struct Image {
+    bytes: Vec<u8>,
+    frame_bytes: u32,
+}
+
+/// The bytes of a constant, repeated to fill the widest register.
+fn constant_bytes(function: &Function, constant: Value) -> [u8; 32] {
+    let ty = function.ty(constant);
+    let size = ty.scalar.bytes() as usize;
+    std::array::from_fn(|at| {
+        let lane = function.const_lane(constant, at / size % usize::from(ty.lanes));
+        lane.unwrap_or_default().to_le_bytes()[at % size]
+    })
+}
