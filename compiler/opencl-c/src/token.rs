@@ -124,7 +124,7 @@ keywords! {
     Void "void" Bool "bool" "_Bool" Char "char" Short "short" Int "int" Long "long"
     Half "half" "__fp16" "_Float16" Float "float" Double "double"
     Signed "signed" "__signed" "__signed__" Unsigned "unsigned"
-    Struct "struct" Union "union" Enum "enum" Typeof "__typeof" "__typeof__" Atomic "_Atomic"
+    Struct "struct" Union "union" Enum "enum" Typeof "typeof" "__typeof" "__typeof__" Atomic "_Atomic"
     Const "const" "__const" "__const__" Volatile "volatile" "__volatile" "__volatile__"
     Restrict "restrict" "__restrict" "__restrict__"
     Global "global" "__global" Local "local" "__local" Constant "constant" "__constant"

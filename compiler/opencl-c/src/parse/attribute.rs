@@ -140,7 +140,7 @@ impl<'a> Parser<'_, 'a> {
         Ok(counts)
     }
 
-    fn skip_brackets(&mut self) -> Result<()> {
+    pub(super) fn skip_brackets(&mut self) -> Result<()> {
         let mut depth = usize::from(self.eat(Punct::LParen));
         while depth > 0 {
             match self.advance().kind {

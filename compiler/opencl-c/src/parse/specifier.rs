@@ -41,7 +41,8 @@ impl<'a> TypeWords<'a> {
 
     fn resolve(&self) -> Option<Type<'a>> {
         if let Some(named) = self.named {
-            return (!self.has_integer_word()).then_some(named);
+            let is_long_double = self.size == Some(Keyword::Long) && named.scalar() == Some(Scalar::Double);
+            return (is_long_double || !self.has_integer_word()).then_some(named);
         }
         let (signed, unsigned) = match self.size {
             Some(Keyword::Char) => (Scalar::Char, Scalar::UChar),
@@ -125,7 +126,11 @@ impl<'a> Parser<'_, 'a> {
                 bail!(token.loc, "{} conflicts with an earlier specifier", token.describe(&self.check.session.names));
             }
         }
-        if words.is_empty() && self.is(Kind::Identifier) {
+        let declarator_follows =
+            [Punct::Assign, Punct::LParen, Punct::Semicolon].iter().any(|&it| self.ahead(1).is(it));
+        if words.is_empty() && self.is(Kind::Identifier) && declarator_follows {
+            self.check.session.warn(self.loc(), format_args!("the type is missing, and is taken to be 'int'"));
+        } else if words.is_empty() && self.is(Kind::Identifier) {
             bail!(self.loc(), "unknown type name '{}'", self.text(self.token().name));
         } else if words.is_empty() {
             return self.expected("a type");
@@ -191,12 +196,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// The operand of `typeof`.
     fn type_or_expression(&mut self) -> Result<Type<'a>> {
-        if self.starts_type(0) {
-            return self.type_name();
-        }
-        // The copy of a value that a macro declares is private, wherever the value came from.
-        let ty = self.expression()?.ty;
-        Ok(Type { qualifiers: Qualifiers { space: None, ..ty.qualifiers }, ..ty })
+        if self.starts_type(0) { self.type_name() } else { Ok(self.expression()?.ty) }
     }
 
     pub(super) fn type_name(&mut self) -> Result<Type<'a>> {

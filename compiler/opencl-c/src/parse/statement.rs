@@ -91,11 +91,23 @@ impl<'a> Parser<'_, 'a> {
             Kind::Keyword(Keyword::Goto | Keyword::Break | Keyword::Continue) => self.jump()?,
             Kind::Keyword(Keyword::Return) => self.return_statement()?,
             Kind::Keyword(Keyword::StaticAssert) => self.static_assertion()?,
-            Kind::Keyword(Keyword::Asm) => bail!(self.loc(), "inline assembly is not supported"),
+            Kind::Keyword(Keyword::Asm) => self.empty_assembly()?,
             _ => expression = self.simple_statement(attributes)?,
         }
         self.check.session.leave();
         Ok(expression)
+    }
+
+    /// Programs use assembly with no instruction to restrain an optimiser; it does nothing here.
+    fn empty_assembly(&mut self) -> Result<()> {
+        let loc = self.advance().loc;
+        self.eat(Keyword::Volatile);
+        if !self.ahead(1).is(Kind::String) || self.text(self.ahead(1).name) != "\"\"" || self.ahead(2).is(Kind::String)
+        {
+            bail!(loc, "inline assembly is not supported");
+        }
+        self.skip_brackets()?;
+        self.expect(Punct::Semicolon)
     }
 
     /// A declaration, or an expression and its semicolon.
