@@ -3,6 +3,7 @@
 //! One legaliser cuts vectors of any length to a target's registers and expands what the target lacks. The generators
 //! only select instructions, so all of them compute the same bits.
 
+mod avx2;
 mod code;
 mod cranelift;
 mod legalize;
@@ -23,7 +24,7 @@ pub enum Generator {
 
 impl Generator {
     pub fn is_supported(self) -> bool {
-        self == Self::Cranelift
+        self == Self::Cranelift || avx2::is_supported()
     }
 
     pub const fn vector_bytes(self) -> u32 {
@@ -63,7 +64,8 @@ pub fn has_fma() -> bool {
 pub fn compile(function: &Function, generator: Generator, effort: Effort) -> Result<Code, Error> {
     Code::new(&match generator {
         Generator::Cranelift => cranelift::compile(function, cranelift::host(effort)?)?,
-        Generator::Avx2 => return Err(Error::Unsupported("for AVX2".into())),
+        Generator::Avx2 if avx2::is_supported() => avx2::compile(function)?,
+        Generator::Avx2 => return Err(Error::Unsupported("for AVX2 on this CPU".into())),
     })
 }
 
@@ -71,7 +73,7 @@ pub fn compile(function: &Function, generator: Generator, effort: Effort) -> Res
 pub fn assembly(function: &Function, generator: Generator) -> Result<String, Error> {
     match generator {
         Generator::Cranelift => cranelift::assembly(function),
-        Generator::Avx2 => Err(Error::Unsupported("for AVX2".into())),
+        Generator::Avx2 => avx2::assembly(function),
     }
 }
 

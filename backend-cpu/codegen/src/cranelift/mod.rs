@@ -21,6 +21,7 @@ static TARGET: LazyLock<Target> = LazyLock::new(|| Target {
     masked_memory: false,
     fast_gather: false,
     half_conversions: false,
+    atomic_logic: true,
 });
 
 pub fn host(effort: Effort) -> Result<&'static dyn TargetIsa, Error> {

@@ -39,10 +39,15 @@ fn register_type(ty: Type) -> clif::Type {
 pub fn translate(source: &Function, isa: &dyn TargetIsa) -> clif::Function {
     let mut function = clif::Function::new();
     function.signature.call_conv = isa.default_call_conv();
-    function.signature.params = source.params().iter().map(|&param| AbiParam::new(register_type(source.ty(param)))).collect();
+    function.signature.params =
+        source.params().iter().map(|&param| AbiParam::new(register_type(source.ty(param)))).collect();
     let slots = source.slots.values().map(|slot| {
         let align = slot.align.ilog2() as u8;
-        function.create_sized_stack_slot(clif::StackSlotData::new(clif::StackSlotKind::ExplicitSlot, slot.bytes as u32, align))
+        function.create_sized_stack_slot(clif::StackSlotData::new(
+            clif::StackSlotKind::ExplicitSlot,
+            slot.bytes as u32,
+            align,
+        ))
     });
     let mut translator = Translator {
         source,
@@ -53,6 +58,7 @@ pub fn translate(source: &Function, isa: &dyn TargetIsa) -> clif::Function {
         constants: Vec::new(),
         is_x86: isa.name() == "x64",
         has_blend: isa.name() == "x64" && isa.has_blendv_lowering(types::I32X4),
+        needs_alignment: isa.isa_flags().iter().any(|flag| flag.name == "has_avx" && flag.as_bool() == Some(false)),
         convention: isa.default_call_conv(),
     };
     for block in Cfg::new(source).order {
@@ -71,6 +77,7 @@ struct Translator<'a> {
     constants: Vec<Value>,
     is_x86: bool,
     has_blend: bool,
+    needs_alignment: bool,
     convention: CallConv,
 }
 
@@ -83,7 +90,8 @@ impl Translator<'_> {
         }
         self.cursor.goto_bottom(new);
         for &param in &data.params {
-            self.values[param] = Some(self.cursor.func.dfg.append_block_param(new, register_type(self.source.ty(param))));
+            self.values[param] =
+                Some(self.cursor.func.dfg.append_block_param(new, register_type(self.source.ty(param))));
         }
         for &value in &data.insts {
             self.values[value] = self.instruction(value);
@@ -209,7 +217,9 @@ impl Translator<'_> {
         use BinaryOp::*;
         let (a, second) = (self.value(inst.args[0]), &self.source[inst.args[1]]);
         let b = match second.op {
-            Op::Const(count) if matches!(op, Shl | LShr | AShr) => self.cursor.ins().iconst(types::I32, count as i64 & 63),
+            Op::Const(count) if matches!(op, Shl | LShr | AShr) => {
+                self.cursor.ins().iconst(types::I32, count as i64 & 63)
+            }
             Op::Splat if matches!(op, Shl | LShr | AShr) => self.value(second.args[0]),
             _ => self.value(inst.args[1]),
         };
@@ -245,7 +255,8 @@ impl Translator<'_> {
             FDiv => ins.fdiv(a, b),
             FMin | FMax => {
                 // Cranelift knows this form as x86's minimum and maximum.
-                let first_wins = if op == FMin { ins.fcmp(FloatCC::LessThan, a, b) } else { ins.fcmp(FloatCC::LessThan, b, a) };
+                let first_wins =
+                    if op == FMin { ins.fcmp(FloatCC::LessThan, a, b) } else { ins.fcmp(FloatCC::LessThan, b, a) };
                 if !inst.ty.is_vector() {
                     return self.cursor.ins().select(first_wins, a, b);
                 }
@@ -356,7 +367,8 @@ impl Translator<'_> {
     }
 
     fn shuffle(&mut self, picks: [Option<(u8, u8)>; 32], args: &[clif::Value], ty: clif::Type) -> clif::Value {
-        let picks: [u8; 16] = std::array::from_fn(|at| picks[at].map_or(at as u8, |(operand, byte)| 16 * operand + byte));
+        let picks: [u8; 16] =
+            std::array::from_fn(|at| picks[at].map_or(at as u8, |(operand, byte)| 16 * operand + byte));
         if picks.iter().copied().eq(0..16) {
             return self.view(args[0], ty);
         }
@@ -380,7 +392,9 @@ impl Translator<'_> {
             _ => register_type(ty),
         };
         let Some(&stored) = inst.args.get(1) else {
-            let loaded = self.cursor.ins().load(in_memory(inst.ty), MEMORY, base, offset);
+            // Cranelift folds a load into an SSE comparison, which faults unless it is aligned. A bitcast stops that.
+            let ty = if self.needs_alignment && inst.ty.bytes() == 16 { types::I8X16 } else { in_memory(inst.ty) };
+            let loaded = self.cursor.ins().load(ty, MEMORY, base, offset);
             return Some(self.view(loaded, register_type(inst.ty)));
         };
         let bits = self.value(stored);

@@ -227,7 +227,8 @@ impl Output {
         if !ty.is_vector() {
             return self.binary(op, a, divisor);
         }
-        let width = |value| if signed { signed_bits(self.function(), value) } else { unsigned_bits(self.function(), value) };
+        let width =
+            |value| if signed { signed_bits(self.function(), value) } else { unsigned_bits(self.function(), value) };
         let quotient = self.divide_as_floats(a, divisor, signed, width(a).max(width(b)));
         if matches!(op, SDiv | UDiv) {
             return quotient;

@@ -159,7 +159,8 @@ impl Output {
         // One side is narrow: go through integers that are shifted apart or together.
         let whole = if from_bits > to_bits { from } else { to };
         let whole_holder = container(whole.scalar.as_int());
-        let (part, parts) = (if from_bits > to_bits { to } else { from }.scalar, from.lanes.max(to.lanes) / whole.lanes);
+        let (part, parts) =
+            (if from_bits > to_bits { to } else { from }.scalar, from.lanes.max(to.lanes) / whole.lanes);
         let shift = |index: u16| i64::from(index) * i64::from(part.bits());
         if from_bits > to_bits {
             let ints: Pieces = pieces.iter().map(|&piece| self.retype(piece, whole_holder)).collect();

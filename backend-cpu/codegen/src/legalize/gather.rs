@@ -137,7 +137,10 @@ impl Output {
             self.bitcast(pairs, ty)
         });
         [0, 1].map(|odd| {
-            self.shuffle(&sources, (0..ty.lanes).map(|lane| lane / 2 % 2 * ty.lanes + lane / 4 * 4 + lane % 2 * 2 + odd))
+            self.shuffle(
+                &sources,
+                (0..ty.lanes).map(|lane| lane / 2 % 2 * ty.lanes + lane / 4 * 4 + lane % 2 * 2 + odd),
+            )
         })
     }
 

@@ -33,7 +33,8 @@ impl Output {
     fn fuse_halves(&mut self, floats: &[Value]) -> Value {
         let ty = self.ty(floats[0]);
         let [a, b, c] = [0, 1, 2].map(|index| self.convert(Cast::FloatToFloat, &[floats[index]], ty, Scalar::F64));
-        let sums: Args = (0..a.len()).map(|at| self.operate(&Op::MulAdd, Scalar::F64, &[a[at], b[at], c[at]])).collect();
+        let sums: Args =
+            (0..a.len()).map(|at| self.operate(&Op::MulAdd, Scalar::F64, &[a[at], b[at], c[at]])).collect();
         self.convert(Cast::FloatToFloat, &sums, ty.with_scalar(Scalar::F64), Scalar::F16)[0]
     }
 

@@ -10,7 +10,11 @@ pub enum Step {
     Constant(i64),
     Scalar(Value),
     /// Each item has its own index, of 32 or 64 bits.
-    Indices { pieces: Pieces, signed: bool, scale: u8 },
+    Indices {
+        pieces: Pieces,
+        signed: bool,
+        scale: u8,
+    },
 }
 
 #[derive(Clone)]
@@ -51,8 +55,11 @@ impl Items {
     pub fn as_words(&self) -> Option<Self> {
         let element = if self.bytes() == 2 { Scalar::I16 } else { Scalar::I32 };
         let size = i64::from(element.bytes());
-        (element.bits() > self.element.bits() && self.bytes() % size == 0)
-            .then(|| Self { element, fields: (self.bytes() / size) as u16, ..self.clone() })
+        (element.bits() > self.element.bits() && self.bytes() % size == 0).then(|| Self {
+            element,
+            fields: (self.bytes() / size) as u16,
+            ..self.clone()
+        })
     }
 }
 

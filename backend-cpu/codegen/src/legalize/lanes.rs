@@ -65,7 +65,8 @@ impl Output {
             }
         }
         let ty = self.ty(sources[0]).with_lanes(lanes.len() as u16);
-        if let Some(whole) = self.whole_piece(lanes.iter().copied(), ty)
+        if let Some(whole) = self
+            .whole_piece(lanes.iter().copied(), ty)
             .or_else(|| self.whole_piece(lanes.iter().map(|lane| self.before_shuffle((*lane)?)), ty))
         {
             return whole;
@@ -118,7 +119,8 @@ impl Output {
         let inst = &self.function()[source];
         let Op::Shuffle(picks) = &inst.op else { return Some((source, lane)) };
         let (pick, first_lanes) = (picks[usize::from(lane)], self.ty(inst.args[0]).lanes);
-        (pick != UNDEFINED).then(|| if pick < first_lanes { (inst.args[0], pick) } else { (inst.args[1], pick - first_lanes) })
+        (pick != UNDEFINED)
+            .then(|| if pick < first_lanes { (inst.args[0], pick) } else { (inst.args[1], pick - first_lanes) })
     }
 
     pub fn lane_of(&mut self, piece: Value, lane: u16) -> Value {

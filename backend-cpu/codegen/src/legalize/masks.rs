@@ -47,7 +47,8 @@ impl MaskWidths {
                 }
             }
             for edge in function[block].terminator.edges() {
-                for (&arg, &param) in edge.args.iter().zip(&function[edge.to].params).filter(|(arg, _)| is_mask(**arg)) {
+                for (&arg, &param) in edge.args.iter().zip(&function[edge.to].params).filter(|(arg, _)| is_mask(**arg))
+                {
                     widths.join(param, arg);
                 }
             }

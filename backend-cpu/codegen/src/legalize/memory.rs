@@ -142,7 +142,8 @@ impl Output {
         let mut words = parts[parts.len() - 1].clone();
         for part in parts.iter().rev().skip(1) {
             for (word, &piece) in words.iter_mut().zip(part) {
-                let (above, field) = (self.binary_imm(Shl, *word, element.bits().into()), self.extend(piece, element, false));
+                let (above, field) =
+                    (self.binary_imm(Shl, *word, element.bits().into()), self.extend(piece, element, false));
                 *word = self.binary(Or, above, field);
             }
         }

@@ -13,6 +13,7 @@
 //! - There is no `Scatter`, and no masked access or `Gather` that the [`Target`] lacks. Their stand-ins use one slot.
 
 mod arithmetic;
+mod atomic;
 mod convert;
 mod gather;
 mod half;
@@ -47,6 +48,8 @@ pub struct Target {
     /// Whether a gather instruction beats separate loads even when all lanes are on.
     pub fast_gather: bool,
     pub half_conversions: bool,
+    /// Atomic bitwise operations, minima and maxima.
+    pub atomic_logic: bool,
 }
 
 /// The registers of one source value, all of one type. Lanes past the value's last hold anything.
@@ -197,7 +200,11 @@ impl Legalizer<'_> {
                 smallvec![self.out.reduce_mask(op, &mask, lanes)]
             }
             Op::Load(_) | Op::Store(_) | Op::Gather(..) | Op::Scatter(..) => self.access(value)?,
-            Op::Atomic(..) | Op::Fence | Op::CallHost => {
+            Op::Atomic(op, space) => {
+                let args: Args = args.iter().map(|&arg| self.scalar(arg)).collect();
+                smallvec![self.out.atomic(*op, *space, &args, *ty)]
+            }
+            Op::Fence | Op::CallHost => {
                 let args: Args = args.iter().map(|&arg| self.argument(arg)).collect();
                 smallvec![self.out.append(op.clone(), &args, holder.into())]
             }
@@ -208,7 +215,11 @@ impl Legalizer<'_> {
     /// A scalar as a C function expects it.
     fn argument(&mut self, value: Value) -> Value {
         let (scalar, ty) = (self.scalar(value), self.source.ty(value).scalar);
-        if ty == Scalar::Bool { self.out.resize(scalar, Scalar::I32, false) } else { self.out.extend(scalar, ty, false) }
+        if ty == Scalar::Bool {
+            self.out.resize(scalar, Scalar::I32, false)
+        } else {
+            self.out.extend(scalar, ty, false)
+        }
     }
 
     fn lanewise(&mut self, value: Value) -> Pieces {

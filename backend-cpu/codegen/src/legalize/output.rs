@@ -146,7 +146,9 @@ impl Output {
         match (op, args) {
             (Op::Binary(op), &[a, b]) if !op.is_float() => self.simplify_binary(*op, a, b),
             (Op::Select, &[condition, then, otherwise]) => self.simplify_select(condition, then, otherwise),
-            (Op::Bitcast, &[a]) if self.function[a].op == Op::Bitcast => Some(self.bitcast(self.function[a].args[0], ty)),
+            (Op::Bitcast, &[a]) if self.function[a].op == Op::Bitcast => {
+                Some(self.bitcast(self.function[a].args[0], ty))
+            }
             (Op::Cast(Cast::Narrow), &[a]) => self.unextended(a).filter(|&inner| self.ty(inner) == ty),
             _ => None,
         }

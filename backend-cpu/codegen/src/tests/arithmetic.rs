@@ -127,7 +127,8 @@ fn bitcasts_keep_the_bytes() {
 fn shuffles_pick_their_lanes() {
     for seed in 0..150 {
         let mut case = Case::new(seed);
-        let scalar = one_of(&mut case.rng, &[Scalar::Bool, Scalar::I8, Scalar::F16, Scalar::I32, Scalar::F32, Scalar::F64]);
+        let scalar =
+            one_of(&mut case.rng, &[Scalar::Bool, Scalar::I8, Scalar::F16, Scalar::I32, Scalar::F32, Scalar::F64]);
         for _ in 0..8 {
             let length = |case: &mut Case| one_of(&mut case.rng, &[2, 3, 4, 4, 8, 8, 8, 16]);
             let sources: Vec<_> = (0..case.rng.u8(1..4))
@@ -138,9 +139,11 @@ fn shuffles_pick_their_lanes() {
                 .collect();
             let total: u16 = sources.iter().map(|&source| case.code.ty(source).lanes).sum();
             // Runs, strides and patterns that repeat in each half reach the special instructions.
-            let (lanes, run, period) = (length(&mut case), one_of(&mut case.rng, &[1, 1, 2, 4]), one_of(&mut case.rng, &[2, 4, 16]));
+            let (lanes, run, period) =
+                (length(&mut case), one_of(&mut case.rng, &[1, 1, 2, 4]), one_of(&mut case.rng, &[2, 4, 16]));
             let starts: Vec<_> = (0..16).map(|_| case.rng.u16(..total) / run * run).collect();
-            let pick = |lane: u16| (starts[usize::from(lane % period / run)] + lane % run + lane / period * period) % total;
+            let pick =
+                |lane: u16| (starts[usize::from(lane % period / run)] + lane % run + lane / period * period) % total;
             let shuffled = case.code.shuffle(&sources, (0..lanes).map(pick));
             case.output(shuffled);
         }

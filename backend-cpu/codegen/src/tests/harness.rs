@@ -118,7 +118,9 @@ impl Case {
 
     pub fn output(&mut self, value: Value) {
         let value = match self.code.ty(value).scalar {
-            Scalar::Bool => self.code.cast(one_of(&mut self.rng, &[Cast::Zext, Cast::Sext]), value, one_of(&mut self.rng, &INTS)),
+            Scalar::Bool => {
+                self.code.cast(one_of(&mut self.rng, &[Cast::Zext, Cast::Sext]), value, one_of(&mut self.rng, &INTS))
+            }
             _ => self.without_nans(value),
         };
         let address = self.reserve(self.code.ty(value).bytes());
@@ -186,7 +188,8 @@ pub fn compile_all(function: &Function) -> Vec<(String, Code)> {
         panic!("{fault} in\n{function}");
     }
     let baseline = cranelift::configure(cranelift_native::builder_with_options(false).unwrap(), Effort::Quick).unwrap();
-    let mut all = vec![("baseline CPU".into(), cranelift::compile(function, &*baseline).and_then(|image| Code::new(&image)))];
+    let mut all =
+        vec![("baseline CPU".into(), cranelift::compile(function, &*baseline).and_then(|image| Code::new(&image)))];
     for generator in [Generator::Cranelift, Generator::Avx2].into_iter().filter(|generator| generator.is_supported()) {
         for effort in [Effort::Quick, Effort::Full] {
             all.push((format!("{generator:?} {effort:?}"), compile(function, generator, effort)));

@@ -19,11 +19,13 @@ fn layout(case: &mut Case, scalar: Scalar, fields: u16, stores: bool) -> Layout 
         0..2 if fields == 1 => Layout::Contiguous,
         0..5 => {
             let overlap = if stores { item } else { rng.i64(0..item) };
-            let bytes = one_of(rng, &[item, item, item, item + size, 2 * item, 3 * item, item + 1, item + 200, overlap]);
+            let bytes =
+                one_of(rng, &[item, item, item, item + size, 2 * item, 3 * item, item + 1, item + 200, overlap]);
             Layout::Step { bytes: if rng.u8(..4) == 0 { -bytes } else { bytes }, known: rng.u8(..5) > 0 }
         }
         _ => {
-            let forms = [(Scalar::I32, None), (Scalar::I64, None), (Scalar::I32, Some(true)), (Scalar::I32, Some(false))];
+            let forms =
+                [(Scalar::I32, None), (Scalar::I64, None), (Scalar::I32, Some(true)), (Scalar::I32, Some(false))];
             let (stored, extension) = one_of(rng, &forms);
             Layout::Indices { scale: one_of(rng, &[1, 2, 4, 8]), stored, extension }
         }
@@ -78,9 +80,11 @@ fn access(seed: u64) {
     if stores {
         case.code.emit(if is_spread { Op::Scatter(GLOBAL, spread) } else { Op::Store(GLOBAL) }, &args, Type::VOID);
     } else {
-        let mut loaded = case.code.emit(if is_spread { Op::Gather(GLOBAL, spread) } else { Op::Load(GLOBAL) }, &args, ty);
+        let mut loaded =
+            case.code.emit(if is_spread { Op::Gather(GLOBAL, spread) } else { Op::Load(GLOBAL) }, &args, ty);
         if let Some(mask) = mask {
-            let (mask, zero) = (case.code.shuffle(&[mask], (0..ty.lanes).map(|lane| lane % count)), case.code.int(ty, 0));
+            let (mask, zero) =
+                (case.code.shuffle(&[mask], (0..ty.lanes).map(|lane| lane % count)), case.code.int(ty, 0));
             loaded = case.code.select(mask, loaded, zero);
         }
         case.output(loaded);

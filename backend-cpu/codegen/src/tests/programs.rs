@@ -56,8 +56,11 @@ fn program(seed: u64, all: &[Signature]) {
     let mut scalars = vec![Scalar::Bool, Scalar::I32, one_of(&mut case.rng, &[Scalar::F32, Scalar::F64, Scalar::I64])];
     scalars.extend(case.rng.choice(numbers().collect::<Vec<_>>()));
     let is_defined = |op: &Op| !matches!(op, Op::Cast(Cast::FloatToSint | Cast::FloatToUint));
-    let signatures: Vec<_> =
-        all.iter().filter(|(op, from, to)| is_defined(op) && scalars.contains(from) && scalars.contains(to)).cloned().collect();
+    let signatures: Vec<_> = all
+        .iter()
+        .filter(|(op, from, to)| is_defined(op) && scalars.contains(from) && scalars.contains(to))
+        .cloned()
+        .collect();
     let state: Vec<_> = (0..case.rng.u8(2..12))
         .map(|_| Type::new(one_of(&mut case.rng, &scalars), one_of(&mut case.rng, &[1, lanes])))
         .collect();
@@ -71,19 +74,28 @@ fn program(seed: u64, all: &[Signature]) {
         case.code.switch_to(block);
         let is_entry = invariants.is_empty();
         let params = case.code.function[block].params.clone();
-        let fuel = if is_entry { case.code.int(Type::I32, 9) } else { case.code.binary_imm(BinaryOp::Sub, params[0], 1) };
+        let fuel =
+            if is_entry { case.code.int(Type::I32, 9) } else { case.code.binary_imm(BinaryOp::Sub, params[0], 1) };
         let mut pool = Pool { case: &mut case, values: [&invariants, &params[1..]].concat() };
         (0..pool.case.rng.u8(8..40)).for_each(|_| pool.grow(&signatures, lanes));
-        let edge = |pool: &mut Pool, to| Edge { to, args: [fuel].into_iter().chain(state.iter().map(|&ty| pool.any(ty))).collect() };
+        let edge = |pool: &mut Pool, to| Edge {
+            to,
+            args: [fuel].into_iter().chain(state.iter().map(|&ty| pool.any(ty))).collect(),
+        };
         let targets = [(); 2].map(|()| one_of(&mut pool.case.rng, &blocks[1..]));
-        let (leave, condition, onward) = (edge(&mut pool, exit), pool.any(Type::BOOL), targets.map(|to| edge(&mut pool, to)));
+        let (leave, condition, onward) =
+            (edge(&mut pool, exit), pool.any(Type::BOOL), targets.map(|to| edge(&mut pool, to)));
         if is_entry {
             invariants = [&pool.values[..], &[fuel]].concat();
         }
         let (is_spent, choice) = (case.code.compare_imm(Condition::Eq, fuel, 0), case.code.add_block());
         case.code.branch(is_spent, leave, choice.into());
         case.code.switch_to(choice);
-        case.code.terminate(if case.rng.bool() { Terminator::Branch(condition, onward) } else { Terminator::Jump(onward[0].clone()) });
+        case.code.terminate(if case.rng.bool() {
+            Terminator::Branch(condition, onward)
+        } else {
+            Terminator::Jump(onward[0].clone())
+        });
     }
     case.code.switch_to(exit);
     case.code.function[exit].params.clone().into_iter().for_each(|param| case.output(param));
@@ -112,7 +124,9 @@ fn frames_of_many_pages_work() {
 #[test]
 fn host_calls_pass_their_arguments_and_keep_live_values() {
     extern "C" fn mix(a: u8, b: f32, c: i64, d: f64, e: i32, f: bool) -> f64 {
-        [a.into(), b.into(), c as f64, d, e.into(), f64::from(u8::from(f))].iter().fold(0.0, |sum, digit| sum * 10.0 + digit)
+        [a.into(), b.into(), c as f64, d, e.into(), f64::from(u8::from(f))]
+            .iter()
+            .fold(0.0, |sum, digit| sum * 10.0 + digit)
     }
     let mut case = Case::new(0);
     let (code, ty) = (&mut case.code, Type::new(Scalar::F64, 8));

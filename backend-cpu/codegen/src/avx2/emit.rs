@@ -1,0 +1,362 @@
+//! Encoding: the frame, the layout of blocks, jumps, and the constant pool.
+
+use iced_x86::{Code, Encoder, IcedError, MemoryOperand, OpKind, Register};
+use regalloc2::{Allocation, Block, Edit, Function, InstOrEdit, Output, PReg};
+use smallvec::SmallVec;
+
+use super::machine::{Allocatable, Arg, Base, CALLEE_SAVED, GENERAL, Instruction, Kind, Size};
+use super::opcodes::{self, Flag};
+use crate::Image;
+
+const PAGE_BYTES: i64 = 4096;
+const LOOP_ALIGNMENT: usize = 32;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Place {
+    Register(Register),
+    Memory(MemoryOperand),
+    Pool(u32),
+    Immediate(OpKind, i64),
+}
+
+const RSP: Place = Place::Register(Register::RSP);
+
+fn stack(offset: i64) -> Place {
+    Place::Memory(MemoryOperand::with_base_displ_size(Register::RSP, offset, (offset != 0).into()))
+}
+
+fn named(register: PReg, size: Size) -> Register {
+    let number = register.hw_enc() as u32;
+    match size {
+        // The high bytes of the first four registers come between.
+        Size::Byte => Register::AL + if number < 4 { number } else { number + 4 },
+        Size::Word => Register::AX + number,
+        Size::Dword => Register::EAX + number,
+        Size::Qword => Register::RAX + number,
+        Size::Xmm => Register::XMM0 + number,
+        Size::Ymm => Register::YMM0 + number,
+    }
+}
+
+/// From the stack pointer up, aligned to 32 bytes: the scratch slot, the spill slots, and the old stack pointer.
+struct Frame {
+    saved: Vec<PReg>,
+    spills: i64,
+    /// Zero for a function that needs no frame.
+    bytes: i64,
+}
+
+/// Four bytes that must come to hold the distance from `from` to something whose place is not known yet.
+struct Reference {
+    at: usize,
+    from: usize,
+    to: usize,
+}
+
+struct Emitter<'a> {
+    view: &'a Allocatable<'a>,
+    allocation: &'a Output,
+    frame: Frame,
+    encoder: Encoder,
+    length: usize,
+    /// Where each block leads once blocks that only jump are skipped.
+    forwards: Vec<Block>,
+    starts: Vec<Option<usize>>,
+    to_blocks: Vec<Reference>,
+    to_pool: Vec<Reference>,
+}
+
+/// The image, and how many of its bytes are instructions.
+pub fn emit(view: &Allocatable, allocation: &Output) -> Result<(Image, usize), IcedError> {
+    let program = view.program;
+    let mut emitter = Emitter {
+        view,
+        allocation,
+        frame: Frame::new(view, allocation),
+        encoder: Encoder::try_with_capacity(64, 6 * view.instructions.len())?,
+        length: 0,
+        forwards: forwards(view, allocation),
+        starts: vec![None; program.blocks.len()],
+        to_blocks: Vec::new(),
+        to_pool: Vec::new(),
+    };
+    let mut order: Vec<_> =
+        (0..program.blocks.len()).filter(|&block| emitter.forwards[block].index() == block).collect();
+    order.sort_by_key(|&block| program.blocks[block].cold);
+    let mut heads_loop = vec![false; program.blocks.len()];
+    program.inner_loops.iter().for_each(|inner| heads_loop[inner.blocks.start] = true);
+    for (position, &block) in order.iter().enumerate() {
+        if heads_loop[block] {
+            emitter.align();
+        }
+        emitter.block(Block::new(block), order.get(position + 1).map(|&next| Block::new(next)))?;
+    }
+    Ok(emitter.finish())
+}
+
+fn forwards(view: &Allocatable, allocation: &Output) -> Vec<Block> {
+    let blocks = &view.program.blocks;
+    let mut forwards: Vec<_> = (0..blocks.len()).map(Block::new).collect();
+    let resolve = |forwards: &[Block], mut block: Block| {
+        while forwards[block.index()] != block {
+            block = forwards[block.index()];
+        }
+        block
+    };
+    for (index, block) in blocks.iter().enumerate().rev() {
+        if let [to] = block.successors[..]
+            && allocation.block_insts_and_edits(view, Block::new(index)).nth(1).is_none()
+        {
+            forwards[index] = resolve(&forwards, to);
+        }
+    }
+    (0..blocks.len()).map(|block| resolve(&forwards, Block::new(block))).collect()
+}
+
+impl Frame {
+    fn new(view: &Allocatable, allocation: &Output) -> Self {
+        let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| to);
+        let written: regalloc2::PRegSet =
+            allocation.allocs.iter().chain(moved).filter_map(|place| place.as_reg()).collect();
+        let spills = i64::from(view.program.scratch_bytes.next_multiple_of(32));
+        let bytes = spills + 8 * allocation.num_spillslots as i64;
+        let calls = view.instructions.iter().any(|(instruction, _)| instruction.kind == Kind::Call);
+        let saved = CALLEE_SAVED.into_iter().filter(|&register| written.contains(register)).collect();
+        Self { saved, spills, bytes: if bytes > 0 || calls { bytes + 8 } else { 0 } }
+    }
+}
+
+impl Emitter<'_> {
+    fn finish(mut self) -> (Image, usize) {
+        let (mut bytes, pool) = (self.encoder.take_buffer(), self.length.next_multiple_of(32));
+        bytes.resize(pool, 0xcc);
+        bytes.extend(self.view.program.pool.as_flattened());
+        let blocks = self.to_blocks.iter().map(|reference| (reference, self.starts[reference.to].unwrap_or_default()));
+        for (reference, to) in blocks.chain(self.to_pool.iter().map(|reference| (reference, pool + 32 * reference.to)))
+        {
+            bytes[reference.at..][..4].copy_from_slice(&(to.wrapping_sub(reference.from) as u32).to_le_bytes());
+        }
+        // The return address and the saved registers lie above the frame, and aligning it takes up to 32 bytes.
+        let frame_bytes = self.frame.bytes as u32 + 8 * self.frame.saved.len() as u32 + 40;
+        (Image { bytes, frame_bytes }, self.length)
+    }
+
+    fn align(&mut self) {
+        while let padding @ 1.. = (self.length.next_multiple_of(LOOP_ALIGNMENT) - self.length).min(8) {
+            let nop: &[u8] = match padding {
+                1 => &[0x90],
+                2 => &[0x66, 0x90],
+                3 => &[0x0f, 0x1f, 0x00],
+                4..8 => &[0x0f, 0x1f, 0x40, 0x00],
+                _ => &[0x0f, 0x1f, 0x84, 0x00, 0x00, 0x00, 0x00, 0x00],
+            };
+            nop.iter().for_each(|&byte| self.encoder.write_u8(byte));
+            self.length += nop.len();
+        }
+    }
+
+    fn block(&mut self, block: Block, next: Option<Block>) -> Result<(), IcedError> {
+        self.starts[block.index()] = Some(self.length);
+        if block.index() == 0 {
+            self.prologue()?;
+        }
+        let successors: SmallVec<[_; 2]> =
+            self.view.block_succs(block).iter().map(|to| self.forwards[to.index()]).collect();
+        for step in self.allocation.block_insts_and_edits(self.view, block) {
+            let inst = match step {
+                InstOrEdit::Inst(inst) => inst,
+                InstOrEdit::Edit(&Edit::Move { from, to }) => {
+                    self.copy(from, to)?;
+                    continue;
+                }
+            };
+            let instruction = self.view.instructions[inst.index()].0;
+            match (instruction.kind, &successors[..]) {
+                (Kind::Jump, &[to]) => self.jump_unless_next(to, next)?,
+                (Kind::Branch(flag), &[then, otherwise]) => {
+                    let closes_loop = |to: Block| self.starts[to.index()].is_some();
+                    let invert = Some(then) == next || closes_loop(otherwise) && !closes_loop(then);
+                    let (flag, taken, other) =
+                        if invert { (flag.opposite(), otherwise, then) } else { (flag, then, otherwise) };
+                    self.jump(Some(flag), taken)?;
+                    self.jump_unless_next(other, next)?;
+                }
+                _ => self.instruction(instruction, self.allocation.inst_allocs(inst))?,
+            }
+        }
+        Ok(())
+    }
+
+    fn jump_unless_next(&mut self, to: Block, next: Option<Block>) -> Result<(), IcedError> {
+        if Some(to) == next { Ok(()) } else { self.jump(None, to) }
+    }
+
+    fn jump(&mut self, flag: Option<Flag>, to: Block) -> Result<(), IcedError> {
+        let codes = flag.map(Flag::codes);
+        let (short, near) =
+            codes.map_or((Code::Jmp_rel8_64, Code::Jmp_rel32_64), |codes| (codes.short_jump, codes.jump));
+        let close = self.starts[to.index()].filter(|start| self.length + 2 - start <= 128);
+        let jump =
+            iced_x86::Instruction::with_branch(if close.is_some() { short } else { near }, close.unwrap_or(0) as u64)?;
+        self.length += self.encoder.encode(&jump, self.length as u64)?;
+        if close.is_none() {
+            self.to_blocks.push(Reference { at: self.length - 4, from: self.length, to: to.index() });
+        }
+        Ok(())
+    }
+
+    fn prologue(&mut self) -> Result<(), IcedError> {
+        for register in self.frame.saved.clone() {
+            self.encode(Code::Push_r64, &[Place::Register(named(register, Size::Qword))])?;
+        }
+        if self.frame.bytes == 0 {
+            return Ok(());
+        }
+        let (old, mut left) = (Place::Register(Register::RAX), self.frame.bytes);
+        self.encode(Code::Mov_r64_rm64, &[old, RSP])?;
+        // Every page is touched in turn, so that the frame cannot reach past a guard page.
+        while let step @ 1.. = left.min(PAGE_BYTES / 2) {
+            self.encode(Code::Sub_rm64_imm32, &[RSP, Place::Immediate(OpKind::Immediate32to64, step)])?;
+            left -= step;
+            if left > 0 {
+                self.encode(Code::Mov_rm64_r64, &[stack(0), old])?;
+            }
+        }
+        self.encode(Code::And_rm64_imm8, &[RSP, Place::Immediate(OpKind::Immediate8to64, -32)])?;
+        self.encode(Code::Mov_rm64_r64, &[stack(self.frame.bytes - 8), old])
+    }
+
+    fn epilogue(&mut self) -> Result<(), IcedError> {
+        self.clear_upper_halves()?;
+        if self.frame.bytes > 0 {
+            self.encode(Code::Mov_r64_rm64, &[RSP, stack(self.frame.bytes - 8)])?;
+        }
+        for register in self.frame.saved.clone().into_iter().rev() {
+            self.encode(Code::Pop_r64, &[Place::Register(named(register, Size::Qword))])?;
+        }
+        self.encode(Code::Retnq, &[])
+    }
+
+    /// Other code may use SSE, which is slow until this has run.
+    fn clear_upper_halves(&mut self) -> Result<(), IcedError> {
+        if self.view.program.uses_ymm { self.encode(Code::VEX_Vzeroupper, &[]) } else { Ok(()) }
+    }
+
+    fn place(&self, allocation: Allocation, size: Size) -> Place {
+        match allocation.as_reg() {
+            Some(register) => Place::Register(named(register, size)),
+            None => stack(self.frame.spills + 8 * allocation.index() as i64),
+        }
+    }
+
+    fn copy(&mut self, from: Allocation, to: Allocation) -> Result<(), IcedError> {
+        let vector = if self.view.program.uses_ymm { Size::Ymm } else { Size::Xmm };
+        let (size, [load, store]) = match from.as_reg().or(to.as_reg()).map(PReg::class) {
+            Some(GENERAL) => (Size::Qword, [Code::Mov_r64_rm64, Code::Mov_rm64_r64]),
+            _ => (vector, [opcodes::LOAD, opcodes::STORE].map(|codes| vector.choose(codes))),
+        };
+        self.encode(if to.is_reg() { load } else { store }, &[self.place(to, size), self.place(from, size)])
+    }
+
+    fn instruction(&mut self, instruction: &Instruction, allocations: &[Allocation]) -> Result<(), IcedError> {
+        let mut allocations = allocations.iter().copied();
+        let mut places: SmallVec<[Place; 4]> =
+            instruction.args.iter().filter_map(|arg| self.resolve(arg, &mut allocations)).collect();
+        match instruction.kind {
+            Kind::Plain(code) => {
+                if opcodes::ROL.contains(&code) {
+                    places.push(Place::Register(Register::CL));
+                }
+                self.encode(code, &places)
+            }
+            Kind::Locked(code) => {
+                self.encoder.write_u8(0xf0);
+                self.length += 1;
+                self.encode(code, &places)
+            }
+            Kind::Idiom(code) => self.encode(code, &[places[0]; 3]),
+            Kind::Gather(code) => {
+                let size = if matches!(places[0], Place::Register(result) if result >= Register::YMM0) {
+                    Size::Ymm
+                } else {
+                    Size::Xmm
+                };
+                // Lanes that are off keep the result's old value, which the gather would otherwise wait for.
+                self.encode(size.choose(opcodes::PXOR), &[places[0]; 3])?;
+                self.encode(size.choose(opcodes::LOAD), &places[2..])?;
+                self.encode(code, &places[..3])
+            }
+            Kind::Call => {
+                self.clear_upper_halves()?;
+                self.encode(Code::Call_rm64, &places)
+            }
+            Kind::Return => self.epilogue(),
+            Kind::Entry | Kind::Jump | Kind::Branch(_) => Ok(()),
+        }
+    }
+
+    /// Takes the allocations of `arg`, and gives its place if the encoding names it.
+    fn resolve(&self, arg: &Arg, allocations: &mut impl Iterator<Item = Allocation>) -> Option<Place> {
+        let mut register = |size| allocations.next()?.as_reg().map(|register| named(register, size));
+        match *arg {
+            Arg::Def(_, size) | Arg::EarlyDef(_, size) | Arg::Use(_, size) | Arg::Any(_, size) => {
+                Some(self.place(allocations.next()?, size))
+            }
+            Arg::Tied(.., size) => Some(self.place(allocations.nth(1)?, size)),
+            Arg::Immediate(kind, number) => Some(Place::Immediate(kind, number)),
+            Arg::FixedDef(..) | Arg::FixedUse(..) => allocations.next().and(None),
+            Arg::Memory(address) => {
+                let base = match address.base {
+                    Base::Register(_) => register(Size::Qword)?,
+                    Base::Scratch => Register::RSP,
+                    Base::Pool(entry) => return Some(Place::Pool(entry)),
+                };
+                let index = address.index.and_then(|(_, size)| register(size)).unwrap_or_default();
+                let (scale, displacement) = (address.scale.into(), address.displacement.into());
+                let size = u32::from(displacement != 0);
+                Some(Place::Memory(MemoryOperand::with_base_index_scale_displ_size(
+                    base,
+                    index,
+                    scale,
+                    displacement,
+                    size,
+                )))
+            }
+        }
+    }
+
+    fn encode(&mut self, code: Code, places: &[Place]) -> Result<(), IcedError> {
+        let (mut instruction, mut pool_entry) = (iced_x86::Instruction::with(code), None);
+        for (operand, &place) in (0..).zip(places) {
+            let memory = match place {
+                Place::Register(register) => {
+                    instruction.try_set_op_register(operand, register)?;
+                    continue;
+                }
+                Place::Immediate(kind, number) => {
+                    instruction.try_set_op_kind(operand, kind)?;
+                    instruction.try_set_immediate_i64(operand, number)?;
+                    continue;
+                }
+                Place::Memory(memory) => memory,
+                Place::Pool(entry) => {
+                    pool_entry = Some(entry as usize);
+                    MemoryOperand::with_base_displ_size(Register::RIP, 0, 8)
+                }
+            };
+            instruction.try_set_op_kind(operand, OpKind::Memory)?;
+            instruction.set_memory_base(memory.base);
+            instruction.set_memory_index(memory.index);
+            instruction.set_memory_index_scale(memory.scale);
+            instruction.set_memory_displacement64(memory.displacement as u64);
+            instruction.set_memory_displ_size(memory.displ_size);
+        }
+        let start = self.length;
+        self.length += self.encoder.encode(&instruction, start as u64)?;
+        if let Some(to) = pool_entry {
+            let at = start + self.encoder.get_constant_offsets().displacement_offset();
+            self.to_pool.push(Reference { at, from: self.length, to });
+        }
+        Ok(())
+    }
+}

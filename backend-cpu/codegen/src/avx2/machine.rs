@@ -1,0 +1,326 @@
+//! Instructions on virtual registers, and the register allocator's view of them.
+
+use std::ops::Range;
+
+use iced_x86::{Code, OpKind};
+use regalloc2::{Block, Inst, InstRange, MachineEnv, Operand, PReg, PRegSet, RegClass, VReg};
+use smallvec::SmallVec;
+
+use super::opcodes::Flag;
+
+pub const GENERAL: RegClass = RegClass::Int;
+/// Floats and vectors.
+pub const VECTOR: RegClass = RegClass::Float;
+
+pub const fn general(number: usize) -> PReg {
+    PReg::new(number, GENERAL)
+}
+
+pub const RAX: PReg = general(0);
+pub const RCX: PReg = general(1);
+pub const RDX: PReg = general(2);
+pub const ARGUMENTS: [PReg; 6] = [general(7), general(6), RDX, RCX, general(8), general(9)];
+pub const CALLEE_SAVED: [PReg; 6] = [general(3), general(5), general(12), general(13), general(14), general(15)];
+
+fn caller_saved_general() -> PRegSet {
+    [0, 1, 2, 6, 7, 8, 9, 10, 11].into_iter().map(general).collect()
+}
+
+fn vectors() -> PRegSet {
+    (0..16).map(|number| PReg::new(number, VECTOR)).collect()
+}
+
+pub fn registers() -> MachineEnv {
+    MachineEnv {
+        preferred_regs_by_class: [caller_saved_general(), vectors(), PRegSet::empty()],
+        non_preferred_regs_by_class: [CALLEE_SAVED.into_iter().collect(), PRegSet::empty(), PRegSet::empty()],
+        scratch_by_class: [None; 3],
+        fixed_stack_slots: Vec::new(),
+    }
+}
+
+/// Which part of a register an instruction names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Size {
+    Byte,
+    Word,
+    Dword,
+    Qword,
+    Xmm,
+    Ymm,
+}
+
+impl Size {
+    pub fn class(self) -> RegClass {
+        if matches!(self, Self::Xmm | Self::Ymm) { VECTOR } else { GENERAL }
+    }
+
+    pub fn bytes(self) -> u32 {
+        1 << self as u32
+    }
+
+    /// The choice for this size among those for a narrower and a wider one.
+    pub fn choose<T: Copy>(self, choices: [T; 2]) -> T {
+        choices[usize::from(matches!(self, Self::Qword | Self::Ymm))]
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Base {
+    Register(VReg),
+    /// The function's slot.
+    Scratch,
+    /// An entry of the constant pool.
+    Pool(u32),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub base: Base,
+    pub index: Option<(VReg, Size)>,
+    pub scale: u8,
+    pub displacement: i32,
+}
+
+impl From<Base> for Address {
+    fn from(base: Base) -> Self {
+        Self { base, index: None, scale: 1, displacement: 0 }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Arg {
+    Def(VReg, Size),
+    /// Written before the others are read.
+    EarlyDef(VReg, Size),
+    Use(VReg, Size),
+    /// Read from a register, from its spill slot or from the constant pool.
+    Any(VReg, Size),
+    /// The first register takes the place of the second.
+    Tied(VReg, VReg, Size),
+    Memory(Address),
+    Immediate(OpKind, i64),
+    /// Registers that the instruction does not name.
+    FixedDef(VReg, PReg),
+    FixedUse(VReg, PReg),
+}
+
+impl Arg {
+    pub fn byte(bits: impl Into<i64>) -> Self {
+        Self::Immediate(OpKind::Immediate8, bits.into())
+    }
+
+    pub fn definition(&self) -> Option<VReg> {
+        match *self {
+            Self::Def(register, _)
+            | Self::EarlyDef(register, _)
+            | Self::Tied(register, ..)
+            | Self::FixedDef(register, _) => Some(register),
+            _ => None,
+        }
+    }
+
+    pub fn for_each_use(&mut self, mut visit: impl FnMut(&mut VReg)) {
+        match self {
+            Self::Use(register, _)
+            | Self::Any(register, _)
+            | Self::Tied(_, register, _)
+            | Self::FixedUse(register, _) => visit(register),
+            Self::Memory(address) => {
+                if let Base::Register(base) = &mut address.base {
+                    visit(base);
+                }
+                if let Some((index, _)) = &mut address.index {
+                    visit(index);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Plain(Code),
+    Locked(Code),
+    /// `[result]`: the instruction with its result for all three operands, which reads nothing.
+    Idiom(Code),
+    /// `[result, address, temporary, mask]`
+    Gather(Code),
+    /// Defines the parameters.
+    Entry,
+    Call,
+    Jump,
+    Branch(Flag),
+    Return,
+}
+
+#[derive(Clone, Debug)]
+pub struct Instruction {
+    pub kind: Kind,
+    pub args: SmallVec<[Arg; 4]>,
+}
+
+impl Instruction {
+    pub fn new(kind: Kind, args: &[Arg]) -> Self {
+        Self { kind, args: args.into() }
+    }
+}
+
+#[derive(Default)]
+pub struct MachineBlock {
+    pub params: Vec<VReg>,
+    /// The last is a jump, branch or return.
+    pub instructions: Vec<Instruction>,
+    pub successors: SmallVec<[Block; 2]>,
+    /// The arguments of a jump.
+    pub passed: Vec<VReg>,
+    pub cold: bool,
+}
+
+/// What a virtual register stands for before [`super::constants::place`].
+#[derive(Clone, Copy)]
+pub enum Meaning {
+    Itself,
+    Same(VReg),
+    /// An entry of the pool, of which this much is read.
+    Constant(u32, Size),
+}
+
+/// A hot loop that holds no other.
+#[derive(Clone)]
+pub struct InnerLoop {
+    /// The block that dominates its header.
+    pub before: usize,
+    pub blocks: Range<usize>,
+}
+
+#[derive(Default)]
+pub struct Program {
+    pub blocks: Vec<MachineBlock>,
+    pub inner_loops: Vec<InnerLoop>,
+    pub registers: Vec<Meaning>,
+    pub pool: Vec<[u8; 32]>,
+    pub scratch_bytes: u32,
+    pub uses_ymm: bool,
+}
+
+impl Program {
+    pub fn add_register(&mut self, class: RegClass) -> VReg {
+        self.registers.push(Meaning::Itself);
+        VReg::new(self.registers.len() - 1, class)
+    }
+}
+
+pub struct Allocatable<'a> {
+    pub program: &'a Program,
+    /// Each with its part of `operands`.
+    pub instructions: Vec<(&'a Instruction, Range<usize>)>,
+    operands: Vec<Operand>,
+    ranges: Vec<InstRange>,
+    predecessors: Vec<SmallVec<[Block; 2]>>,
+}
+
+impl<'a> Allocatable<'a> {
+    pub fn new(program: &'a Program) -> Self {
+        let (mut instructions, mut operands, mut ranges) = (Vec::new(), Vec::new(), Vec::new());
+        let mut predecessors = vec![SmallVec::new(); program.blocks.len()];
+        for (index, block) in program.blocks.iter().enumerate() {
+            let first = Inst::new(instructions.len());
+            for instruction in &block.instructions {
+                let start = operands.len();
+                instruction.args.iter().for_each(|&arg| add_operands(arg, start, &mut operands));
+                instructions.push((instruction, start..operands.len()));
+            }
+            ranges.push(InstRange::new(first, Inst::new(instructions.len())));
+            block.successors.iter().for_each(|to| predecessors[to.index()].push(Block::new(index)));
+        }
+        Self { program, instructions, operands, ranges, predecessors }
+    }
+}
+
+/// Lists the registers of `arg` in the order in which the emitter takes their allocations.
+fn add_operands(mut arg: Arg, start: usize, operands: &mut Vec<Operand>) {
+    match arg {
+        Arg::Def(register, _) => operands.push(Operand::reg_def(register)),
+        Arg::EarlyDef(register, _) => operands.push(Operand::reg_def_at_start(register)),
+        Arg::Any(register, _) => operands.push(Operand::any_use(register)),
+        Arg::Tied(new, old, _) => {
+            operands.extend([Operand::reg_use(old), Operand::reg_reuse_def(new, operands.len() - start)]);
+        }
+        Arg::FixedDef(register, fixed) => operands.push(Operand::reg_fixed_def(register, fixed)),
+        Arg::FixedUse(register, fixed) => operands.push(Operand::reg_fixed_use(register, fixed)),
+        _ => arg.for_each_use(|register| operands.push(Operand::reg_use(*register))),
+    }
+}
+
+impl regalloc2::Function for Allocatable<'_> {
+    fn num_insts(&self) -> usize {
+        self.instructions.len()
+    }
+
+    fn num_blocks(&self) -> usize {
+        self.ranges.len()
+    }
+
+    fn entry_block(&self) -> Block {
+        Block::new(0)
+    }
+
+    fn block_insns(&self, block: Block) -> InstRange {
+        self.ranges[block.index()]
+    }
+
+    fn block_succs(&self, block: Block) -> &[Block] {
+        &self.program.blocks[block.index()].successors
+    }
+
+    fn block_preds(&self, block: Block) -> &[Block] {
+        &self.predecessors[block.index()]
+    }
+
+    fn block_params(&self, block: Block) -> &[VReg] {
+        &self.program.blocks[block.index()].params
+    }
+
+    fn is_ret(&self, inst: Inst) -> bool {
+        self.instructions[inst.index()].0.kind == Kind::Return
+    }
+
+    fn is_branch(&self, inst: Inst) -> bool {
+        matches!(self.instructions[inst.index()].0.kind, Kind::Jump | Kind::Branch(_))
+    }
+
+    fn branch_blockparams(&self, block: Block, _: Inst, _: usize) -> &[VReg] {
+        &self.program.blocks[block.index()].passed
+    }
+
+    fn inst_operands(&self, inst: Inst) -> &[Operand] {
+        &self.operands[self.instructions[inst.index()].1.clone()]
+    }
+
+    fn inst_clobbers(&self, inst: Inst) -> PRegSet {
+        let instruction = self.instructions[inst.index()].0;
+        if instruction.kind != Kind::Call {
+            return PRegSet::empty();
+        }
+        let mut clobbers = caller_saved_general() | vectors();
+        if let Some(Arg::FixedDef(_, result)) = instruction.args.last() {
+            clobbers.remove(*result);
+        }
+        clobbers
+    }
+
+    fn num_vregs(&self) -> usize {
+        self.program.registers.len()
+    }
+
+    /// In units of eight bytes.
+    fn spillslot_size(&self, class: RegClass) -> usize {
+        if class == GENERAL { 1 } else { 4 }
+    }
+
+    fn is_block_cold(&self, block: Block) -> bool {
+        self.program.blocks[block.index()].cold
+    }
+}
