@@ -1,0 +1,287 @@
+//! Making a random program from a seed.
+//!
+//! Programs are race-free by construction. Inputs are only read; each element of an output belongs to one work-item;
+//! counters take one commuting atomic operation; and an array that a group shares changes its rule only at a barrier.
+
+mod control;
+mod expressions;
+mod memory;
+mod sharing;
+
+use fastrand::Rng;
+use strum::VariantArray;
+
+use self::control::{Flow, STATEMENTS};
+use self::memory::Output;
+use self::sharing::Shared;
+use super::tree::*;
+use crate::client::Range;
+use crate::number::{Number, Scalar};
+
+/// The result may still be one that the evaluator refuses, as too long or for using the bits of a NaN.
+pub fn generate(seed: u64, rng: &mut Rng) -> Program {
+    let mut generator = Generator::new(seed, rng.fork());
+    generator.declare_common();
+    for _ in 0..generator.pick(&[0, 0, 1, 2, 3]) {
+        generator.helper();
+    }
+    generator.kernel();
+    generator.program
+}
+
+struct Generator {
+    rng: Rng,
+    program: Program,
+
+    // Each program uses a few types and statements only, so that these meet often.
+    types: Vec<Number>,
+    weights: [u32; STATEMENTS.len()],
+    index_type: Number,
+    /// Whether ids count the last dimension fastest.
+    transposed: bool,
+
+    inputs: Vec<usize>,
+    outputs: Vec<Output>,
+    counters: Vec<(usize, Atomic)>,
+    shared: Vec<Shared>,
+    arguments: Vec<usize>,
+    /// An argument a little below the number of work-items.
+    limit: usize,
+    /// An argument of at least [`memory::MOST_SLOTS`].
+    width: usize,
+    /// For each helper, whether it may contain barriers.
+    has_barriers: Vec<bool>,
+
+    scope: Scope,
+    labels: usize,
+    statements_left: usize,
+}
+
+/// The variables of the function being made.
+#[derive(Default)]
+struct Scope {
+    /// Sets each variable before anything reads it.
+    prologue: Vec<Stmt>,
+    result: Option<Type>,
+    /// The work-item's index in the launch and in its group.
+    global_id: usize,
+    local_id: usize,
+    varying: Vec<usize>,
+    uniform: Vec<usize>,
+    /// Each points at one element that the work-item may write.
+    pointers: Vec<usize>,
+    /// The small counters of the loops around this place, and whether each is uniform.
+    trips: Vec<(usize, bool)>,
+}
+
+fn random_range(rng: &mut Rng) -> Range {
+    const SIZES: [usize; 20] = [1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 16, 17, 24, 31, 32, 33, 48, 64, 65, 128];
+    let dimensions = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
+    loop {
+        let local: Vec<usize> = (0..dimensions).map(|_| SIZES[rng.usize(..SIZES.len())]).collect();
+        let global: Vec<usize> = local.iter().map(|size| size * rng.usize(1..=4)).collect();
+        if local.iter().product::<usize>() <= 256 && global.iter().product::<usize>() <= 400 {
+            let offset = (0..if rng.u8(..3) == 0 { dimensions } else { 0 }).map(|_| rng.usize(..20)).collect();
+            return Range { global, local: if rng.u8(..5) == 0 { Vec::new() } else { local }, offset };
+        }
+    }
+}
+
+impl Generator {
+    fn new(seed: u64, mut rng: Rng) -> Self {
+        let mut types = vec![[Scalar::Int, Scalar::UInt, Scalar::Float][rng.usize(..3)].times(1)];
+        let has_vectors = rng.u8(..3) == 0;
+        for _ in 0..rng.usize(..5) {
+            let lanes = if has_vectors { [1, 2, 2, 3, 4, 4, 8, 16][rng.usize(..8)] } else { 1 };
+            types.push(Scalar::VARIANTS[rng.usize(..Scalar::VARIANTS.len())].times(lanes));
+        }
+        let field_count = if rng.u8(..3) == 0 { rng.usize(1..5) } else { 0 };
+        let fields = (0..field_count).map(|_| types[rng.usize(..types.len())]).collect();
+        Self {
+            program: Program { seed, range: random_range(&mut rng), fields, variables: vec![], functions: vec![] },
+            types,
+            weights: STATEMENTS.map(|(weight, _)| weight * [0, 1, 1, 3][rng.usize(..4)]),
+            index_type: [Scalar::Int, Scalar::Int, Scalar::UInt, Scalar::Long, Scalar::ULong][rng.usize(..5)].times(1),
+            transposed: rng.u8(..4) == 0,
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+            counters: Vec::new(),
+            shared: Vec::new(),
+            arguments: Vec::new(),
+            limit: 0,
+            width: 0,
+            has_barriers: Vec::new(),
+            scope: Scope::default(),
+            labels: 0,
+            statements_left: 0,
+            rng,
+        }
+    }
+
+    fn one_in(&mut self, odds: u32) -> bool {
+        self.rng.u32(..odds) == 0
+    }
+
+    fn pick<T: Clone>(&mut self, choices: &[T]) -> T {
+        choices[self.rng.usize(..choices.len())].clone()
+    }
+
+    fn number_type(&mut self) -> Number {
+        self.types[self.rng.usize(..self.types.len())]
+    }
+
+    fn data_type(&mut self) -> Type {
+        if !self.program.fields.is_empty() && self.one_in(3) { Type::Record } else { self.number_type().into() }
+    }
+
+    /// Without a local size, the platform chooses the groups, and the program must not depend on them.
+    fn has_groups(&self) -> bool {
+        !self.program.range.local.is_empty()
+    }
+
+    fn declare(&mut self, prefix: &str, ty: Type, storage: Storage) -> usize {
+        let index = self.program.variables.len();
+        let is_own = matches!(storage, Storage::Single | Storage::Array { .. });
+        let owner = is_own.then_some(self.program.functions.len());
+        self.program.variables.push(Variable { name: format!("{prefix}{index}"), ty, storage, owner });
+        index
+    }
+
+    fn read(&self, variable: usize) -> Expr {
+        Expr::new(self.program.variables[variable].ty, Node::Place(variable, Part::Whole), [])
+    }
+
+    fn element(&self, variable: usize, index: Expr) -> Expr {
+        let ty = match self.program.variables[variable].ty {
+            Type::Pointer(_, to) => to.into(),
+            element => element,
+        };
+        Expr::new(ty, Node::Place(variable, Part::Whole), [index])
+    }
+
+    fn index(&self, value: usize) -> Expr {
+        value.of_type(self.index_type)
+    }
+
+    fn query(&self, query: Query, dimension: usize) -> Expr {
+        Expr::new(Scalar::ULong, Node::Query(query, dimension), []).to(self.index_type)
+    }
+
+    /// The product of a size over all dimensions.
+    fn total(&self, size: Query) -> Expr {
+        let others = 1..self.program.range.global.len();
+        others.fold(self.query(size, 0), |total, dimension| total.with(Binary::Mul, self.query(size, dimension)))
+    }
+
+    /// An id over all dimensions, from 0 to the total of `size`.
+    fn linear(&self, id: Query, size: Query) -> Expr {
+        let from_zero = |dimension| match self.query(id, dimension) {
+            own if id != Query::GlobalId || self.program.range.offset.is_empty() => own,
+            own => own.with(Binary::Sub, self.query(Query::GlobalOffset, dimension)),
+        };
+        let mut dimensions: Vec<usize> = (0..self.program.range.global.len()).collect();
+        if !self.transposed {
+            dimensions.reverse();
+        }
+        dimensions[1..].iter().fold(from_zero(dimensions[0]), |outer, &dimension| {
+            outer.with(Binary::Mul, self.query(size, dimension)).with(Binary::Add, from_zero(dimension))
+        })
+    }
+
+    fn declare_common(&mut self) {
+        let items: usize = self.program.range.global.iter().product();
+        let (limit, width) = (items.saturating_sub(self.pick(&[0, 1, 3, 9, 40])), self.pick(&[4, 4, 5, 8, 9, 16]));
+        self.limit = self.declare("limit", self.index_type.into(), Storage::Argument(limit as u64));
+        self.width = self.declare("width", self.index_type.into(), Storage::Argument(width));
+        self.arguments = vec![self.limit, self.width];
+        for _ in 0..2 {
+            let ty = self.number_type();
+            let bits = self.constant_bits(ty.scalar);
+            let argument = self.declare("arg", ty.into(), Storage::Argument(bits));
+            self.arguments.push(argument);
+        }
+        for position in 0..4 {
+            let ty = if position == 0 { self.types[0].into() } else { self.data_type() };
+            let input = self.declare("in", ty, Storage::Buffer { read_only: true });
+            self.inputs.push(input);
+        }
+        if self.has_groups() && !self.one_in(3) {
+            self.shared = (0..self.rng.usize(1..3)).map(|_| self.new_shared()).collect();
+        }
+    }
+
+    fn start_function(&mut self, result: Option<Type>, statements: usize) {
+        self.scope = Scope { result, ..Scope::default() };
+        self.statements_left = statements;
+        self.scope.global_id = self.define("gid", self.linear(Query::GlobalId, Query::GlobalSize));
+        if self.has_groups() {
+            self.scope.local_id = self.define("lid", self.linear(Query::LocalId, Query::LocalSize));
+        }
+        let value = self.leaf_of(self.index_type, true);
+        self.scope.uniform = vec![self.define("u", value)];
+        for _ in 0..self.rng.usize(1..4) {
+            let ty = self.data_type();
+            self.new_variable(ty);
+        }
+    }
+
+    /// A variable that the prologue sets.
+    fn define(&mut self, prefix: &str, value: Expr) -> usize {
+        let variable = self.declare(prefix, value.ty, Storage::Single);
+        self.scope.prologue.push(Stmt::assign(self.read(variable), value));
+        variable
+    }
+
+    /// Barriers can stand in the first part, and work-items can return one by one in the second.
+    fn function_body(&mut self, has_barriers: bool) -> Vec<Stmt> {
+        let mut body = Vec::new();
+        if has_barriers {
+            let for_the_rest = self.statements_left / 3;
+            self.statements_left -= for_the_rest;
+            body = self.rest_of_function(Flow::converged());
+            self.statements_left = for_the_rest;
+        }
+        if self.one_in(4) {
+            let is_outside = self.read(self.scope.global_id).is(Compare::Ge, self.read(self.limit));
+            body.push(Stmt::branch(is_outside, vec![self.jump(Kind::Return)], vec![]));
+        }
+        [body, self.rest_of_function(Flow::converged().diverged())].concat()
+    }
+
+    fn finish_function(&mut self, params: Vec<usize>, body: Vec<Stmt>) {
+        let body = [std::mem::take(&mut self.scope.prologue), body].concat();
+        let noinline = self.one_in(4);
+        self.program.functions.push(Function { params, result: self.scope.result, body, noinline });
+    }
+
+    fn helper(&mut self) {
+        let (result, statements) = (self.data_type(), self.rng.usize(1..10));
+        self.start_function(Some(result), statements);
+        let params = (0..self.rng.usize(1..4)).map(|_| self.parameter()).collect();
+        let has_barriers = !self.shared.is_empty() && self.one_in(2);
+        let mut body = self.function_body(has_barriers);
+        body.push(self.jump(Kind::Return));
+        self.has_barriers.push(has_barriers);
+        self.finish_function(params, body);
+    }
+
+    fn parameter(&mut self) -> usize {
+        let is_pointer = self.one_in(3);
+        let ty = if is_pointer { self.pointer_type() } else { self.data_type() };
+        let param = self.declare("p", ty, Storage::Single);
+        if is_pointer { &mut self.scope.pointers } else { &mut self.scope.varying }.push(param);
+        param
+    }
+
+    fn kernel(&mut self) {
+        let (shared, statements) = (std::mem::take(&mut self.shared), self.pick(&[3, 6, 12, 20, 35]));
+        self.start_function(None, statements);
+        let mut body: Vec<Stmt> = shared.iter().flat_map(|&shared| self.fill_shared(shared)).collect();
+        self.shared = shared;
+        body.extend(self.function_body(!self.shared.is_empty()));
+        for variable in [self.scope.varying.clone(), self.scope.uniform.clone()].concat() {
+            body.extend(self.publish(variable));
+        }
+        self.finish_function(Vec::new(), body);
+    }
+}

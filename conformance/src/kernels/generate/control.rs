@@ -1,0 +1,222 @@
+//! Random control flow.
+
+use super::Generator;
+use crate::kernels::tree::*;
+
+type Maker = fn(&mut Generator, &Flow) -> Vec<Stmt>;
+
+/// The kinds of statement, and how common each is. One that does not suit its place makes nothing.
+pub const STATEMENTS: [(u32, Maker); 13] = [
+    (8, Generator::assignment),
+    (6, Generator::branch),
+    (4, Generator::counted_loop),
+    (1, Generator::goto_loop),
+    (1, Generator::labelled_block),
+    (1, Generator::switch),
+    (5, Generator::escape),
+    (3, Generator::helper_call),
+    (6, Generator::exchange),
+    (1, Generator::atomic),
+    (1, Generator::through_pointer),
+    (1, Generator::grid_stride_loop),
+    (1, Generator::row_walk),
+];
+
+/// What is known about the place where a statement goes.
+#[derive(Clone)]
+pub struct Flow {
+    /// Whether a whole group gets here together, and stays together: barriers are allowed.
+    pub converged: bool,
+    /// The jumps allowed, and whether a group must take each together.
+    escapes: Vec<(Kind, bool)>,
+    /// About how often a work-item gets here.
+    runs: usize,
+}
+
+impl Flow {
+    pub fn converged() -> Self {
+        Self { converged: true, escapes: Vec::new(), runs: 1 }
+    }
+
+    pub fn diverged(&self) -> Self {
+        let escapes = self.escapes.iter().filter(|(_, together)| !together).cloned().collect();
+        Self { converged: false, escapes, ..*self }
+    }
+
+    /// For code that work-items may go through apart, but not leave early.
+    pub fn enclosed(&self) -> Self {
+        Self { converged: false, escapes: Vec::new(), ..*self }
+    }
+
+    fn diverged_unless(&self, stays_together: bool) -> Self {
+        if stays_together { self.clone() } else { self.diverged() }
+    }
+
+    fn allowing(&self, jump: Kind) -> Self {
+        let mut inner = self.clone();
+        inner.escapes.retain(|(outer, _)| *outer != jump);
+        inner.escapes.push((jump, self.converged));
+        inner
+    }
+
+    fn is_hot(&self) -> bool {
+        self.runs > 30
+    }
+}
+
+impl Generator {
+    fn statement(&mut self, flow: &Flow) -> Vec<Stmt> {
+        self.statements_left = self.statements_left.saturating_sub(1);
+        let mut ticket = self.rng.u32(..=self.weights.iter().sum::<u32>());
+        let chosen = self.weights.iter().position(|&weight| {
+            let is_chosen = ticket < weight;
+            ticket = ticket.saturating_sub(weight);
+            is_chosen
+        });
+        let made = chosen.filter(|_| self.statements_left > 0).map(|kind| STATEMENTS[kind].1(self, flow));
+        made.filter(|stmts| !stmts.is_empty()).unwrap_or_else(|| self.assignment(flow))
+    }
+
+    pub(super) fn block(&mut self, flow: &Flow) -> Vec<Stmt> {
+        (0..self.pick(&[1, 1, 2, 2, 3])).flat_map(|_| self.statement(flow)).collect()
+    }
+
+    pub(super) fn rest_of_function(&mut self, flow: Flow) -> Vec<Stmt> {
+        let flow = if self.one_in(2) { flow.allowing(Kind::Return) } else { flow };
+        std::iter::from_fn(|| (self.statements_left > 0).then(|| self.statement(&flow))).flatten().collect()
+    }
+
+    fn branch(&mut self, flow: &Flow) -> Vec<Stmt> {
+        let uniform = self.one_in(if flow.converged { 2 } else { 4 });
+        let (condition, flow) = (self.condition(uniform, 2), flow.diverged_unless(uniform));
+        let then = self.block(&flow);
+        vec![Stmt::branch(condition, then, if self.one_in(2) { self.block(&flow) } else { Vec::new() })]
+    }
+
+    pub(super) fn jump(&mut self, kind: Kind) -> Stmt {
+        let result = self.scope.result.filter(|_| kind == Kind::Return);
+        Stmt::new(kind, Vec::from_iter(result.map(|ty| self.value_of(ty, false))))
+    }
+
+    fn escape(&mut self, flow: &Flow) -> Vec<Stmt> {
+        let Some((kind, together)) = self.rng.choice(flow.escapes.clone()) else { return Vec::new() };
+        let uniform = together || self.one_in(5);
+        // Two conditions, so that most work-items go on to the code that follows.
+        let condition = self.condition(uniform, 0);
+        let condition = if self.one_in(2) { condition.and(self.condition(uniform, 1)) } else { condition };
+        let mut then = if self.one_in(2) { self.assignment(&flow.diverged()) } else { Vec::new() };
+        then.push(self.jump(kind));
+        vec![Stmt::branch(condition, then, Vec::new())]
+    }
+
+    pub(super) fn loop_body(&mut self, flow: &Flow, trips: usize) -> Vec<Stmt> {
+        self.block(&Flow { runs: flow.runs * trips, ..flow.allowing(Kind::Break).allowing(Kind::Continue) })
+    }
+
+    pub(super) fn repeat(&mut self, control: [Expr; 3], tests_first: bool, body: Vec<Stmt>) -> Stmt {
+        Stmt { kind: Kind::Loop { tests_first, unroll: self.one_in(10) }, exprs: control.into(), blocks: vec![body] }
+    }
+
+    /// `for (counter = start; counter < end; counter += step) body`
+    pub(super) fn counting_loop(
+        &mut self,
+        counter: usize,
+        start: Expr,
+        end: Expr,
+        step: Expr,
+        body: Vec<Stmt>,
+    ) -> Vec<Stmt> {
+        let counter = self.read(counter);
+        let control = [counter.clone().is(Compare::Lt, end), counter.clone(), counter.clone().with(Binary::Add, step)];
+        vec![Stmt::assign(counter, start), self.repeat(control, true, body)]
+    }
+
+    fn counted_loop(&mut self, flow: &Flow) -> Vec<Stmt> {
+        if flow.is_hot() {
+            return Vec::new();
+        }
+        let (uniform, tests_first, most) = (self.one_in(2), !self.one_in(4), self.rng.usize(2..9));
+        let flow = flow.diverged_unless(uniform && !self.one_in(3));
+        let variable = self.declare("i", self.index_type.into(), Storage::Single);
+        let (counter, bound) = (self.read(variable), self.below(most, uniform));
+        let (start, mut condition, next) = if self.one_in(4) {
+            (bound.with(Binary::Add, 1), counter.clone().is(Compare::Gt, 0), counter.clone().with(Binary::Sub, 1))
+        } else {
+            let (start, step) =
+                (if self.one_in(4) { self.below(3, uniform) } else { self.index(0) }, self.pick(&[1, 1, 2]));
+            (
+                start,
+                counter.clone().is(self.pick(&[Compare::Lt, Compare::Le]), bound),
+                counter.clone().with(Binary::Add, step),
+            )
+        };
+        self.scope.trips.push((variable, uniform));
+        if self.one_in(6) {
+            condition = condition.and(self.condition(flow.converged, 0));
+        }
+        let body = self.loop_body(&flow, most / 2 + 1);
+        self.scope.trips.pop();
+        let mut stmts = vec![
+            Stmt::assign(counter.clone(), start),
+            self.repeat([condition, counter.clone(), next], tests_first, body),
+        ];
+        // Work-items leave on different trips, so even a uniform counter varies afterwards.
+        stmts.extend(self.one_in(2).then(|| self.absorb(counter)));
+        stmts
+    }
+
+    fn new_label(&mut self) -> usize {
+        self.labels += 1;
+        self.labels
+    }
+
+    /// A loop made of jumps, which may also be entered in the middle.
+    fn goto_loop(&mut self, flow: &Flow) -> Vec<Stmt> {
+        let flow = Flow { runs: flow.runs * 3, ..flow.diverged() };
+        let (top, middle, uniform) = (self.new_label(), self.new_label(), self.one_in(3));
+        let counter = self.declare("i", self.index_type.into(), Storage::Single);
+        let counter = self.read(counter);
+        let go_if = |condition, label| Stmt::branch(condition, vec![Kind::Goto(label).into()], Vec::new());
+        let mut stmts = vec![Stmt::assign(counter.clone(), self.index(0))];
+        stmts.extend(self.one_in(2).then(|| go_if(self.condition(uniform, 0), middle)));
+        for label in [top, middle] {
+            stmts.push(Kind::Label(label).into());
+            stmts.extend(self.block(&flow));
+        }
+        stmts.push(Stmt::assign(counter.clone(), counter.clone().with(Binary::Add, 1)));
+        stmts.push(go_if(counter.is(Compare::Lt, self.below(5, uniform)), top));
+        stmts
+    }
+
+    /// Statements that can be left, from any depth, by a jump to their end.
+    fn labelled_block(&mut self, flow: &Flow) -> Vec<Stmt> {
+        let label = self.new_label();
+        let flow = flow.diverged_unless(self.one_in(2)).allowing(Kind::Goto(label));
+        [self.block(&flow), self.escape(&flow), self.block(&flow), vec![Kind::Label(label).into()]].concat()
+    }
+
+    fn switch(&mut self, flow: &Flow) -> Vec<Stmt> {
+        let uniform = self.one_in(3);
+        let (value, flow) = (self.below(7, uniform), flow.diverged_unless(uniform).allowing(Kind::Break));
+        let mut cases: Vec<_> = (0..7).map(Some).chain([None]).collect();
+        self.rng.shuffle(&mut cases);
+        cases.truncate(self.rng.usize(2..8));
+        let case = |_| {
+            let stmts = self.statement(&flow);
+            if self.one_in(3) { stmts } else { [stmts, vec![Kind::Break.into()]].concat() }
+        };
+        let blocks = (0..cases.len()).map(case).collect();
+        vec![Stmt { kind: Kind::Switch(cases), exprs: vec![value], blocks }]
+    }
+
+    fn helper_call(&mut self, flow: &Flow) -> Vec<Stmt> {
+        let callable = (0..self.has_barriers.len()).filter(|&helper| flow.converged || !self.has_barriers[helper]);
+        let callee = self.rng.choice(callable.collect::<Vec<_>>()).filter(|_| !self.is_exchanging() && !flow.is_hot());
+        let Some(callee) = callee else { return Vec::new() };
+        let Function { params, result, .. } = &self.program.functions[callee];
+        let types: Vec<Type> = params.iter().map(|&param| self.program.variables[param].ty).collect();
+        let result = self.single_of(result.expect("helpers have results"));
+        let args = types.into_iter().map(|ty| self.value_of(ty, false)).collect();
+        vec![Stmt::new(Kind::Call(callee), [vec![self.read(result)], args].concat())]
+    }
+}

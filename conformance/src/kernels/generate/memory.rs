@@ -1,0 +1,340 @@
+//! Variables, inputs and outputs: the places that a work-item may read and write.
+
+use super::Generator;
+use super::control::Flow;
+use super::expressions::accumulate;
+use crate::kernels::tree::Binary::{Add, Div, Mul, Rem, Sub};
+use crate::kernels::tree::*;
+use crate::number::{Number, Scalar};
+
+/// The most elements that a work-item owns in an output.
+pub const MOST_SLOTS: usize = 4;
+
+/// How the elements of an array are dealt to work-items, one or more slots each.
+#[derive(Clone, Copy)]
+pub enum Layout {
+    Interleaved,
+    Planar,
+    Reversed,
+    Rotated,
+    Permuted,
+    /// Leaves a gap at the start.
+    Shifted,
+    /// Rows as long as the `width` argument, with gaps.
+    Rows,
+}
+
+use Layout::*;
+
+pub const DENSE_LAYOUTS: [Layout; 7] = [Interleaved, Interleaved, Planar, Planar, Reversed, Rotated, Permuted];
+
+#[derive(Clone, Copy)]
+pub struct Output {
+    variable: usize,
+    /// With more lanes than the buffer's elements, it is accessed by `vloadN` and `vstoreN`.
+    ty: Type,
+    slots: usize,
+    layout: Layout,
+}
+
+impl Generator {
+    pub(super) fn dealt(&self, layout: Layout, id: Expr, items: Expr, slot: Expr, slots: usize) -> Expr {
+        const PRIME_ABOVE_ITEMS: usize = 997;
+        let position = match layout {
+            Planar if slots > 1 => return slot.with(Mul, items).with(Add, id),
+            Rows => return id.with(Mul, self.read(self.width)).with(Add, slot),
+            Interleaved | Planar => id,
+            Reversed => items.with(Sub, 1).with(Sub, id),
+            Rotated => id.with(Add, 3).with(Rem, items),
+            Permuted => id.with(Mul, PRIME_ABOVE_ITEMS).with(Rem, items),
+            Shifted => id.with(Add, 5),
+        };
+        if slots == 1 { position } else { position.with(Mul, slots).with(Add, slot) }
+    }
+
+    /// A private variable or array that the prologue fills.
+    pub(super) fn new_variable(&mut self, ty: Type) -> usize {
+        let (length, zeroed) = (self.pick(&[2, 3, 4, 8, 11]), self.one_in(3));
+        let is_array = !self.scope.varying.is_empty() && self.one_in(3);
+        let (prefix, storage) =
+            if is_array { ("a", Storage::Array { length, zeroed }) } else { ("v", Storage::Single) };
+        let variable = self.declare(prefix, ty, storage);
+        let unset = if is_array && zeroed { Vec::new() } else { self.elements(variable) };
+        for place in unset.into_iter().flat_map(|element| self.fields(element)).collect::<Vec<_>>() {
+            let id = self.read(self.scope.global_id);
+            let value = match self.rng.u8(..4) {
+                0 => self.int_constant(),
+                1 => id,
+                _ => self.element(self.inputs[0], id.with(Add, self.scope.prologue.len())),
+            };
+            let value = self.fit(value, place.number());
+            self.scope.prologue.push(Stmt::assign(place, value));
+        }
+        self.scope.varying.push(variable);
+        variable
+    }
+
+    fn int_constant(&mut self) -> Expr {
+        Expr::new(Type::INT, Node::Constant(self.constant_bits(Scalar::Int)), [])
+    }
+
+    /// Every element of a private variable.
+    fn elements(&self, variable: usize) -> Vec<Expr> {
+        match self.program.variables[variable].storage {
+            Storage::Array { length, .. } => (0..length).map(|at| self.element(variable, self.index(at))).collect(),
+            _ => vec![self.read(variable)],
+        }
+    }
+
+    /// Every number in a place.
+    fn fields(&self, place: Expr) -> Vec<Expr> {
+        let (Type::Record, &Node::Place(variable, _)) = (place.ty, &place.node) else { return vec![place] };
+        let field = |(index, &ty)| Expr::new(ty, Node::Place(variable, Part::Field(index)), place.args.clone());
+        self.program.fields.iter().enumerate().map::<Expr, _>(|entry: (usize, &Number)| field(entry)).collect()
+    }
+
+    /// A number in a place: all of it, a field or a lane.
+    fn part_of(&mut self, place: Expr) -> Expr {
+        match (place.ty, &place.node) {
+            (Type::Number(ty), &Node::Place(variable, Part::Whole)) if ty.lanes > 1 && self.one_in(4) => {
+                Expr::new(ty.scalar, Node::Place(variable, Part::Lane(self.rng.usize(..ty.lanes))), place.args)
+            }
+            _ => self.pick(&self.fields(place)),
+        }
+    }
+
+    fn private_element(&mut self, variable: usize) -> Expr {
+        let Storage::Array { length, .. } = self.program.variables[variable].storage else {
+            return self.read(variable);
+        };
+        let uniform = self.one_in(2);
+        let index = self.below(length, uniform);
+        self.element(variable, index)
+    }
+
+    /// A private place of this type, new if there is none.
+    pub(super) fn private_of(&mut self, ty: Type) -> Expr {
+        let matching: Vec<_> =
+            self.scope.varying.iter().filter(|&&each| self.program.variables[each].ty == ty).collect();
+        let variable = self.rng.choice(matching).copied().unwrap_or_else(|| self.new_variable(ty));
+        self.private_element(variable)
+    }
+
+    /// A variable of this type that is not an array.
+    pub(super) fn single_of(&mut self, ty: Type) -> usize {
+        loop {
+            let variable = self.new_variable(ty);
+            if self.program.variables[variable].storage == Storage::Single {
+                return variable;
+            }
+        }
+    }
+
+    fn new_output(&mut self, ty: Type, slots: usize, may_pack: bool) -> Output {
+        let stored = match ty {
+            Type::Number(number) if may_pack && self.one_in(2) => number.scalar.into(),
+            _ => ty,
+        };
+        let layout = if self.one_in(4) { self.pick(&[Shifted, Rows]) } else { self.pick(&DENSE_LAYOUTS) };
+        let layout = if slots > MOST_SLOTS { Planar } else { layout };
+        Output { variable: self.declare("out", stored, Storage::Buffer { read_only: false }), ty, slots, layout }
+    }
+
+    fn output_slot(&self, output: Output, slot: Expr) -> Expr {
+        let (id, items) = (self.read(self.scope.global_id), self.total(Query::GlobalSize));
+        let index = self.dealt(output.layout, id, items, slot, output.slots);
+        let part = if self.program.variables[output.variable].ty == output.ty { Part::Whole } else { Part::Packed };
+        Expr::new(output.ty, Node::Place(output.variable, part), [index])
+    }
+
+    /// An element that the work-item owns in an output of this type. Only a `whole` one has an address.
+    pub(super) fn output_of(&mut self, ty: Type, whole: bool) -> Expr {
+        let suits = |output: &&Output| output.ty == ty && (!whole || self.program.variables[output.variable].ty == ty);
+        let matching: Vec<Output> = self.outputs.iter().filter(suits).copied().collect();
+        let output = self.rng.choice(matching).unwrap_or_else(|| {
+            let slots = self.pick(&[1, 1, 2, 3, MOST_SLOTS]);
+            let output = self.new_output(ty, slots, !whole);
+            self.outputs.push(output);
+            output
+        });
+        let uniform = !self.one_in(3);
+        let slot = self.below(output.slots, uniform);
+        self.output_slot(output, slot)
+    }
+
+    /// Copies a private variable to an output of its own, where the test sees it.
+    pub(super) fn publish(&mut self, variable: usize) -> Vec<Stmt> {
+        let elements = self.elements(variable);
+        let output = self.new_output(elements[0].ty, elements.len(), true);
+        let store = |(slot, element)| Stmt::assign(self.output_slot(output, self.index(slot)), element);
+        elements.into_iter().enumerate().map(store).collect()
+    }
+
+    fn input_index(&mut self, uniform: bool) -> Expr {
+        if uniform {
+            return if self.one_in(2) { self.trip(true) } else { self.below(9, true) };
+        }
+        let (id, items, trip) = (self.id(), self.total(Query::GlobalSize), self.trip(false));
+        match self.rng.u8(..12) {
+            0 => id.with(Add, trip),
+            1 | 2 => id.with(Mul, self.pick(&[2, 2, 3, 4, 8])).with(Add, trip),
+            3 => id.with(Mul, self.read(self.width)).with(Add, trip),
+            4 => trip.with(Mul, items).with(Add, id),
+            5 => items.with(Sub, 1).with(Sub, self.read(self.scope.global_id)),
+            6 => id.with(self.pick(&[Div, Rem, Binary::Xor, Binary::And]), self.pick(&[1, 2, 3, 8])),
+            7 => self.below(200, false),
+            // The index wraps in the middle of a vector.
+            8 => id.with(Add, 250).to(Scalar::UChar.times(1)),
+            _ => id,
+        }
+    }
+
+    /// Reads a neighbour's element of `array`, where there is one among the first `count`.
+    pub(super) fn neighbour(&mut self, array: impl Fn(&Self, Expr) -> Expr, id: Expr, count: Expr) -> Expr {
+        let distance = self.below(6, true);
+        let (exists, index) = if self.one_in(2) {
+            (id.clone().is(Compare::Ge, distance.clone()), id.with(Sub, distance))
+        } else {
+            let index = id.with(self.pick(&[Add, Binary::Xor]), distance);
+            (index.clone().is(Compare::Lt, count), index)
+        };
+        let value = self.part_of(array(self, index));
+        let zero = 0.of_type(value.number());
+        exists.choose(value, zero)
+    }
+
+    fn load_input(&mut self, uniform: bool) -> Expr {
+        let input = self.pick(&self.inputs.clone());
+        if !uniform && self.one_in(5) {
+            let (id, count) = (self.read(self.scope.global_id), self.read(self.limit));
+            return self.neighbour(|this, index| this.element(input, index), id, count);
+        }
+        let (index, lanes) = (self.input_index(uniform), self.number_type().lanes);
+        let packed = lanes > 1 && self.one_in(2);
+        match self.program.variables[input].ty {
+            Type::Number(ty) if ty.lanes == 1 && packed => {
+                Expr::new(ty.scalar.times(lanes), Node::Place(input, Part::Packed), [index])
+            }
+            _ => self.part_of(self.element(input, index)),
+        }
+    }
+
+    /// Reads a number of any type.
+    pub(super) fn load(&mut self, uniform: bool) -> Expr {
+        match self.rng.u8(..10) {
+            0..=2 => self.load_input(uniform),
+            3 | 4 if !self.shared.is_empty() => self.load_shared(uniform).unwrap_or_else(|| self.load_input(uniform)),
+            _ if uniform || self.scope.varying.is_empty() => {
+                let variable = self.pick(&[&self.arguments[..], &self.scope.uniform, &self.scope.uniform].concat());
+                self.read(variable)
+            }
+            _ => {
+                let place = self.own_place(12);
+                self.part_of(place)
+            }
+        }
+    }
+
+    /// A place that only this work-item uses; in an output, one time in `odds`.
+    fn own_place(&mut self, odds: u32) -> Expr {
+        if self.one_in(odds) {
+            let ty = self.data_type();
+            return self.output_of(ty, false);
+        }
+        let variable = self.pick(&[&self.scope.varying[..], &self.scope.pointers].concat());
+        if self.scope.pointers.contains(&variable) {
+            self.element(variable, self.index(0))
+        } else {
+            self.private_element(variable)
+        }
+    }
+
+    pub(super) fn record(&mut self) -> Expr {
+        let input = self.inputs.iter().copied().find(|&input| self.program.variables[input].ty == Type::Record);
+        match input.filter(|_| self.one_in(2)) {
+            Some(input) => Expr::new(Type::Record, Node::Place(input, Part::Whole), [self.input_index(false)]),
+            None => self.private_of(Type::Record),
+        }
+    }
+
+    pub(super) fn pointer_type(&mut self) -> Type {
+        Type::Pointer(self.pick(&[Space::Private, Space::Global]), self.number_type())
+    }
+
+    pub(super) fn pointer(&mut self, space: Space, to: Number) -> Expr {
+        let place = if space == Space::Private { self.private_of(to.into()) } else { self.output_of(to.into(), true) };
+        Expr::new(Type::Pointer(space, to), Node::Address, [place])
+    }
+
+    /// Stores a random value in a place, mostly keeping a trace of the old one.
+    pub(super) fn update(&mut self, place: Expr) -> Stmt {
+        let place = if place.ty == Type::Record && self.one_in(3) { place } else { self.part_of(place) };
+        let value = self.value_of(place.ty, false);
+        let keeps = place.ty != Type::Record && !self.one_in(3);
+        Stmt::assign(place.clone(), if keeps { accumulate(place, value) } else { value })
+    }
+
+    pub(super) fn assignment(&mut self, flow: &Flow) -> Vec<Stmt> {
+        if flow.converged && self.one_in(5) {
+            let variable = self.scope.uniform[0];
+            return vec![Stmt::assign(self.read(variable), self.number(self.index_type, true, 2))];
+        }
+        let place = self.own_shared().filter(|_| self.one_in(2)).unwrap_or_else(|| self.own_place(4));
+        vec![self.update(place)]
+    }
+
+    /// Points at one of two places, and stores through the pointer.
+    pub(super) fn through_pointer(&mut self, _: &Flow) -> Vec<Stmt> {
+        let ty = self.pointer_type();
+        let pointer = self.declare("q", ty, Storage::Single);
+        let target = self.condition(false, 0).choose(self.value_of(ty, false), self.value_of(ty, false));
+        vec![Stmt::assign(self.read(pointer), target), self.update(self.element(pointer, self.index(0)))]
+    }
+
+    /// Adds `value` into a private variable.
+    pub(super) fn absorb(&mut self, value: Expr) -> Stmt {
+        let (value, ty) = (self.part_of(value), self.number_type());
+        let (sum, value) = (self.private_of(ty.into()), self.fit(value, ty));
+        Stmt::assign(sum.clone(), accumulate(sum, value))
+    }
+
+    /// Reads `input[index]`, and perhaps updates that element of a new output.
+    fn visit(&mut self, index: Expr) -> Vec<Stmt> {
+        let (input, ty) = (self.pick(&self.inputs.clone()), self.data_type());
+        let mut stmts = vec![self.absorb(self.element(input, index.clone()))];
+        if self.one_in(2) {
+            let output = self.declare("out", ty, Storage::Buffer { read_only: false });
+            stmts.push(self.update(self.element(output, index)));
+        }
+        stmts
+    }
+
+    pub(super) fn grid_stride_loop(&mut self, flow: &Flow) -> Vec<Stmt> {
+        let counter = self.declare("i", self.index_type.into(), Storage::Single);
+        let end = self.read(self.limit).with(Mul, self.rng.usize(1..4)).with(Add, self.rng.usize(..8));
+        let body = [self.visit(self.read(counter)), self.loop_body(&flow.diverged(), 3)].concat();
+        self.counting_loop(counter, self.read(self.scope.global_id), end, self.total(Query::GlobalSize), body)
+    }
+
+    /// Each work-item walks a row of its own, by index or by pointer.
+    pub(super) fn row_walk(&mut self, flow: &Flow) -> Vec<Stmt> {
+        let counter = self.declare("j", self.index_type.into(), Storage::Single);
+        let length = self.pick(&[2, 4, 8, 9]);
+        let width = if self.one_in(3) { self.index(length) } else { self.read(self.width) };
+        let start = self.read(self.scope.global_id).with(Mul, width.clone());
+        let (before, mut body) = if self.one_in(3) {
+            let ty = Type::Pointer(Space::Global, self.types[0]);
+            let pointer = self.declare("q", ty, Storage::Single);
+            let point_at = |place| Stmt::assign(self.read(pointer), Expr::new(ty, Node::Address, [place]));
+            let (first, next) =
+                (point_at(self.element(self.inputs[0], start)), point_at(self.element(pointer, self.index(1))));
+            (vec![first], vec![self.absorb(self.element(pointer, self.index(0))), next])
+        } else {
+            (vec![], self.visit(start.with(Add, self.read(counter))))
+        };
+        if self.one_in(3) {
+            body.extend(self.loop_body(&flow.diverged(), 9));
+        }
+        [before, self.counting_loop(counter, self.index(0), width, self.index(1), body)].concat()
+    }
+}

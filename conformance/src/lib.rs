@@ -1,0 +1,8 @@
+//! A conformance harness for any OpenCL platform: a client, tests of its own, and runners for outside suites.
+
+pub mod client;
+pub mod kernels;
+pub mod number;
+pub mod process;
+pub mod runner;
+pub mod subset;

@@ -1,0 +1,104 @@
+//! Khronos's OpenCL-CTS, from a folder of its executables. Each sub-test gets a process.
+
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::{Context, ensure};
+
+use super::{Options, Status, Test};
+use crate::process::{self, End, Launcher};
+
+/// Each suite's name, its executable, and the arguments of its reduced mode.
+const SUITES: &[(&str, &str, &[&str])] = &[
+    ("api", "test_api", &[]),
+    ("basic", "test_basic", &[]),
+    ("buffers", "test_buffers", &[]),
+    ("compiler", "test_compiler", &[]),
+    ("events", "test_events", &[]),
+    ("profiling", "test_profiling", &[]),
+    ("printf", "test_printf", &[]),
+    ("computeinfo", "test_computeinfo", &[]),
+    ("allocations", "test_allocations", &["single", "5", "all"]),
+    ("mem_host_flags", "test_mem_host_flags", &[]),
+    ("multiple_device_context", "test_multiples", &[]),
+    ("device_partition", "test_device_partition", &[]),
+    ("thread_dimensions", "test_thread_dimensions", &[]),
+    ("atomics", "test_atomics", &[]),
+    ("commonfns", "test_commonfns", &[]),
+    ("geometrics", "test_geometrics", &[]),
+    ("relationals", "test_relationals", &[]),
+    ("select", "test_select", &["-w"]),
+    ("vectors", "test_vectors", &[]),
+    ("integer_ops", "test_integer_ops", &["-w"]),
+    ("contractions", "test_contractions", &[]),
+    ("half", "test_half", &["-w"]),
+    ("conversions", "test_conversions", &["-w"]),
+    ("math_brute_force", "test_bruteforce", &["-w"]),
+    ("image_streams", "test_image_streams", &["small_images"]),
+    ("samplerless_reads", "test_samplerless_reads", &["small_images"]),
+    ("kernel_image_methods", "test_kernel_image_methods", &["small_images"]),
+    ("cl_copy_images", "test_cl_copy_images", &["small_images"]),
+    ("cl_fill_images", "test_cl_fill_images", &["small_images"]),
+    ("cl_get_info", "test_cl_get_info", &["small_images"]),
+    ("cl_read_write_images", "test_cl_read_write_images", &["small_images"]),
+];
+
+#[derive(clap::Args)]
+pub struct Cts {
+    /// The folder that holds the test_* executables, or links to them
+    folder: PathBuf,
+    /// Run the suites whole, not in their reduced modes; this takes days
+    #[arg(long)]
+    full: bool,
+}
+
+impl Cts {
+    pub fn tests(&self, launcher: &Launcher, options: &Options) -> anyhow::Result<Vec<Test>> {
+        let mut tests = Vec::new();
+        for &(suite, file, reduced) in SUITES.iter().filter(|(suite, ..)| options.wants_suite(suite)) {
+            let path = self.folder.join(file);
+            let executable = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
+            let arguments = if self.full { &[] } else { reduced };
+            let mode = if arguments.is_empty() { "full".into() } else { format!("`{}`", arguments.join(" ")) };
+            for name in sub_tests(launcher, &executable)? {
+                let results = tempfile::NamedTempFile::new()?.into_temp_path();
+                let mut command = launcher.command(&executable);
+                // Some suites read files that the build puts beside them.
+                command.args(arguments).arg(&name).current_dir(executable.with_file_name(""));
+                command.env("CL_PLATFORM_INDEX", launcher.target.platform.to_string());
+                command.env("CL_CONFORMANCE_RESULTS_FILENAME", &results);
+                let key = name.clone();
+                let judge = Box::new(move |code, _: &str| status(code, &results, &key).unwrap_or(Status::Fail));
+                tests.push(Test { suite: suite.into(), mode: mode.clone(), name, command, judge });
+            }
+        }
+        Ok(tests)
+    }
+}
+
+fn sub_tests(launcher: &Launcher, executable: &Path) -> anyhow::Result<Vec<String>> {
+    let listing = process::run(launcher.command(executable).arg("--list"), Duration::from_secs(60))?;
+    let names: Vec<String> =
+        listing.output.lines().filter_map(|line| line.strip_prefix('\t')).map(Into::into).collect();
+    ensure!(
+        listing.end == End::Exit(0) && !names.is_empty(),
+        "{} lists no tests: {}",
+        executable.display(),
+        listing.output
+    );
+    Ok(names)
+}
+
+fn status(code: i32, results: &Path, name: &str) -> Option<Status> {
+    #[derive(serde::Deserialize)]
+    struct Saved {
+        results: HashMap<String, String>,
+    }
+    let saved: Saved = serde_json::from_slice(&std::fs::read(results).ok()?).ok()?;
+    match (code, saved.results.get(name)?.as_str()) {
+        (0, "pass") => Some(Status::Pass),
+        (0, "skip") => Some(Status::Skip),
+        _ => None,
+    }
+}

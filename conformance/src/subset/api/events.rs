@@ -1,0 +1,106 @@
+//! Events, and the order of commands.
+
+use std::sync::mpsc;
+use std::time::Duration;
+
+use anyhow::{Result, ensure};
+use opencl_sys::*;
+
+use crate::client::{Context, Info, Range, Session};
+use crate::subset::{Check, require};
+
+/// How long to wait for a callback that must come.
+pub const PATIENCE: Duration = Duration::from_secs(60);
+
+pub fn checks() -> Vec<Check> {
+    checks![user_events, failed_user_event, status_callbacks, out_of_order_queue, profiling, threads_share_a_queue]
+}
+
+fn user_events(session @ Session { queue, context, .. }: &Session) -> Result<()> {
+    let (gate, buffer) = (context.user_event()?, session.buffer(&[0u8; 4])?);
+    same!(gate.status()?, CL_SUBMITTED);
+    let fill = queue.fill(&buffer, &[7], 0..4, &[&gate])?;
+    let later = queue.marker(&[])?;
+    queue.flush()?;
+    same!(fill.info::<u32>(CL_EVENT_COMMAND_TYPE)?, CL_COMMAND_FILL_BUFFER);
+    ensure!(fill.status()? > CL_RUNNING && later.status()? > CL_COMPLETE, "a command did not wait for its event");
+    refuses!(gate.set_status(CL_RUNNING), CL_INVALID_VALUE);
+    refuses!(fill.set_status(CL_COMPLETE), CL_INVALID_EVENT);
+    gate.set_status(CL_COMPLETE)?;
+    refuses!(gate.set_status(CL_COMPLETE), CL_INVALID_OPERATION);
+    same!(session.read::<u8>(&buffer)?, [7; 4]);
+    let foreign = Context::new(&[&session.device])?.user_event()?;
+    refuses!(queue.marker(&[&foreign]), CL_INVALID_CONTEXT);
+    Ok(())
+}
+
+fn failed_user_event(session @ Session { context, device, .. }: &Session) -> Result<()> {
+    let (gate, buffer, queue) = (context.user_event()?, session.buffer(&[0u8; 4])?, context.queue(device, 0)?);
+    let first = queue.marker(&[&gate])?;
+    let (second, (sender, calls)) = (queue.fill(&buffer, &[7], 0..4, &[&first])?, mpsc::channel());
+    second.on_status(CL_COMPLETE, move |status| sender.send(status).unwrap_or_default())?;
+    gate.set_status(-5)?;
+    refuses!(second.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+    ensure!(second.status()? < 0 && calls.recv_timeout(PATIENCE)? < 0, "the failure did not reach a dependant");
+    same!(session.read::<u8>(&buffer)?, [0; 4]);
+    Ok(())
+}
+
+fn status_callbacks(Session { queue, context, .. }: &Session) -> Result<()> {
+    let (gate, (sender, calls)) = (context.user_event()?, mpsc::channel());
+    let marker = queue.marker(&[&gate])?;
+    let watch = |wanted| {
+        let sender = sender.clone();
+        marker.on_status(wanted, move |given| sender.send((wanted, given)).unwrap_or_default())
+    };
+    [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE].into_iter().try_for_each(watch)?;
+    refuses!(watch(CL_QUEUED), CL_INVALID_VALUE);
+    queue.flush()?;
+    gate.set_status(CL_COMPLETE)?;
+    // No further call is made: a flushed command must progress by itself.
+    let mut seen = (0..3).map(|_| calls.recv_timeout(PATIENCE)).collect::<Result<Vec<_>, _>>()?;
+    seen.sort();
+    same!(seen, [CL_COMPLETE, CL_RUNNING, CL_SUBMITTED].map(|status| (status, status)));
+    watch(CL_COMPLETE)?;
+    same!(calls.recv_timeout(PATIENCE)?, (CL_COMPLETE, CL_COMPLETE));
+    Ok(())
+}
+
+fn out_of_order_queue(session @ Session { context, device, .. }: &Session) -> Result<()> {
+    let mode = CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE;
+    require(device.info::<u64>(CL_DEVICE_QUEUE_ON_HOST_PROPERTIES)? & mode != 0, "out-of-order queues")?;
+    let (queue, gate, buffer) = (context.queue(device, mode)?, context.user_event()?, session.buffer(&[0u8; 4])?);
+    let first = queue.fill(&buffer, &[1], 0..4, &[&gate])?;
+    queue.fill(&buffer, &[2], 1..4, &[&first])?;
+    queue.barrier(&[])?;
+    queue.fill(&buffer, &[3], 2..3, &[])?;
+    gate.set_status(CL_COMPLETE)?;
+    queue.finish()?;
+    same!(session.read::<u8>(&buffer)?, [1, 2, 3, 2]);
+    Ok(())
+}
+
+fn profiling(session @ Session { context, device, .. }: &Session) -> Result<()> {
+    let (buffer, queue) = (context.buffer(0, 1 << 20)?, context.queue(device, CL_QUEUE_PROFILING_ENABLE)?);
+    let mut times = Vec::new();
+    for _ in 0..2 {
+        let fill = queue.fill(&buffer, &[1], 0..1 << 20, &[])?;
+        fill.wait()?;
+        for moment in CL_PROFILING_COMMAND_QUEUED..=CL_PROFILING_COMMAND_END {
+            times.push(fill.profile().info::<u64>(moment)?);
+        }
+    }
+    ensure!(times.is_sorted() && times[0] < times[7], "the times are out of order: {times:?}");
+    let unprofiled = session.queue.write(&buffer, 0, &[0])?;
+    refuses!(unprofiled.profile().info::<u64>(CL_PROFILING_COMMAND_END), CL_PROFILING_INFO_NOT_AVAILABLE);
+    Ok(())
+}
+
+fn threads_share_a_queue(session: &Session) -> Result<()> {
+    let (program, counts) =
+        (session.build("kernel void k(global int* n) { n[get_global_id(0)]++; }", "")?, session.buffer(&[0; 5000])?);
+    let add = |_| (0..50).try_for_each(|_| session.run(&program, "k", &[&counts], &Range::items(5000)));
+    crate::process::parallel(0..4, 4, |thread| Ok(add(thread)?))?;
+    ensure!(session.read::<i32>(&counts)? == [200; 5000], "launches on an in-order queue overlapped");
+    Ok(())
+}

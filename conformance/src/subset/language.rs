@@ -1,0 +1,63 @@
+//! OpenCL C programs that check themselves.
+//!
+//! Each has a `TEST` body, which runs as four groups of sixteen work-items. It sees `id`, `lid`, `one` (an argument, so
+//! not a constant) and `scratch` (256 zeroed global ints). A `CHECK` that fails records its line.
+
+use anyhow::{Result, bail};
+
+use super::Check;
+use crate::client::{Range, Session};
+
+macro_rules! programs {
+    ($($name:literal),*) => { [$(($name, include_str!(concat!("language/", $name, ".cl")))),*] };
+}
+
+const PROGRAMS: [(&str, &str); 8] = programs!(
+    "preprocessor",
+    "scalars",
+    "vectors",
+    "aggregates",
+    "statements",
+    "barriers",
+    "data_functions",
+    "geometry"
+);
+
+const PRELUDE: &str = "#define TEST kernel void test(global int* failed, global int* scratch, int one)
+#define CHECK(...) do { if (!(__VA_ARGS__)) atomic_min(failed, __LINE__); } while (0)
+#define id ((int)get_global_id(0))
+#define lid ((int)get_local_id(0))
+#line 1
+";
+
+pub(super) fn sources() -> impl Iterator<Item = String> + Clone {
+    PROGRAMS.into_iter().map(|(_, text)| [PRELUDE, text].concat())
+}
+
+pub(super) fn checks() -> Vec<Check> {
+    PROGRAMS.into_iter().map(|(name, text)| Check::new(name, move |session| run(session, text))).collect()
+}
+
+fn run(session: &Session, text: &str) -> Result<()> {
+    // A line that no program has shows that failures are recorded at all.
+    const LAST_LINE: i32 = 9999;
+    let end = text.rfind('}').unwrap_or_default();
+    let source = format!("{PRELUDE}{}\n#line {LAST_LINE}\nCHECK(!one); }}", &text[..end]);
+    for options in ["", "-cl-opt-disable"] {
+        let (failed, scratch) = (session.buffer(&[i32::MAX])?, session.buffer(&[0; 256])?);
+        session.run(
+            &session.build(&source, options)?,
+            "test",
+            &[&failed, &scratch, &1],
+            &Range::groups(&[64], &[16]),
+        )?;
+        let line: i32 = session.read(&failed)?[0];
+        if line != LAST_LINE {
+            bail!(
+                "line {line} {options}: {}",
+                text.lines().nth(line as usize - 1).unwrap_or("the end was not reached")
+            );
+        }
+    }
+    Ok(())
+}

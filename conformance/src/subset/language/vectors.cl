@@ -1,0 +1,35 @@
+#define SAME(a, ...) CHECK(all((a) == (__VA_ARGS__)))
+
+float3 rotated(float3 v) { return v.yzx; }
+
+TEST {
+    CHECK(sizeof(float3) == 16 && sizeof(char16) == 16 && vec_step(int3) == 4 && vec_step(short8) == 8);
+
+    int4 v = (int4)(id, (int2)(one, 2), 3);
+    SAME(v.wzyx, (int4)(3, 2, 1, id));
+    SAME(v.lo, (int2)(id, 1));
+    SAME(v.odd, (int2)(1, 3));
+    SAME(v.s00112233.hi.even, (int2)(2, 3));
+    v.zx = (int2)(7, 8);
+    v.hi.y += 10;
+    v.s1++;
+    SAME(v, (int4)(8, 2, 7, 13));
+    SAME(rotated((float3)(1, 2, id)), (float3)(2, id, 1));
+
+    uchar16 bytes = (uchar)(250 * one);
+    bytes.sF = 3;
+    bytes += (uchar)10;
+    CHECK(bytes.s0 == 4 && bytes.sf == 13);
+    SAME((char2)(1, -128) >> (char2)(8 * one, 9), (char2)(1, -64));
+
+    // Comparisons give -1 a lane, and selection looks at the top bit.
+    SAME(v > 7, (int4)(-1, 0, 0, -1));
+    SAME(!(v & 1), (int4)(-1, -1, 0, 0));
+    SAME((v > 7) && (v & 1), (int4)(0, 0, 0, -1));
+    SAME((float2)(one, NAN) == (float2)(1, NAN), (int2)(-1, 0));
+    SAME((int4)(one, -1, 0, INT_MIN) ? v : -v, (int4)(-8, 2, -7, 13));
+    CHECK(sizeof((long2)(0) < (long2)(1)) == 16 && any((int2)(0, -one)) && !any((int2)(one)));
+
+    SAME(as_uchar4(0x04030201 * one), (uchar4)(1, 2, 3, 4));
+    SAME(convert_float4(v) / 2, (float4)(4, 1, 3.5f, 6.5f));
+}
