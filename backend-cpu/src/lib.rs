@@ -2,9 +2,11 @@
 
 mod device;
 mod host;
+mod image_descriptor;
 mod memory;
 mod pixel;
 mod pool;
+mod printf;
 mod program;
 mod launch;
 

@@ -7,12 +7,13 @@ use std::{env, fs, process};
 fn main() -> Result<(), Box<dyn Error>> {
     println!("cargo::rerun-if-changed=cl");
     let (compilation, index) = oxcl_opencl_c::compile_library(b"#include \"library.cl\"", Path::new("cl"));
-    let Some(module) = compilation.module.filter(|_| compilation.log.is_empty()) else {
+    let Some(mut module) = compilation.module.filter(|_| compilation.log.is_empty()) else {
         eprintln!("The built-in library does not compile cleanly:\n{}", compilation.log);
         process::exit(1);
     };
-    for (symbol, (_, function)) in &module.functions {
+    for (symbol, (_, function)) in &mut module.functions {
         oxcl_ir::verify(function).map_err(|error| format!("{symbol}: {error}"))?;
+        *function = oxcl_passes::optimise(function);
     }
     let folder = PathBuf::from(env::var("OUT_DIR")?);
     write_table(&folder, "overloads", index.iter().map(|(name, overloads)| (name.as_str(), overloads)))?;

@@ -111,6 +111,15 @@ impl Cfg {
         self.is_reachable(below) && self.nodes[above].subtree.contains(&self.nodes[below].subtree.start)
     }
 
+    /// Each block, followed by all that it dominates.
+    pub fn dominator_preorder(&self) -> Vec<Block> {
+        let mut preorder = self.order.clone();
+        for &block in &self.order {
+            preorder[self.nodes[block].subtree.start as usize] = block;
+        }
+        preorder
+    }
+
     /// Whether an edge goes backwards in `order`.
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
         self.position(to) <= self.position(from)

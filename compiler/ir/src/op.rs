@@ -80,7 +80,7 @@ keywords! {
     /// A sequentially consistent operation on `i32` or `i64`. All but `Store` give the old value.
     pub enum AtomicOp { Load, Store, Exchange, CompareExchange, Add, Sub, And, Or, Xor, SMin, SMax, UMin, UMax }
 
-    /// A fact about the running work-item, as an `i64`.
+    /// A fact about the running work-item, as an `i64`; passes use `i32` where it fits.
     pub enum Query {
         LocalId,
         GlobalId,
@@ -91,6 +91,14 @@ keywords! {
         NumGroups,
         GlobalOffset,
         WorkDim,
+        /// The three bounds of a thread's scratch memory: local memory is between 0 and 1, private between 1 and 2.
+        Scratch,
+        /// The global id of the work-group's first work-item. Only passes ask this.
+        GroupOrigin,
+        /// Where the ids that this call runs end. Only passes ask this.
+        SweepEnd,
+        /// The work-item's lane. Only passes ask this.
+        Lane,
     }
 
     /// Who takes part in a barrier.
@@ -225,6 +233,12 @@ pub enum Op {
     HasFma,
     /// `[format address, packed arguments' address, their i64 byte count]`, giving an `i32` status.
     Printf,
+    /// Reads a numbered register, which passes use while they rearrange a graph.
+    Get(u32),
+    /// `[value]`
+    Set(u32),
+    /// Notes that this step of vectorised code has done nothing, and must run again in general code.
+    GiveUp,
 }
 
 impl Op {
@@ -244,13 +258,13 @@ impl Op {
         match self {
             Load(access) | Gather(access, _) => access.volatile,
             Store(_) | Scatter(..) | Atomic(..) | Fence | CallHost | Copy { .. } | Zero { .. } => true,
-            Call(_) | CallLanes(_) | Barrier(_) | Printf => true,
+            Call(_) | CallLanes(_) | Barrier(_) | Printf | Set(_) | GiveUp => true,
             _ => false,
         }
     }
 
     /// Whether the result depends on the operands alone, so that the instruction may move or run needlessly.
     pub fn is_pure(&self) -> bool {
-        !self.has_effect() && !matches!(self, Self::Param(_) | Self::Load(_) | Self::Gather(..) | Self::ImageFormat)
+        !self.has_effect() && !matches!(self, Self::Param(_) | Self::Load(_) | Self::Gather(..) | Self::Get(_))
     }
 }

@@ -27,7 +27,7 @@ pub(crate) use print::InstText;
 use crate::{Op, Scalar, Type};
 
 /// The operations without immediates whose names no keyword gives.
-const PLAIN_OPS: [(&str, Op); 14] = [
+const PLAIN_OPS: [(&str, Op); 15] = [
     ("fma", Op::Fma),
     ("muladd", Op::MulAdd),
     ("select", Op::Select),
@@ -42,6 +42,7 @@ const PLAIN_OPS: [(&str, Op); 14] = [
     ("imageformat", Op::ImageFormat),
     ("hasfma", Op::HasFma),
     ("printf", Op::Printf),
+    ("giveup", Op::GiveUp),
 ];
 
 /// The type of a bare constant at operand `index`. `named` is the type of the first operand that is no constant.

@@ -178,14 +178,15 @@ fn is_well_typed(op: &Op, args: &[Type], ty: Type) -> bool {
         }
         (CallHost, &[PTR, ref rest @ ..]) => rest.len() <= 6 && !ty.is_vector() && !rest.iter().any(|a| a.is_vector()),
 
-        (Fence | Barrier(_), []) | (Copy { .. }, &[PTR, PTR]) | (Zero { .. }, &[PTR]) => void,
+        (Fence | Barrier(_) | GiveUp, []) | (Set(_), [_]) | (Copy { .. }, &[PTR, PTR]) | (Zero { .. }, &[PTR]) => void,
         (SlotAddress(_) | VariableAddress(_), []) => ty == PTR,
         (Call(_), _) => true,
         (CallLanes(_), _) => {
             let lanes = args.iter().map(|a| a.lanes).fold(ty.lanes, u16::max);
             (void || ty.lanes == lanes) && args.iter().all(|a| a.lanes == 1 || a.lanes == lanes)
         }
-        (Query(_, dimension), []) => *dimension < 3 && ty == Type::I64,
+        (Query(_, dimension), []) => *dimension < 3 && matches!(ty, Type::I32 | Type::I64),
+        (Get(_), []) => !void,
         (ImageFormat, &[PTR]) | (Printf, &[PTR, PTR, Type::I64]) => ty == Type::I32,
         (HasFma, []) => ty == Type::BOOL,
         _ => false,

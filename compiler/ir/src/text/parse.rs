@@ -242,6 +242,8 @@ fn operation(name: &str, line: &mut Tokens) -> Result<Op, String> {
         return keyword.ok().or(plain).ok_or_else(unknown);
     }
     let op = match name {
+        "get" => Op::Get(line.parse()?),
+        "set" => Op::Set(line.parse()?),
         "extract" => Op::Extract(line.parse()?),
         "insert" => Op::Insert(line.parse()?),
         "shuffle" => Op::Shuffle(line.until(">").into_iter().map(parse::<u16>).collect::<Result<_, _>>()?),

@@ -120,6 +120,8 @@ fn operation(f: &mut Formatter<'_>, op: &Op, ty: Suffix) -> Result {
         Op::Binary(name) => write!(f, "{name}{ty}"),
         Op::Compare(name) => write!(f, "{name}{ty}"),
         Op::Cast(name) => write!(f, "{name}{ty}"),
+        Op::Get(register) => write!(f, "get{ty}<{register}>"),
+        Op::Set(register) => write!(f, "set{ty}<{register}>"),
         Op::Extract(lane) => write!(f, "extract{ty}<{lane}>"),
         Op::Insert(lane) => write!(f, "insert{ty}<{lane}>"),
         Op::Shuffle(lanes) => {

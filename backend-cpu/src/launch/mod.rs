@@ -1,0 +1,54 @@
+//! Compiles kernels when they are launched, and runs them on all cores.
+
+mod arguments;
+mod execute;
+mod float_mode;
+mod kernel;
+mod plan;
+mod range;
+mod routine;
+mod scratch;
+mod settings;
+mod tuning;
+mod variables;
+
+use std::sync::{Arc, OnceLock};
+
+use oxcl_builtins::Builtins;
+use oxcl_ir::Module;
+use oxcl_passes::{OptimisedFunctions, Program};
+
+pub use kernel::CpuKernel;
+use kernel::Variants;
+use variables::Variables;
+
+/// An executable program, and the code made for its kernels so far.
+pub struct LinkedProgram {
+    module: Module,
+    optimised: OptimisedFunctions,
+    variables: Variables,
+    /// Without it, kernels stay on the scalar path.
+    optimise: bool,
+    kernels: Vec<OnceLock<Variants>>,
+}
+
+impl LinkedProgram {
+    pub fn new(module: Module, optimise: bool) -> Result<Arc<Self>, String> {
+        let (optimised, variables) = (OptimisedFunctions::new(&module), Variables::new(&module)?);
+        let kernels = module.kernels.iter().map(|_| OnceLock::new()).collect();
+        Ok(Arc::new(Self { module, optimised, variables, optimise, kernels }))
+    }
+
+    pub fn module(&self) -> &Module {
+        &self.module
+    }
+
+    /// All objects for one kernel share its code.
+    pub fn kernel(self: &Arc<Self>, index: usize) -> Arc<CpuKernel> {
+        Arc::new(CpuKernel::new(self.clone(), index))
+    }
+
+    fn for_passes(&self) -> Program<'_> {
+        Program { module: &self.module, optimised: &self.optimised, library: &Builtins }
+    }
+}

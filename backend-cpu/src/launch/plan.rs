@@ -1,0 +1,94 @@
+//! The first guess at how to put a kernel's work-items into lanes.
+
+use oxcl_codegen::Generator;
+use oxcl_passes::{Body, Obstacle, Plan, Specialisation, Survey};
+
+/// Vector registers that are free for values, beside those for constants and masks.
+const REGISTERS: u32 = 13;
+const MOST_LANES: u16 = 64;
+const FEWEST_LANES: u16 = 4;
+
+#[derive(Clone, Copy, Debug, strum::Display)]
+pub(super) enum WhyScalar {
+    #[strum(to_string = "{0}")]
+    Obstacle(Obstacle),
+    #[strum(to_string = "its rows are too short to fill a vector")]
+    ShortRows,
+}
+
+/// Knows which plans can run a kind of launch.
+#[derive(Clone, Copy)]
+pub(super) struct Planner {
+    /// The lanes of one register.
+    register: u16,
+    /// Powers of two, rounded down.
+    rows: [u16; 3],
+    by_groups: bool,
+    local_size: Option<[u32; 3]>,
+}
+
+/// A vectorised plan, and whether the kernel's own vectors look like the better use of the registers.
+pub(super) struct Guess {
+    pub plan: Plan,
+    pub prefers_scalar: bool,
+}
+
+impl Planner {
+    pub fn new(known: &Specialisation, rows: [u16; 3], generator: Generator) -> Self {
+        Self {
+            register: generator.vector_bytes() as u16 / 4,
+            rows,
+            by_groups: known.by_groups,
+            local_size: known.local_size,
+        }
+    }
+
+    /// Runs rows of any length, and never gives up.
+    pub fn general(&self, dimension: u8) -> Plan {
+        Plan { lanes: self.register, dimension, masked: true, speculate: false }
+    }
+
+    /// With as many of `lanes` as the rows allow.
+    pub fn with_lanes(&self, plan: Plan, lanes: u16) -> Plan {
+        let row = self.rows[usize::from(plan.dimension)];
+        let fitting = match (self.by_groups, self.local_size) {
+            (false, _) => row,
+            (true, Some(size)) => row.min(1 << size[usize::from(plan.dimension)].trailing_zeros().min(6)),
+            (true, None) => 1,
+        };
+        match fitting < self.register.min(row).max(FEWEST_LANES) {
+            true => self.general(plan.dimension),
+            false => Plan { lanes: lanes.clamp(self.register, MOST_LANES).min(fitting), masked: false, ..plan },
+        }
+    }
+
+    /// With `is_forced`, even the shortest rows get a plan.
+    pub fn guess(&self, body: &Body, has_loops: bool, is_forced: bool) -> Result<Guess, WhyScalar> {
+        let consider = |dimension: u8| {
+            let row = self.rows[usize::from(dimension)];
+            let speculate = !self.by_groups && row >= 8 * self.register;
+            let plan = Plan { lanes: self.register, dimension, masked: false, speculate };
+            let survey = body.survey(plan);
+            // The first dimension is the usual choice, and another must be clearly better.
+            let bias = if dimension == 0 { 1.0 } else { 1.25 };
+            (plan, survey, bias * survey.cost / f32::from(row.min(self.register)))
+        };
+        let dimensions = (0..3).filter(|&d| self.rows[usize::from(d)] >= FEWEST_LANES || (is_forced && d == 0));
+        let (plan, survey, cost) =
+            dimensions.map(consider).min_by(|a, b| a.2.total_cmp(&b.2)).ok_or(WhyScalar::ShortRows)?;
+        if let Some(obstacle) = survey.obstacle {
+            return Err(WhyScalar::Obstacle(obstacle));
+        }
+        let spilling = 1.0 + survey.live_words.saturating_sub(REGISTERS).min(48) as f32 / 32.0;
+        Ok(Guess {
+            plan: self.with_lanes(plan, self.register * self.registers_per_value(&survey, has_loops)),
+            prefers_scalar: !is_forced && body.scalar_cost() < cost * spilling,
+        })
+    }
+
+    /// Several hide the latency of a loop that waits on its own results, and share a step's scalar work.
+    fn registers_per_value(&self, survey: &Survey, has_loops: bool) -> u16 {
+        let fitting = (REGISTERS / survey.live_words.max(1)).clamp(1, if has_loops { 4 } else { 2 });
+        (1 << fitting.ilog2()).max(8 / self.register)
+    }
+}

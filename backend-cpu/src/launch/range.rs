@@ -1,0 +1,129 @@
+//! How a launch's work-items are grouped and walked.
+
+use std::array::from_fn;
+
+use oxcl_frontend::backend::NdRange;
+use oxcl_passes::abi::Geometry;
+use oxcl_passes::{LARGEST_NARROW_ID, Needs, Specialisation};
+
+use super::arguments::Arguments;
+
+/// The work-group size that is aimed at when the client leaves it open.
+const PREFERRED_GROUP: u64 = 256;
+/// The most lanes that a step may overshoot a row by.
+const WIDEST_STEP: u64 = 64;
+
+/// A box of ids.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Tile {
+    pub start: [u64; 3],
+    pub end: [u64; 3],
+}
+
+impl Tile {
+    pub fn extent(&self, dimension: usize) -> u64 {
+        self.end[dimension] - self.start[dimension]
+    }
+
+    pub fn volume(&self) -> u64 {
+        (0..3).fold(1, |volume, dimension| volume.saturating_mul(self.extent(dimension)))
+    }
+
+    /// The same but for one dimension.
+    pub fn with(mut self, dimension: usize, start: u64, end: u64) -> Self {
+        (self.start[dimension], self.end[dimension]) = (start, end);
+        self
+    }
+}
+
+pub(super) struct Range {
+    pub geometry: Geometry,
+    pub by_groups: bool,
+    is_uniform: bool,
+    /// Whether the code can tell the local size.
+    has_groups: bool,
+    dimensions: u8,
+}
+
+impl Range {
+    pub fn new(range: &NdRange, needs: &Needs, arguments: &Arguments, threads: usize) -> Self {
+        let global = range.global.map(|size| size as u64);
+        let shares = needs.has_barriers || arguments.local_bytes > 0;
+        let has_groups = shares || needs.sees_groups;
+        let local = match range.local {
+            _ if !has_groups => [1; 3],
+            Some(local) => local.map(|size| size as u64),
+            None => choose_local_size(global, threads as u64),
+        };
+        let groups = if has_groups { from_fn(|d| global[d].div_ceil(local[d])) } else { global };
+        let is_uniform = (0..3).all(|d| groups[d].wrapping_mul(local[d]) == global[d]);
+        let geometry = Geometry {
+            global_size: global,
+            global_offset: range.offset.map(|offset| offset as u64),
+            local_size: local,
+            enqueued_local_size: local,
+            groups,
+            printf_sink: 0,
+        };
+        // Narrow groups that share nothing are better run side by side, with their ids worked out.
+        let by_groups = shares || (has_groups && (!is_uniform || local[0].is_multiple_of(16)));
+        Self { geometry, by_groups, is_uniform, has_groups, dimensions: range.dimensions as u8 }
+    }
+
+    pub fn items(&self) -> u64 {
+        self.geometry.global_size.iter().fold(1, |items, &size| items.saturating_mul(size))
+    }
+
+    pub fn specialisation(&self, arguments: &Arguments) -> Specialisation {
+        let Geometry { global_size, global_offset, local_size, .. } = self.geometry;
+        let is_wide = |d: usize| global_offset[d].saturating_add(global_size[d]) > LARGEST_NARROW_ID - WIDEST_STEP;
+        Specialisation {
+            dimensions: self.dimensions,
+            by_groups: self.by_groups,
+            local_size: (self.has_groups && self.is_uniform).then(|| local_size.map(|size| size as u32)),
+            wide_ids: (0..3).any(is_wide),
+            has_offset: global_offset != [0; 3],
+            memory: arguments.memory,
+            arguments: arguments.formats.clone(),
+        }
+    }
+
+    /// How long the rows are that steps run along, as far as that matters to the choice of code.
+    pub fn row_class(&self) -> [u16; 3] {
+        let rows = if self.by_groups { self.geometry.local_size } else { self.geometry.global_size };
+        rows.map(|length| 1 << length.min(4 * WIDEST_STEP).ilog2())
+    }
+
+    /// The boxes to run, each with the size of its groups: a last, smaller group has a box of its own.
+    pub fn parts(&self) -> impl Iterator<Item = (Tile, [u64; 3])> + '_ {
+        let Geometry { global_size, global_offset, local_size, groups, .. } = &self.geometry;
+        (0..if self.is_uniform { 1 } else { 8 }).filter_map(move |edges| {
+            let mut size = *local_size;
+            let mut tile = match self.by_groups {
+                true => Tile { start: [0; 3], end: *groups },
+                false => Tile { start: *global_offset, end: from_fn(|d| global_offset[d] + global_size[d]) },
+            };
+            for d in (0..3).filter(|_| !self.is_uniform) {
+                let whole = global_size[d] / local_size[d];
+                if edges >> d & 1 == 0 {
+                    tile.end[d] = whole;
+                } else {
+                    (tile.start[d], size[d]) = (whole, global_size[d] % local_size[d]);
+                }
+            }
+            (tile.volume() > 0).then_some((tile, size))
+        })
+    }
+}
+
+/// Divisors of the global size, as long as possible in the first dimension, and in whole vectors if they can be.
+fn choose_local_size(global: [u64; 3], threads: u64) -> [u64; 3] {
+    let items = global.iter().fold(1_u64, |items, &size| items.saturating_mul(size));
+    let mut room = (items / (4 * threads)).clamp(16, PREFERRED_GROUP);
+    global.map(|size| {
+        let divisors = (1..=room.min(size)).filter(|&divisor| size.is_multiple_of(divisor));
+        let chosen = divisors.max_by_key(|&divisor| (divisor.trailing_zeros().min(4), divisor)).unwrap_or(1);
+        room /= chosen;
+        chosen
+    })
+}

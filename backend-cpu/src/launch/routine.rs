@@ -1,0 +1,203 @@
+//! Machine code for one plan of one kind of launch.
+
+use std::fs::{self, OpenOptions};
+use std::io::Write;
+use std::sync::{Arc, OnceLock};
+
+use oxcl_codegen::{Code, Effort, Generator};
+use oxcl_frontend::backend::LaunchError;
+use oxcl_frontend::log::{self, Level};
+use oxcl_passes::abi::{Entry, Sweep};
+use oxcl_passes::{Body, Host, Lowered, Needs, Plan, Specialisation};
+
+use super::LinkedProgram;
+use super::range::Tile;
+use super::scratch::Scratch;
+use super::settings::SETTINGS;
+
+/// The passes recurse about once for each block and call. This many fit on the smallest stack that we support.
+const BLOCKS_ON_ANY_STACK: u64 = 96;
+const STACK_BYTES_PER_BLOCK: u64 = 4 << 10;
+
+/// A kernel of a program.
+#[derive(Clone, Copy)]
+pub(super) struct Source<'a> {
+    pub program: &'a LinkedProgram,
+    pub kernel: &'a oxcl_ir::Kernel,
+    pub needs: &'a Needs,
+}
+
+/// Runs `work` on a thread with this much stack to spare, and waits.
+pub(super) fn on_large_stack<T: Send>(
+    bytes: usize,
+    work: impl FnOnce() -> Result<T, LaunchError> + Send,
+) -> Result<T, LaunchError> {
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("oxcl-deep".into()).stack_size(bytes + (8 << 20));
+        let running =
+            thread.spawn_scoped(scope, work).map_err(|error| LaunchError(format!("cannot start a thread: {error}")))?;
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+impl Source<'_> {
+    /// Runs passes on a stack that is large enough for this kernel.
+    pub fn compiling<T: Send>(&self, work: impl FnOnce() -> Result<T, LaunchError> + Send) -> Result<T, LaunchError> {
+        // Unrolling may multiply the blocks.
+        match self.needs.blocks.saturating_mul(if self.needs.has_loops { 256 } else { 1 }) {
+            ..=BLOCKS_ON_ANY_STACK => work(),
+            blocks => on_large_stack((blocks.min(1 << 18) * STACK_BYTES_PER_BLOCK) as usize, work),
+        }
+    }
+
+    pub fn body(&self, known: Specialisation) -> Result<Body, LaunchError> {
+        Body::new(&self.program.for_passes(), self.kernel, known, oxcl_codegen::has_fma())
+            .map_err(|error| LaunchError(error.to_string()))
+    }
+
+    pub fn lower(&self, body: &Body, plan: Plan) -> Lowered {
+        let variable = |symbol: &str| self.program.variables.address(symbol);
+        body.lower(
+            self.kernel,
+            self.needs,
+            plan,
+            &Host { variable: &variable, printf: crate::printf::printf as *const () as u64 },
+        )
+    }
+}
+
+pub(super) struct Routine {
+    pub body: Arc<Body>,
+    pub plan: Plan,
+    generator: Generator,
+    code: Code,
+    step_bytes: u64,
+    steps_interleave: bool,
+    pub may_give_up: bool,
+    /// For the ends of rows and the steps that give up, if there can be any; it is compiled when there are.
+    general: Option<(Plan, OnceLock<Result<Box<Routine>, LaunchError>>)>,
+}
+
+impl Routine {
+    /// Call it within [`Source::compiling`].
+    pub fn compile(
+        source: Source,
+        body: Arc<Body>,
+        plan: Plan,
+        general: Option<Plan>,
+        generator: Generator,
+        effort: Effort,
+    ) -> Result<Self, LaunchError> {
+        let Lowered { function, step_bytes, steps_interleave, may_give_up } = source.lower(&body, plan);
+        let compile = |generator| oxcl_codegen::compile(&function, generator, effort).map(|code| (code, generator));
+        let declined =
+            |error| if generator == Generator::Cranelift { Err(error) } else { compile(Generator::Cranelift) };
+        let (code, generator) = compile(generator).or_else(declined).map_err(|error| LaunchError(error.to_string()))?;
+        let general = general.map(|plan| (plan, OnceLock::new()));
+        let routine = Self { body, plan, generator, code, step_bytes, steps_interleave, may_give_up, general };
+        routine.publish(&source.kernel.name, &function);
+        Ok(routine)
+    }
+
+    /// Writes what the user has asked to see. A file that cannot be written is no reason to fail the launch.
+    fn publish(&self, kernel: &str, function: &oxcl_ir::Function) {
+        if log::enabled(Level::Info) {
+            log::write(format_args!("compiled {kernel}: {self}, {} bytes", self.code.bytes().len()));
+        }
+        let (process, address) = (std::process::id(), self.code.address() as usize);
+        if let Some(folder) = &SETTINGS.dump {
+            let assembly = oxcl_codegen::assembly(function, self.generator).unwrap_or_else(|error| error.to_string());
+            let _ = fs::write(
+                folder.join(format!("{process}-{kernel}-{address:x}.txt")),
+                format!("{self}\n\n{function}\n{assembly}"),
+            );
+        }
+        if SETTINGS.perf_map
+            && let Ok(mut map) = OpenOptions::new().append(true).create(true).open(format!("/tmp/perf-{process}.map"))
+        {
+            let _ = map.write_all(format!("{address:x} {:x} {kernel} ({self})\n", self.code.bytes().len()).as_bytes());
+        }
+    }
+
+    pub fn frame_bytes(&self) -> u32 {
+        self.code.frame_bytes()
+    }
+
+    /// For a work-group of this size.
+    pub fn private_bytes(&self, mut size: [u64; 3]) -> u64 {
+        let along = &mut size[usize::from(self.plan.dimension)];
+        *along = along.div_ceil(self.plan.lanes.into());
+        self.step_bytes.saturating_mul(if self.steps_interleave { size.iter().product() } else { 1 })
+    }
+
+    /// Runs every work-item of the tile, and returns how many steps gave up at first.
+    ///
+    /// # Safety
+    /// `launch` must be as [`Entry`] says, for a launch of the kind that the code was made for. `scratch` must be
+    /// this thread's, large enough for the local and private memory and for a list of all steps of the tile.
+    pub unsafe fn run(
+        &self,
+        source: Source,
+        launch: &[u64],
+        scratch: &Scratch,
+        tile: Tile,
+    ) -> Result<u64, LaunchError> {
+        let (along, lanes) = (usize::from(self.plan.dimension), u64::from(self.plan.lanes));
+        let Some((general_plan, general)) = &self.general else {
+            // SAFETY: as the caller promises.
+            unsafe { self.call(launch, scratch, tile) };
+            return Ok(0);
+        };
+        let whole = tile.with(along, tile.start[along], tile.end[along] - tile.extent(along) % lanes);
+        // SAFETY: as the caller promises; and steps fill `whole` exactly.
+        let given_up = if whole.volume() > 0 { unsafe { self.call(launch, scratch, whole) } } else { &[] };
+        let steps = given_up
+            .iter()
+            .map(|&start| Tile { start, end: start.map(|id| id + 1) }.with(along, start[along], start[along] + lanes));
+        let mut rest = steps
+            .chain([tile.with(along, whole.end[along], tile.end[along])])
+            .filter(|rest| rest.volume() > 0)
+            .peekable();
+        if rest.peek().is_some() {
+            let compile = || {
+                Self::compile(source, self.body.clone(), *general_plan, None, self.generator, Effort::Full)
+                    .map(Box::new)
+            };
+            let general = general.get_or_init(|| source.compiling(compile)).as_ref().map_err(Clone::clone)?;
+            let own = Scratch::new(0, general.step_bytes, 0)?;
+            let run_rest = || {
+                // SAFETY: general code takes rows of any length and keeps no list, and rows have no local memory.
+                rest.for_each(|rest| unsafe {
+                    general.call(launch, &own, rest);
+                });
+                Ok(())
+            };
+            super::execute::with_room_for(general.frame_bytes(), run_rest)?;
+        }
+        Ok(given_up.len() as u64)
+    }
+
+    /// Gives the first ids of the steps that gave up.
+    unsafe fn call<'a>(&self, launch: &[u64], scratch: &'a Scratch, tile: Tile) -> &'a [[u64; 3]] {
+        let mut sweep = Sweep { start: tile.start, end: tile.end, scratch: scratch.bounds, given_up: scratch.list };
+        // SAFETY: the code is an `Entry`, and the caller vouches for its arguments.
+        unsafe { std::mem::transmute::<*const u8, Entry>(self.code.address())(launch.as_ptr(), &raw mut sweep) };
+        match (sweep.given_up - scratch.list) as usize / size_of::<[u64; 3]>() {
+            0 => &[],
+            // SAFETY: the code has just written this many entries.
+            count => unsafe { std::slice::from_raw_parts(scratch.list as *const _, count) },
+        }
+    }
+}
+
+impl std::fmt::Display for Routine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.plan {
+            Plan { lanes: 1, .. } => write!(f, "scalar")?,
+            Plan { lanes, dimension, .. } => write!(f, "vectorised, {lanes} lanes along dimension {dimension}")?,
+        }
+        let remarks = [(self.plan.masked, ", masked"), (self.may_give_up, ", speculative")];
+        remarks.iter().filter(|(holds, _)| *holds).try_for_each(|(_, remark)| f.write_str(remark))?;
+        write!(f, ", {:?}", self.generator)
+    }
+}

@@ -1,0 +1,61 @@
+//! A thread's local and private memory. It is not on the stack, whose size is the client's choice, and not in a
+//! thread-local, which is gone when exit handlers run.
+
+use memmap2::{MmapMut, MmapRaw};
+use oxcl_frontend::backend::LaunchError;
+use oxcl_passes::abi::{SCRATCH_ALIGNMENT, SCRATCH_PADDING};
+use parking_lot::Mutex;
+
+/// What one thread may need for a work-group's private memory.
+const LARGEST_PRIVATE: u64 = 1 << 30;
+/// A larger mapping is not kept for the next launch.
+const LARGEST_KEPT: usize = 4 << 20;
+const SMALLEST: usize = 256 << 10;
+
+/// Never waited for, so that a `fork()` that finds it locked does no harm.
+static SPARE: Mutex<Vec<MmapRaw>> = Mutex::new(Vec::new());
+
+#[derive(Default)]
+pub(super) struct Scratch {
+    memory: Option<MmapRaw>,
+    /// As in [`Sweep::scratch`](oxcl_passes::abi::Sweep::scratch).
+    pub bounds: [u64; 3],
+    /// The address of the list of steps that gave up.
+    pub list: u64,
+}
+
+impl Scratch {
+    pub fn new(local_bytes: u64, private_bytes: u64, list_bytes: u64) -> Result<Self, LaunchError> {
+        if private_bytes > LARGEST_PRIVATE {
+            return Err(LaunchError(format!(
+                "a work-group needs {private_bytes} bytes of private memory; the limit is {LARGEST_PRIVATE}"
+            )));
+        }
+        if local_bytes + private_bytes + list_bytes == 0 {
+            return Ok(Self::default());
+        }
+        let after =
+            |start: usize, bytes: u64| (start + bytes as usize).next_multiple_of(SCRATCH_ALIGNMENT) + SCRATCH_PADDING;
+        let local = SCRATCH_PADDING;
+        let private = after(local, local_bytes);
+        let list = after(private, private_bytes);
+        let bytes = list + list_bytes as usize;
+        let spare = SPARE.try_lock().and_then(|mut spare| spare.pop()).filter(|memory| memory.len() >= bytes);
+        let fresh = || MmapMut::map_anon(bytes.max(SMALLEST)).map(MmapRaw::from);
+        let memory = spare
+            .map_or_else(fresh, Ok)
+            .map_err(|error| LaunchError(format!("no memory for a work-group: {error}")))?;
+        let address = |offset: usize| memory.as_ptr() as u64 + offset as u64;
+        Ok(Self { bounds: [local, private, list].map(address), list: address(list), memory: Some(memory) })
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        if let Some(memory) = self.memory.take().filter(|memory| memory.len() <= LARGEST_KEPT)
+            && let Some(mut spare) = SPARE.try_lock()
+        {
+            spare.push(memory);
+        }
+    }
+}

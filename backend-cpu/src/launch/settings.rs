@@ -1,0 +1,38 @@
+//! The variables that steer code generation.
+
+use std::env;
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
+use oxcl_codegen::Generator;
+use oxcl_frontend::log;
+
+pub(super) struct Settings {
+    /// For launches with enough work; `None` keeps every launch on the scalar path.
+    pub wide: Option<Generator>,
+    /// Whether every launch has enough work.
+    pub is_forced: bool,
+    pub dump: Option<PathBuf>,
+    pub perf_map: bool,
+}
+
+pub(super) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    let best = if Generator::Avx2.is_supported() { Generator::Avx2 } else { Generator::Cranelift };
+    let (wide, is_forced) = match env::var("OXCL_CODEGEN").unwrap_or_default().as_str() {
+        "" => (Some(best), false),
+        "scalar" => (None, true),
+        "cranelift" => (Some(Generator::Cranelift), true),
+        "avx2" if best == Generator::Avx2 => (Some(best), true),
+        other => {
+            log::error(format_args!("OXCL_CODEGEN={other} is not available on this machine, and is ignored"));
+            (Some(best), false)
+        }
+    };
+    let perf_map = env::var_os("OXCL_PERF_MAP").is_some_and(|value| value == "1");
+    Settings {
+        wide,
+        is_forced,
+        dump: env::var_os("OXCL_DUMP").filter(|dir| !dir.is_empty()).map(PathBuf::from),
+        perf_map,
+    }
+});

@@ -1,0 +1,44 @@
+//! How the backend calls a lowered kernel.
+
+/// `launch` points to a [`Geometry`] and then one word for each argument: a scalar's bits, the address of a vector,
+/// struct, buffer or image descriptor, or the offset of a local argument in local memory.
+pub type Entry = unsafe extern "C" fn(launch: *const u64, sweep: *mut Sweep);
+
+/// A vector access to local or private memory may reach this far outside it.
+pub const SCRATCH_PADDING: usize = 512;
+/// Of local and of private memory: that of the largest OpenCL type.
+pub const SCRATCH_ALIGNMENT: usize = 128;
+
+/// What all work-items of a launch, or of its part with one local size, share.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Geometry {
+    pub global_size: [u64; 3],
+    pub global_offset: [u64; 3],
+    pub local_size: [u64; 3],
+    pub enqueued_local_size: [u64; 3],
+    pub groups: [u64; 3],
+    /// The first argument of the host's `printf`.
+    pub printf_sink: u64,
+}
+
+impl Geometry {
+    /// As it lies in memory.
+    pub fn words(&self) -> [u64; 16] {
+        let triples = [self.global_size, self.global_offset, self.local_size, self.enqueued_local_size, self.groups];
+        std::array::from_fn(|index| triples.as_flattened().get(index).copied().unwrap_or(self.printf_sink))
+    }
+}
+
+/// The work of one call.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct Sweep {
+    /// A box, not empty, of group ids or of global ids. Without a mask, steps must fill it exactly.
+    pub start: [u64; 3],
+    pub end: [u64; 3],
+    /// Where local memory starts, where private memory starts, and where that ends.
+    pub scratch: [u64; 3],
+    /// Where the next step that gives up writes its first ids, as a `[u64; 3]`; the call advances it.
+    pub given_up: u64,
+}

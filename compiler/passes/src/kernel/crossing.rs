@@ -1,0 +1,136 @@
+//! The values that live across barriers, and how each gets to the other side.
+
+use cranelift_entity::SecondaryMap;
+use oxcl_ir::{Block, Function, Inst, Op, Query, Terminator, Value};
+use rustc_hash::FxHashMap;
+
+use crate::cost;
+use crate::ssa::{Homes, homes};
+use crate::vectorise::{Setting, Shape, Shapes};
+
+/// Computing a value again may cost this much before storing it is better.
+const RECOMPUTE_BUDGET: u32 = 10;
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Passage {
+    /// It is the same for the whole work-group, and kept once.
+    Shared,
+    /// It is computed again from ids and shared values.
+    Recomputed,
+    /// Each step keeps it in its private memory.
+    Stored,
+}
+
+#[derive(Default)]
+pub(super) struct Crossings {
+    /// For each block that follows a barrier, the values that it needs from before.
+    pub live: SecondaryMap<Block, Vec<Value>>,
+    /// Of those values, and of what they are recomputed from.
+    pub passages: FxHashMap<Value, Passage>,
+    /// The instruction of each recomputed value.
+    pub formulas: FxHashMap<Value, Inst>,
+    pub homes: Homes,
+    /// Whether all steps are known to reach the same barriers.
+    pub in_lockstep: bool,
+}
+
+/// Ends a block at each barrier, which is dropped, and gives the blocks that follow them.
+pub(super) fn cut_at_barriers(function: &mut Function) -> Vec<Block> {
+    let mut resumptions = Vec::new();
+    for block in function.blocks.keys() {
+        while let Some(at) =
+            function[block].insts.iter().rposition(|&value| matches!(function[value].op, Op::Barrier(_)))
+        {
+            let rest = function.add_block();
+            function[rest].insts = function[block].insts.split_off(at + 1);
+            function[block].insts.pop();
+            function[rest].terminator =
+                std::mem::replace(&mut function[block].terminator, Terminator::Jump(rest.into()));
+            resumptions.push(rest);
+        }
+    }
+    resumptions
+}
+
+impl Crossings {
+    /// The entry block runs once for all steps. Loops must be closed.
+    pub fn new(function: &Function, resumptions: &[Block]) -> Self {
+        let source = |inst: &Inst| match inst.op {
+            Op::Query(Query::LocalId, _) | Op::SlotAddress(_) => Some(Shape::Varying),
+            Op::Load(access) if access.volatile => Some(Shape::Varying),
+            _ => None,
+        };
+        let shapes = Shapes::new(function, &Setting { source: &source, small_objects: false, speculate_on: None });
+        let in_lockstep = resumptions.iter().all(|&block| !shapes.structure.places[block].is_partial);
+        let mut crossings = Self { homes: homes(function, &shapes.structure.cfg), in_lockstep, ..Self::default() };
+        crossings.find_live(function, &shapes, resumptions);
+        for &block in resumptions {
+            let mut index = 0;
+            while let Some(&value) = crossings.live[block].get(index) {
+                crossings.classify(function, &shapes, value, block);
+                index += 1;
+            }
+        }
+        crossings
+    }
+
+    pub fn is_everywhere(&self, value: Value) -> bool {
+        self.homes[value].is_none_or(|home| home == Function::ENTRY)
+    }
+
+    fn find_live(&mut self, function: &Function, shapes: &Shapes, resumptions: &[Block]) {
+        let cfg = &shapes.structure.cfg;
+        let mut users = SecondaryMap::<Value, Vec<Block>>::new();
+        for &block in &cfg.order {
+            let args = function[block].insts.iter().flat_map(|&value| function[value].args.iter().copied());
+            for arg in args.chain(function[block].terminator.values()) {
+                if !self.is_everywhere(arg) && self.homes[arg] != Some(block) {
+                    users[arg].push(block);
+                }
+            }
+        }
+        let mut resumes = SecondaryMap::<Block, bool>::new();
+        resumptions.iter().for_each(|&block| resumes[block] = true);
+        let mut last_live = SecondaryMap::<Block, Option<Value>>::new();
+        for (value, pending) in users.iter_mut() {
+            while let Some(block) = pending.pop() {
+                if self.homes[value] != Some(block) && last_live[block].replace(value) != Some(value) {
+                    pending.extend(cfg.predecessors(block));
+                    self.live[block].extend(resumes[block].then_some(value));
+                }
+            }
+        }
+    }
+
+    fn is_shared(&self, function: &Function, shapes: &Shapes, value: Value) -> bool {
+        self.in_lockstep
+            && shapes.is_uniform(value)
+            && !matches!(function[value].op, Op::Query(..) | Op::VariableAddress(_))
+    }
+
+    /// What is left of `budget` after computing the value again.
+    fn recompute(&self, function: &Function, shapes: &Shapes, value: Value, budget: u32) -> Option<u32> {
+        if self.is_everywhere(value) || self.is_shared(function, shapes, value) {
+            return Some(budget);
+        }
+        let inst = &function[value];
+        let budget = budget.checked_sub(cost::of(inst).max(1)).filter(|_| inst.op.is_pure())?;
+        inst.args.iter().try_fold(budget, |budget, &arg| self.recompute(function, shapes, arg, budget))
+    }
+
+    /// The operands of a recomputed value become live too.
+    fn classify(&mut self, function: &Function, shapes: &Shapes, value: Value, at: Block) {
+        let passage = match self.recompute(function, shapes, value, RECOMPUTE_BUDGET) {
+            _ if self.is_shared(function, shapes, value) => Passage::Shared,
+            Some(_) => Passage::Recomputed,
+            None => Passage::Stored,
+        };
+        self.passages.insert(value, passage);
+        self.formulas.extend((passage == Passage::Recomputed).then(|| (value, function[value].clone())));
+        for &arg in function[value].args.iter().filter(|_| passage == Passage::Recomputed) {
+            if !self.is_everywhere(arg) && !self.live[at].contains(&arg) {
+                self.live[at].push(arg);
+            }
+        }
+    }
+}

@@ -1,0 +1,60 @@
+//! Lowers the last operations that code generators do not know, and tidies the whole.
+
+use std::mem::offset_of;
+
+use oxcl_ir::{AtomicOp, Builder, Condition, Function, Inst, Op, Space, Type, Value};
+
+use super::abi::{Geometry, Sweep};
+use super::{Host, Needs};
+use crate::divide;
+use crate::hoist::hoist;
+use crate::optimise::tidy;
+use crate::rebuild::rewrite;
+use crate::simplify::Simplifier;
+use crate::vectorise::atomic_arithmetic;
+
+pub(super) fn finish(function: &Function, needs: &Needs, host: &Host) -> Function {
+    let read_once = |out: &mut Simplifier, param: usize, offset: usize| {
+        let (block, base) = (out.current_block(), out.params()[param]);
+        out.switch_to(Function::ENTRY);
+        let address = out.offset(base, offset as i64);
+        let word = out.load(Space::Constant.into(), address, Type::PTR);
+        out.switch_to(block);
+        word
+    };
+    let lowered = rewrite(function, &mut |out, inst, args| match inst.op {
+        Op::VariableAddress(ref symbol) => Some(match needs.local_offsets.get(symbol) {
+            Some(&offset) => {
+                let local = read_once(out, 1, offset_of!(Sweep, scratch));
+                out.offset(local, offset as i64)
+            }
+            None => out.int(Type::PTR, (host.variable)(symbol) as i64),
+        }),
+        Op::Printf => {
+            let (callee, sink) =
+                (out.int(Type::PTR, host.printf as i64), read_once(out, 0, offset_of!(Geometry, printf_sink)));
+            Some(out.emit(Op::CallHost, &[&[callee, sink], args].concat(), inst.ty))
+        }
+        Op::Atomic(op, Space::Local) => Some(unshared_atomic(out, op, inst, args)),
+        Op::Binary(op) => divide::by_constant(out, op, args[0], args[1]),
+        _ => None,
+    });
+    hoist(tidy(lowered), false)
+}
+
+/// One thread runs a whole work-group, so its local memory needs no lock.
+fn unshared_atomic(out: &mut Simplifier, op: AtomicOp, inst: &Inst, args: &[Value]) -> Value {
+    let local = Space::Local.into();
+    let old = out.load(local, args[0], args.get(1).map_or(inst.ty, |&operand| out.ty(operand)));
+    let new = match (op, atomic_arithmetic(op)) {
+        (AtomicOp::Load, _) => return old,
+        (AtomicOp::CompareExchange, _) => {
+            let matches = out.compare(Condition::Eq, old, args[1]);
+            out.select(matches, args[2], old)
+        }
+        (_, Some(arithmetic)) => out.binary(arithmetic, old, args[1]),
+        _ => args[1],
+    };
+    out.store(local, args[0], new);
+    old
+}

@@ -1,0 +1,133 @@
+//! From a kernel to a function that runs a range of its work-items.
+
+pub mod abi;
+mod crossing;
+mod finish;
+mod needs;
+mod regions;
+mod specialise;
+mod sweep;
+
+use std::sync::OnceLock;
+
+use oxcl_ir::cfg::Cfg;
+use oxcl_ir::loops::Loops;
+use oxcl_ir::{Builder, Condition, Function, Kernel, Op, Query, Type};
+
+pub use needs::Needs;
+pub use specialise::Specialisation;
+
+use crate::addresses::separate_constants;
+use crate::hoist::hoist;
+use crate::optimise::tidy;
+use crate::rebuild::copy_body;
+use crate::simplify::Simplifier;
+use crate::vectorise::{self, Lanes};
+use crate::{Error, Memory, Program, Survey, cost, rebuild, ssa};
+
+/// How work-items are put into lanes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Plan {
+    /// A power of two up to 64. With 1, the source's own vectors stay whole.
+    pub lanes: u16,
+    /// Along which the lanes lie, and the innermost loop runs.
+    pub dimension: u8,
+    /// Whether a row may end within a step.
+    pub masked: bool,
+    /// Whether a step may give up. Not for work-groups that run one by one.
+    pub speculate: bool,
+}
+
+impl Plan {
+    pub const SCALAR: Self = Self { lanes: 1, dimension: 0, masked: false, speculate: false };
+}
+
+/// The addresses that code is made with.
+pub struct Host<'a> {
+    /// Of a variable that is not local.
+    pub variable: &'a dyn Fn(&str) -> u64,
+    /// Takes the sink and then the operands of [`Op::Printf`].
+    pub printf: u64,
+}
+
+pub struct Lowered {
+    /// An [`abi::Entry`].
+    pub function: Function,
+    /// The private memory of one step.
+    pub step_bytes: u64,
+    /// Whether each step of a work-group needs its own, as they take turns.
+    pub steps_interleave: bool,
+    pub may_give_up: bool,
+}
+
+/// One work-item of a kernel, inlined and optimised.
+pub struct Body {
+    known: Specialisation,
+    function: Function,
+    /// The same without vectors.
+    split: OnceLock<Function>,
+}
+
+impl Body {
+    pub fn new(program: &Program, kernel: &Kernel, mut known: Specialisation, has_fma: bool) -> Result<Self, Error> {
+        let function = specialise::specialise(program, kernel, &known, has_fma)?;
+        if specialise::follows_foreign_pointers(&function, kernel) {
+            known.memory = Memory::default();
+        }
+        let function = tidy(separate_constants(&function, known.memory.small_objects));
+        Ok(Self { function: hoist(function, known.memory.distinct_buffers), known, split: OnceLock::new() })
+    }
+
+    fn split(&self) -> &Function {
+        self.split.get_or_init(|| vectorise::split_vectors(&self.function, self.known.memory))
+    }
+
+    fn lanes(&self, plan: Plan) -> Lanes {
+        let id = if self.known.by_groups { Query::LocalId } else { Query::GlobalId };
+        Lanes { id: (id, plan.dimension), count: plan.lanes, speculate: plan.speculate }
+    }
+
+    pub fn survey(&self, plan: Plan) -> Survey {
+        vectorise::survey(self.split(), self.lanes(plan), self.known.memory)
+    }
+
+    /// Of one work-item alone, on the scale of [`Survey::cost`].
+    pub fn scalar_cost(&self) -> f32 {
+        let (function, loops) = (&self.function, Loops::new(&Cfg::new(&self.function)));
+        let cost = |value: oxcl_ir::Value| match &function[value] {
+            inst if inst.ty == Type::I64 => 0.4,
+            inst => (cost::of(inst) * inst.ty.bytes().div_ceil(32).max(1)) as f32,
+        };
+        vectorise::weighted_cost(function, |block| loops.depth(block), cost)
+    }
+
+    pub fn lower(&self, kernel: &Kernel, needs: &Needs, plan: Plan, host: &Host) -> Lowered {
+        let step = match plan {
+            Plan { lanes: 1, .. } => self.function.clone(),
+            Plan { masked: true, .. } => {
+                vectorise::vectorise(&self.within_row(plan), self.lanes(plan), self.known.memory)
+            }
+            _ => vectorise::vectorise(self.split(), self.lanes(plan), self.known.memory),
+        };
+        let lowered = sweep::sweep(step, kernel, &self.known, plan);
+        Lowered { function: finish::finish(&lowered.function, needs, host), ..lowered }
+    }
+
+    /// The body under a test that the work-item exists.
+    fn within_row(&self, plan: Plan) -> Function {
+        let mut out = Simplifier::new(&self.function.param_types(), Type::VOID);
+        let (params, (id, dimension)) = (out.params(), self.lanes(plan).id);
+        let end = if self.known.by_groups { Query::LocalSize } else { Query::SweepEnd };
+        let id = out.emit(Op::Query(id, dimension), &[], self.known.id_type());
+        let end = self.known.answer(&mut out, end, dimension);
+        let exists = out.compare(Condition::ULt, id, end);
+        let [inside, outside] = out.fork(exists);
+        out.switch_to(outside);
+        out.terminate(oxcl_ir::Terminator::Return(None));
+        out.switch_to(inside);
+        copy_body(&mut out, self.split(), &params, &mut |_, _, _| None);
+        let mut function = tidy(rebuild::finish(out, None));
+        ssa::close_loops(&mut function);
+        function
+    }
+}

@@ -1,0 +1,193 @@
+//! Runs a work-group as regions: all its steps go from one barrier to the next, and say which that was.
+
+use cranelift_entity::EntitySet;
+use oxcl_ir::{
+    Access, Args, BinaryOp, Block, Builder, Cast, Condition, Cursor, Op, Scalar, Space, Terminator, Type, Value,
+};
+use rustc_hash::FxHashMap;
+
+use super::crossing::{Crossings, Passage, cut_at_barriers};
+use super::sweep::{Layout, Register, Steps};
+use crate::clone::clone_blocks;
+use crate::ssa;
+
+const PRIVATE: Access = Access { space: Space::Private, volatile: false };
+/// Where a step goes after its last region.
+const FINISHED: i64 = -1;
+
+pub(super) struct Regions {
+    /// The first block of each.
+    starts: Vec<Block>,
+    crossings: Crossings,
+    /// What each value is within a step.
+    registers: FxHashMap<Value, u32>,
+    /// In a step's private memory.
+    offsets: FxHashMap<Value, i64>,
+    /// Out of lockstep, where each step notes the region that it waits for.
+    awaited_offset: Option<i64>,
+}
+
+/// Masks are stored as integers.
+fn stored_type(ty: Type) -> Type {
+    if ty.scalar == Scalar::Bool { ty.with_scalar(Scalar::I32) } else { ty }
+}
+
+impl Regions {
+    /// `first` starts the step, and the entry jumps to it.
+    pub fn new(out: &mut Cursor, first: Block, layout: &mut Layout) -> Self {
+        let function = &mut out.function;
+        ssa::close_loops(function);
+        let starts = [vec![first], cut_at_barriers(function)].concat();
+        let crossings = Crossings::new(function, &starts[1..]);
+        let mut registers = ssa::detach(function, |block| block != oxcl_ir::Function::ENTRY);
+        let mut offsets = FxHashMap::default();
+        for (&value, &passage) in &crossings.passages {
+            let next = registers.len() as u32;
+            if let (std::collections::hash_map::Entry::Vacant(entry), Some(home)) =
+                (registers.entry(value), crossings.homes[value])
+            {
+                let set = function.create(Op::Set(*entry.insert(next)), &[value], Type::VOID, Default::default());
+                function[home].insts.push(set);
+            }
+            if passage == Passage::Stored {
+                let bytes = u64::from(stored_type(function.ty(value)).bytes());
+                offsets.insert(value, layout.place(bytes, bytes.next_power_of_two().min(64)));
+            }
+        }
+        let awaited_offset = (!crossings.in_lockstep).then(|| layout.place(4, 4));
+        Self { starts, crossings, registers, offsets, awaited_offset }
+    }
+
+    /// The first register that neither [`ssa::detach`] nor the shared values use.
+    pub fn registers_used(&self) -> u32 {
+        2 * self.registers.len() as u32
+    }
+
+    fn shared_register(&self, value: Value) -> u32 {
+        self.registers.len() as u32 + self.registers[&value]
+    }
+
+    /// Emits one work-group, and ends where it is done.
+    pub fn emit(&self, out: &mut Cursor, steps: &Steps) {
+        let entries: Vec<_> = self.starts.iter().map(|_| out.add_block()).collect();
+        let done = out.add_block();
+        out.jump(entries[0], &[]);
+        for (number, &entry) in entries.iter().enumerate() {
+            out.switch_to(entry);
+            let (blocks, mut successors) = self.extent(out, number);
+            let is_redefined = |value: &Value| self.crossings.homes[*value].is_some_and(|home| blocks.contains(&home));
+            let redefined: Vec<_> = self.crossings.passages.keys().copied().filter(is_redefined).collect();
+            let finished = out.int(Type::I32, FINISHED);
+            steps.set(out, Register::NextRegion, finished);
+            steps.for_each(out, |out| self.step(out, steps, number, &blocks, &redefined));
+            for &value in redefined.iter().filter(|value| self.crossings.passages[value] == Passage::Shared) {
+                let latest = out.append(Op::Get(self.registers[&value]), &[], out.ty(value));
+                out.append(Op::Set(self.shared_register(value)), &[latest], Type::VOID);
+            }
+            if !self.crossings.in_lockstep {
+                successors = (1..entries.len()).map(Some).chain([None]).collect();
+            }
+            successors.sort_by_key(|next| next.unwrap_or(usize::MAX));
+            let mut cases: Vec<_> =
+                successors.iter().map(|next| next.map_or((0, done), |next| (next as u64, entries[next]))).collect();
+            let (next, last) = (steps.get(out, Register::NextRegion, Type::I32), cases.pop());
+            out.switch(next, &cases, last.map_or(done, |(_, block)| block));
+        }
+        out.switch_to(done);
+    }
+
+    fn number_of(&self, block: Block) -> Option<usize> {
+        self.starts.iter().position(|&start| start == block)
+    }
+
+    /// A region's blocks, and the regions that may follow it; `None` for the kernel's end.
+    fn extent(&self, out: &Cursor, number: usize) -> (Vec<Block>, Vec<Option<usize>>) {
+        let (mut blocks, mut successors, mut seen) = (vec![self.starts[number]], Vec::new(), EntitySet::new());
+        let mut index = 0;
+        while let Some(&block) = blocks.get(index) {
+            successors.extend(out.function[block].terminator.edges().is_empty().then_some(None));
+            for next in out.function.successors(block).filter(|&next| seen.insert(next)) {
+                match self.number_of(next) {
+                    Some(region) => successors.push(Some(region)),
+                    None => blocks.push(next),
+                }
+            }
+            index += 1;
+        }
+        (blocks, successors)
+    }
+
+    fn step(&self, out: &mut Cursor, steps: &Steps, number: usize, blocks: &[Block], redefined: &[Value]) {
+        let end = out.add_block();
+        let next = out.add_param(end, Type::I32);
+        let frame = steps.get(out, Register::Frame, Type::PTR);
+        let awaited_at = self.awaited_offset.map(|offset| out.offset(frame, offset));
+        if let Some(address) = awaited_at.filter(|_| number > 0) {
+            let (awaited, runs) = (out.load(PRIVATE, address, Type::I32), out.add_block());
+            let is_due = out.compare_imm(Condition::Eq, awaited, number as i64);
+            out.branch(is_due, runs.into(), oxcl_ir::Edge::new(end, &[awaited]));
+            out.switch_to(runs);
+        }
+        let mut restored = FxHashMap::default();
+        for &value in &self.crossings.live[self.starts[number]] {
+            let now = self.restore(out, value, frame, &mut restored);
+            out.append(Op::Set(self.registers[&value]), &[now], Type::VOID);
+        }
+        let copies = clone_blocks(&mut out.function, blocks).0;
+        out.jump(copies[0], &[]);
+        for (&block, &copy) in blocks.iter().zip(&copies) {
+            out.switch_to(copy);
+            let reached = match &out.function[block].terminator {
+                Terminator::Jump(edge) if let Some(region) = self.number_of(edge.to) => {
+                    self.save(out, edge.to, frame, redefined);
+                    region as i64
+                }
+                other if other.edges().is_empty() => FINISHED,
+                _ => continue,
+            };
+            let reached = out.int(Type::I32, reached);
+            out.jump(end, &[reached]);
+        }
+        out.switch_to(end);
+        let soonest = awaited_at.map(|address| {
+            out.store(PRIVATE, address, next);
+            let others = steps.get(out, Register::NextRegion, Type::I32);
+            out.binary(BinaryOp::UMin, others, next)
+        });
+        steps.set(out, Register::NextRegion, soonest.unwrap_or(next));
+    }
+
+    fn restore(&self, out: &mut Cursor, value: Value, frame: Value, restored: &mut FxHashMap<Value, Value>) -> Value {
+        if let Some(known) = restored.get(&value).copied().or(self.crossings.is_everywhere(value).then_some(value)) {
+            return known;
+        }
+        let ty = out.ty(value);
+        let now = match self.crossings.passages[&value] {
+            Passage::Shared => out.append(Op::Get(self.shared_register(value)), &[], ty),
+            Passage::Recomputed => {
+                let formula = &self.crossings.formulas[&value];
+                let args: Args = formula.args.iter().map(|&arg| self.restore(out, arg, frame, restored)).collect();
+                out.append(formula.op.clone(), &args, ty)
+            }
+            Passage::Stored => {
+                let address = out.offset(frame, self.offsets[&value]);
+                let loaded = out.load(PRIVATE, address, stored_type(ty));
+                if ty.scalar == Scalar::Bool { out.compare_imm(Condition::SLt, loaded, 0) } else { loaded }
+            }
+        };
+        restored.insert(value, now);
+        now
+    }
+
+    fn save(&self, out: &mut Cursor, resumption: Block, frame: Value, redefined: &[Value]) {
+        for value in self.crossings.live[resumption].iter().filter(|value| redefined.contains(value)) {
+            let Some(&offset) = self.offsets.get(value) else { continue };
+            let mut now = out.append(Op::Get(self.registers[value]), &[], out.ty(*value));
+            if out.ty(now).scalar == Scalar::Bool {
+                now = out.cast(Cast::Sext, now, Scalar::I32);
+            }
+            let address = out.offset(frame, offset);
+            out.store(PRIVATE, address, now);
+        }
+    }
+}

@@ -1,0 +1,189 @@
+//! Inlines a kernel for one kind of launch, and folds what that makes known.
+
+use cranelift_entity::EntitySet;
+use oxcl_ir::cfg::Cfg;
+use oxcl_ir::{BinaryOp::*, Builder, Function, Inst, Kernel, Op, ParamKind, Query, Scalar, Space, Type, Value};
+use smallvec::SmallVec;
+
+use crate::alias::{Aliases, PlainAccess, Root};
+use crate::inline::Inliner;
+use crate::optimise::settle_and_unroll;
+use crate::prune::incoming;
+use crate::rebuild::{finish, rewrite};
+use crate::simplify::{LARGEST_NARROW_ID, Simplifier};
+use crate::{Error, Memory, Program};
+
+/// What code may take for granted about the launches that it serves.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Specialisation {
+    pub dimensions: u8,
+    /// Whether work-groups run one by one. Otherwise rows of work-items run, whatever their groups, which must then
+    /// be of one size and share nothing.
+    pub by_groups: bool,
+    /// The enqueued size, which every group then has.
+    pub local_size: Option<[u32; 3]>,
+    /// Whether an id may exceed [`LARGEST_NARROW_ID`].
+    pub wide_ids: bool,
+    pub has_offset: bool,
+    pub memory: Memory,
+    /// The bits of scalar and sampler arguments, and the formats of images, with their parameters' indices.
+    pub arguments: SmallVec<[(u16, u64); 4]>,
+}
+
+impl Specialisation {
+    pub(super) fn id_type(&self) -> Type {
+        if self.wide_ids { Type::I64 } else { Type::I32 }
+    }
+
+    fn argument(&self, index: usize) -> Option<u64> {
+        self.arguments.iter().find(|&&(known, _)| usize::from(known) == index).map(|&(_, bits)| bits)
+    }
+
+    /// Answers in terms of the queries that the loops over work-items supply.
+    pub(super) fn answer(&self, out: &mut Simplifier, query: Query, dimension: u8) -> Value {
+        use Query::*;
+        let ty = self.id_type();
+        let local_size = self.local_size.map(|size| i64::from(size[usize::from(dimension)]));
+        let ask = |out: &mut Simplifier, query| self.answer(out, query, dimension);
+        match (query, local_size) {
+            (WorkDim, _) => out.int(ty, self.dimensions.into()),
+            (LocalId | GlobalId | GroupId | GlobalOffset, _) if dimension >= self.dimensions => out.int(ty, 0),
+            _ if dimension >= self.dimensions => out.int(ty, 1),
+            (GlobalOffset, _) if !self.has_offset => out.int(ty, 0),
+            (LocalSize | EnqueuedLocalSize, Some(size)) => out.int(ty, size),
+            (LocalId, Some(1)) => out.int(ty, 0),
+            (GlobalId, _) if self.by_groups => {
+                let (origin, local) = (out.emit(Op::Query(GroupOrigin, dimension), &[], ty), ask(out, LocalId));
+                out.binary(Add, origin, local)
+            }
+            (LocalId | GroupId, _) if !self.by_groups => {
+                let (global, offset, size) = (ask(out, GlobalId), ask(out, GlobalOffset), ask(out, LocalSize));
+                let index = out.binary(Sub, global, offset);
+                if !self.wide_ids {
+                    out.assume_at_most(index, LARGEST_NARROW_ID);
+                }
+                out.binary(if query == LocalId { URem } else { UDiv }, index, size)
+            }
+            _ => out.emit(Op::Query(query, dimension), &[], ty),
+        }
+    }
+}
+
+/// One work-item, with the kernel's parameters. The result is canonical.
+pub(super) fn specialise(
+    program: &Program,
+    kernel: &Kernel,
+    known: &Specialisation,
+    has_fma: bool,
+) -> Result<Function, Error> {
+    let source = program.function(&kernel.function).ok_or_else(|| Error::Undefined(kernel.name.clone()))?;
+    let mut out = Simplifier::new(&source.param_types(), Type::VOID);
+    let params = out.params();
+    let mut args = params.clone();
+    for &(index, bits) in &known.arguments {
+        if !matches!(kernel.params[usize::from(index)].kind, ParamKind::Image(..)) {
+            args[usize::from(index)] = out.int(out.ty(params[usize::from(index)]), bits as i64);
+        }
+    }
+    let mut resolve = |out: &mut Simplifier, inst: &Inst, args: &[Value]| match inst.op {
+        Op::Query(Query::Scratch, _) => None,
+        Op::Query(query, dimension) => {
+            let answer = known.answer(out, query, dimension);
+            Some(out.resize(answer, Scalar::I64, false))
+        }
+        Op::HasFma => Some(out.int(Type::BOOL, has_fma.into())),
+        Op::MulAdd if has_fma => Some(out.emit(Op::Fma, args, inst.ty)),
+        Op::MulAdd => {
+            let product = out.binary(FMul, args[0], args[1]);
+            Some(out.binary(FAdd, product, args[2]))
+        }
+        Op::ImageFormat => {
+            Some(match params.iter().position(|&param| param == args[0]).and_then(|index| known.argument(index)) {
+                Some(format) => out.int(Type::I32, format as i64),
+                None => out.load(Space::Constant.into(), args[0], Type::I32),
+            })
+        }
+        _ => read_constant(program, out, inst, args),
+    };
+    let mut inliner = Inliner::new(program, &mut resolve);
+    inliner.call(&mut out, &kernel.function, &args);
+    if let Some(error) = inliner.error {
+        return Err(error);
+    }
+    let mut function = settle_and_unroll(finish(out, None));
+    if function.insts().any(|inst| matches!(inst.op, Op::VariableAddress(_))) {
+        // Unrolling may have made the indices into constant tables known.
+        function =
+            settle_and_unroll(rewrite(&function, &mut |out, inst, args| read_constant(program, out, inst, args)));
+    }
+    resolve_generic_accesses(&mut function, program, kernel);
+    Ok(function)
+}
+
+fn read_constant(program: &Program, out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
+    let (Op::Load(_), &[address]) = (&inst.op, args) else { return None };
+    let (base, offset) = out.split_constant(address, PtrAdd).unwrap_or((address, 0));
+    let Op::VariableAddress(symbol) = &out.function()[base].op else { return None };
+    let variable = program
+        .variable(symbol)
+        .filter(|variable| variable.space == Space::Constant && variable.relocations.is_empty())?;
+    let bytes = variable.initial.get(offset as usize..)?.get(..inst.ty.bytes() as usize)?;
+    Some(out.constant_from_bytes(inst.ty, bytes))
+}
+
+fn resolve_generic_accesses(function: &mut Function, program: &Program, kernel: &Kernel) {
+    let is_generic = |inst: &Inst| match inst.op {
+        Op::Load(access) | Op::Store(access) => access.space == Space::Generic,
+        Op::Atomic(_, space) => space == Space::Generic,
+        _ => false,
+    };
+    let values = function.blocks.values().flat_map(|block| &block.insts);
+    let generic: Vec<_> = values.copied().filter(|&value| is_generic(&function[value])).collect();
+    if generic.is_empty() {
+        return;
+    }
+    let aliases = Aliases::new(function, &Cfg::new(function), false);
+    for value in generic {
+        let found = match aliases.root(function[value].args[0]) {
+            Root::Slot(_) => Some(Space::Private),
+            Root::Named(root) => {
+                match (&function[root].op, function.params().iter().position(|&param| param == root)) {
+                    (Op::VariableAddress(symbol), _) => program.variable(symbol).map(|variable| variable.space),
+                    (_, Some(index)) if let ParamKind::Pointer(space) = kernel.params[index].kind => Some(space),
+                    _ => None,
+                }
+            }
+            _ => None,
+        };
+        match (&mut function[value].op, found) {
+            (Op::Load(access) | Op::Store(access), Some(found)) => access.space = found,
+            (Op::Atomic(_, space), Some(found)) => *space = found,
+            _ => {}
+        }
+    }
+}
+
+/// Whether the kernel follows an address that it found in shared memory or made from an integer. What a launch knows
+/// of its arguments does not cover such an object.
+pub(super) fn follows_foreign_pointers(function: &Function, kernel: &Kernel) -> bool {
+    let incoming = incoming(function, &Cfg::new(function));
+    let kind =
+        |value| function.params().iter().position(|&param| param == value).map(|index| kernel.params[index].kind);
+    let accesses = function.insts().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_) | Op::Atomic(..)));
+    let (mut pending, mut seen): (Vec<_>, _) = (accesses.map(|inst| inst.args[0]).collect(), EntitySet::new());
+    while let Some(address) = pending.pop() {
+        let inst = &function[address];
+        match inst.op {
+            _ if !seen.insert(address) => {}
+            Op::SlotAddress(_) | Op::VariableAddress(_) | Op::Const(0) => {}
+            Op::Binary(PtrAdd) => pending.push(inst.args[0]),
+            Op::Select => pending.extend(&inst.args[1..]),
+            Op::Param(_) if !matches!(kind(address), Some(ParamKind::Value(_))) => pending.extend(&incoming[address]),
+            Op::Load(_)
+                if PlainAccess::of(function, address)
+                    .is_some_and(|load| matches!(kind(load.base), Some(ParamKind::Image(..)))) => {}
+            _ => return true,
+        }
+    }
+    false
+}

@@ -1,0 +1,95 @@
+//! Identities of the operations that move lanes.
+
+use oxcl_ir::{Args, Builder, Op, Type, Value};
+
+use super::Simplifier;
+
+impl Simplifier {
+    /// An operation on repeated scalars is done once.
+    pub(super) fn lanewise_on_splats(&mut self, op: &Op, args: &[Value], ty: Type) -> Option<Value> {
+        let is_splat = |&arg: &Value| matches!(self.function[arg].op, Op::Splat | Op::Const(_));
+        if !ty.is_vector() || !args.iter().all(is_splat) {
+            return None;
+        }
+        let scalars: Args = args.iter().map(|&arg| self.extract(arg, 0)).collect();
+        let once = self.emit(op.clone(), &scalars, ty.element());
+        Some(self.splat(once, ty.lanes))
+    }
+
+    pub(super) fn simplify_lanes(&mut self, op: &Op, args: &[Value], ty: Type) -> Option<Value> {
+        match *op {
+            Op::Splat => self.function.as_const(args[0]).map(|bits| self.function.constant(ty, bits)),
+            Op::Extract(lane) => self.known_lane(args[0], lane),
+            Op::Build => self.simplify_build(args, ty),
+            Op::Insert(lane) if self.is_made_of_scalars(args[0]) => {
+                let lanes: Args =
+                    (0..ty.lanes).map(|i| if i == lane { args[1] } else { self.extract(args[0], i) }).collect();
+                Some(self.build(&lanes))
+            }
+            Op::Shuffle(ref picks) => {
+                let sources: Vec<_> = picks.iter().map(|&pick| self.picked(args, pick)).collect();
+                let vector = sources[0].0;
+                if self.ty(vector) == ty && sources.iter().zip(0..).all(|(&source, lane)| source == (vector, lane)) {
+                    return Some(vector);
+                }
+                sources.iter().all(|&(vector, _)| self.is_made_of_scalars(vector)).then(|| {
+                    let lanes: Args = sources.iter().map(|&(vector, lane)| self.extract(vector, lane)).collect();
+                    self.build(&lanes)
+                })
+            }
+            Op::Any | Op::All if matches!(self.function[args[0]].op, Op::Splat | Op::Const(_)) => {
+                Some(self.extract(args[0], 0))
+            }
+            Op::Any | Op::All => {
+                let opposite = self.negated(args[0])?;
+                let dual = self.emit(if *op == Op::Any { Op::All } else { Op::Any }, &[opposite], ty);
+                Some(self.not(dual))
+            }
+            _ => None,
+        }
+    }
+
+    fn is_made_of_scalars(&self, vector: Value) -> bool {
+        matches!(self.function[vector].op, Op::Build | Op::Splat | Op::Const(_) | Op::ConstLanes(_))
+    }
+
+    /// The vector and lane that a shuffle's index names.
+    fn picked(&self, vectors: &[Value], mut index: u16) -> (Value, u16) {
+        let mut rest = vectors;
+        while index >= self.ty(rest[0]).lanes {
+            index -= self.ty(rest[0]).lanes;
+            rest = &rest[1..];
+        }
+        (rest[0], index)
+    }
+
+    fn known_lane(&mut self, vector: Value, lane: u16) -> Option<Value> {
+        if let Some(bits) = self.function.const_lane(vector, lane.into()) {
+            return Some(self.function.constant(self.ty(vector).element(), bits));
+        }
+        let inst = &self.function[vector];
+        match inst.op {
+            Op::Splat => Some(inst.args[0]),
+            Op::Build => Some(inst.args[usize::from(lane)]),
+            Op::Insert(inserted) if inserted == lane => Some(inst.args[1]),
+            Op::Insert(_) => Some(self.extract(inst.args[0], lane)),
+            Op::Shuffle(ref picks) => {
+                let (source, lane) = self.picked(&inst.args, picks[usize::from(lane)]);
+                Some(self.extract(source, lane))
+            }
+            _ => None,
+        }
+    }
+
+    fn simplify_build(&mut self, lanes: &[Value], ty: Type) -> Option<Value> {
+        if let Some(bits) = lanes.iter().map(|&lane| self.function.as_const(lane)).collect::<Option<Vec<_>>>() {
+            return Some(self.function.constant_lanes(ty, &bits));
+        }
+        if lanes.iter().all(|&lane| lane == lanes[0]) {
+            return Some(self.splat(lanes[0], ty.lanes));
+        }
+        let [vector] = self.operands(lanes[0], Op::Extract(0))?;
+        let is_in_place = |(&lane, index)| self.operands(lane, Op::Extract(index)) == Some([vector]);
+        (self.ty(vector) == ty && lanes.iter().zip(0..).all(is_in_place)).then_some(vector)
+    }
+}

@@ -1,0 +1,157 @@
+//! What is usually true of consecutive work-items: they are on one side of a bound, in one row, and not clamped.
+//!
+//! Assuming so keeps branches uniform and accesses contiguous. Each assumption is tested once a step. Where one
+//! fails, the step gives up and runs again in general code, so none is made after the step has had an effect.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use oxcl_ir::{BinaryOp, BinaryOp::*, Block, Builder, Condition, Function, Op, Space, Value};
+
+use super::shapes::{Shape, Shapes};
+use super::structure::Structure;
+use crate::simplify::Simplifier;
+use crate::ssa::{Homes, homes};
+
+const LARGEST_STRIDE: i64 = 64;
+
+/// In each, the number is the index of the linear operand.
+#[derive(Clone, Copy)]
+pub(crate) enum Assumption {
+    /// A comparison has one outcome.
+    SameOutcome(usize),
+    /// A minimum, maximum or selection picks the linear operand.
+    Picks(usize),
+    /// A division, remainder, shift or mask sees one quotient.
+    SameQuotient,
+}
+
+pub(super) struct Assumptions<'a> {
+    function: &'a Function,
+    lanes: i64,
+    before_effects: EntitySet<Value>,
+    homes: Homes,
+}
+
+impl<'a> Assumptions<'a> {
+    pub fn new(function: &'a Function, structure: &Structure, lanes: u16) -> Self {
+        let is_visible = |&value: &Value| match function[value].op {
+            Op::Store(access) => access.space != Space::Private,
+            ref other => other.has_effect(),
+        };
+        let mut follows_effect = SecondaryMap::<Block, bool>::new();
+        let order = &structure.cfg.order;
+        let mut pending: Vec<_> =
+            order.iter().copied().filter(|&block| function[block].insts.iter().any(is_visible)).collect();
+        while let Some(block) = pending.pop() {
+            pending
+                .extend(function.successors(block).filter(|&next| !std::mem::replace(&mut follows_effect[next], true)));
+        }
+        let mut before_effects = EntitySet::new();
+        for &block in order.iter().filter(|&&block| !follows_effect[block]) {
+            before_effects.extend(function[block].insts.iter().copied().take_while(|value| !is_visible(value)));
+        }
+        Self { function, lanes: lanes.into(), before_effects, homes: homes(function, &structure.cfg) }
+    }
+
+    pub fn about(&self, shapes: &Shapes, value: Value) -> Option<(Assumption, Shape)> {
+        let (function, inst) = (self.function, &self.function[value]);
+        if !self.before_effects.contains(value) || inst.args.len() < 2 {
+            return None;
+        }
+        let stride = |arg: Value| shapes.of(arg).exact_stride().filter(|stride| (1..=LARGEST_STRIDE).contains(stride));
+        let against_uniform =
+            |args: &[Value]| (0..2).find(|&side| stride(args[side]).is_some() && shapes.is_uniform(args[1 - side]));
+        let depth = |arg: Value| self.homes[arg].map_or(0, |home| shapes.structure.loops.depth(home));
+        match inst.op {
+            Op::Compare(_) => {
+                // A loop's counter sweeps past every work-item in the end, as in a triangular loop.
+                let is_swept = |side: usize| depth(inst.args[1 - side]) > depth(inst.args[side]);
+                against_uniform(&inst.args)
+                    .filter(|&side| !is_swept(side))
+                    .map(|side| (Assumption::SameOutcome(side), Shape::Uniform))
+            }
+            Op::Binary(SMin | SMax | UMin | UMax) => {
+                against_uniform(&inst.args).map(|side| (Assumption::Picks(side), shapes.of(inst.args[side])))
+            }
+            Op::Select
+                if shapes.assumed[inst.args[0]].is_some() && shapes.of(inst.args[1]) != shapes.of(inst.args[2]) =>
+            {
+                let side = (1..3).find(|&side| stride(inst.args[side]).is_some())?;
+                Some((Assumption::Picks(side), shapes.of(inst.args[side])))
+            }
+            Op::Binary(op @ (SDiv | UDiv | SRem | URem | LShr | AShr | And)) if shapes.is_uniform(inst.args[1]) => {
+                let span = stride(inst.args[0])? * self.lanes;
+                let is_usual = match function.as_signed(inst.args[1]) {
+                    Some(operand) => {
+                        constant_divisor(op, operand).is_some_and(|divisor| divisor % span == 0 || divisor >= 4 * span)
+                    }
+                    None => matches!(op, SDiv | UDiv | SRem | URem),
+                };
+                let shape = if matches!(op, SRem | URem | And) { shapes.of(inst.args[0]) } else { Shape::Uniform };
+                is_usual.then_some((Assumption::SameQuotient, shape))
+            }
+            _ => None,
+        }
+    }
+}
+
+fn constant_divisor(op: BinaryOp, operand: i64) -> Option<i64> {
+    match op {
+        LShr | AShr => (operand < 31).then(|| 1 << operand),
+        And => operand.checked_add(1).filter(|size| size.count_ones() == 1),
+        _ => Some(operand),
+    }
+    .filter(|&divisor| divisor > 0)
+}
+
+impl Assumption {
+    pub fn linear_operand(self) -> usize {
+        match self {
+            Self::SameOutcome(side) | Self::Picks(side) => side,
+            Self::SameQuotient => 0,
+        }
+    }
+
+    /// The conditions, on the operands' first lanes, under which the assumption fails. The linear operand's last
+    /// lane exceeds its first by `span`.
+    pub fn failures(self, out: &mut Simplifier, op: &Op, args: &[Value], span: i64) -> Vec<Value> {
+        let side = self.linear_operand();
+        let first = args[side];
+        if *op == Op::Select {
+            return vec![if side == 1 { out.not(args[0]) } else { args[0] }];
+        }
+        let (other, ty) = (args[1 - side], out.ty(first));
+        let (last, span) = (out.binary_imm(Add, first, span), out.int(ty, span));
+        let is_signed =
+            matches!(op, Op::Compare(Condition::SLt | Condition::SLe) | Op::Binary(SMin | SMax | SDiv | SRem));
+        let less = if is_signed { Condition::SLt } else { Condition::ULt };
+        let cannot_wrap = out.is_unsigned(first) && out.is_unsigned(last);
+        let mut failures = if cannot_wrap { Vec::new() } else { vec![out.compare(less, last, first)] };
+        match *op {
+            Op::Compare(condition) => {
+                // The outcome changes at the lane that equals the bound, or at the one after it.
+                let distance = out.binary(Sub, other, first);
+                if matches!(condition, Condition::Eq | Condition::Ne) {
+                    return vec![out.compare(Condition::ULe, distance, span)];
+                }
+                let changes_at_bound = matches!(condition, Condition::SLt | Condition::ULt) == (side == 0);
+                let lanes_before = out.binary_imm(Sub, distance, changes_at_bound.into());
+                failures.push(out.compare(Condition::ULt, lanes_before, span));
+            }
+            Op::Binary(SMin | UMin) => failures.push(out.compare(less, other, last)),
+            Op::Binary(SMax | UMax) => failures.push(out.compare(less, first, other)),
+            Op::Binary(op) => {
+                let constant = out.function().as_signed(other).and_then(|operand| constant_divisor(op, operand));
+                let divisor = constant.map_or(other, |divisor| out.int(ty, divisor));
+                let remainder = out.binary(if is_signed { SRem } else { URem }, first, divisor);
+                let end = out.binary(Add, remainder, span);
+                failures.push(out.compare(Condition::ULe, divisor, end));
+                if is_signed {
+                    let either = out.binary(Or, first, divisor);
+                    failures.push(out.compare_imm(Condition::SLt, either, 0));
+                }
+            }
+            _ => {}
+        }
+        failures
+    }
+}

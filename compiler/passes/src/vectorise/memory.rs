@@ -1,0 +1,147 @@
+//! Widens loads and stores into the cheapest form that their addresses allow.
+
+use oxcl_ir::{Access, Args, BinaryOp::*, Builder, Op, Scalar, Space, Spread, Type, Value};
+
+use super::shapes::Shape;
+use super::widen::{Mask, Widener};
+
+/// Where the lanes' elements are.
+enum Layout {
+    Contiguous(Value),
+    /// Lane 0 has the highest address; this is the lowest.
+    Reversed(Value),
+    Spread([Value; 2], Spread),
+}
+
+/// Whether a whole vector may be accessed for the sake of some of its lanes: no other thread sees this memory, and
+/// it is padded.
+fn is_own(access: Access) -> bool {
+    matches!(access.space, Space::Local | Space::Private)
+}
+
+impl Widener<'_> {
+    fn layout(&mut self, address: Value, ty: Type, mask: Mask) -> Layout {
+        let (bytes, fields) = (i64::from(ty.bytes()), ty.lanes as u8);
+        match self.shapes.of(address) {
+            Shape::Linear { stride: Some(stride), .. } if stride.abs() == bytes && fields == 1 => {
+                let first = self.first_lane(address);
+                match stride > 0 {
+                    true => Layout::Contiguous(first),
+                    false => Layout::Reversed(self.out.offset(first, stride * i64::from(self.lanes - 1))),
+                }
+            }
+            // A lane that is off may have wrapped by any amount.
+            Shape::Linear { stride: None, exact: false } if mask.is_some() => self.indexed_layout(address, fields),
+            Shape::Linear { .. } | Shape::Uniform => {
+                Layout::Spread([self.first_lane(address), self.stride(address)], Spread { scale: 1, fields })
+            }
+            _ => self.indexed_layout(address, fields),
+        }
+    }
+
+    fn indexed_layout(&mut self, address: Value, fields: u8) -> Layout {
+        let (base, indices, scale) = self.as_indexed(address);
+        Layout::Spread([base, indices], Spread { scale, fields })
+    }
+
+    /// The address as a uniform base plus scaled indices, of 32 bits where they are within one small object.
+    pub fn as_indexed(&mut self, address: Value) -> (Value, Value, u8) {
+        let source = self.source;
+        let (mut root, mut terms) = (address, Vec::new());
+        while source[root].op == Op::Binary(PtrAdd) && !self.shapes.is_uniform(root) {
+            terms.push(source[root].args[1]);
+            root = source[root].args[0];
+        }
+        if !self.small_objects || !self.shapes.is_uniform(root) || terms.is_empty() {
+            return (self.out.int(Type::PTR, 0), self.vector(address), 1);
+        }
+        let (mut base, mut scaled) = (self.first_lane(root), Vec::new());
+        for term in terms.into_iter().rev() {
+            let constant = source[term].args.get(1).and_then(|&amount| source.as_signed(amount));
+            match (&source[term].op, constant) {
+                _ if self.shapes.is_uniform(term) => {
+                    let offset = self.first_lane(term);
+                    base = self.out.binary(PtrAdd, base, offset);
+                }
+                (Op::Binary(Shl), Some(count)) => scaled.push((source[term].args[0], 1 << count)),
+                (Op::Binary(Mul), Some(factor)) => scaled.push((source[term].args[0], factor)),
+                _ => scaled.push((term, 1)),
+            }
+        }
+        let scale = 1 << scaled.iter().fold(8, |bits, (_, factor)| bits | factor).trailing_zeros();
+        let mut indices = self.out.int(Type::new(Scalar::I32, self.lanes), 0);
+        for (index, factor) in scaled {
+            let index = self.vector(index);
+            let index = self.out.resize(index, Scalar::I32, true);
+            let index = self.out.binary_imm(Mul, index, factor / scale);
+            indices = self.out.binary(Add, indices, index);
+        }
+        (base, indices, scale as u8)
+    }
+
+    fn reversed(&mut self, vector: Value) -> Value {
+        self.out.shuffle(&[vector], (0..self.lanes).rev())
+    }
+
+    pub fn load(&mut self, access: Access, address: Value, ty: Type, mask: Mask) -> Value {
+        let (layout, wide) = (self.layout(address, ty, mask), self.wide_type(ty));
+        let near_mask = mask.filter(|_| !is_own(access));
+        match layout {
+            Layout::Contiguous(first) => self.masked(Op::Load(access), &[first], near_mask, wide),
+            Layout::Reversed(lowest) => {
+                let mask = near_mask.map(|mask| self.reversed(mask));
+                let loaded = self.masked(Op::Load(access), &[lowest], mask, wide);
+                self.reversed(loaded)
+            }
+            Layout::Spread(place, spread) => self.masked(Op::Gather(access, spread), &place, mask, wide),
+        }
+    }
+
+    pub fn store(&mut self, access: Access, address: Value, value: Value, mask: Mask) -> Value {
+        if self.shapes.is_uniform(address) && self.shapes.is_uniform(value) {
+            let args = [self.first_lane(address), self.first_lane(value)];
+            return self.out.emit(Op::Store(access), &args, Type::VOID);
+        }
+        let (layout, lanes) = (self.layout(address, self.source.ty(value), mask), self.vector(value));
+        match layout {
+            Layout::Contiguous(first) => self.store_contiguous(access, first, lanes, mask),
+            Layout::Reversed(lowest) => {
+                let (lanes, mask) = (self.reversed(lanes), mask.map(|mask| self.reversed(mask)));
+                self.store_contiguous(access, lowest, lanes, mask)
+            }
+            Layout::Spread([base, step], spread) => self.store_under(
+                Op::Scatter(access, spread),
+                &[base, step, lanes],
+                mask.filter(|_| spread.fields > 1),
+                mask,
+            ),
+        }
+    }
+
+    fn store_contiguous(&mut self, access: Access, address: Value, lanes: Value, mask: Mask) -> Value {
+        let Some(mask) = mask.filter(|_| is_own(access)) else {
+            return self.store_under(Op::Store(access), &[address, lanes], mask, mask);
+        };
+        let before = self.out.load(access, address, self.out.ty(lanes));
+        let blended = self.out.select(mask, lanes, before);
+        self.out.emit(Op::Store(access), &[address, blended], Type::VOID)
+    }
+
+    /// Masked stores are slow and masks are mostly full, so with `tested` there is a plain store for that case.
+    fn store_under(&mut self, op: Op, args: &[Value], tested: Mask, mask: Mask) -> Value {
+        let Some(tested) = tested else { return self.masked(op, args, mask, Type::VOID) };
+        let is_full = self.out.emit(Op::All, &[tested], Type::BOOL);
+        let join = self.out.add_block();
+        for (side, mask) in self.out.fork(is_full).into_iter().zip([None, mask]) {
+            self.out.switch_to(side);
+            self.masked(op.clone(), args, mask, Type::VOID);
+            self.out.jump(join, &[]);
+        }
+        self.out.switch_to(join);
+        is_full
+    }
+
+    fn masked(&mut self, op: Op, args: &[Value], mask: Mask, ty: Type) -> Value {
+        self.out.emit(op, &args.iter().copied().chain(mask).collect::<Args>(), ty)
+    }
+}

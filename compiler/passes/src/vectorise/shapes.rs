@@ -1,0 +1,162 @@
+//! How each value differs among the work-items that run together.
+
+use cranelift_entity::SecondaryMap;
+use oxcl_ir::{BinaryOp::*, Cast, Function, Inst, Op, Scalar, Terminator, Value};
+
+use super::assumptions::{Assumption, Assumptions};
+use super::structure::Structure;
+use crate::prune::incoming;
+use crate::simplify::Facts;
+
+/// Past this, lanes of a 32-bit index could be on both sides of a wrap.
+const LARGEST_EXTENDED_STRIDE: u64 = 1 << 16;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub(crate) enum Shape {
+    /// Not reached yet by the analysis.
+    #[default]
+    Pending,
+    Uniform,
+    /// Each lane exceeds the last by the stride, in wrapping arithmetic. A stride of `None` is known at run time.
+    ///
+    /// An inexact value was extended from 32 bits. It is linear unless that wrapped, which a valid address did not.
+    Linear {
+        stride: Option<i64>,
+        exact: bool,
+    },
+    Varying,
+}
+
+impl Shape {
+    pub const UNIT: Self = Self::Linear { stride: Some(1), exact: true };
+
+    fn as_linear(self) -> Option<(Option<i64>, bool)> {
+        match self {
+            Self::Uniform => Some((Some(0), true)),
+            Self::Linear { stride, exact } => Some((stride, exact)),
+            _ => None,
+        }
+    }
+
+    /// The stride, if it is constant, not zero, and exact.
+    pub fn exact_stride(self) -> Option<i64> {
+        if let Self::Linear { stride, exact: true } = self { stride } else { None }
+    }
+
+    fn meet(self, other: Self) -> Self {
+        match (self.as_linear(), other.as_linear()) {
+            _ if self == Self::Pending || self == other => other,
+            _ if other == Self::Pending => self,
+            (Some((a, x)), Some((b, y))) => Self::Linear { stride: a.filter(|_| a == b), exact: x && y },
+            _ => Self::Varying,
+        }
+    }
+}
+
+pub(crate) struct Shapes<'a> {
+    function: &'a Function,
+    pub structure: Structure,
+    shapes: SecondaryMap<Value, Shape>,
+    pub facts: SecondaryMap<Value, Facts>,
+    pub assumed: SecondaryMap<Value, Option<Assumption>>,
+}
+
+pub(crate) struct Setting<'a> {
+    /// The shape of an instruction, where it does not follow from the operands.
+    pub source: &'a dyn Fn(&Inst) -> Option<Shape>,
+    /// Whether no object has 2 GiB.
+    pub small_objects: bool,
+    /// The number of lanes, if the code may assume what is usual and give up where that fails.
+    pub speculate_on: Option<u16>,
+}
+
+impl<'a> Shapes<'a> {
+    /// The function must be canonical, with closed loops.
+    pub fn new(function: &'a Function, setting: &Setting) -> Self {
+        let structure = Structure::new(function);
+        let incoming = incoming(function, &structure.cfg);
+        let order = structure.loops.order.clone();
+        let assumptions = setting.speculate_on.map(|lanes| Assumptions::new(function, &structure, lanes));
+        let facts = Facts::of_all(function, &order);
+        let mut this = Self { function, structure, shapes: SecondaryMap::new(), facts, assumed: SecondaryMap::new() };
+        function.params().iter().for_each(|&param| this.shapes[param] = Shape::Uniform);
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &block in &order {
+                for &param in &function[block].params {
+                    let met = incoming[param].iter().fold(this.shapes[param], |shape, &arg| shape.meet(this.of(arg)));
+                    let shape = if this.structure.places[block].waits { Shape::Varying } else { met };
+                    changed |= std::mem::replace(&mut this.shapes[param], shape) != shape;
+                }
+                for &value in &function[block].insts {
+                    let assumed = assumptions.as_ref().and_then(|assumptions| assumptions.about(&this, value));
+                    this.assumed[value] = assumed.map(|(assumption, _)| assumption);
+                    let given = assumed.map(|(_, shape)| shape).or_else(|| (setting.source)(&function[value]));
+                    this.shapes[value] = given.unwrap_or_else(|| this.derive(&function[value], setting));
+                }
+            }
+            let is_divergent = |value: Value| !function[value].op.is_const() && this.shapes[value] != Shape::Uniform;
+            changed |= this.structure.propagate(function, &is_divergent);
+        }
+        this
+    }
+
+    pub fn of(&self, value: Value) -> Shape {
+        if self.function[value].op.is_const() { Shape::Uniform } else { self.shapes[value] }
+    }
+
+    pub fn is_uniform(&self, value: Value) -> bool {
+        self.of(value) == Shape::Uniform
+    }
+
+    /// Whether lanes may leave the block by different edges.
+    pub fn diverges(&self, terminator: &Terminator) -> bool {
+        matches!(*terminator, Terminator::Branch(condition, _) if !self.is_uniform(condition))
+    }
+
+    fn derive(&self, inst: &Inst, setting: &Setting) -> Shape {
+        if matches!(inst.op, Op::Atomic(..) | Op::Printf | Op::CallHost) {
+            Shape::Varying
+        } else if inst.args.iter().all(|&arg| self.is_uniform(arg)) {
+            Shape::Uniform
+        } else if matches!(inst.ty.scalar, Scalar::I32 | Scalar::I64) && !inst.ty.is_vector() {
+            self.linear(inst, setting).unwrap_or(Shape::Varying)
+        } else {
+            Shape::Varying
+        }
+    }
+
+    fn linear(&self, inst: &Inst, setting: &Setting) -> Option<Shape> {
+        let operand = |index: usize| self.of(inst.args[index]).as_linear();
+        let (stride, exact) = match inst.op {
+            Op::Binary(op @ (Add | PtrAdd | Sub)) => {
+                let ((a, x), (b, y)) = (operand(0)?, operand(1)?);
+                (a.zip(b).map(|(a, b)| if op == Sub { a.wrapping_sub(b) } else { a.wrapping_add(b) }), x && y)
+            }
+            Op::Binary(op @ (Mul | Shl)) if self.is_uniform(inst.args[1]) => {
+                let (stride, exact) = operand(0)?;
+                let scale = |(stride, by): (i64, i64)| {
+                    if op == Mul { stride.wrapping_mul(by) } else { stride.wrapping_shl(by as u32) }
+                };
+                (stride.zip(self.function.as_signed(inst.args[1])).map(scale), exact)
+            }
+            Op::Binary(Mul) if self.is_uniform(inst.args[0]) => (None, operand(1)?.1),
+            Op::Cast(Cast::Narrow) => (operand(0)?.0, true),
+            Op::Cast(Cast::Sext | Cast::Zext) => {
+                let (stride, _) = operand(0)?;
+                let is_near = stride.is_some_and(|stride| stride.unsigned_abs() <= LARGEST_EXTENDED_STRIDE);
+                // Lanes that all lie in half of the range, a small step apart, cannot have wrapped.
+                let exact = is_near && self.facts[inst.args[0]].max <= i32::MAX as u64;
+                (exact || setting.small_objects).then_some((stride.filter(|_| is_near), exact))?
+            }
+            Op::Select if self.is_uniform(inst.args[0]) => {
+                return Some(self.of(inst.args[1]).meet(self.of(inst.args[2])));
+            }
+            _ => return None,
+        };
+        Some(match stride.map(|stride| inst.ty.scalar.signed(stride as u64)) {
+            Some(0) if exact => Shape::Uniform,
+            stride => Shape::Linear { stride: stride.filter(|&stride| stride != 0), exact },
+        })
+    }
+}

@@ -1,0 +1,122 @@
+//! Estimates how well a function would vectorise.
+
+use cranelift_entity::SecondaryMap;
+use oxcl_ir::{AtomicOp, Block, Function, Op, Value};
+
+use super::shapes::{Shape, Shapes};
+use crate::cost;
+use crate::ssa::homes;
+
+/// How many times a loop is taken to run.
+const TRIPS: f32 = 8.0;
+const LARGEST_PRIVATE_BYTES: u64 = 1 << 18;
+
+/// Why work-items cannot run side by side.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Obstacle {
+    #[error("a loop may wait for another work-item")]
+    SpinLoop,
+    #[error("a work-item has over {LARGEST_PRIVATE_BYTES} bytes of private arrays")]
+    PrivateMemory,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Survey {
+    pub obstacle: Option<Obstacle>,
+    /// Of a step of eight lanes, in simple operations.
+    pub cost: f32,
+    /// The most 32-bit words that a work-item holds at once in the hottest code.
+    pub live_words: u32,
+}
+
+pub(crate) fn weighted_cost(function: &Function, depth: impl Fn(Block) -> u32, of: impl Fn(Value) -> f32) -> f32 {
+    let block_cost = |(block, data): (Block, &oxcl_ir::BlockData)| {
+        data.insts.iter().map(|&value| of(value)).sum::<f32>() * TRIPS.powi(depth(block).min(6) as i32)
+    };
+    function.blocks.iter().map(block_cost).sum()
+}
+
+impl Survey {
+    pub(super) fn new(function: &Function, shapes: &Shapes) -> Self {
+        let loops = &shapes.structure.loops;
+        let private_bytes: u64 = function.slots.values().map(|slot| slot.bytes).sum();
+        let obstacle = (private_bytes > LARGEST_PRIVATE_BYTES).then_some(Obstacle::PrivateMemory);
+        let deepest = loops.order.iter().map(|&block| loops.depth(block)).max().unwrap_or(0);
+        let hottest = loops.order.iter().filter(|&&block| loops.depth(block) == deepest);
+        Self {
+            obstacle: obstacle.or(spins(function, shapes).then_some(Obstacle::SpinLoop)),
+            cost: weighted_cost(function, |block| loops.depth(block), |value| step_cost(function, shapes, value)),
+            live_words: live_words(function, shapes, hottest.copied()),
+        }
+    }
+}
+
+fn step_cost(function: &Function, shapes: &Shapes, value: Value) -> f32 {
+    let inst = &function[value];
+    match inst.op {
+        Op::Load(_) | Op::Store(_) => {
+            let bytes = function.ty(inst.args.get(1).copied().unwrap_or(value)).bytes();
+            match shapes.of(inst.args[0]) {
+                Shape::Uniform => 1.0,
+                Shape::Linear { stride: Some(stride), .. } if stride.unsigned_abs() == bytes.into() => 1.0,
+                Shape::Linear { stride: Some(-64..=64), .. } => 4.0,
+                _ if inst.args.len() == 1 => 12.0,
+                _ => 16.0,
+            }
+        }
+        _ if shapes.of(value) != Shape::Varying => 0.4,
+        _ => (cost::of(inst) * inst.ty.bytes().div_ceil(4).max(1)) as f32,
+    }
+}
+
+/// Scans the blocks as if they were one, and counts a value that comes from elsewhere as held in memory.
+fn live_words(function: &Function, shapes: &Shapes, blocks: impl DoubleEndedIterator<Item = Block> + Clone) -> u32 {
+    let mut words = SecondaryMap::<Value, u32>::new();
+    for &value in blocks.clone().flat_map(|block| function[block].params.iter().chain(&function[block].insts)) {
+        if shapes.of(value) == Shape::Varying && !is_address_arithmetic(function, value) {
+            words[value] = function.ty(value).bytes().div_ceil(4).max(1);
+        }
+    }
+    let mut is_live = SecondaryMap::<Value, bool>::new();
+    let (mut live, mut most) = (0, 0);
+    let mut mark = |value: Value, now: bool| {
+        if std::mem::replace(&mut is_live[value], now) != now {
+            live = if now { live + words[value] } else { live - words[value] };
+            most = most.max(live);
+        }
+    };
+    for block in blocks.rev() {
+        function[block].terminator.values().for_each(|value| mark(value, true));
+        for &value in function[block].insts.iter().rev() {
+            mark(value, false);
+            function[value].args.iter().for_each(|&arg| mark(arg, true));
+        }
+        function[block].params.iter().for_each(|&param| mark(param, false));
+    }
+    most
+}
+
+fn is_address_arithmetic(function: &Function, value: Value) -> bool {
+    function[value].op == Op::Binary(oxcl_ir::BinaryOp::PtrAdd)
+}
+
+/// Whether a loop polls one address. The lane that it waits for might be in the same step, and so never run.
+fn spins(function: &Function, shapes: &Shapes) -> bool {
+    let loops = &shapes.structure.loops;
+    let homes = homes(function, &shapes.structure.cfg);
+    loops.order.iter().any(|&block| {
+        let Some(around) = loops.of(block) else { return false };
+        let is_invariant = |value: Value| homes[value].is_none_or(|home| !loops.contains(around, home));
+        function[block].insts.iter().map(|&value| &function[value]).any(|inst| {
+            let polls = match inst.op {
+                Op::Load(access) => access.volatile && access.space != oxcl_ir::Space::Private,
+                Op::Atomic(AtomicOp::Add | AtomicOp::Sub, _) => function.as_const(inst.args[1]) == Some(0),
+                // One that expects what it last saw always lets some lane through.
+                Op::Atomic(AtomicOp::CompareExchange, _) => is_invariant(inst.args[1]),
+                Op::Atomic(op, _) => matches!(op, AtomicOp::Load | AtomicOp::Exchange | AtomicOp::Or | AtomicOp::And),
+                _ => false,
+            };
+            polls && is_invariant(inst.args[0])
+        })
+    })
+}

@@ -1,0 +1,269 @@
+//! Emits the scopes of [`Structure`](super::structure::Structure) for several work-items at once.
+//!
+//! No code runs with every lane off, so a uniform address is always one that some work-item uses.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use oxcl_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Scalar, Terminator, Type, Value};
+
+use super::shapes::{Shape, Shapes};
+use super::values::Wide;
+use crate::simplify::Simplifier;
+use crate::ssa;
+
+/// The lanes that are on; `None` for all.
+pub(super) type Mask = Option<Value>;
+
+pub(super) struct Widener<'a> {
+    pub source: &'a Function,
+    pub shapes: &'a Shapes<'a>,
+    pub out: Simplifier,
+    pub lanes: u16,
+    pub small_objects: bool,
+    pub values: SecondaryMap<Value, Option<Wide>>,
+    pub is_used: EntitySet<Value>,
+    /// Where the edges to each open label and loop lead.
+    targets: SecondaryMap<Block, Option<Block>>,
+    has_arrivals: SecondaryMap<Block, bool>,
+    /// The blocks at which lanes wait, the innermost last.
+    waiting: Vec<Block>,
+    gives_up: Option<Block>,
+}
+
+pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: u16, small_objects: bool) -> Function {
+    let mut out = Simplifier::new(&source.param_types(), Type::VOID);
+    out.function_mut().slots = source.slots.clone();
+    let (mut values, targets, has_arrivals, waiting) = <(SecondaryMap<_, _>, _, _, _)>::default();
+    source.params().iter().zip(out.params()).for_each(|(&param, new)| values[param] = Some(Wide::Uniform(new)));
+    let mut is_used = EntitySet::new();
+    is_used.extend(source.insts().flat_map(|inst| inst.args.iter().copied()));
+    is_used.extend(source.blocks.values().flat_map(|block| block.terminator.values()));
+    let mut widener = Widener {
+        source,
+        shapes,
+        out,
+        lanes,
+        small_objects,
+        values,
+        is_used,
+        targets,
+        has_arrivals,
+        waiting,
+        gives_up: None,
+    };
+    widener.block(Function::ENTRY, None);
+    if let Some(block) = widener.gives_up {
+        widener.out.switch_to(block);
+        widener.out.emit(Op::GiveUp, &[], Type::VOID);
+        widener.out.terminate(Terminator::Return(None));
+    }
+    let mut function = widener.out.finish();
+    ssa::construct(&mut function);
+    function
+}
+
+impl Widener<'_> {
+    pub fn give_up_if(&mut self, failure: Value) {
+        if self.out.decided(failure) != Some(false) {
+            let target = *self.gives_up.get_or_insert_with(|| self.out.add_block());
+            self.out.function_mut()[target].cold = true;
+            self.leave_if(failure, target, true);
+        }
+    }
+
+    fn leave_if(&mut self, condition: Value, target: Block, is_rare: bool) {
+        let [leaves, stays] = self.out.fork(condition);
+        self.out.function_mut()[leaves].cold = is_rare;
+        self.out.switch_to(leaves);
+        self.out.jump(target, &[]);
+        self.out.switch_to(stays);
+    }
+
+    /// Where control goes when the lanes at hand are done.
+    fn next_waiting(&self) -> Block {
+        *self.waiting.last().expect("lanes that are off wait somewhere")
+    }
+
+    fn skip_if_empty(&mut self, mask: Value) {
+        let any = self.out.emit(Op::Any, &[mask], Type::BOOL);
+        let none = self.out.not(any);
+        self.leave_if(none, self.next_waiting(), false);
+    }
+
+    fn mask_type(&self) -> Type {
+        Type::new(Scalar::Bool, self.lanes)
+    }
+
+    /// Registers are numbered by the source's values, three each, and then by its blocks, two each.
+    fn mask_register(&self, block: Block, of_loop: bool) -> u32 {
+        3 * self.source.values.len() as u32 + 2 * block.as_u32() + u32::from(of_loop)
+    }
+
+    fn get_mask(&mut self, block: Block, of_loop: bool) -> Value {
+        self.out.emit(Op::Get(self.mask_register(block, of_loop)), &[], self.mask_type())
+    }
+
+    fn set_mask(&mut self, block: Block, of_loop: bool, mask: Mask) {
+        let mask = mask.unwrap_or_else(|| self.out.int(self.mask_type(), 1));
+        self.out.emit(Op::Set(self.mask_register(block, of_loop)), &[mask], Type::VOID);
+    }
+
+    fn block(&mut self, block: Block, outer_mask: Mask) {
+        let (source, shapes) = (self.source, self.shapes);
+        let place = &shapes.structure.places[block];
+        self.open(&place.outer_labels);
+        let mut mask = outer_mask;
+        if shapes.structure.loops.headed_by(block).is_some() {
+            let header = self.out.add_block();
+            self.targets[block] = Some(header);
+            self.set_mask(block, true, mask);
+            self.out.jump(header, &[]);
+            self.out.enter_loop(header);
+            if place.loop_loses_lanes {
+                mask = Some(self.get_mask(block, true));
+            }
+        }
+        if block != Function::ENTRY {
+            source[block].params.iter().for_each(|&param| self.read_param(param));
+        }
+        self.open(&place.inner_labels);
+        for &value in &source[block].insts {
+            self.out.location = source[value].location;
+            self.values[value] = Some(self.inst(value, mask));
+        }
+        match &source[block].terminator {
+            Terminator::Jump(edge) => self.edge(block, edge, mask, mask),
+            branch @ Terminator::Branch(condition, edges) if shapes.diverges(branch) => {
+                self.diverge(block, *condition, edges, mask)
+            }
+            Terminator::Branch(condition, edges) => {
+                let condition = self.first_lane(*condition);
+                for (side, edge) in self.out.fork(condition).into_iter().zip(edges) {
+                    self.out.switch_to(side);
+                    self.edge(block, edge, mask, mask);
+                }
+            }
+            _ => match self.waiting.last() {
+                Some(&next) => self.out.jump(next, &[]),
+                None => self.out.terminate(Terminator::Return(None)),
+            },
+        }
+        self.close(&place.inner_labels, mask);
+        self.close(&place.outer_labels, outer_mask);
+    }
+
+    fn open(&mut self, labels: &[Block]) {
+        for &label in labels.iter().rev() {
+            let target = self.out.add_block();
+            self.targets[label] = Some(target);
+            if self.shapes.structure.places[label].waits {
+                self.waiting.push(target);
+                let none = self.out.int(self.mask_type(), 0);
+                self.set_mask(label, false, Some(none));
+                // Otherwise a loop around the label would carry the last trip's values.
+                for &param in &self.source[label].params {
+                    let zero = self.out.int(self.source.ty(param).with_lanes(self.lanes), 0);
+                    self.out.emit(Op::Set(3 * param.as_u32()), &[zero], Type::VOID);
+                }
+            }
+        }
+    }
+
+    fn close(&mut self, labels: &[Block], scope_mask: Mask) {
+        for &label in labels {
+            let place = &self.shapes.structure.places[label];
+            self.out.switch_to(self.targets[label].expect("the label is open"));
+            self.waiting.truncate(self.waiting.len() - usize::from(place.waits));
+            let arrived = place.loses_lanes.then(|| self.get_mask(label, false));
+            if let Some(arrived) = arrived.filter(|_| place.waits) {
+                self.skip_if_empty(arrived);
+            }
+            self.block(label, arrived.or(scope_mask));
+        }
+    }
+
+    fn diverge(&mut self, block: Block, condition: Value, edges: &[Edge; 2], mask: Mask) {
+        let structure = &self.shapes.structure;
+        let condition = self.vector(condition);
+        let tests = [condition, self.out.not(condition)];
+        let first = structure.first_side(self.source, edges);
+        let second_side = self.out.add_block();
+        self.waiting.push(second_side);
+        for side in [first, 1 - first] {
+            let side_mask = mask.map_or(tests[side], |mask| self.out.binary(BinaryOp::And, mask, tests[side]));
+            match structure.bare_break(self.source, &edges[side]).filter(|edge| structure.places[edge.to].waits) {
+                // The second side's lanes have not arrived yet, so what they are given now does no harm.
+                Some(edge) => {
+                    self.edge(block, edge, Some(side_mask), if side == first { mask } else { Some(side_mask) })
+                }
+                None => {
+                    self.skip_if_empty(side_mask);
+                    self.edge(block, &edges[side], Some(side_mask), Some(side_mask));
+                }
+            }
+            if side == first {
+                self.waiting.pop();
+                self.out.switch_to(second_side);
+            }
+        }
+    }
+
+    /// Takes the lanes of `mask` along an edge. Its arguments may also go to the other lanes of `written`.
+    fn edge(&mut self, from: Block, edge: &Edge, mask: Mask, written: Mask) {
+        let structure = &self.shapes.structure;
+        let (place, goes_round) = (&structure.places[edge.to], structure.cfg.is_back_edge(from, edge.to));
+        let waits = place.waits && !goes_round;
+        let may_repeat = structure.loops.of(from).is_some_and(|around| !structure.loops.contains(around, edge.to));
+        let is_first = !std::mem::replace(&mut self.has_arrivals[edge.to], true) && !may_repeat;
+        for (&param, &arg) in self.source[edge.to].params.iter().zip(&edge.args) {
+            self.write_param(param, arg, written.filter(|_| waits && !is_first));
+        }
+        if waits {
+            let before = self.get_mask(edge.to, false);
+            let arrived = mask.map(|mask| self.out.binary(BinaryOp::Or, before, mask));
+            self.set_mask(edge.to, false, arrived);
+            self.out.jump(self.next_waiting(), &[]);
+        } else if goes_round || place.is_label {
+            self.set_mask(edge.to, goes_round, mask);
+            self.out.jump(self.targets[edge.to].expect("the scope is open"), &[]);
+        } else {
+            self.block(edge.to, mask);
+        }
+    }
+
+    /// With a mask, the other lanes keep what they were given before.
+    fn write_param(&mut self, param: Value, arg: Value, mask: Mask) {
+        let register = 3 * param.as_u32();
+        let shape = self.shapes.of(param);
+        if matches!(shape, Shape::Varying | Shape::Linear { exact: false, .. }) {
+            let mut lanes = self.vector(arg);
+            if let Some(mask) = mask {
+                let before = self.out.emit(Op::Get(register), &[], self.out.ty(lanes));
+                lanes = self.out.select(mask, lanes, before);
+            }
+            self.out.emit(Op::Set(register), &[lanes], Type::VOID);
+        }
+        if shape != Shape::Varying {
+            let first = self.first_lane(arg);
+            self.out.emit(Op::Set(register + 1), &[first], Type::VOID);
+        }
+        if let Shape::Linear { stride: None, .. } = shape {
+            let stride = self.stride(arg);
+            self.out.emit(Op::Set(register + 2), &[stride], Type::VOID);
+        }
+    }
+
+    fn read_param(&mut self, param: Value) {
+        let (ty, lanes) = (self.source.ty(param), self.lanes);
+        let get = |out: &mut Simplifier, part: u32, ty| out.emit(Op::Get(3 * param.as_u32() + part), &[], ty);
+        let out = &mut self.out;
+        self.values[param] = Some(match self.shapes.of(param) {
+            Shape::Linear { stride, exact } => Wide::Linear {
+                first: get(out, 1, ty),
+                stride: if let Some(stride) = stride { out.int(ty, stride) } else { get(out, 2, ty) },
+                lanes: (!exact).then(|| get(out, 0, ty.with_lanes(lanes))),
+            },
+            Shape::Uniform => Wide::Uniform(get(out, 1, ty)),
+            _ => Wide::Varying(get(out, 0, ty.with_lanes(lanes))),
+        });
+    }
+}
