@@ -38,8 +38,8 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
         let error = command.exec();
         return Ok(report_not_started(&command, &error));
     }
-    let status = match command.spawn() {
-        Ok(child) => supervise::wait(child)?,
+    let status = match supervise::run(&mut command) {
+        Ok(status) => status,
         Err(error) => return Ok(report_not_started(&command, &error)),
     };
     recording.map(Recording::finish).transpose()?;

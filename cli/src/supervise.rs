@@ -2,8 +2,8 @@
 
 use std::io;
 use std::mem::MaybeUninit;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, ExitCode, ExitStatus};
+use std::os::unix::process::{CommandExt, ExitStatusExt};
+use std::process::{Command, ExitCode, ExitStatus};
 use std::ptr::null_mut;
 
 use libc::*;
@@ -21,9 +21,19 @@ fn change_mask(how: c_int, signals: &[c_int]) -> sigset_t {
     }
 }
 
-/// Passes on the signals that other processes send meanwhile. A terminal signals the program by itself.
-pub fn wait(mut child: Child) -> io::Result<ExitStatus> {
-    let awaited = change_mask(SIG_BLOCK, &[SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM]);
+const AWAITED: [c_int; 8] = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
+
+/// Runs the program, and passes on the signals that other processes send. A terminal signals the program by itself.
+pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
+    let awaited = change_mask(SIG_BLOCK, &AWAITED);
+    // SAFETY: changing the mask is safe between `fork` and `exec`.
+    unsafe {
+        command.pre_exec(|| {
+            change_mask(SIG_UNBLOCK, &AWAITED);
+            Ok(())
+        })
+    };
+    let mut child = command.spawn()?;
     loop {
         if let Some(status) = child.try_wait()? {
             return Ok(status);

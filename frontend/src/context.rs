@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use opencl_sys::*;
 use parking_lot::Mutex;
@@ -28,6 +29,8 @@ pub struct ContextData {
     pub(crate) notify: Option<Notify>,
     /// By address.
     svm: Mutex<BTreeMap<usize, SvmAllocation>>,
+    /// Whether `CL_MEM_SVM_ATOMICS` has ever been asked for.
+    svm_atomics: AtomicBool,
     pub destructors: Destructors,
 }
 
@@ -63,6 +66,7 @@ impl Context {
             properties: list.to_vec(),
             notify,
             svm: Mutex::default(),
+            svm_atomics: AtomicBool::new(false),
             destructors: Destructors::default(),
         }))
     }
@@ -107,6 +111,7 @@ impl Context {
             ensure!(is_fine, CL_INVALID_VALUE, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
             let has_atomics = self.devices[0].svm_capabilities() & CL_DEVICE_SVM_ATOMICS != 0;
             ensure!(has_atomics, CL_INVALID_VALUE, "the device has no SVM atomics");
+            self.svm_atomics.store(true, Ordering::Relaxed);
         }
         self.check_allocation_size(size)?;
         ensure!(
@@ -118,6 +123,11 @@ impl Context {
         let address = memory.address();
         self.svm.lock().insert(address, SvmAllocation { size, _memory: memory });
         Ok(address)
+    }
+
+    #[inline]
+    pub(crate) fn has_svm_atomics(&self) -> bool {
+        self.svm_atomics.load(Ordering::Relaxed)
     }
 
     pub fn free_svm(&self, address: usize) -> Result {

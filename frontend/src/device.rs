@@ -53,11 +53,15 @@ impl Device {
         self.parent.is_none()
     }
 
+    /// This device, its parent, and so on.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = &Device> {
+        std::iter::successors(Some(self), |device| device.parent.as_deref())
+    }
+
     /// Where this device, or else its nearest ancestor, is in `devices`.
     #[inline]
     pub(crate) fn position_in(&self, devices: &[Arc<Device>]) -> Option<usize> {
-        std::iter::successors(Some(self), |device| device.parent.as_deref())
-            .find_map(|device| devices.iter().position(|listed| **listed == *device))
+        self.lineage().find_map(|device| devices.iter().position(|listed| **listed == *device))
     }
 
     fn max_sub_devices(&self) -> usize {

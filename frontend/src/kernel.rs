@@ -96,11 +96,16 @@ impl Kernel {
         Ok(require!(parameters.get(index), CL_INVALID_ARG_INDEX, "'{name}' has no parameter {index}"))
     }
 
+    #[inline]
+    fn code_for(&self, device: &Device) -> Option<&Arc<dyn backend::Kernel>> {
+        self.code[device.position_in(&self.program.devices)?].as_ref()
+    }
+
     /// No device stands for the program's only one.
     fn code_for_query(&self, device: Option<&Device>) -> Result<&Arc<dyn backend::Kernel>> {
         ensure!(device.is_some() || self.code.len() == 1, CL_INVALID_DEVICE, "device is null, and there are several");
-        let index = device.map_or(Ok(0), |device| self.program.device_index(device))?;
-        Ok(require!(&self.code[index], CL_INVALID_DEVICE, "the program was not built for the device"))
+        let code = self.code_for(device.unwrap_or(&self.program.devices[0]));
+        Ok(require!(code, CL_INVALID_DEVICE, "the program was not built for the device"))
     }
 
     pub fn info(&self, name: cl_kernel_info) -> Result<Info> {

@@ -16,6 +16,9 @@ pub trait Kernel: Send + Sync {
     /// Whether this launch is known to end so soon that a client that did not ask to wait may be made to.
     fn is_brief(&self, launch: &Launch) -> bool;
 
+    /// The local size that this launch gets when it names none.
+    fn suggested_local_size(&self, launch: &Launch) -> [usize; 3];
+
     /// Bytes of local memory that the kernel itself declares, without its arguments.
     fn local_memory_size(&self) -> u64;
 

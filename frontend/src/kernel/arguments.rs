@@ -57,6 +57,13 @@ impl Arguments {
         self.values.iter().map(size).fold(0, u64::saturating_add)
     }
 
+    #[inline]
+    pub fn has_system_pointer(&self) -> bool {
+        self.values
+            .iter()
+            .any(|value| matches!(*value, Argument::Buffer { address, size } if size == usize::MAX - address))
+    }
+
     /// Owners of the memory objects, for as long as a launch needs them.
     #[inline]
     pub fn owners(&self) -> Result<SmallVec<[Arc<Mem>; 8]>> {

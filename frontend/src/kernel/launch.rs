@@ -65,7 +65,7 @@ impl Kernel {
     pub unsafe fn enqueue(&self, command: Command, request: RangeRequest) -> Enqueued {
         let queue = command.queue;
         queue.context.check_same(&self.program.context, "the kernel")?;
-        let code = queue.device.position_in(&self.program.devices).and_then(|index| self.code[index].clone());
+        let code = self.code_for(&queue.device).cloned();
         let code = require!(code, CL_INVALID_PROGRAM_EXECUTABLE, "the program was not built for the queue's device");
         let arguments = self.arguments.lock().clone();
         let owners = arguments.owners()?;
@@ -75,7 +75,9 @@ impl Kernel {
         ensure!(needed <= limit, CL_OUT_OF_RESOURCES, "the kernel needs {needed} bytes of local memory, of {limit}");
 
         let threads = queue.device.compute_units;
-        let is_brief = code.is_brief(&Launch { range, arguments: &arguments.values, threads });
+        // However brief it was before, a kernel that shares atomics with the host may be waiting for this very thread.
+        let may_await_host = queue.context.has_svm_atomics() || arguments.has_system_pointer();
+        let is_brief = !may_await_host && code.is_brief(&Launch { range, arguments: &arguments.values, threads });
         command.submit_named(Some(&self.info.name), is_brief, move || {
             // SAFETY: each argument was checked against its parameter, and `owners` keeps the memory objects alive.
             let outcome = unsafe { code.launch(&Launch { range, arguments: &arguments.values, threads }) };

@@ -74,11 +74,12 @@ impl Program {
         program.perform(LINK, request, &indices, |index| compiler.link(&parts[index], request.options))
     }
 
+    /// A step for a device is also one for its sub-devices.
     fn device_indices(&self, devices: &[&Device]) -> Result<Vec<usize>> {
-        if devices.is_empty() {
-            return Ok((0..self.devices.len()).collect());
-        }
-        devices.iter().map(|device| self.device_index(device)).collect()
+        let named: Vec<_> = devices.iter().map(|device| self.device_index(device)).collect::<Result<_>>()?;
+        let is_named = |device: &Device| named.iter().any(|&index| *self.devices[index] == *device);
+        let is_included = |&index: &usize| named.is_empty() || self.devices[index].lineage().any(is_named);
+        Ok((0..self.devices.len()).filter(is_included).collect())
     }
 
     /// Performs a step that starts from the source. All devices share a backend, so they share its result.
