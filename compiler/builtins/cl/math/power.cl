@@ -44,9 +44,6 @@ MATH_FUNCTION REAL powr(REAL x, REAL y) {
 }
 
 MATH_FUNCTION REAL pow(REAL x, REAL y) {
-    // Programs often square this way, and with a constant y nothing else is compiled.
-    if (y == LIT(2))
-        return x * x;
     REAL result = powr(fabs(x), y);
     if (!((x > LIT(0)) & (result == result))) {
         bool whole = trunc(y) == y;
@@ -56,7 +53,8 @@ MATH_FUNCTION REAL pow(REAL x, REAL y) {
         result = odd ? copysign(result, x) : result;
         result = (x < LIT(0)) & (x > -REAL_INFINITY) & !whole ? REAL_NAN : result;
     }
-    return result;
+    // Programs often square this way, and with a constant y nothing else is compiled.
+    return y == LIT(2) ? x * x : result;
 }
 
 // `magnitude` with the sign that x has when raised to the power n or 1 / n.

@@ -34,14 +34,15 @@ static REAL reduce_huge_angle(REAL a, WORD *quadrant) {
 }
 
 static REAL reduce_angle(REAL x, WORD *quadrant) {
+    // The rare case comes first, where few values are live. It leaves a small signed angle.
     REAL a = fabs(x);
-    REAL ticket = mad(a, LIT(M_2_PI), ROUNDER), n = ticket - ROUNDER;
-    REAL r = precise_mad(n, -HALF_PI_MIDDLE, precise_mad(n, -HALF_PI_HIGH, a));
-    r = mad(n, -HALF_PI_LOW, r);
-    *quadrant = AS_WORD(ticket);
+    *quadrant = 0;
     if (a > PER_TYPE(0x1p17f, 0x1p40))
-        r = reduce_huge_angle(a, quadrant);
-    return r;
+        a = reduce_huge_angle(a, quadrant);
+    REAL zero_ticket = LIT(1.5) * ROUNDER;
+    REAL ticket = mad(a, LIT(M_2_PI), zero_ticket), n = ticket - zero_ticket;
+    *quadrant += AS_WORD(ticket);
+    return mad(n, -HALF_PI_LOW, precise_mad(n, -HALF_PI_MIDDLE, precise_mad(n, -HALF_PI_HIGH, a)));
 }
 
 // The same for the angle pi x.
