@@ -8,6 +8,7 @@ mod pixel;
 mod pool;
 mod printf;
 mod program;
-mod launch;
+pub mod launch;
 
 pub use device::device;
+pub use program::describe;

@@ -3,7 +3,7 @@
 use std::arch::asm;
 
 /// Sets the kernels' mode, and puts the thread's own back when dropped.
-pub(super) struct KernelFloatMode(u32);
+pub(crate) struct KernelFloatMode(u32);
 
 impl KernelFloatMode {
     pub fn enter() -> Self {

@@ -13,9 +13,8 @@ use smallvec::SmallVec;
 use super::LinkedProgram;
 use super::arguments::Arguments;
 use super::execute::{Job, WORTH_SHARING};
-use super::range::Range;
+use super::range::{Range, choose_local_size};
 use super::routine::{Routine, Source};
-use super::settings::SETTINGS;
 use super::tuning::{Contender, Tuner};
 
 /// After this many, a new local size gets code that serves all sizes.
@@ -64,7 +63,7 @@ impl CpuKernel {
         })
     }
 
-    fn source(&self) -> Source<'_> {
+    pub(super) fn source(&self) -> Source<'_> {
         Source { program: &self.program, kernel: &self.program.module.kernels[self.index], needs: &self.shared().needs }
     }
 
@@ -113,8 +112,8 @@ impl CpuKernel {
         if let Some((_, tuner)) = variant.tuners.iter_mut().find(|(tuned, _)| *tuned == rows) {
             return Ok(tuner.contenders(source, arguments));
         }
-        let is_worthwhile = SETTINGS.is_forced || work >= ITEMS_WORTH_VECTORISING || variant.allowance.is_zero();
-        if let Some(generator) = SETTINGS.wide.filter(|_| is_worthwhile && self.program.optimise) {
+        let is_worthwhile = source.must_vectorise() || work >= ITEMS_WORTH_VECTORISING || variant.allowance.is_zero();
+        if let Some(generator) = source.generator().filter(|_| is_worthwhile) {
             let tuner =
                 source.compiling(|| Tuner::new(source, known, variant.body.clone(), rows, generator, arguments))?;
             return Ok(variant.tuners.push_mut((rows, tuner)).1.contenders(source, arguments));
@@ -161,6 +160,14 @@ impl Kernel for CpuKernel {
     fn is_brief(&self, launch: &Launch) -> bool {
         let items = launch.range.global.iter().fold(1_u64, |items, &size| items.saturating_mul(size as u64));
         self.measured_time(items).is_some_and(|time| time < WORTH_SHARING)
+    }
+
+    fn suggested_local_size(&self, launch: &Launch) -> [usize; 3] {
+        choose_local_size(launch.range.global.map(|size| size as u64), launch.threads as u64).map(|size| size as usize)
+    }
+
+    fn sub_group_size(&self, local: [usize; 3]) -> Option<usize> {
+        Some(local.iter().product::<usize>().min(oxcl_ir::SUB_GROUP_SIZE.into()))
     }
 
     fn local_memory_size(&self) -> u64 {

@@ -1,6 +1,7 @@
 //! Compiles kernels when they are launched, and runs them on all cores.
 
 mod arguments;
+mod describe;
 mod execute;
 mod float_mode;
 mod kernel;
@@ -18,6 +19,8 @@ use oxcl_builtins::Builtins;
 use oxcl_ir::Module;
 use oxcl_passes::{OptimisedFunctions, Program};
 
+pub use describe::Emit;
+pub(crate) use float_mode::KernelFloatMode;
 pub use kernel::CpuKernel;
 use kernel::Variants;
 use variables::Variables;

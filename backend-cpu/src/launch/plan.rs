@@ -1,7 +1,8 @@
 //! The first guess at how to put a kernel's work-items into lanes.
 
 use oxcl_codegen::Generator;
-use oxcl_passes::{Body, Obstacle, Plan, Specialisation, Survey};
+use oxcl_ir::SUB_GROUP_SIZE;
+use oxcl_passes::{Body, Needs, Obstacle, Plan, Specialisation, Survey};
 
 /// Vector registers that are free for values, beside those for constants and masks.
 const REGISTERS: u32 = 13;
@@ -14,6 +15,10 @@ pub(super) enum WhyScalar {
     Obstacle(Obstacle),
     #[strum(to_string = "its rows are too short to fill a vector")]
     ShortRows,
+    #[strum(to_string = "one work-item at a time looks cheaper, for its own vectors or its scattered accesses")]
+    Dearer,
+    #[strum(to_string = "-cl-opt-disable or OXCL_CODEGEN=scalar is set")]
+    TurnedOff,
 }
 
 /// Knows which plans can run a kind of launch.
@@ -24,22 +29,33 @@ pub(super) struct Planner {
     /// Powers of two, rounded down.
     rows: [u16; 3],
     by_groups: bool,
-    local_size: Option<[u32; 3]>,
+    /// Of a work-group.
+    row_lengths: [Option<u32>; 3],
+    has_sub_groups: bool,
 }
 
 /// A vectorised plan, and whether the kernel's own vectors look like the better use of the registers.
+#[derive(Clone, Copy)]
 pub(super) struct Guess {
     pub plan: Plan,
-    pub prefers_scalar: bool,
+    prefers_scalar: bool,
+}
+
+impl Guess {
+    /// The plan to start with.
+    pub fn first(self) -> Result<Plan, WhyScalar> {
+        if self.prefers_scalar { Err(WhyScalar::Dearer) } else { Ok(self.plan) }
+    }
 }
 
 impl Planner {
-    pub fn new(known: &Specialisation, rows: [u16; 3], generator: Generator) -> Self {
+    pub fn new(known: &Specialisation, needs: &Needs, rows: [u16; 3], generator: Generator) -> Self {
         Self {
-            register: generator.vector_bytes() as u16 / 4,
+            register: (generator.vector_bytes() as u16 / 4).max(if needs.has_sub_groups { SUB_GROUP_SIZE } else { 0 }),
             rows,
             by_groups: known.by_groups,
-            local_size: known.local_size,
+            row_lengths: [0, 1, 2].map(|dimension| known.row_length(dimension)),
+            has_sub_groups: needs.has_sub_groups,
         }
     }
 
@@ -51,12 +67,13 @@ impl Planner {
     /// With as many of `lanes` as the rows allow.
     pub fn with_lanes(&self, plan: Plan, lanes: u16) -> Plan {
         let row = self.rows[usize::from(plan.dimension)];
-        let fitting = match (self.by_groups, self.local_size) {
+        let fitting = match (self.by_groups, self.row_lengths[usize::from(plan.dimension)]) {
             (false, _) => row,
-            (true, Some(size)) => row.min(1 << size[usize::from(plan.dimension)].trailing_zeros().min(6)),
+            (true, Some(length)) => row.min(1 << length.trailing_zeros().min(6)),
             (true, None) => 1,
         };
-        match fitting < self.register.min(row).max(FEWEST_LANES) {
+        let fewest = if self.has_sub_groups { SUB_GROUP_SIZE } else { FEWEST_LANES };
+        match fitting < self.register.min(row).max(fewest) {
             true => self.general(plan.dimension),
             false => Plan { lanes: lanes.clamp(self.register, MOST_LANES).min(fitting), masked: false, ..plan },
         }
@@ -73,10 +90,13 @@ impl Planner {
             let bias = if dimension == 0 { 1.0 } else { 1.25 };
             (plan, survey, bias * survey.cost / f32::from(row.min(self.register)))
         };
-        let dimensions = (0..3).filter(|&d| self.rows[usize::from(d)] >= FEWEST_LANES || (is_forced && d == 0));
+        let dimensions = (0..3).filter(|&d| match d {
+            0 if is_forced => true,
+            _ => self.rows[usize::from(d)] >= FEWEST_LANES && !self.has_sub_groups,
+        });
         let (plan, survey, cost) =
             dimensions.map(consider).min_by(|a, b| a.2.total_cmp(&b.2)).ok_or(WhyScalar::ShortRows)?;
-        if let Some(obstacle) = survey.obstacle {
+        if let Some(obstacle) = survey.obstacle.filter(|_| !self.has_sub_groups) {
             return Err(WhyScalar::Obstacle(obstacle));
         }
         let spilling = 1.0 + survey.live_words.saturating_sub(REGISTERS).min(48) as f32 / 32.0;

@@ -3,6 +3,7 @@
 use std::array::from_fn;
 
 use oxcl_frontend::backend::NdRange;
+use oxcl_ir::SUB_GROUP_SIZE;
 use oxcl_passes::abi::Geometry;
 use oxcl_passes::{LARGEST_NARROW_ID, Needs, Specialisation};
 
@@ -40,6 +41,7 @@ pub(super) struct Range {
     pub geometry: Geometry,
     pub by_groups: bool,
     is_uniform: bool,
+    one_row: bool,
     /// Whether the code can tell the local size.
     has_groups: bool,
     dimensions: u8,
@@ -48,7 +50,7 @@ pub(super) struct Range {
 impl Range {
     pub fn new(range: &NdRange, needs: &Needs, arguments: &Arguments, threads: usize) -> Self {
         let global = range.global.map(|size| size as u64);
-        let shares = needs.has_barriers || arguments.local_bytes > 0;
+        let shares = needs.shares_within_groups() || arguments.local_bytes > 0;
         let has_groups = shares || needs.sees_groups;
         let local = match range.local {
             _ if !has_groups => [1; 3],
@@ -67,7 +69,9 @@ impl Range {
         };
         // Narrow groups that share nothing are better run side by side, with their ids worked out.
         let by_groups = shares || (has_groups && (!is_uniform || local[0].is_multiple_of(16)));
-        Self { geometry, by_groups, is_uniform, has_groups, dimensions: range.dimensions as u8 }
+        // Otherwise each row is a whole number of sub-groups.
+        let one_row = needs.has_sub_groups && !(is_uniform && local[0].is_multiple_of(SUB_GROUP_SIZE.into()));
+        Self { geometry, by_groups, is_uniform, one_row, has_groups, dimensions: range.dimensions as u8 }
     }
 
     pub fn items(&self) -> u64 {
@@ -80,6 +84,7 @@ impl Range {
         Specialisation {
             dimensions: self.dimensions,
             by_groups: self.by_groups,
+            one_row: self.one_row,
             local_size: (self.has_groups && self.is_uniform).then(|| local_size.map(|size| size as u32)),
             wide_ids: (0..3).any(is_wide),
             has_offset: global_offset != [0; 3],
@@ -91,6 +96,7 @@ impl Range {
     /// How long the rows are that steps run along, as far as that matters to the choice of code.
     pub fn row_class(&self) -> [u16; 3] {
         let rows = if self.by_groups { self.geometry.local_size } else { self.geometry.global_size };
+        let rows = if self.one_row { [rows.iter().product(), 1, 1] } else { rows };
         rows.map(|length| 1 << length.min(4 * WIDEST_STEP).ilog2())
     }
 
@@ -117,7 +123,7 @@ impl Range {
 }
 
 /// Divisors of the global size, as long as possible in the first dimension, and in whole vectors if they can be.
-fn choose_local_size(global: [u64; 3], threads: u64) -> [u64; 3] {
+pub(super) fn choose_local_size(global: [u64; 3], threads: u64) -> [u64; 3] {
     let items = global.iter().fold(1_u64, |items, &size| items.saturating_mul(size));
     let mut room = (items / (4 * threads)).clamp(16, PREFERRED_GROUP);
     global.map(|size| {

@@ -50,6 +50,16 @@ impl Source<'_> {
         }
     }
 
+    /// Whether to use lanes even where the scalar path would be faster.
+    pub fn must_vectorise(&self) -> bool {
+        self.needs.has_sub_groups || SETTINGS.is_forced
+    }
+
+    /// For vectorised code, if the kernel is to have any.
+    pub fn generator(&self) -> Option<Generator> {
+        SETTINGS.wide.filter(|_| self.program.optimise).or(self.needs.has_sub_groups.then_some(Generator::Cranelift))
+    }
+
     pub fn body(&self, known: Specialisation) -> Result<Body, LaunchError> {
         Body::new(&self.program.for_passes(), self.kernel, known, oxcl_codegen::has_fma())
             .map_err(|error| LaunchError(error.to_string()))
@@ -125,6 +135,7 @@ impl Routine {
 
     /// For a work-group of this size.
     pub fn private_bytes(&self, mut size: [u64; 3]) -> u64 {
+        // A group that forms one row has no more steps than one whose rows each round up.
         let along = &mut size[usize::from(self.plan.dimension)];
         *along = along.div_ceil(self.plan.lanes.into());
         self.step_bytes.saturating_mul(if self.steps_interleave { size.iter().product() } else { 1 })
@@ -192,12 +203,6 @@ impl Routine {
 
 impl std::fmt::Display for Routine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match self.plan {
-            Plan { lanes: 1, .. } => write!(f, "scalar")?,
-            Plan { lanes, dimension, .. } => write!(f, "vectorised, {lanes} lanes along dimension {dimension}")?,
-        }
-        let remarks = [(self.plan.masked, ", masked"), (self.may_give_up, ", speculative")];
-        remarks.iter().filter(|(holds, _)| *holds).try_for_each(|(_, remark)| f.write_str(remark))?;
-        write!(f, ", {:?}", self.generator)
+        write!(f, "{}, {:?}", Plan { speculate: self.may_give_up, ..self.plan }, self.generator)
     }
 }

@@ -13,9 +13,8 @@ use oxcl_passes::{Body, Plan, Specialisation};
 use smallvec::SmallVec;
 
 use super::arguments::{Arguments, Constants};
-use super::plan::Planner;
+use super::plan::{Guess, Planner};
 use super::routine::{Routine, Source};
-use super::settings::SETTINGS;
 
 /// A challenger is compiled once the kernel has run this many times as long as all compiling for it took.
 const RUN_PER_COMPILE: u32 = 2;
@@ -106,13 +105,13 @@ impl Tuner {
         generator: Generator,
         arguments: &Arguments,
     ) -> Result<Self, LaunchError> {
-        let (started, planner) = (Instant::now(), Planner::new(known, rows, generator));
-        let guess = planner.guess(&body, source.needs.has_loops, SETTINGS.is_forced);
-        if let (Err(reason), true) = (&guess, log::enabled(Level::Info)) {
+        let (started, planner) = (Instant::now(), Planner::new(known, source.needs, rows, generator));
+        let guess = planner.guess(&body, source.needs.has_loops, source.must_vectorise());
+        let first = guess.and_then(Guess::first);
+        if let (Err(reason), true) = (first, log::enabled(Level::Info)) {
             log::write(format_args!("{} is not vectorised: {reason}", source.kernel.name));
         }
-        let guess = guess.ok();
-        let plan = guess.as_ref().filter(|guess| !guess.prefers_scalar).map_or(Plan::SCALAR, |guess| guess.plan);
+        let plan = first.unwrap_or(Plan::SCALAR);
         let routine = compile(source, known, &planner, generator, body, plan)?;
         let best = Contender { routine, strip: None, constants: Constants::new() };
         let mut moves =
@@ -124,7 +123,7 @@ impl Tuner {
             known: known.clone(),
             planner,
             generator,
-            vectorised: guess.map(|guess| guess.plan),
+            vectorised: guess.ok().map(|guess| guess.plan),
             generic: best.clone(),
             best,
             trial: None,
@@ -177,7 +176,7 @@ impl Tuner {
                 body = Arc::new(source.body(Specialisation { arguments, ..self.known.clone() })?);
                 current
             }
-            Move::OtherPath if !SETTINGS.is_forced => {
+            Move::OtherPath if !source.must_vectorise() => {
                 self.vectorised.filter(|_| !is_vectorised).unwrap_or(Plan::SCALAR)
             }
             Move::Wider if is_vectorised => self.planner.with_lanes(current, current.lanes * 2),

@@ -22,6 +22,8 @@ pub use link::{LinkError, LinkTarget, link};
 pub use module::{
     ImageAccess, ImageKind, Kernel, KernelParam, Linkage, Module, ParamKind, Relocation, Symbol, Symbols, Variable,
 };
-pub use op::{Access, AtomicOp, BinaryOp, Cast, Condition, Op, Query, Scope, Space, Spread, UnaryOp};
+pub use op::{
+    Access, AtomicOp, BinaryOp, Cast, Condition, Op, Query, SUB_GROUP_SIZE, Scope, Space, Spread, SubGroupOp, UnaryOp,
+};
 pub use types::{Scalar, Type};
 pub use verify::verify;

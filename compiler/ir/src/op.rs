@@ -91,6 +91,8 @@ keywords! {
         NumGroups,
         GlobalOffset,
         WorkDim,
+        /// The local id, counted through all dimensions with the first fastest.
+        LinearLocalId,
         /// The three bounds of a thread's scratch memory: local memory is between 0 and 1, private between 1 and 2.
         Scratch,
         /// The global id of the work-group's first work-item. Only passes ask this.
@@ -121,6 +123,24 @@ impl Condition {
     pub fn is_float(self) -> bool {
         matches!(self, Self::FEq | Self::FNe | Self::FLt | Self::FLe)
     }
+}
+
+/// A sub-group is this many work-items with consecutive linear local ids; the last may have fewer.
+pub const SUB_GROUP_SIZE: u16 = 8;
+
+/// An exchange among those work-items of a sub-group that run it together. Values are scalars.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub enum SubGroupOp {
+    /// `[bool]`: an `i32` with a bit for each work-item for which it holds.
+    Ballot,
+    /// `[value, i32 index]`: the value of that work-item. The index wraps.
+    Shuffle,
+    /// `[value]`: combined over aligned clusters of this size, a power of two.
+    Reduce(BinaryOp, u8),
+    /// `[value]`: combined up to and with this work-item.
+    Scan(BinaryOp),
+    /// `[value]`: combined before this work-item.
+    ScanExclusive(BinaryOp),
 }
 
 /// How memory is accessed. No access needs an aligned address, but for atomics.
@@ -227,6 +247,7 @@ pub enum Op {
     /// The query for one dimension, 0 to 2.
     Query(Query, u8),
     Barrier(Scope),
+    SubGroup(SubGroupOp),
     /// `[image descriptor address]`: the descriptor's first `i32`. Kernels are specialised on it.
     ImageFormat,
     /// A `bool`: whether the CPU has a fused multiply-add.
@@ -258,7 +279,7 @@ impl Op {
         match self {
             Load(access) | Gather(access, _) => access.volatile,
             Store(_) | Scatter(..) | Atomic(..) | Fence | CallHost | Copy { .. } | Zero { .. } => true,
-            Call(_) | CallLanes(_) | Barrier(_) | Printf | Set(_) | GiveUp => true,
+            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Printf | Set(_) | GiveUp => true,
             _ => false,
         }
     }

@@ -4,7 +4,9 @@ use cranelift_entity::SecondaryMap;
 
 use crate::cfg::Cfg;
 use crate::text::InstText;
-use crate::{AtomicOp, BinaryOp, Block, Cast, Function, Op, Scalar, Spread, Terminator, Type, UnaryOp, Value};
+use crate::{
+    AtomicOp, BinaryOp, Block, Cast, Function, Op, Scalar, Spread, SubGroupOp, Terminator, Type, UnaryOp, Value,
+};
 
 /// Checks types, edges and dominance in the blocks that the entry reaches. The error names the first fault.
 pub fn verify(function: &Function) -> Result<(), String> {
@@ -187,6 +189,11 @@ fn is_well_typed(op: &Op, args: &[Type], ty: Type) -> bool {
         }
         (Query(_, dimension), []) => *dimension < 3 && matches!(ty, Type::I32 | Type::I64),
         (Get(_), []) => !void,
+        (SubGroup(SubGroupOp::Ballot), &[Type::BOOL]) => ty == Type::I32,
+        (SubGroup(SubGroupOp::Shuffle), &[a, Type::I32]) => a == ty && is_number(ty) && !ty.is_vector(),
+        (SubGroup(SubGroupOp::Reduce(op, _) | SubGroupOp::Scan(op) | SubGroupOp::ScanExclusive(op)), &[a]) => {
+            a == ty && is_number(ty) && !ty.is_vector() && takes(*op, ty.scalar)
+        }
         (ImageFormat, &[PTR]) | (Printf, &[PTR, PTR, Type::I64]) => ty == Type::I32,
         (HasFma, []) => ty == Type::BOOL,
         _ => false,

@@ -7,7 +7,8 @@ use rustc_hash::FxHashSet;
 use super::tokens::{Tokens, parse, unexpected};
 use super::{PLAIN_OPS, implied_type};
 use crate::{
-    Access, Block, Edge, Function, Location, Op, Scalar, Slot, SlotData, Spread, Terminator, Type, Unroll, Value, eval,
+    Access, Block, Edge, Function, Location, Op, Scalar, Slot, SlotData, Spread, SubGroupOp, Terminator, Type, Unroll,
+    Value, eval,
 };
 
 impl FromStr for Function {
@@ -242,6 +243,11 @@ fn operation(name: &str, line: &mut Tokens) -> Result<Op, String> {
         return keyword.ok().or(plain).ok_or_else(unknown);
     }
     let op = match name {
+        "ballot" => Op::SubGroup(SubGroupOp::Ballot),
+        "exchange" => Op::SubGroup(SubGroupOp::Shuffle),
+        "reduce" => Op::SubGroup(SubGroupOp::Reduce(line.parse()?, line.parse()?)),
+        "scan" => Op::SubGroup(SubGroupOp::Scan(line.parse()?)),
+        "prescan" => Op::SubGroup(SubGroupOp::ScanExclusive(line.parse()?)),
         "get" => Op::Get(line.parse()?),
         "set" => Op::Set(line.parse()?),
         "extract" => Op::Extract(line.parse()?),

@@ -4,7 +4,9 @@ use std::fmt::{Display, Formatter, Result};
 
 use super::{PLAIN_OPS, implied_type};
 use crate::cfg::Cfg;
-use crate::{Access, Block, Edge, Function, Location, Module, Op, Scalar, Terminator, Type, Unroll, Value, eval};
+use crate::{
+    Access, Block, Edge, Function, Location, Module, Op, Scalar, SubGroupOp, Terminator, Type, Unroll, Value, eval,
+};
 
 impl Display for Module {
     fn fmt(&self, f: &mut Formatter<'_>) -> Result {
@@ -120,6 +122,11 @@ fn operation(f: &mut Formatter<'_>, op: &Op, ty: Suffix) -> Result {
         Op::Binary(name) => write!(f, "{name}{ty}"),
         Op::Compare(name) => write!(f, "{name}{ty}"),
         Op::Cast(name) => write!(f, "{name}{ty}"),
+        Op::SubGroup(SubGroupOp::Ballot) => write!(f, "ballot{ty}"),
+        Op::SubGroup(SubGroupOp::Shuffle) => write!(f, "exchange{ty}"),
+        Op::SubGroup(SubGroupOp::Reduce(op, cluster)) => write!(f, "reduce{ty}<{op} {cluster}>"),
+        Op::SubGroup(SubGroupOp::Scan(op)) => write!(f, "scan{ty}<{op}>"),
+        Op::SubGroup(SubGroupOp::ScanExclusive(op)) => write!(f, "prescan{ty}<{op}>"),
         Op::Get(register) => write!(f, "get{ty}<{register}>"),
         Op::Set(register) => write!(f, "set{ty}<{register}>"),
         Op::Extract(lane) => write!(f, "extract{ty}<{lane}>"),

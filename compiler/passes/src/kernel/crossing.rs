@@ -1,7 +1,7 @@
 //! The values that live across barriers, and how each gets to the other side.
 
 use cranelift_entity::SecondaryMap;
-use oxcl_ir::{Block, Function, Inst, Op, Query, Terminator, Value};
+use oxcl_ir::{Block, Function, Inst, Op, Query, Scope, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 use crate::cost;
@@ -39,7 +39,7 @@ pub(super) fn cut_at_barriers(function: &mut Function) -> Vec<Block> {
     let mut resumptions = Vec::new();
     for block in function.blocks.keys() {
         while let Some(at) =
-            function[block].insts.iter().rposition(|&value| matches!(function[value].op, Op::Barrier(_)))
+            function[block].insts.iter().rposition(|&value| function[value].op == Op::Barrier(Scope::WorkGroup))
         {
             let rest = function.add_block();
             function[rest].insts = function[block].insts.split_off(at + 1);

@@ -42,6 +42,17 @@ impl Plan {
     pub const SCALAR: Self = Self { lanes: 1, dimension: 0, masked: false, speculate: false };
 }
 
+impl std::fmt::Display for Plan {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self.lanes {
+            1 => write!(f, "scalar")?,
+            lanes => write!(f, "vectorised, {lanes} lanes along dimension {}", self.dimension)?,
+        }
+        let remarks = [(self.masked, ", masked"), (self.speculate, ", speculative")];
+        remarks.iter().filter(|(holds, _)| *holds).try_for_each(|(_, remark)| f.write_str(remark))
+    }
+}
+
 /// The addresses that code is made with.
 pub struct Host<'a> {
     /// Of a variable that is not local.
@@ -117,9 +128,12 @@ impl Body {
     fn within_row(&self, plan: Plan) -> Function {
         let mut out = Simplifier::new(&self.function.param_types(), Type::VOID);
         let (params, (id, dimension)) = (out.params(), self.lanes(plan).id);
-        let end = if self.known.by_groups { Query::LocalSize } else { Query::SweepEnd };
         let id = out.emit(Op::Query(id, dimension), &[], self.known.id_type());
-        let end = self.known.answer(&mut out, end, dimension);
+        let bound = if self.known.by_groups { Query::LocalSize } else { Query::SweepEnd };
+        let end = self.known.row_factors(dimension).fold(out.int(self.known.id_type(), 1), |product, factor| {
+            let factor = self.known.answer(&mut out, bound, factor);
+            out.binary(oxcl_ir::BinaryOp::Mul, product, factor)
+        });
         let exists = out.compare(Condition::ULt, id, end);
         let [inside, outside] = out.fork(exists);
         out.switch_to(outside);

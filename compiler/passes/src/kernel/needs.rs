@@ -1,16 +1,18 @@
 //! What a kernel uses, found from its call graph.
 
 use oxcl_ir::cfg::Cfg;
-use oxcl_ir::{Function, Op, Query, Space, Symbol};
+use oxcl_ir::{Function, Op, Query, Scope, Space, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::Program;
 
 #[derive(Debug, Default)]
 pub struct Needs {
-    pub has_barriers: bool,
+    has_barriers: bool,
     /// Whether it can tell how work-items are grouped.
     pub sees_groups: bool,
+    /// Then it runs in lanes on every path, with its local ids counted linearly.
+    pub has_sub_groups: bool,
     pub has_loops: bool,
     /// For the variables that it declares.
     pub local_bytes: u64,
@@ -50,6 +52,11 @@ impl Needs {
         needs
     }
 
+    /// Whether the work-items of a group depend on one another, apart from through local arguments.
+    pub fn shares_within_groups(&self) -> bool {
+        self.has_barriers || self.has_sub_groups || self.local_bytes > 0
+    }
+
     fn scan(&mut self, program: &Program, function: &Function) {
         if !self.has_loops && function.blocks.len() > 1 {
             let cfg = Cfg::new(function);
@@ -60,9 +67,15 @@ impl Needs {
             function.slots.values().fold(self.private_bytes, |sum, slot| sum.saturating_add(slot.bytes));
         for inst in function.insts() {
             match &inst.op {
-                Op::Barrier(_) => self.has_barriers = true,
+                Op::Barrier(Scope::WorkGroup) => self.has_barriers = true,
+                Op::Barrier(Scope::SubGroup) | Op::SubGroup(_) => self.has_sub_groups = true,
                 Op::Query(
-                    Query::LocalId | Query::GroupId | Query::LocalSize | Query::EnqueuedLocalSize | Query::NumGroups,
+                    Query::LocalId
+                    | Query::LinearLocalId
+                    | Query::GroupId
+                    | Query::LocalSize
+                    | Query::EnqueuedLocalSize
+                    | Query::NumGroups,
                     _,
                 ) => {
                     self.sees_groups = true;

@@ -20,6 +20,8 @@ pub struct Specialisation {
     /// Whether work-groups run one by one. Otherwise rows of work-items run, whatever their groups, which must then
     /// be of one size and share nothing.
     pub by_groups: bool,
+    /// Whether the work-items of a group form one row, in the order of their linear ids.
+    pub one_row: bool,
     /// The enqueued size, which every group then has.
     pub local_size: Option<[u32; 3]>,
     /// Whether an id may exceed [`LARGEST_NARROW_ID`].
@@ -33,6 +35,20 @@ pub struct Specialisation {
 impl Specialisation {
     pub(super) fn id_type(&self) -> Type {
         if self.wide_ids { Type::I64 } else { Type::I32 }
+    }
+
+    /// How many work-items a work-group has along a dimension of its loops, if that is known.
+    pub fn row_length(&self, dimension: u8) -> Option<u32> {
+        match self.local_size {
+            _ if self.one_row && dimension > 0 => Some(1),
+            Some(size) if self.one_row => Some(size.iter().product()),
+            size => size.map(|size| size[usize::from(dimension)]),
+        }
+    }
+
+    /// The dimensions whose local sizes multiply to that length.
+    pub(super) fn row_factors(&self, dimension: u8) -> std::ops::Range<u8> {
+        dimension..if self.one_row { self.dimensions } else { dimension + 1 }
     }
 
     fn argument(&self, index: usize) -> Option<u64> {
@@ -52,6 +68,20 @@ impl Specialisation {
             (GlobalOffset, _) if !self.has_offset => out.int(ty, 0),
             (LocalSize | EnqueuedLocalSize, Some(size)) => out.int(ty, size),
             (LocalId, Some(1)) => out.int(ty, 0),
+            (LinearLocalId, _) if self.one_row => out.emit(Op::Query(LocalId, 0), &[], ty),
+            (LinearLocalId, _) => (0..self.dimensions).rev().fold(out.int(ty, 0), |outer, inner| {
+                let (size, id) = (self.answer(out, LocalSize, inner), self.answer(out, LocalId, inner));
+                let rows = out.binary(Mul, outer, size);
+                out.binary(Add, rows, id)
+            }),
+            (LocalId, _) if self.one_row && self.dimensions > 1 => {
+                let index = (0..dimension).fold(self.answer(out, LinearLocalId, 0), |index, inner| {
+                    let size = self.answer(out, LocalSize, inner);
+                    out.binary(UDiv, index, size)
+                });
+                let size = ask(out, LocalSize);
+                out.binary(URem, index, size)
+            }
             (GlobalId, _) if self.by_groups => {
                 let (origin, local) = (out.emit(Op::Query(GroupOrigin, dimension), &[], ty), ask(out, LocalId));
                 out.binary(Add, origin, local)

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::{
-    BinaryOp::*, Block, Builder, Condition, Cursor, Edge, Function, Kernel, Op, ParamKind, Query, Slot, Space,
+    BinaryOp::*, Block, Builder, Condition, Cursor, Edge, Function, Kernel, Op, ParamKind, Query, Scope, Slot, Space,
     Terminator, Type, Value,
 };
 
@@ -66,7 +66,7 @@ pub(super) fn sweep(step: Function, kernel: &Kernel, known: &Specialisation, pla
     }
     let (first, [launch, sweep]) = replace_entry(&mut out, kernel);
     let mut steps = Steps { known, plan, first_register: 0, launch, sweep, frame_stride: 0 };
-    let has_barriers = out.function.insts().any(|inst| matches!(inst.op, Op::Barrier(_)));
+    let has_barriers = out.function.insts().any(|inst| inst.op == Op::Barrier(Scope::WorkGroup));
     let steps_interleave = has_barriers && (0..known.dimensions).any(|dimension| !steps.is_single(dimension));
     let regions = steps_interleave.then(|| Regions::new(&mut out, first, &mut layout));
     if let Some(regions) = &regions {
@@ -154,7 +154,7 @@ impl Steps<'_> {
 
     /// Whether a work-group is one step long in this dimension.
     fn is_single(&self, dimension: u8) -> bool {
-        self.known.local_size.is_some_and(|size| size[usize::from(dimension)] <= self.stride(dimension))
+        self.known.row_length(dimension).is_some_and(|length| length <= self.stride(dimension))
     }
 
     /// A fact of the launch or the call, read from memory.
@@ -250,7 +250,11 @@ impl Steps<'_> {
             self.set(out, id, zero);
             return self.over_group(out, inner, body);
         }
-        let range = [zero, self.id_fact(out, Query::LocalSize, dimension)];
+        let length = self.known.row_factors(dimension).fold(out.int(self.known.id_type(), 1), |product, factor| {
+            let factor = self.id_fact(out, Query::LocalSize, factor);
+            out.binary(Mul, product, factor)
+        });
+        let range = [zero, length];
         self.count(out, id, range, self.stride(dimension), |out, _| self.over_group(out, inner, body));
     }
 
@@ -272,7 +276,7 @@ impl Steps<'_> {
                         self.note_given_up(out);
                         continue;
                     }
-                    // The work-group is one step.
+                    // Those who take part are all in this step.
                     Op::Barrier(_) => continue,
                     _ => None,
                 };

@@ -4,6 +4,8 @@ use oxcl_ir::{Args, Builder, Op, Type, Value};
 
 use super::Simplifier;
 
+const LONGEST_SOURCE_VECTOR: u16 = 16;
+
 impl Simplifier {
     /// An operation on repeated scalars is done once.
     pub(super) fn lanewise_on_splats(&mut self, op: &Op, args: &[Value], ty: Type) -> Option<Value> {
@@ -32,7 +34,12 @@ impl Simplifier {
                 if self.ty(vector) == ty && sources.iter().zip(0..).all(|(&source, lane)| source == (vector, lane)) {
                     return Some(vector);
                 }
-                sources.iter().all(|&(vector, _)| self.is_made_of_scalars(vector)).then(|| {
+                // A long vector is better put together from its repeated parts than lane by lane.
+                let is_free = |&(vector, _): &(Value, u16)| {
+                    self.function[vector].op.is_const()
+                        || (ty.lanes <= LONGEST_SOURCE_VECTOR && self.is_made_of_scalars(vector))
+                };
+                sources.iter().all(is_free).then(|| {
                     let lanes: Args = sources.iter().map(|&(vector, lane)| self.extract(vector, lane)).collect();
                     self.build(&lanes)
                 })

@@ -1,7 +1,7 @@
 //! Atomics and calls, which run once for each lane that is on, in the lanes' order.
 
 use oxcl_ir::{
-    Access, Args, AtomicOp, BinaryOp, BinaryOp::*, Builder, Condition, Op, Scalar, Space, Type, UnaryOp, Value,
+    Access, Args, AtomicOp, BinaryOp, BinaryOp::*, Builder, Condition, Op, Scalar, Space, Type, UnaryOp, Value, eval,
 };
 
 use super::widen::{Mask, Widener};
@@ -25,8 +25,13 @@ pub(crate) fn atomic_arithmetic(op: AtomicOp) -> Option<BinaryOp> {
     })
 }
 
-fn identity(op: BinaryOp, ty: Scalar) -> u64 {
+/// The operand that leaves the other as it is.
+pub(super) fn identity(op: BinaryOp, ty: Scalar) -> u64 {
     match op {
+        Mul => 1,
+        FMul => eval::float_bits(ty, 1.0),
+        FMin => eval::float_bits(ty, f64::INFINITY),
+        FMax => eval::float_bits(ty, f64::NEG_INFINITY),
         And | UMin => ty.ones(),
         SMin => ty.sign_bit() - 1,
         SMax => ty.sign_bit(),

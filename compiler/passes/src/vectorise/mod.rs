@@ -8,6 +8,7 @@ mod private;
 mod scalarise;
 mod shapes;
 mod structure;
+mod sub_groups;
 mod survey;
 mod values;
 mod widen;

@@ -45,6 +45,15 @@ impl Widener<'_> {
     pub fn vector(&mut self, value: Value) -> Value {
         match self.wide(value) {
             Wide::Varying(lanes) | Wide::Linear { lanes: Some(lanes), .. } => lanes,
+            Wide::Uniform(fields) if self.out.ty(fields).is_vector() => {
+                let (count, lanes) = (self.out.ty(fields).lanes, self.lanes);
+                let repeat = |field| {
+                    let scalar = self.out.extract(fields, field);
+                    self.out.splat(scalar, lanes)
+                };
+                let repeated: Args = (0..count).map(repeat).collect();
+                self.out.shuffle(&repeated, 0..count * lanes)
+            }
             Wide::Uniform(scalar) => self.out.splat(scalar, self.lanes),
             Wide::Linear { first, stride, lanes: None } => {
                 let [first, stride] = [first, stride].map(|scalar| self.out.splat(scalar, self.lanes));
@@ -63,6 +72,7 @@ impl Widener<'_> {
         }
         match (&inst.op, shape) {
             (Op::Store(access), _) => Wide::Uniform(self.store(*access, inst.args[0], inst.args[1], mask)),
+            (Op::SubGroup(op), _) => Wide::Varying(self.sub_group(*op, inst, mask)),
             (Op::Atomic(..) | Op::Printf | Op::CallHost, _) => Wide::Varying(self.each_lane(value, mask)),
             (_, Shape::Uniform) => Wide::Uniform(self.on_first_lanes(inst)),
             (_, Shape::Linear { stride, exact }) => self.linear(inst, stride, exact),

@@ -1,0 +1,61 @@
+//! Shows the code that a kernel would get, without launching it.
+
+use std::sync::Arc;
+
+use oxcl_codegen::Generator;
+use oxcl_frontend::backend::LaunchError;
+use oxcl_ir::{ParamKind, Space};
+use oxcl_passes::{Memory, Plan, Specialisation};
+
+use super::LinkedProgram;
+use super::plan::{Planner, WhyScalar};
+
+/// Stands in where the kernel requires no size.
+const TYPICAL_GROUP: [u32; 3] = [64, 1, 1];
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Emit {
+    Ir,
+    Asm,
+}
+
+impl LinkedProgram {
+    /// The first code for a large launch in three dimensions on separate buffers, after a line on its path.
+    pub fn describe(self: &Arc<Self>, kernel: usize, emit: Emit) -> Result<String, String> {
+        let kernel = self.kernel(kernel);
+        let source = kernel.source();
+        let (needs, local_size) = (source.needs, source.kernel.required_group_size.unwrap_or(TYPICAL_GROUP));
+        let has_local_argument =
+            source.kernel.params.iter().any(|param| param.kind == ParamKind::Pointer(Space::Local));
+        let known = Specialisation {
+            dimensions: 3,
+            by_groups: needs.shares_within_groups() || needs.sees_groups || has_local_argument,
+            one_row: needs.has_sub_groups,
+            local_size: Some(local_size),
+            memory: Memory { small_objects: true, distinct_buffers: true },
+            ..Specialisation::default()
+        };
+        let rows =
+            [0, 1, 2].map(|d| known.row_length(d).filter(|_| known.by_groups).map_or(256, |row| 1 << row.ilog2()));
+        let generator = source.generator().unwrap_or(Generator::Cranelift);
+        let describe = || {
+            let body = source.body(known.clone())?;
+            let guess =
+                Planner::new(&known, needs, rows, generator).guess(&body, needs.has_loops, source.must_vectorise());
+            let (plan, path) =
+                match source.generator().ok_or(WhyScalar::TurnedOff).and(guess).and_then(|guess| guess.first()) {
+                    Ok(plan) => (plan, plan.to_string()),
+                    Err(reason) => (Plan::SCALAR, format!("not vectorised: {reason}")),
+                };
+            let function = source.lower(&body, plan).function;
+            let code = match emit {
+                Emit::Ir => function.to_string(),
+                Emit::Asm => {
+                    oxcl_codegen::assembly(&function, generator).map_err(|error| LaunchError(error.to_string()))?
+                }
+            };
+            Ok(format!("; {}: {path}\n{code}", source.kernel.name))
+        };
+        source.compiling(describe).map_err(|error| error.0)
+    }
+}
