@@ -4,6 +4,7 @@
 
 #include "work_item.cl"
 #include "synchronization.cl"
+#include "address_space.cl"
 #include "conversion.cl"
 #include "integer.cl"
 #include "relational.cl"
@@ -19,6 +20,7 @@
 #include "async_copy.cl"
 #include "atomic.cl"
 #include "atomic_c11.cl"
+#include "sub_group.cl"
 #include "work_group.cl"
 
 #include "image_texel.cl"

@@ -47,8 +47,9 @@ impl<'a> Lexer<'a> {
         let (kind, length) = match rest {
             [] | [b'\n', ..] => return Ok(token),
             [b'0'..=b'9', ..] | [b'.', b'0'..=b'9', ..] => (Kind::Number, number_length(rest)),
-            [b'"', ..] => quoted_length(rest).map_or((Kind::Stray, 1), |length| (Kind::String, length)),
-            [b'\'', ..] => quoted_length(rest).map_or((Kind::Stray, 1), |length| (Kind::Character, length)),
+            [b'"', ..] if let Some(length) = quoted_length(rest) => (Kind::String, length),
+            [b'\'', ..] if let Some(length) = quoted_length(rest) => (Kind::Character, length),
+            [b'"' | b'\'', ..] => (Kind::Stray, line_length(rest)),
             [b'L', b'\'', ..] if let Some(length) = quoted_length(&rest[1..]) => (Kind::Character, length + 1),
             _ => match word_length(rest) {
                 0 => punctuator(rest).map_or((Kind::Stray, 1), |(punct, length)| (Kind::Punct(punct), length)),

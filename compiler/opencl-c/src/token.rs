@@ -25,7 +25,7 @@ pub enum Kind {
     Character,
     String,
     Punct(Punct),
-    /// A character that starts no token.
+    /// A character that starts no token, or the rest of a line after a quote that is not closed.
     Stray,
 }
 

@@ -6,7 +6,7 @@ use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::tree::{Expr, ExprKind};
 use crate::types::{Scalar, Type, TypeKind, VECTOR_LANES};
-use oxcl_ir::{self as ir, AtomicOp, BinaryOp, Op, Query, Scope, UnaryOp};
+use oxcl_ir::{self as ir, AtomicOp, BinaryOp, Op, Query, Scope, SubGroupOp, UnaryOp};
 
 #[derive(Clone)]
 pub enum Intrinsic {
@@ -18,6 +18,10 @@ pub enum Intrinsic {
     Query(Query),
     /// For signed and unsigned integers.
     Atomic(AtomicOp, AtomicOp),
+    /// A reduction or a scan, with its operation for signed integers, unsigned ones and floats.
+    SubGroupCombine(Span, [Option<BinaryOp>; 3]),
+    SubGroupBallot,
+    SubGroupShuffle,
     ImageDescriptor,
     ImageFormat,
     SamplerBits,
@@ -37,6 +41,14 @@ pub enum Intrinsic {
     ShuffleVector,
     CopyBytes,
     ClearBytes,
+}
+
+/// The work-items whose values a sub-group operation combines.
+#[derive(Clone, Copy)]
+pub enum Span {
+    Cluster,
+    Inclusive,
+    Exclusive,
 }
 
 impl Intrinsic {
@@ -66,6 +78,10 @@ impl Intrinsic {
             "has_fma" => Self::Nullary(Op::HasFma, Some(Scalar::Bool)),
             "work_dim" => Self::Nullary(Op::Query(Query::WorkDim, 0), Some(Scalar::ULong)),
             "barrier" => Self::Nullary(Op::Barrier(Scope::WorkGroup), None),
+            "sub_group_barrier" => Self::Nullary(Op::Barrier(Scope::SubGroup), None),
+            "sub_group_ballot" => Self::SubGroupBallot,
+            "sub_group_shuffle" => Self::SubGroupShuffle,
+            _ if let Some(name) = name.strip_prefix("sub_group_") => Self::sub_group_combine(name)?,
             "fence" => Self::Nullary(Op::Fence, None),
             "image" => Self::ImageDescriptor,
             "image_format" => Self::ImageFormat,
@@ -79,6 +95,26 @@ impl Intrinsic {
                 None => Self::Query(name.replace('_', "").parse().ok()?),
             },
         })
+    }
+
+    fn sub_group_combine(name: &str) -> Option<Self> {
+        use BinaryOp::*;
+        let (span, operation) = name.split_once('_')?;
+        let span = match span {
+            "reduce" => Span::Cluster,
+            "inclusive" => Span::Inclusive,
+            "exclusive" => Span::Exclusive,
+            _ => return None,
+        };
+        let ops = match operation {
+            "add" => [Add, Add, FAdd].map(Some),
+            "mul" => [Mul, Mul, FMul].map(Some),
+            "min" => [SMin, UMin, FMin].map(Some),
+            "max" => [SMax, UMax, FMax].map(Some),
+            "and" | "or" | "xor" => [operation.parse().ok(), operation.parse().ok(), None],
+            _ => return None,
+        };
+        Some(Self::SubGroupCombine(span, ops))
     }
 
     fn from_gnu_name(name: &str) -> Option<Self> {
@@ -128,6 +164,15 @@ impl<'a> Checker<'_, 'a> {
                 Some(self.operation(Op::Query(query, dimension as u8), &[], Scalar::ULong.into(), loc))
             }
             (Intrinsic::Atomic(signed, unsigned), _) => self.atomic(signed, unsigned, arguments, loc),
+            (Intrinsic::SubGroupCombine(span, ops), _) => self.sub_group_combine(span, ops, arguments, loc),
+            (Intrinsic::SubGroupBallot, [vote]) => {
+                let vote = self.implicit(vote, Scalar::Bool.into())?;
+                Some(self.operation(Op::SubGroup(SubGroupOp::Ballot), &[vote], Scalar::UInt.into(), loc))
+            }
+            (Intrinsic::SubGroupShuffle, &[value, lane]) if let Some(scalar) = value.ty.scalar() => {
+                let operands = [value, self.implicit(lane, Scalar::UInt.into())?];
+                Some(self.operation(Op::SubGroup(SubGroupOp::Shuffle), &operands, scalar.into(), loc))
+            }
             (Intrinsic::ImageDescriptor, [image]) if is_image(image) => {
                 Some(self.retype(image, self.pointer_to(Type::void().in_space(ir::Space::Constant)), loc))
             }
@@ -206,6 +251,25 @@ impl<'a> Checker<'_, 'a> {
         let result = if op == AtomicOp::Store { Type::void() } else { scalar.into() };
         (operands.len() == value_count + 1)
             .then(|| self.operation(Op::Atomic(op, pointee.space()), &operands, result, loc))
+    }
+
+    fn sub_group_combine(
+        &self,
+        span: Span,
+        [signed, unsigned, float]: [Option<BinaryOp>; 3],
+        arguments: &[Expr<'a>],
+        loc: Loc,
+    ) -> Option<Expr<'a>> {
+        let (&value, rest) = arguments.split_first()?;
+        let scalar = value.ty.scalar()?;
+        let combine = by_kind(scalar, signed, unsigned, float)?;
+        let op = match (span, rest) {
+            (Span::Cluster, [size]) => SubGroupOp::Reduce(combine, size.integer_constant()?.try_into().ok()?),
+            (Span::Inclusive, []) => SubGroupOp::Scan(combine),
+            (Span::Exclusive, []) => SubGroupOp::ScanExclusive(combine),
+            _ => return None,
+        };
+        Some(self.operation(Op::SubGroup(op), &[value], scalar.into(), loc))
     }
 
     fn shuffle_vector(&self, a: Expr<'a>, b: Expr<'a>, indices: &[Expr<'a>], loc: Loc) -> Option<Expr<'a>> {

@@ -75,10 +75,16 @@ impl<'a> Parser<'_, 'a> {
             arguments.iter_mut().for_each(|argument| *argument = self.check.convert_lanes(argument, scalar));
         }
         let library_name = self.check.session.names.intern(library_name.as_bytes());
-        match self.builtins(library_name) {
+        let call = match self.builtins(library_name) {
             [] => bail!(loc, "call to undeclared function '{text}'"),
-            candidates => self.check.call(text, candidates, &arguments, loc),
-        }
+            candidates => self.check.call(text, candidates, &arguments, loc)?,
+        };
+        Ok(match (text, call.ty.pointee(), arguments.first().and_then(|pointer| pointer.ty.pointee())) {
+            ("to_global" | "to_local" | "to_private", Some(result), Some(pointee)) => {
+                self.check.retype(call, self.check.pointer_to(pointee.in_space(result.space())), loc)
+            }
+            _ => call,
+        })
     }
 
     /// The operands `value, TYPE` of the built-in `name`.

@@ -38,11 +38,7 @@ impl<'a> Preprocessor<'_, 'a> {
             "__OPENCL_C_VERSION__" => return Some(version.number().to_string()),
             "__FINITE_MATH_ONLY__" => return Some(u8::from(options.finite_math_only).to_string()),
             "__FAST_RELAXED_MATH__" => options.fast_relaxed_math,
-            "__opencl_c_generic_address_space" | "__opencl_c_program_scope_global_variables" | "cl_khr_fp16"
-                if self.session.library_mode =>
-            {
-                true
-            }
+
             _ => EXTENSIONS.contains(&name) || version >= Version::V2_0 && FEATURES.contains(&name),
         };
         defined.then(|| "1".to_owned())
