@@ -22,14 +22,20 @@
     }                                                                                                                  \
     T distance(V a, V b) { return length(a - b); }                                                                     \
     V normalize(V p) {                                                                                                 \
-        T squares = dot(p, p);                                                                                         \
+        T squares = dot(p, p), unit = 1;                                                                               \
         if ((squares < TINY) | (squares > GREATEST_OF(T))) {                                                           \
-            p *= squares < TINY ? SCALE : 1 / SCALE;                                                                   \
-            if (isinf(dot(p, p))) p = isinf(p) ? sign(p) : p * (T)0;                                                   \
-            squares = dot(p, p);                                                                                       \
+            V scaled = p * (squares < TINY ? SCALE : 1 / SCALE);                                                       \
+            if (isinf(dot(scaled, scaled))) {                                                                          \
+                p = scaled = isinf(p) ? sign(p) : p * (T)0;                                                            \
+            } else {                                                                                                   \
+                /* Scaling all the way down would cost small elements their digits. */                                 \
+                unit = squares < TINY ? 1 : 1 / __oxcl_sqrt(SCALE);                                                    \
+                p *= squares < TINY ? SCALE : unit;                                                                    \
+            }                                                                                                          \
+            squares = dot(scaled, scaled);                                                                             \
             squares = squares == 0 ? 1 : squares;                                                                      \
         }                                                                                                              \
-        return p * (1 / __oxcl_sqrt(squares));                                                                         \
+        return p * (unit / __oxcl_sqrt(squares));                                                                      \
     }
 
 #define GEOMETRY(T, TINY, SCALE)                                                                                       \

@@ -6,6 +6,10 @@
 // How many work-items share the first stage of a reduction, so that it runs in vector lanes.
 #define REDUCING_ITEMS 32
 
+static size_t index_in_group(size_t x, size_t y, size_t z) {
+    return (z * __oxcl_local_size(1) + y) * __oxcl_local_size(0) + x;
+}
+
 // A work-item's slot is written by others only between the barriers of one call, so calls may follow each other
 // at once. The slot past the last holds a result for all.
 #define GROUP_STORAGE(T)                                                                                               \

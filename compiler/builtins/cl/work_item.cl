@@ -23,10 +23,6 @@ size_t get_global_linear_id(void) {
     return (z * __oxcl_global_size(1) + y) * __oxcl_global_size(0) + x;
 }
 
-static size_t index_in_group(size_t x, size_t y, size_t z) {
-    return (z * __oxcl_local_size(1) + y) * __oxcl_local_size(0) + x;
-}
-
-size_t get_local_linear_id(void) { return index_in_group(__oxcl_local_id(0), __oxcl_local_id(1), __oxcl_local_id(2)); }
+size_t get_local_linear_id(void) { return __oxcl_linear_local_id(0); }
 
 static size_t items_in_group(void) { return __oxcl_local_size(0) * __oxcl_local_size(1) * __oxcl_local_size(2); }
