@@ -3,8 +3,10 @@
 use std::sync::LazyLock;
 
 use oxcl_frontend::backend::{
-    AccessQualifier, Compiler, Device, DeviceDescription, ImageFormat, ImageLimits, Memory, NamedVersion, Version,
+    AccessQualifier, Compiler, Device, DeviceDescription, ImageFormat, ImageLimits, Memory, NamedVersion, SpirvSupport,
+    Version,
 };
+use oxcl_ir::SUB_GROUP_SIZE;
 
 use crate::memory::HostMemory;
 use crate::program::CpuCompiler;
@@ -25,8 +27,12 @@ struct CpuDevice {
     memory: HostMemory,
 }
 
-fn named(names: &[&'static str], version: Version) -> Vec<NamedVersion> {
-    names.iter().map(|&name| NamedVersion { name, version }).collect()
+fn feature(&name: &&'static str) -> NamedVersion {
+    NamedVersion { name, version: Version(3, 0, 0) }
+}
+
+fn extension(&name: &&'static str) -> NamedVersion {
+    NamedVersion { name, version: Version(if name == "cl_khr_integer_dot_product" { 2 } else { 1 }, 0, 0) }
 }
 
 impl CpuDevice {
@@ -34,8 +40,8 @@ impl CpuDevice {
         // Clients that size their work by the device's memory must leave some for themselves and the system.
         let global_memory_size = host::memory() / 4 * 3;
         let max_allocation_size = (global_memory_size / 4).max(global_memory_size.min(2 << 30)) & !0xfff;
-        let c_features = named(oxcl_opencl_c::FEATURES, Version(3, 0, 0));
-        let has_global_variables = oxcl_opencl_c::FEATURES.contains(&"__opencl_c_program_scope_global_variables");
+
+        let has_feature = |feature| oxcl_opencl_c::FEATURES.contains(&feature);
         let description = DeviceDescription {
             compute_units: host::threads(),
             global_memory_size,
@@ -45,13 +51,21 @@ impl CpuDevice {
             cache_line_size: 64,
             local_memory_size: LOCAL_MEMORY_SIZE,
             max_parameter_size: 8192,
-            max_global_variable_size: if has_global_variables { 16 << 20 } else { 0 },
+            max_global_variable_size: if has_feature("__opencl_c_program_scope_global_variables") {
+                16 << 20
+            } else {
+                0
+            },
             printf_buffer_size: PRINTF_BUFFER_SIZE,
             base_alignment: memory::ALIGNMENT,
             max_work_group_size: MAX_WORK_GROUP_SIZE,
             preferred_work_group_multiple: 64,
             native_vector_size: host::vector_size(),
-            max_sub_groups: 0,
+            max_sub_groups: if has_feature("__opencl_c_subgroups") {
+                MAX_WORK_GROUP_SIZE as u32 / u32::from(SUB_GROUP_SIZE)
+            } else {
+                0
+            },
             images: ImageLimits {
                 max_2d_side: 16384,
                 max_3d_side: 2048,
@@ -59,13 +73,14 @@ impl CpuDevice {
                 max_layers: 2048,
                 max_arguments: 128,
             },
-            extensions: named(oxcl_opencl_c::EXTENSIONS, Version(1, 0, 0)),
+            extensions: oxcl_opencl_c::EXTENSIONS.iter().map(extension).collect(),
             c_versions: oxcl_opencl_c::VERSIONS
                 .iter()
                 .map(|version| Version(version.major, version.minor, 0))
                 .collect(),
-            c_features,
+            c_features: oxcl_opencl_c::FEATURES.iter().map(feature).collect(),
             intermediate_languages: Vec::new(),
+            spirv: SpirvSupport::default(),
         };
         Self { memory: HostMemory::new(global_memory_size, description.compute_units), description }
     }

@@ -6,8 +6,10 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use memmap2::{Advice, MmapMut};
 use oxcl_frontend::backend::{Allocation, FillColor, ImageFormat, Memory, Strided};
+use parking_lot::Mutex;
 use smallvec::SmallVec;
 
+use crate::launch::KernelFloatMode;
 use crate::{pixel, pool};
 
 /// The size of the widest type, `long16`.
@@ -59,13 +61,48 @@ impl Drop for HeapBlock {
 
 /// Starts at the first huge page inside its mapping.
 struct MappedBlock {
-    mapping: MmapMut,
+    /// There until the block is dropped.
+    mapping: Option<MmapMut>,
+    address: usize,
     _reservation: Reservation,
+}
+
+/// Clearing fresh pages costs more than filling them, so the last few mappings are kept for buffers of their size.
+/// The lock is only ever tried, since `fork()` may have left it held.
+static SPARE_MAPPINGS: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
+const MOST_SPARE_BYTES: usize = 128 << 20;
+
+impl MappedBlock {
+    fn new(size: usize, _reservation: Reservation) -> Option<Self> {
+        let length = size.next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
+        let spare = SPARE_MAPPINGS.try_lock().and_then(|mut spares| {
+            let index = spares.iter().rposition(|spare| spare.len() == length)?;
+            Some(spares.remove(index))
+        });
+        let mapping = spare.or_else(|| {
+            let mapping = MmapMut::map_anon(length).ok()?;
+            // Where there are no huge pages, ordinary ones serve.
+            let _ = mapping.advise(Advice::HugePage);
+            Some(mapping)
+        })?;
+        let address = mapping.as_ptr().expose_provenance().next_multiple_of(HUGE_PAGE);
+        Some(Self { mapping: Some(mapping), address, _reservation })
+    }
+}
+
+impl Drop for MappedBlock {
+    fn drop(&mut self) {
+        let Some(mut spares) = SPARE_MAPPINGS.try_lock() else { return };
+        spares.extend(self.mapping.take_if(|mapping| mapping.len() <= MOST_SPARE_BYTES));
+        while spares.iter().map(|spare| spare.len()).sum::<usize>() > MOST_SPARE_BYTES {
+            spares.remove(0);
+        }
+    }
 }
 
 impl Allocation for MappedBlock {
     fn address(&self) -> usize {
-        self.mapping.as_ptr().expose_provenance().next_multiple_of(HUGE_PAGE)
+        self.address
     }
 }
 
@@ -122,10 +159,7 @@ impl Memory for HostMemory {
         ALLOCATED.fetch_update(Ordering::Relaxed, Ordering::Relaxed, grow).ok()?;
         let _reservation = Reservation(size as u64);
         if size >= HUGE_PAGE {
-            let mapping = MmapMut::map_anon(size.next_multiple_of(HUGE_PAGE) + HUGE_PAGE).ok()?;
-            // Where there are no huge pages, ordinary ones serve.
-            let _ = mapping.advise(Advice::HugePage);
-            return Some(Box::new(MappedBlock { mapping, _reservation }));
+            return Some(Box::new(MappedBlock::new(size, _reservation)?));
         }
         let layout = Layout::from_size_align(size.max(1), alignment).ok()?.pad_to_align();
         // SAFETY: the layout is not empty.
@@ -156,6 +190,7 @@ impl Memory for HostMemory {
     }
 
     fn pack_color(&self, format: ImageFormat, color: FillColor) -> SmallVec<[u8; 16]> {
+        let _mode = KernelFloatMode::enter();
         pixel::pack(format, color)
     }
 }

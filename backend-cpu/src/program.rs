@@ -11,7 +11,7 @@ use oxcl_frontend::backend::{BinaryKind, BuildError, Built, Compiler, Header, Ke
 use oxcl_ir::{LinkTarget, Module, Space};
 use oxcl_opencl_c::{Options, Stage};
 
-use crate::launch::LinkedProgram;
+use crate::launch::{Emit, KernelFloatMode, LinkedProgram};
 
 pub struct CpuCompiler;
 
@@ -33,6 +33,18 @@ enum Code {
     Absent,
     Linkable(Module),
     Executable(Arc<LinkedProgram>, Vec<Arc<KernelInfo>>),
+}
+
+impl CpuProgram {
+    fn of(program: &dyn Program) -> &Self {
+        (program as &dyn Any).downcast_ref().expect("a platform has one backend")
+    }
+}
+
+/// The code of each kernel of an executable, as text.
+pub fn describe(program: &dyn Program, emit: Emit) -> Result<Vec<String>, String> {
+    let Code::Executable(linked, kernels) = &CpuProgram::of(program).code else { return Ok(Vec::new()) };
+    (0..kernels.len()).map(|index| linked.describe(index, emit)).collect()
 }
 
 fn parse_options(text: &str, stage: Stage) -> Result<Options, BuildError> {
@@ -60,6 +72,8 @@ impl Job {
         let Source::Text(text) = source else { return Err(self.fail("the device reads no intermediate language")) };
         let headers: Vec<_> =
             headers.iter().map(|header| oxcl_opencl_c::Header { name: header.name, source: header.text }).collect();
+        // Constants are folded on the client's thread, which may round another way or trap.
+        let _mode = KernelFloatMode::enter();
         let compilation = oxcl_opencl_c::compile(text, &parse_options(options, stage)?, &headers, &Builtins);
         self.log += &compilation.log;
         let module = compilation.module.ok_or_else(|| BuildError::Failed(self.log.clone()))?;
@@ -69,7 +83,7 @@ impl Job {
     fn link(mut self, inputs: &[Arc<dyn Program>], target: LinkTarget) -> Result<Built, BuildError> {
         let (mut units, mut modules) = (Vec::new(), Vec::new());
         for input in inputs {
-            let input: &CpuProgram = (&**input as &dyn Any).downcast_ref().expect("a platform has one backend");
+            let input = CpuProgram::of(&**input);
             units.extend_from_slice(&input.units);
             if let Code::Linkable(module) = &input.code {
                 modules.push(module.clone());

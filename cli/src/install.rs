@@ -29,6 +29,11 @@ impl Arguments {
     }
 }
 
+/// The content of an `.icd` file.
+pub fn registration(driver: &Path) -> Vec<u8> {
+    [driver.as_os_str().as_bytes(), b"\n"].concat()
+}
+
 /// By renaming, so that a running program keeps the old driver intact.
 fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     fs::create_dir_all(path.with_file_name(""))?;
@@ -42,7 +47,7 @@ pub fn install(arguments: &Arguments) -> Result<()> {
     let [library, registration] = arguments.paths()?;
     let source = driver::locate()?;
     let code = fs::read(&source).with_context(|| format!("cannot read {}", source.display()))?;
-    let line = [library.as_os_str().as_bytes(), b"\n"].concat();
+    let line = self::registration(&library);
     for (path, content) in [(&library, code), (&registration, line)] {
         replace(path, &content).with_context(|| format!("cannot write {}", path.display()))?;
         println!("Installed {}", path.display());

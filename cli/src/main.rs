@@ -1,5 +1,6 @@
 //! The `oxcl` command.
 
+mod build;
 mod driver;
 mod info;
 mod install;
@@ -8,6 +9,7 @@ mod run;
 mod stand_in;
 mod supervise;
 
+use std::io;
 use std::process::ExitCode;
 
 use clap::Parser;
@@ -18,6 +20,8 @@ use clap::Parser;
 enum Command {
     /// Run a program with OxCL as its only OpenCL platform
     Run(run::Arguments),
+    /// Compile a program without running it
+    Build(build::Arguments),
     /// Describe the device
     Info,
     /// Copy the driver and register it with the ICD loader
@@ -29,12 +33,16 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
+        Command::Build(arguments) => build::build(&arguments),
         Command::Info => info::print().map(|()| ExitCode::SUCCESS),
         Command::Install(arguments) => install::install(&arguments).map(|()| ExitCode::SUCCESS),
         Command::Uninstall(arguments) => install::uninstall(&arguments).map(|()| ExitCode::SUCCESS),
     };
     outcome.unwrap_or_else(|error| {
-        eprintln!("oxcl: {error:#}");
+        // A reader such as `head` may stop early.
+        if error.downcast_ref::<io::Error>().is_none_or(|error| error.kind() != io::ErrorKind::BrokenPipe) {
+            eprintln!("oxcl: {error:#}");
+        }
         ExitCode::FAILURE
     })
 }

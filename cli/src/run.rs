@@ -2,15 +2,16 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::os::unix::process::CommandExt;
-use std::path::PathBuf;
-use std::process::{Command, ExitCode};
+use std::os::unix::process::ExitStatusExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::Result;
+use tempfile::TempDir;
 
 use crate::profile::Recording;
 use crate::stand_in::{self, StandIn};
-use crate::{driver, supervise};
+use crate::{driver, install, supervise};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -26,28 +27,45 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: &Arguments) -> Result<ExitCode> {
+    // Dying of a signal runs no destructor, so what the program needed is removed first.
+    run_program(arguments).map(supervise::imitate)
+}
+
+fn run_program(arguments: &Arguments) -> Result<ExitStatus> {
     let driver = driver::locate()?;
     let mut command = Command::new(&arguments.command[0]);
-    // ocl-icd takes a library for the first. Khronos's loader then finds no folder there, and takes the second.
-    command.args(&arguments.command[1..]).env("OCL_ICD_VENDORS", &driver).env("OCL_ICD_FILENAMES", &driver);
-
+    command.args(&arguments.command[1..]);
+    let _vendors = register(&mut command, &driver);
     let needs_stand_in = arguments.no_loader || !stand_in::loader_is_installed();
-    let stand_in = needs_stand_in.then(|| StandIn::preload(&mut command, &driver)).transpose()?;
+    let _stand_in = needs_stand_in.then(|| StandIn::preload(&mut command, &driver)).transpose()?;
     let recording = arguments.profile.as_deref().map(|path| Recording::start(&mut command, path)).transpose()?;
-    if stand_in.is_none() && recording.is_none() {
-        let error = command.exec();
-        return Ok(report_not_started(&command, &error));
-    }
     let status = match supervise::run(&mut command) {
         Ok(status) => status,
         Err(error) => return Ok(report_not_started(&command, &error)),
     };
     recording.map(Recording::finish).transpose()?;
-    Ok(supervise::imitate(status))
+    Ok(status)
+}
+
+/// Makes the driver the only one that a loader finds, while the result lives.
+fn register(command: &mut Command, driver: &Path) -> Option<TempDir> {
+    let create = || -> io::Result<TempDir> {
+        let folder = TempDir::with_prefix("oxcl-")?;
+        std::fs::write(folder.path().join("oxcl.icd"), install::registration(driver))?;
+        Ok(folder)
+    };
+    let folder = create().ok();
+    match &folder {
+        Some(folder) => command.env("OCL_ICD_VENDORS", folder.path()).env_remove("OCL_ICD_FILENAMES"),
+        // On a read-only file system. Old ocl-icd reads the first and Khronos's loader the second; new ocl-icd reads
+        // both, and lists the platform twice.
+        None => command.env("OCL_ICD_VENDORS", driver).env("OCL_ICD_FILENAMES", driver),
+    };
+    folder
 }
 
 /// The exit codes are the shell's.
-fn report_not_started(command: &Command, error: &io::Error) -> ExitCode {
+fn report_not_started(command: &Command, error: &io::Error) -> ExitStatus {
     eprintln!("oxcl: cannot run {}: {error}", command.get_program().display());
-    ExitCode::from(if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
+    ExitStatus::from_raw(libc::W_EXITCODE(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }, 0))
 }

@@ -26,10 +26,12 @@ const AWAITED: [c_int; 8] = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1,
 /// Runs the program, and passes on the signals that other processes send. A terminal signals the program by itself.
 pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
     let awaited = change_mask(SIG_BLOCK, &AWAITED);
-    // SAFETY: changing the mask is safe between `fork` and `exec`.
+    // SAFETY: these system calls are safe between `fork` and `exec`.
     unsafe {
         command.pre_exec(|| {
             change_mask(SIG_UNBLOCK, &AWAITED);
+            // The one signal that cannot be passed on.
+            prctl(PR_SET_PDEATHSIG, SIGKILL);
             Ok(())
         })
     };

@@ -58,12 +58,15 @@ fn info_shows_what_the_variables_choose() {
 
 #[test]
 fn run_ends_as_its_program_does() {
-    for run in [&["run"][..], &["run", "--no-loader"]] {
-        let status = |program: &[&str]| oxcl(run).arg("--").args(program).output().unwrap().status;
+    let temporary = empty_folder("temporary");
+    for folder in [&temporary, Path::new("/no/such/folder")] {
+        let status =
+            |program: &[&str]| oxcl(&["run", "--"]).args(program).env("TMPDIR", folder).output().unwrap().status;
         assert_eq!(status(&["sh", "-c", "exit 7"]).code(), Some(7));
         assert_eq!(status(&["sh", "-c", "kill -USR1 $$"]).signal(), Some(libc::SIGUSR1));
         assert_eq!(status(&["/no/such/program"]).code(), Some(127));
     }
+    assert_eq!(fs::read_dir(temporary).unwrap().count(), 0);
 }
 
 #[test]
@@ -114,4 +117,19 @@ fn an_installed_driver_is_registered_found_and_removed() {
 
     output(oxcl(&["uninstall", "--prefix"]).arg(&prefix));
     assert!(!library.exists() && !registration.exists());
+}
+
+#[test]
+fn build_reports_errors_and_emits_code() {
+    let folder = empty_folder("build");
+    fs::write(folder.join("step.h"), "#define NEXT(x) (x + STEP)").unwrap();
+    fs::write(folder.join("k.cl"), "#include \"step.h\"\nkernel void bump(global int *n) { *n = NEXT(*n); }").unwrap();
+    let build = |arguments: &[&str]| oxcl(&["build"]).arg(folder.join("k.cl")).args(arguments).output().unwrap();
+
+    let failed = build(&[]);
+    assert_eq!(failed.status.code(), Some(1));
+    assert!(String::from_utf8(failed.stderr).unwrap().contains("STEP"));
+
+    let code = String::from_utf8(build(&["--emit", "ir", "--", "-D", "STEP=(12000 + 345)"]).stdout).unwrap();
+    assert!(code.starts_with("; bump: ") && code.contains("12345"), "{code}");
 }

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use opencl_sys::*;
 
-use crate::backend::{self, DeviceDescription};
+use crate::backend::{self, DeviceDescription, Version};
 use crate::ensure;
 use crate::error::Result;
 use crate::object::{Kind, Object};
@@ -19,6 +19,7 @@ pub struct DeviceData {
     pub(crate) backend: &'static dyn backend::Device,
     pub(crate) description: &'static DeviceDescription,
     pub(crate) device_type: cl_device_type,
+    pub(crate) version: Version,
     pub(crate) compute_units: usize,
     parent: Option<Arc<Device>>,
     /// The list that made this sub-device.
@@ -28,6 +29,23 @@ pub struct DeviceData {
 impl Kind for DeviceData {
     const TAG: [u8; 4] = *b"oxDv";
     const INVALID: (cl_int, &str) = (CL_INVALID_DEVICE, "device");
+}
+
+/// The newest version of OpenCL whose requirements the backend meets.
+fn version_of(description: &DeviceDescription) -> Version {
+    const PROMOTED: [&str; 6] = [
+        "cl_khr_extended_bit_ops",
+        "cl_khr_integer_dot_product",
+        "cl_khr_subgroup_extended_types",
+        "cl_khr_subgroup_rotate",
+        "cl_khr_subgroup_shuffle",
+        "cl_khr_subgroup_shuffle_relative",
+    ];
+    let meets_3_1 = description.c_versions.contains(&Version(3, 1, 0))
+        && description.max_sub_groups > 0
+        && description.intermediate_languages.iter().any(|language| language.version >= Version(1, 4, 0))
+        && PROMOTED.iter().all(|extension| description.supports(extension));
+    Version(3, meets_3_1.into(), 0)
 }
 
 impl Device {
@@ -43,6 +61,7 @@ impl Device {
             backend,
             description,
             device_type,
+            version: version_of(description),
             compute_units: description.compute_units,
             parent: None,
             partition: Vec::new(),

@@ -1,5 +1,6 @@
 //! The answers to `clGet*Info` queries, as the bytes that the client receives.
 
+use std::ffi::CStr;
 use std::sync::Arc;
 
 use opencl_sys::*;
@@ -58,6 +59,13 @@ impl Answer for str {
 impl Answer for String {
     fn append_to(&self, info: &mut Info) {
         self.as_str().append_to(info);
+    }
+}
+
+/// As a pointer, which the client may keep.
+impl Answer for &'static CStr {
+    fn append_to(&self, info: &mut Info) {
+        self.as_ptr().expose_provenance().append_to(info);
     }
 }
 

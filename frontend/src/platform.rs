@@ -13,18 +13,19 @@ use crate::object::{Kind, Object};
 
 pub(crate) const NAME: &str = "OxCL";
 pub(crate) const PROFILE: &str = "FULL_PROFILE";
-pub(crate) const VERSION: Version = Version(3, 0, 0);
 pub(crate) const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The extensions that need nothing of a backend.
-pub(crate) const EXTENSIONS: [NamedVersion; 3] = [
-    NamedVersion { name: "cl_khr_create_command_queue", version: Version(1, 0, 0) },
-    NamedVersion { name: "cl_khr_extended_versioning", version: Version(1, 0, 0) },
-    NamedVersion { name: "cl_khr_icd", version: Version(1, 0, 0) },
+pub(crate) const EXTENSIONS: [NamedVersion; 5] = [
+    extension("cl_khr_create_command_queue"),
+    extension("cl_khr_device_uuid"),
+    extension("cl_khr_extended_versioning"),
+    extension("cl_khr_icd"),
+    extension("cl_khr_suggested_local_work_size"),
 ];
 
-pub(crate) fn version_text() -> String {
-    format!("OpenCL {}.{} {NAME} {DRIVER_VERSION}", VERSION.0, VERSION.1)
+pub(crate) const fn extension(name: &'static str) -> NamedVersion {
+    NamedVersion { name, version: Version(1, 0, 0) }
 }
 
 pub type Platform = Object<PlatformData>;
@@ -45,11 +46,15 @@ impl Platform {
         Self::with_dispatch(dispatch, PlatformData { open_backend, device: OnceLock::new() })
     }
 
+    fn device(&self) -> &Device {
+        self.device.get_or_init(|| Device::root(self, (self.open_backend)()))
+    }
+
     pub fn device_of_type(&self, wanted: cl_device_type) -> Result<&Device> {
         const KNOWN: cl_device_type = (CL_DEVICE_TYPE_CUSTOM << 1) - 1;
         let is_valid = wanted == CL_DEVICE_TYPE_ALL || (wanted != 0 && wanted & !KNOWN == 0);
         ensure!(is_valid, CL_INVALID_DEVICE_TYPE, "device_type {wanted:#x} is not valid");
-        let device = self.device.get_or_init(|| Device::root(self, (self.open_backend)()));
+        let device = self.device();
         ensure!(
             wanted & (device.device_type | CL_DEVICE_TYPE_DEFAULT) != 0,
             CL_DEVICE_NOT_FOUND,
@@ -61,8 +66,8 @@ impl Platform {
     pub fn info(&self, name: cl_platform_info) -> Result<Info> {
         match name {
             CL_PLATFORM_PROFILE => answer(PROFILE),
-            CL_PLATFORM_VERSION => answer(version_text()),
-            CL_PLATFORM_NUMERIC_VERSION => answer(VERSION),
+            CL_PLATFORM_VERSION => self.device().info(CL_DEVICE_VERSION),
+            CL_PLATFORM_NUMERIC_VERSION => answer(self.device().version),
             CL_PLATFORM_NAME | CL_PLATFORM_VENDOR | CL_PLATFORM_ICD_SUFFIX_KHR => answer(NAME),
             CL_PLATFORM_EXTENSIONS => answer(names(&EXTENSIONS)),
             CL_PLATFORM_EXTENSIONS_WITH_VERSION => answer(EXTENSIONS),

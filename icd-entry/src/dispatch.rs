@@ -80,6 +80,7 @@ entry_points! {
         clGetDeviceAndHostTimer clGetHostTimer clGetKernelSubGroupInfo clSetDefaultDeviceCommandQueue
         clSetProgramReleaseCallback clSetProgramSpecializationConstant clCreateBufferWithProperties
         clCreateImageWithProperties clSetContextDestructorCallback
+        clGetKernelSuggestedLocalWorkSize
     }
     shared {
         clRetain::<ContextData> => clRetainContext;
@@ -109,7 +110,7 @@ entry_points! {
         clEnqueueReleaseD3D10ObjectsKHR clCreateSubDevicesEXT clRetainDeviceEXT clReleaseDeviceEXT
         clGetDeviceIDsFromD3D11KHR clEnqueueAcquireD3D11ObjectsKHR clEnqueueReleaseD3D11ObjectsKHR
         clGetDeviceIDsFromDX9MediaAdapterKHR clEnqueueAcquireDX9MediaSurfacesKHR clEnqueueReleaseDX9MediaSurfacesKHR
-        clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR clGetKernelSuggestedLocalWorkSize;
+        clEnqueueAcquireEGLObjectsKHR clEnqueueReleaseEGLObjectsKHR;
     }
 }
 
@@ -122,6 +123,9 @@ pub extern "C" fn clGetExtensionFunctionAddress(name: In<c_char>) -> usize {
         b"clIcdGetPlatformIDsKHR" => clGetPlatformIDs as *const (),
         b"clGetPlatformInfo" => clGetPlatformInfo as *const (),
         b"clCreateCommandQueueWithPropertiesKHR" => clCreateCommandQueueWithProperties as *const (),
+        b"clCreateProgramWithILKHR" => clCreateProgramWithIL as *const (),
+        b"clGetKernelSubGroupInfoKHR" => clGetKernelSubGroupInfo as *const (),
+        b"clGetKernelSuggestedLocalWorkSizeKHR" => clGetKernelSuggestedLocalWorkSize as *const (),
         _ => std::ptr::null(),
     };
     function.expose_provenance()

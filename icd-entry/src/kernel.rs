@@ -9,6 +9,7 @@ use oxcl_frontend::error::{Result, try_copy};
 use oxcl_frontend::kernel::{ArgumentValue, Kernel, RangeRequest};
 use oxcl_frontend::mem::Mem;
 use oxcl_frontend::program::Program;
+use oxcl_frontend::queue::Queue;
 use oxcl_frontend::sampler::Sampler;
 use oxcl_frontend::{ensure, error, require};
 
@@ -139,6 +140,30 @@ pub extern "C" fn clGetKernelSubGroupInfo(
     query(size, value, size_ret, || kernel.get()?.sub_group_info(device.optional()?, name, input, dimensions))
 }
 
+#[inline]
+fn range_request<'a>(dimensions: cl_uint, arrays: [In<usize>; 3]) -> RangeRequest<'a> {
+    let count = if dimensions <= 3 { dimensions as usize } else { 0 };
+    let [offset, global, local] = arrays.map(|array| array.slice(count));
+    RangeRequest { dimensions, offset, global, local }
+}
+
+pub extern "C" fn clGetKernelSuggestedLocalWorkSize(
+    queue: Handle<Queue>,
+    kernel: Handle<Kernel>,
+    dimensions: cl_uint,
+    offset: In<usize>,
+    global: In<usize>,
+    suggested: Out<usize>,
+) -> cl_int {
+    status(|| {
+        let (queue, request) = (queue.get()?, range_request(dimensions, [offset, global, In::NULL]));
+        let local = kernel.get()?.suggested_local_size(queue, request)?;
+        ensure!(!suggested.is_null(), CL_INVALID_VALUE, "suggested_local_work_size is null");
+        suggested.set_all(&local[..dimensions as usize]);
+        Ok(())
+    })
+}
+
 /// The client's block of arguments, aligned for any type, with each buffer's handle replaced by its address.
 fn native_arguments(original: &[u8], buffers: &[&Mem], places: &[usize]) -> Result<Vec<u128>> {
     let mut bytes = try_copy(original)?;
@@ -155,10 +180,8 @@ commands! {
     clEnqueueNDRangeKernel(
         kernel: Handle<Kernel>, dimensions: cl_uint, offset: In<usize>, global: In<usize>, local: In<usize>,
     ) => CL_COMMAND_NDRANGE_KERNEL, CL_FALSE, |command| {
-        let count = if dimensions <= 3 { dimensions as usize } else { 0 };
-        let [offset, global, local] = [offset.slice(count), global.slice(count), local.slice(count)];
         // SAFETY: the client answers for its kernel.
-        unsafe { kernel.get()?.enqueue(command, RangeRequest { dimensions, offset, global, local }) }
+        unsafe { kernel.get()?.enqueue(command, range_request(dimensions, [offset, global, local])) }
     };
 
     clEnqueueTask(kernel: Handle<Kernel>) => CL_COMMAND_TASK, CL_FALSE, |command| {

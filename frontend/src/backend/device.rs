@@ -1,5 +1,7 @@
 //! A device and its description.
 
+use std::ffi::CStr;
+
 use super::{AccessQualifier, Compiler, ImageFormat, Memory};
 
 pub trait Device: Send + Sync {
@@ -57,6 +59,15 @@ pub struct DeviceDescription {
     /// The `__opencl_c_*` features. Capability queries are answered from these and the extensions.
     pub c_features: Vec<NamedVersion>,
     pub intermediate_languages: Vec<NamedVersion>,
+    pub spirv: SpirvSupport,
+}
+
+/// What a SPIR-V module may declare.
+#[derive(Clone, Debug, Default)]
+pub struct SpirvSupport {
+    pub instruction_sets: Vec<&'static CStr>,
+    pub extensions: Vec<&'static CStr>,
+    pub capabilities: Vec<u32>,
 }
 
 impl DeviceDescription {

@@ -11,8 +11,22 @@ use crate::{platform, queue};
 /// Outside the ranges of PCI and of Khronos, so that no client takes the device for another vendor's.
 const VENDOR_ID: u32 = u32::from_be_bytes(*b"OxCL");
 
+const DOT_PRODUCT_ACCELERATION: [cl_device_info; 2] = [
+    CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_8BIT,
+    CL_DEVICE_INTEGER_DOT_PRODUCT_ACCELERATION_PROPERTIES_4x8BIT_PACKED,
+];
+
+// Of cl_ext_float_atomics, which `opencl_sys` lacks.
+const CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4231;
+const CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4232;
+const CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT: cl_device_info = 0x4233;
+
 const IEEE_ARITHMETIC: cl_device_fp_config =
     CL_FP_DENORM | CL_FP_INF_NAN | CL_FP_ROUND_TO_NEAREST | CL_FP_ROUND_TO_ZERO | CL_FP_ROUND_TO_INF | CL_FP_FMA;
+
+fn identifier(text: &str, size: u32) -> Info {
+    text.bytes().chain(std::iter::repeat(0)).take(size as usize).collect()
+}
 
 impl Device {
     pub fn info(&self, name: cl_device_info) -> Result<Info> {
@@ -22,6 +36,9 @@ impl Device {
 
     fn extensions(&self) -> Vec<NamedVersion> {
         let mut extensions = [&platform::EXTENSIONS[..], &self.description.extensions].concat();
+        if !self.description.intermediate_languages.is_empty() {
+            extensions.extend(["cl_khr_il_program", "cl_khr_spirv_queries"].map(platform::extension));
+        }
         extensions.sort_by_key(|extension| extension.name);
         extensions
     }
@@ -34,8 +51,16 @@ impl Device {
             CL_DEVICE_VENDOR_ID => answer(VENDOR_ID),
             CL_DEVICE_PLATFORM => answer(self.platform),
             CL_DEVICE_PROFILE => answer(platform::PROFILE),
-            CL_DEVICE_VERSION => answer(platform::version_text()),
-            CL_DEVICE_NUMERIC_VERSION => answer(platform::VERSION),
+            CL_DEVICE_VERSION => {
+                let Version(major, minor, _) = self.version;
+                answer(format!("OpenCL {major}.{minor} {} {}", platform::NAME, platform::DRIVER_VERSION))
+            }
+            CL_DEVICE_NUMERIC_VERSION => answer(self.version),
+            CL_DEVICE_UUID => Ok(identifier("OxCL host cores", CL_UUID_SIZE)),
+            CL_DRIVER_UUID => Ok(identifier(&format!("OxCL {}", platform::DRIVER_VERSION), CL_UUID_SIZE)),
+            CL_DEVICE_LUID => Ok(identifier("", CL_LUID_SIZE)),
+            CL_DEVICE_LUID_VALID => answer(false),
+            CL_DEVICE_NODE_MASK => answer(0u32),
             CL_DRIVER_VERSION => answer(platform::DRIVER_VERSION),
             // The form for a device that Khronos has not certified.
             CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => answer("v0000-01-01-00"),
@@ -152,6 +177,20 @@ impl Device {
                 answer(description.intermediate_languages.iter().map(text).collect::<Vec<_>>().join(" "))
             }
             CL_DEVICE_ILS_WITH_VERSION => answer(&description.intermediate_languages),
+            CL_DEVICE_SPIRV_EXTENDED_INSTRUCTION_SETS => answer(&description.spirv.instruction_sets),
+            CL_DEVICE_SPIRV_EXTENSIONS => answer(&description.spirv.extensions),
+            CL_DEVICE_SPIRV_CAPABILITIES => answer(&description.spirv.capabilities),
+            CL_DEVICE_INTEGER_DOT_PRODUCT_CAPABILITIES => answer(
+                self.flag_if("__opencl_c_integer_dot_product_input_4x8bit", CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT)
+                    | self.flag_if(
+                        "__opencl_c_integer_dot_product_input_4x8bit_packed",
+                        CL_DEVICE_INTEGER_DOT_PRODUCT_INPUT_4x8BIT_PACKED,
+                    ),
+            ),
+            name if DOT_PRODUCT_ACCELERATION.contains(&name) => answer([false; 6]),
+            CL_DEVICE_HALF_FP_ATOMIC_CAPABILITIES_EXT => answer(self.float_atomic_capabilities("fp16")),
+            CL_DEVICE_SINGLE_FP_ATOMIC_CAPABILITIES_EXT => answer(self.float_atomic_capabilities("fp32")),
+            CL_DEVICE_DOUBLE_FP_ATOMIC_CAPABILITIES_EXT => answer(self.float_atomic_capabilities("fp64")),
             CL_DEVICE_SINGLE_FP_CONFIG => answer(IEEE_ARITHMETIC | CL_FP_CORRECTLY_ROUNDED_DIVIDE_SQRT),
             CL_DEVICE_DOUBLE_FP_CONFIG => answer(self.flag_if("cl_khr_fp64", IEEE_ARITHMETIC)),
             CL_DEVICE_HALF_FP_CONFIG => {
@@ -176,6 +215,19 @@ impl Device {
             | self.flag_if("__opencl_c_atomic_order_seq_cst", CL_DEVICE_ATOMIC_ORDER_SEQ_CST)
             | self.flag_if("__opencl_c_atomic_scope_device", CL_DEVICE_ATOMIC_SCOPE_DEVICE)
             | self.flag_if("__opencl_c_atomic_scope_all_devices", CL_DEVICE_ATOMIC_SCOPE_ALL_DEVICES)
+    }
+
+    fn float_atomic_capabilities(&self, precision: &str) -> cl_bitfield {
+        let mut capabilities = 0;
+        for (space, first_bit) in [("global", 0), ("local", 16)] {
+            for (bit, operation) in (first_bit..).zip(["load_store", "add", "min_max"]) {
+                // Loads and stores of floats and doubles are in the core language, so they have no feature macro.
+                let is_core = operation == "load_store" && precision != "fp16";
+                let feature = format!("__opencl_c_ext_{precision}_{space}_atomic_{operation}");
+                capabilities |= u64::from(is_core || self.description.supports(&feature)) << bit;
+            }
+        }
+        capabilities
     }
 
     /// Scalar code is preferred, since the vectoriser fills the lanes with work-items.

@@ -6,7 +6,7 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::Kernel;
-use crate::backend::{AccessQualifier, AddressSpace, Argument, ParameterKind};
+use crate::backend::{AccessQualifier, AddressSpace, Argument, ParameterKind, Version};
 use crate::error::Result;
 use crate::mem::Mem;
 use crate::sampler::Sampler;
@@ -111,7 +111,8 @@ impl Kernel {
                 Argument::Bytes(SmallVec::from_slice(bytes))
             }
             (Pointer(Local), Value::Local(size)) => {
-                ensure!(size > 0, CL_INVALID_ARG_SIZE, "the local memory for '{name}' has size 0");
+                let may_be_empty = context.devices[0].version >= Version(3, 1, 0);
+                ensure!(size > 0 || may_be_empty, CL_INVALID_ARG_SIZE, "the local memory for '{name}' has size 0");
                 Argument::Local(size)
             }
             (Pointer(Global | Constant), Value::Mem(None) | Value::Svm(0)) => Argument::Buffer { address: 0, size: 0 },

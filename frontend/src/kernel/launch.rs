@@ -1,11 +1,13 @@
 //! Validating and enqueuing a launch.
 
+use std::sync::Arc;
+
 use opencl_sys::*;
 
 use super::Kernel;
-use crate::backend::{Launch, LaunchError, NdRange};
+use crate::backend::{self, Launch, LaunchError, NdRange};
 use crate::error::Result;
-use crate::queue::{Command, Enqueued};
+use crate::queue::{Command, Enqueued, Queue};
 use crate::{ensure, require};
 
 /// The client's arrays. Each is empty if it was null, and otherwise as long as `dimensions`.
@@ -59,14 +61,30 @@ impl Kernel {
         Ok(Some(NdRange { dimensions, offset, global, local }))
     }
 
+    #[inline]
+    fn code_for_queue(&self, queue: &Queue) -> Result<&Arc<dyn backend::Kernel>> {
+        queue.context.check_same(&self.program.context, "the kernel")?;
+        let code = self.code_for(&queue.device);
+        Ok(require!(code, CL_INVALID_PROGRAM_EXECUTABLE, "the program was not built for the queue's device"))
+    }
+
+    /// The local size that a launch would get if it named none.
+    pub fn suggested_local_size(&self, queue: &Queue, request: RangeRequest) -> Result<[usize; 3]> {
+        let code = self.code_for_queue(queue)?;
+        let arguments = self.arguments.lock().clone();
+        arguments.owners()?;
+        let range =
+            require!(self.range(request)?, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or holds a 0");
+        let launch = Launch { range, arguments: &arguments.values, threads: queue.device.compute_units };
+        Ok(range.local.unwrap_or_else(|| code.suggested_local_size(&launch)))
+    }
+
     /// # Safety
     /// The kernel runs in the client's process: it must keep to its memory, and SVM arguments must stay valid.
     #[inline]
     pub unsafe fn enqueue(&self, command: Command, request: RangeRequest) -> Enqueued {
         let queue = command.queue;
-        queue.context.check_same(&self.program.context, "the kernel")?;
-        let code = self.code_for(&queue.device).cloned();
-        let code = require!(code, CL_INVALID_PROGRAM_EXECUTABLE, "the program was not built for the queue's device");
+        let code = self.code_for_queue(queue)?.clone();
         let arguments = self.arguments.lock().clone();
         let owners = arguments.owners()?;
         let Some(range) = self.range(request)? else { return command.synchronize() };

@@ -1,0 +1,58 @@
+//! `oxcl build`.
+
+use std::io::Write;
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use anyhow::{Context, Error, Result};
+use oxcl_backend_cpu::launch::Emit;
+use oxcl_frontend::backend::{BuildError, Source};
+
+#[derive(clap::Args)]
+pub struct Arguments {
+    file: PathBuf,
+    /// Print each kernel's code
+    #[arg(long)]
+    emit: Option<Form>,
+    /// The options of clBuildProgram
+    #[arg(last = true)]
+    options: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Form {
+    Ir,
+    Asm,
+}
+
+/// The shell has already split the words, so each must reach the compiler whole.
+fn quote(word: &str) -> String {
+    format!("\"{}\"", word.replace('"', "\\\""))
+}
+
+pub fn build(arguments: &Arguments) -> Result<ExitCode> {
+    let file = &arguments.file;
+    let content = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let source = match file.extension() {
+        Some(extension) if extension == "spv" => Source::Il { module: &content, constants: &[] },
+        _ => Source::Text(&content),
+    };
+    let include = format!("-I{}", std::path::absolute(file)?.with_file_name("").display());
+    let options: Vec<_> = arguments.options.iter().chain([&include]).map(|word| quote(word)).collect();
+
+    let built = match oxcl_backend_cpu::device().compiler().build(source, &options.join(" ")) {
+        Ok(built) => built,
+        Err(BuildError::InvalidOptions(log) | BuildError::Failed(log)) => {
+            eprint!("{log}");
+            return Ok(ExitCode::FAILURE);
+        }
+    };
+    eprint!("{}", built.log);
+    let emit = if arguments.emit == Some(Form::Asm) { Emit::Asm } else { Emit::Ir };
+    let shown_lines = if arguments.emit.is_some() { usize::MAX } else { 1 };
+    let mut output = std::io::stdout().lock();
+    for kernel in oxcl_backend_cpu::describe(&*built.program, emit).map_err(Error::msg)? {
+        kernel.lines().take(shown_lines).try_for_each(|line| writeln!(output, "{line}"))?;
+    }
+    Ok(ExitCode::SUCCESS)
+}
