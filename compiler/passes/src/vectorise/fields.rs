@@ -77,17 +77,22 @@ fn find_groups(function: &Function, shapes: &Shapes, aliases: &Aliases, accesses
             families.entry(family).or_default().push(Member { value, position, access });
         }
     }
-    let can_meet = |group: &[Member]| {
+    // Loads are grouped first, so that a store does not sink past the place that a load of its data has risen to.
+    let mut families: Vec<_> = families.into_values().collect();
+    families.sort_by_key(|family| family[0].access.stored.is_some());
+    let mut risen = FxHashMap::<Value, Vec<Value>>::default();
+    let can_meet = |group: &[Member], risen: &FxHashMap<Value, Vec<Value>>| {
         let at = leader(group).position;
         group.iter().all(|member| {
             let passed = &accesses[member.position.min(at)..=member.position.max(at)];
             let is_in_the_way =
                 |&other: &Value| other != member.value && aliases.conflict(function, &member.access, other);
-            passed.len() <= FURTHEST_MOVE && !passed.iter().any(is_in_the_way)
+            let arrived = passed.iter().filter_map(|other| risen.get(other)).flatten();
+            passed.len() <= FURTHEST_MOVE && !passed.iter().chain(arrived).any(is_in_the_way)
         })
     };
     let mut groups = Vec::new();
-    for mut family in families.into_values() {
+    for mut family in families {
         family.sort_by_key(|member| member.access.offset);
         let mut rest = &family[..];
         while let Some(first) = rest.first() {
@@ -99,7 +104,10 @@ fn find_groups(function: &Function, shapes: &Shapes, aliases: &Aliases, accesses
                 (gap == bytes || gap == reach) && pair[1].access.end() - start <= WIDEST_BYTES
             };
             let longest = 1 + rest.windows(2).take_while(|pair| follows(pair)).count();
-            let count = (2..=longest).rev().find(|&count| can_meet(&rest[..count])).unwrap_or(1);
+            let count = (2..=longest).rev().find(|&count| can_meet(&rest[..count], &risen)).unwrap_or(1);
+            if count > 1 && first.access.stored.is_none() {
+                risen.insert(leader(&rest[..count]).value, rest[..count].iter().map(|member| member.value).collect());
+            }
             groups.extend((count > 1).then(|| rest[..count].to_vec()));
             rest = &rest[count..];
         }
