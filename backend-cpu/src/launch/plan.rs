@@ -61,7 +61,7 @@ impl Planner {
 
     /// Runs rows of any length, and never gives up.
     pub fn general(&self, dimension: u8) -> Plan {
-        Plan { lanes: self.register, dimension, masked: true, speculate: false }
+        Plan { lanes: self.register, dimension, masked: true, ..Plan::SCALAR }
     }
 
     /// With as many of `lanes` as the rows allow.
@@ -84,7 +84,7 @@ impl Planner {
         let consider = |dimension: u8| {
             let row = self.rows[usize::from(dimension)];
             let speculate = !self.by_groups && row >= 8 * self.register;
-            let plan = Plan { lanes: self.register, dimension, masked: false, speculate };
+            let plan = Plan { lanes: self.register, dimension, speculate, ..Plan::SCALAR };
             let survey = body.survey(plan);
             // The first dimension is the usual choice, and another must be clearly better.
             let bias = if dimension == 0 { 1.0 } else { 1.25 };
@@ -99,10 +99,13 @@ impl Planner {
         if let Some(obstacle) = survey.obstacle.filter(|_| !self.has_sub_groups) {
             return Err(WhyScalar::Obstacle(obstacle));
         }
+        let unroll = survey.walks_rows && body.can_unroll();
+        let registers = if unroll { 1 } else { self.registers_per_value(&survey, has_loops) };
+        let lanes = u64::from(self.register * registers).min(survey.most_lanes) as u16;
         let spilling = 1.0 + survey.live_words.saturating_sub(REGISTERS).min(48) as f32 / 32.0;
         Ok(Guess {
-            plan: self.with_lanes(plan, self.register * self.registers_per_value(&survey, has_loops)),
-            prefers_scalar: !is_forced && body.scalar_cost() < cost * spilling,
+            plan: self.with_lanes(Plan { unroll, ..plan }, lanes),
+            prefers_scalar: !is_forced && body.scalar_cost() < cost * spilling * if unroll { 0.5 } else { 1.0 },
         })
     }
 

@@ -67,8 +67,9 @@ impl Range {
             groups,
             printf_sink: 0,
         };
-        // Narrow groups that share nothing are better run side by side, with their ids worked out.
-        let by_groups = shares || (has_groups && (!is_uniform || local[0].is_multiple_of(16)));
+        // Groups that share nothing run side by side, with their ids worked out, unless an offset would hide that a
+        // step lies in one group.
+        let by_groups = shares || !is_uniform || (range.offset[0] != 0 && local[0].is_multiple_of(16));
         // Otherwise each row is a whole number of sub-groups.
         let one_row = needs.has_sub_groups && !(is_uniform && local[0].is_multiple_of(SUB_GROUP_SIZE.into()));
         Self { geometry, by_groups, is_uniform, one_row, has_groups, dimensions: range.dimensions as u8 }

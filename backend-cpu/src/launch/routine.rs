@@ -43,6 +43,7 @@ pub(super) fn on_large_stack<T: Send>(
 impl Source<'_> {
     /// Runs passes on a stack that is large enough for this kernel.
     pub fn compiling<T: Send>(&self, work: impl FnOnce() -> Result<T, LaunchError> + Send) -> Result<T, LaunchError> {
+        let _mode = super::KernelFloatMode::enter();
         // Unrolling may multiply the blocks.
         match self.needs.blocks.saturating_mul(if self.needs.has_loops { 256 } else { 1 }) {
             ..=BLOCKS_ON_ANY_STACK => work(),

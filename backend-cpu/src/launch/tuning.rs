@@ -66,6 +66,7 @@ enum Move {
     Wider,
     Narrower,
     StopSpeculating,
+    Unroll,
     Strips,
 }
 
@@ -114,8 +115,15 @@ impl Tuner {
         let plan = first.unwrap_or(Plan::SCALAR);
         let routine = compile(source, known, &planner, generator, body, plan)?;
         let best = Contender { routine, strip: None, constants: Constants::new() };
-        let mut moves =
-            vec![Move::Strips, Move::OtherPath, Move::StopSpeculating, Move::Narrower, Move::Wider, Move::Specialise];
+        let mut moves = vec![
+            Move::Strips,
+            Move::Unroll,
+            Move::OtherPath,
+            Move::StopSpeculating,
+            Move::Narrower,
+            Move::Wider,
+            Move::Specialise,
+        ];
         if plan == Plan::SCALAR {
             moves.push(Move::OtherPath);
         }
@@ -182,6 +190,7 @@ impl Tuner {
             Move::Wider if is_vectorised => self.planner.with_lanes(current, current.lanes * 2),
             Move::Narrower if is_vectorised => self.planner.with_lanes(current, current.lanes / 2),
             Move::StopSpeculating if routine.may_give_up => Plan { speculate: false, ..current },
+            Move::Unroll if body.can_unroll() => Plan { unroll: !current.unroll, ..current },
             Move::Strips if !self.known.by_groups && self.known.dimensions > 1 => {
                 let strip = Some(u32::from(current.lanes).max(16));
                 return Ok(Some(Contender { routine, strip, constants }));

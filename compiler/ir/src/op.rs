@@ -120,6 +120,15 @@ impl BinaryOp {
 }
 
 impl Condition {
+    /// The one that holds for swapped operands exactly where this one fails. An ordering of floats has none.
+    pub fn opposite(self) -> Option<Self> {
+        use Condition::*;
+        [(Eq, Ne), (SLt, SLe), (ULt, ULe), (FEq, FNe)].into_iter().find_map(|(a, b)| match self {
+            _ if self == a => Some(b),
+            _ => (self == b).then_some(a),
+        })
+    }
+
     pub fn is_float(self) -> bool {
         matches!(self, Self::FEq | Self::FNe | Self::FLt | Self::FLe)
     }

@@ -7,6 +7,7 @@ mod addresses;
 mod alias;
 mod clone;
 mod cost;
+mod counted;
 mod divide;
 mod flatten_branches;
 mod hoist;

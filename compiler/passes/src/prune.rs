@@ -5,7 +5,7 @@ use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{BlockData, Function, Op, Value};
 use smallvec::SmallVec;
 
-type Incoming = SecondaryMap<Value, SmallVec<[Value; 2]>>;
+pub(crate) type Incoming = SecondaryMap<Value, SmallVec<[Value; 2]>>;
 
 /// The arguments that each parameter receives.
 pub(crate) fn incoming(function: &Function, cfg: &Cfg) -> Incoming {

@@ -1,9 +1,11 @@
-//! Decides which loops to unroll completely.
+//! Decides which loops to unroll.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
 use oxcl_ir::{BinaryOp, Block, Function, Op, Space, Terminator, Unroll, Value, eval};
 use smallvec::SmallVec;
+
+use crate::counted::Counted;
 
 /// Instructions after unrolling, for a loop that only saves its own overhead.
 const PLAIN_BUDGET: usize = 320;
@@ -43,6 +45,26 @@ pub(crate) fn is_worthwhile(
         |&block: &Block| function[block].insts.len() << (2 * (loops.depth(block) - loops.depth(header))).min(16);
     let size = loops.blocks(candidate).iter().map(weight).sum::<usize>().max(1);
     counter.ends_within(cfg, loops, candidate, (budget / size).clamp(1, MOST_TRIPS))
+}
+
+/// The small innermost loops with one exit, which is counted, and how many trips to make at once in each.
+pub(crate) fn worth_repeating(function: &Function) -> Vec<(Block, u8)> {
+    let cfg = Cfg::new(function);
+    let loops = Loops::new(&cfg);
+    let consider = |candidate: Loop| {
+        let (header, blocks) = (loops.all[candidate].header, loops.blocks(candidate));
+        let exits =
+            blocks.iter().flat_map(|&block| function.successors(block)).filter(|&to| !loops.contains(candidate, to));
+        let insts = || blocks.iter().flat_map(|&block| &function[block].insts).map(|&value| &function[value]);
+        let is_plain = insts().all(|inst| !inst.op.has_effect() || matches!(inst.op, Op::Store(_)));
+        // Enough trips to read 16 bytes of a row.
+        let narrowest = insts().filter(|inst| matches!(inst.op, Op::Load(_))).map(|inst| inst.ty.bytes()).min();
+        let trips = if narrowest.is_some_and(|bytes| bytes < 4) && insts().count() * 8 <= PLAIN_BUDGET { 8 } else { 4 };
+        let is_wanted = loops.all[candidate].is_innermost && function[header].unroll != Unroll::Never && is_plain;
+        (is_wanted && exits.count() == 1 && insts().count() * 4 <= PLAIN_BUDGET).then_some((header, trips))?;
+        Counted::of(function, &cfg, &loops, candidate).map(|_| (header, trips))
+    };
+    loops.all.keys().filter_map(consider).collect()
 }
 
 /// Runs a loop's constant part.

@@ -34,7 +34,8 @@ impl Geometry {
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
 pub struct Sweep {
-    /// A box, not empty, of group ids or of global ids. Without a mask, steps must fill it exactly.
+    /// A box, not empty, of group ids or of global ids. Without a mask, steps must fill it exactly, and
+    /// start a multiple of their length after the global offset.
     pub start: [u64; 3],
     pub end: [u64; 3],
     /// Where local memory starts, where private memory starts, and where that ends.

@@ -60,7 +60,10 @@ impl Crossings {
             Op::Load(access) if access.volatile => Some(Shape::Varying),
             _ => None,
         };
-        let shapes = Shapes::new(function, &Setting { source: &source, small_objects: false, speculate_on: None });
+        let shapes = Shapes::new(
+            function,
+            &Setting { source: &source, zeros: &|_| None, lanes: 1, speculate: false, small_objects: false },
+        );
         let in_lockstep = resumptions.iter().all(|&block| !shapes.structure.places[block].is_partial);
         let mut crossings = Self { homes: homes(function, &shapes.structure.cfg), in_lockstep, ..Self::default() };
         crossings.find_live(function, &shapes, resumptions);

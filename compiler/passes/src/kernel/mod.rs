@@ -8,6 +8,7 @@ mod regions;
 mod specialise;
 mod sweep;
 
+use std::borrow::Cow;
 use std::sync::OnceLock;
 
 use oxcl_ir::cfg::Cfg;
@@ -23,7 +24,7 @@ use crate::optimise::tidy;
 use crate::rebuild::copy_body;
 use crate::simplify::Simplifier;
 use crate::vectorise::{self, Lanes};
-use crate::{Error, Memory, Program, Survey, cost, rebuild, ssa};
+use crate::{Error, Memory, Program, Survey, cost, rebuild, unroll};
 
 /// How work-items are put into lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,10 +37,12 @@ pub struct Plan {
     pub masked: bool,
     /// Whether a step may give up. Not for work-groups that run one by one.
     pub speculate: bool,
+    /// Whether small counted loops make several trips at once.
+    pub unroll: bool,
 }
 
 impl Plan {
-    pub const SCALAR: Self = Self { lanes: 1, dimension: 0, masked: false, speculate: false };
+    pub const SCALAR: Self = Self { lanes: 1, dimension: 0, masked: false, speculate: false, unroll: false };
 }
 
 impl std::fmt::Display for Plan {
@@ -48,7 +51,7 @@ impl std::fmt::Display for Plan {
             1 => write!(f, "scalar")?,
             lanes => write!(f, "vectorised, {lanes} lanes along dimension {}", self.dimension)?,
         }
-        let remarks = [(self.masked, ", masked"), (self.speculate, ", speculative")];
+        let remarks = [(self.masked, ", masked"), (self.speculate, ", speculative"), (self.unroll, ", unrolled")];
         remarks.iter().filter(|(holds, _)| *holds).try_for_each(|(_, remark)| f.write_str(remark))
     }
 }
@@ -95,11 +98,19 @@ impl Body {
 
     fn lanes(&self, plan: Plan) -> Lanes {
         let id = if self.known.by_groups { Query::LocalId } else { Query::GlobalId };
-        Lanes { id: (id, plan.dimension), count: plan.lanes, speculate: plan.speculate }
+        let is_aligned = self.known.by_groups || !(self.known.has_offset || plan.masked);
+        let group_length = self.known.local_size.map(|size| size[usize::from(plan.dimension)]);
+        let origin_factor = group_length.filter(|_| !self.known.has_offset).unwrap_or(1);
+        Lanes { id: (id, plan.dimension), count: plan.lanes, is_aligned, origin_factor, speculate: plan.speculate }
     }
 
     pub fn survey(&self, plan: Plan) -> Survey {
         vectorise::survey(self.split(), self.lanes(plan), self.known.memory)
+    }
+
+    /// Whether [`Plan::unroll`] would change anything.
+    pub fn can_unroll(&self) -> bool {
+        !unroll::worth_repeating(&self.function).is_empty()
     }
 
     /// Of one work-item alone, on the scale of [`Survey::cost`].
@@ -113,19 +124,24 @@ impl Body {
     }
 
     pub fn lower(&self, kernel: &Kernel, needs: &Needs, plan: Plan, host: &Host) -> Lowered {
-        let step = match plan {
-            Plan { lanes: 1, .. } => self.function.clone(),
-            Plan { masked: true, .. } => {
-                vectorise::vectorise(&self.within_row(plan), self.lanes(plan), self.known.memory)
-            }
-            _ => vectorise::vectorise(self.split(), self.lanes(plan), self.known.memory),
+        let mut source = Cow::Borrowed(if plan.lanes == 1 { &self.function } else { self.split() });
+        if plan.unroll {
+            let unrolled = rebuild::unroll_partly(&source, &unroll::worth_repeating(&source));
+            source = Cow::Owned(vectorise::closed(separate_constants(&unrolled, self.known.memory.small_objects)));
+        }
+        if plan.masked {
+            source = Cow::Owned(self.within_row(&source, plan));
+        }
+        let step = match plan.lanes {
+            1 => source.into_owned(),
+            _ => vectorise::vectorise(&source, self.lanes(plan), self.known.memory),
         };
         let lowered = sweep::sweep(step, kernel, &self.known, plan);
         Lowered { function: finish::finish(&lowered.function, needs, host), ..lowered }
     }
 
     /// The body under a test that the work-item exists.
-    fn within_row(&self, plan: Plan) -> Function {
+    fn within_row(&self, body: &Function, plan: Plan) -> Function {
         let mut out = Simplifier::new(&self.function.param_types(), Type::VOID);
         let (params, (id, dimension)) = (out.params(), self.lanes(plan).id);
         let id = out.emit(Op::Query(id, dimension), &[], self.known.id_type());
@@ -139,9 +155,7 @@ impl Body {
         out.switch_to(outside);
         out.terminate(oxcl_ir::Terminator::Return(None));
         out.switch_to(inside);
-        copy_body(&mut out, self.split(), &params, &mut |_, _, _| None);
-        let mut function = tidy(rebuild::finish(out, None));
-        ssa::close_loops(&mut function);
-        function
+        copy_body(&mut out, body, &params, &mut |_, _, _| None);
+        vectorise::closed(rebuild::finish(out, None))
     }
 }

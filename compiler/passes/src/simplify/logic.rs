@@ -15,18 +15,7 @@ impl Simplifier {
     pub(super) fn opposite_comparison(&mut self, value: Value) -> Option<Value> {
         let inst = &self.function[value];
         let (&Op::Compare(condition), &[a, b], 1) = (&inst.op, &inst.args[..], inst.ty.lanes) else { return None };
-        let opposite = match condition {
-            Eq => Ne,
-            Ne => Eq,
-            SLt => SLe,
-            SLe => SLt,
-            ULt => ULe,
-            ULe => ULt,
-            FEq => FNe,
-            FNe => FEq,
-            FLt | FLe => return None,
-        };
-        Some(self.compare(opposite, b, a))
+        Some(self.compare(condition.opposite()?, b, a))
     }
 
     pub(super) fn simplify_compare(&mut self, condition: Condition, a: Value, b: Value) -> Option<Value> {

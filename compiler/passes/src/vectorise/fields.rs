@@ -20,7 +20,8 @@ struct Member {
     access: PlainAccess,
 }
 
-/// Gives the function with joined accesses, if there are any. It needs rebuilding.
+/// Gives the function with joined accesses, if there are any. It must be widened as it is: simplifying would spread its
+/// vectors beyond loads, stores, `Extract` and `Build`.
 pub(super) fn join_fields(function: &Function, shapes: &Shapes, distinct_params: bool) -> Option<Function> {
     let aliases = Aliases::new(function, &shapes.structure.cfg, distinct_params);
     let mut groups = SecondaryMap::<Value, Vec<Member>>::new();

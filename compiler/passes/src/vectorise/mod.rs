@@ -1,7 +1,9 @@
 //! The vectoriser across work-items: one step of its result does the work of several.
 
+mod alignment;
 mod assumptions;
 mod each_lane;
+mod exits;
 mod fields;
 mod memory;
 mod private;
@@ -13,7 +15,8 @@ mod survey;
 mod values;
 mod widen;
 
-use oxcl_ir::{Function, Inst, Op, Query};
+use cranelift_entity::EntitySet;
+use oxcl_ir::{Function, Inst, Op, Query, Slot};
 
 pub(crate) use each_lane::atomic_arithmetic;
 pub(crate) use shapes::{Setting, Shape, Shapes};
@@ -32,43 +35,79 @@ pub(crate) struct Lanes {
     pub id: (Query, u8),
     /// A power of two from 2 to 64.
     pub count: u16,
+    /// Whether the first lane's id is a multiple of `count`.
+    pub is_aligned: bool,
+    /// A number that the work-group's origin is a multiple of, in the id's dimension.
+    pub origin_factor: u32,
     /// Whether the step may give up.
     pub speculate: bool,
 }
 
-/// Prepares a canonical function for [`survey`] and [`vectorise`].
-pub(crate) fn split_vectors(function: &Function, memory: Memory) -> Function {
-    let mut split = tidy(separate_constants(&scalarise::scalarise(function), memory.small_objects));
-    ssa::close_loops(&mut split);
-    split
+/// Canonical, with closed loops: the form that the functions here take.
+pub(crate) fn closed(function: Function) -> Function {
+    let mut function = tidy(function);
+    ssa::close_loops(&mut function);
+    function
 }
 
-fn shapes_along(function: &Function, lanes: Lanes, memory: Memory) -> Shapes<'_> {
+/// Prepares a canonical function for [`survey`] and [`vectorise`].
+pub(crate) fn split_vectors(function: &Function, memory: Memory) -> Function {
+    if let Some(split) = scalarise::scalarise(function) {
+        return closed(separate_constants(&split, memory.small_objects));
+    }
+    let mut function = function.clone();
+    ssa::close_loops(&mut function);
+    function
+}
+
+/// `is_copied` says which private variables are yet to get a copy for each lane.
+fn shapes_along<'a>(
+    function: &'a Function,
+    lanes: Lanes,
+    memory: Memory,
+    is_copied: &dyn Fn(Slot) -> bool,
+) -> Shapes<'a> {
     let source = |inst: &Inst| match inst.op {
         Op::Query(query, dimension) if query == Query::Lane || (query, dimension) == lanes.id => Some(Shape::UNIT),
+        Op::SlotAddress(slot) if is_copied(slot) => Some(Shape::Varying),
         _ => None,
     };
-    let speculate_on = lanes.speculate.then_some(lanes.count);
-    Shapes::new(function, &Setting { source: &source, small_objects: memory.small_objects, speculate_on })
+    let zeros = |inst: &Inst| match inst.op {
+        Op::Query(query, dimension) if lanes.is_aligned && (query, dimension) == lanes.id => Some(lanes.count.ilog2()),
+        Op::Query(Query::GroupOrigin, dimension) if dimension == lanes.id.1 => {
+            Some(lanes.origin_factor.trailing_zeros())
+        }
+        _ => None,
+    };
+    let Lanes { count, speculate, .. } = lanes;
+    Shapes::new(
+        function,
+        &Setting { source: &source, zeros: &zeros, lanes: count, speculate, small_objects: memory.small_objects },
+    )
 }
 
 pub(crate) fn survey(function: &Function, lanes: Lanes, memory: Memory) -> Survey {
-    Survey::new(function, &shapes_along(function, lanes, memory))
+    Survey::new(function, &shapes_along(function, lanes, memory, &|_| true))
 }
 
 /// The result is canonical.
 pub(crate) fn vectorise(function: &Function, lanes: Lanes, memory: Memory) -> Function {
-    let mut function = tidy(private::give_lanes_copies(function.clone(), lanes.count));
-    ssa::close_loops(&mut function);
-    let mut shapes = shapes_along(&function, lanes, memory);
-    let mut joined;
-    let mut function = &function;
-    if let Some(with_fields) = fields::join_fields(function, &shapes, memory.distinct_buffers) {
-        joined = tidy(with_fields);
-        ssa::close_loops(&mut joined);
-        function = &joined;
-        shapes = shapes_along(function, lanes, memory);
-    }
-    let wide = checked(widen::widen(function, &shapes, lanes.count, memory.small_objects));
+    type Stage = fn(&Function, &Shapes, Memory) -> Option<Function>;
+    let analyse = |copied: &EntitySet<Slot>| shapes_along(function, lanes, memory, &|slot| copied.contains(slot));
+    let with_copies = private::give_lanes_copies(function, lanes.count, analyse).map(closed);
+    let stages: [Stage; 2] = [
+        |function, shapes, _| exits::separate_uniform_tests(function, shapes).map(closed),
+        |function, shapes, memory| fields::join_fields(function, shapes, memory.distinct_buffers),
+    ];
+    let (mut latest, mut stages) = (with_copies, stages.into_iter());
+    // The shapes are found again only after a stage that has changed something.
+    let wide = loop {
+        let function = latest.as_ref().unwrap_or(function);
+        let shapes = shapes_along(function, lanes, memory, &|_| false);
+        match stages.find_map(|stage| stage(function, &shapes, memory)) {
+            Some(changed) => latest = Some(changed),
+            None => break checked(widen::widen(function, &shapes, lanes.count, memory.small_objects)),
+        }
+    };
     hoist(tidy(wide), memory.distinct_buffers)
 }

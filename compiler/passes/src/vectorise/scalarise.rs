@@ -7,14 +7,12 @@ use crate::optimise::settle;
 use crate::rebuild::rewrite;
 use crate::simplify::Simplifier;
 
-pub(super) fn scalarise(function: &Function) -> Function {
-    let mut function = function.clone();
-    if !function.values.values().any(|inst| inst.ty.is_vector()) {
-        return function;
-    }
+/// `None` if there are none.
+pub(super) fn scalarise(function: &Function) -> Option<Function> {
+    let mut function = function.values.values().any(|inst| inst.ty.is_vector()).then(|| function.clone())?;
     split_params(&mut function);
     // Every vector becomes a `Build`, from which its users pick scalars, and then is unused.
-    settle(rewrite(&function, &mut split))
+    Some(settle(rewrite(&function, &mut split)))
 }
 
 fn split_params(function: &mut Function) {

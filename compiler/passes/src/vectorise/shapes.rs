@@ -3,6 +3,7 @@
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::{BinaryOp::*, Cast, Function, Inst, Op, Scalar, Terminator, Value};
 
+use super::alignment::Alignment;
 use super::assumptions::{Assumption, Assumptions};
 use super::structure::Structure;
 use crate::prune::incoming;
@@ -57,8 +58,10 @@ pub(crate) struct Shapes<'a> {
     function: &'a Function,
     pub structure: Structure,
     shapes: SecondaryMap<Value, Shape>,
-    pub facts: SecondaryMap<Value, Facts>,
+    facts: SecondaryMap<Value, Facts>,
     pub assumed: SecondaryMap<Value, Option<Assumption>>,
+    /// With more lanes than this, some linear value would be varying.
+    pub aligned_up_to: u64,
 }
 
 pub(crate) struct Setting<'a> {
@@ -66,8 +69,11 @@ pub(crate) struct Setting<'a> {
     pub source: &'a dyn Fn(&Inst) -> Option<Shape>,
     /// Whether no object has 2 GiB.
     pub small_objects: bool,
-    /// The number of lanes, if the code may assume what is usual and give up where that fails.
-    pub speculate_on: Option<u16>,
+    /// The low zero bits of an instruction's first lane, where they do not follow from the operands.
+    pub zeros: &'a dyn Fn(&Inst) -> Option<u32>,
+    pub lanes: u16,
+    /// Whether the code may assume what is usual, and give up where that fails.
+    pub speculate: bool,
 }
 
 impl<'a> Shapes<'a> {
@@ -76,9 +82,17 @@ impl<'a> Shapes<'a> {
         let structure = Structure::new(function);
         let incoming = incoming(function, &structure.cfg);
         let order = structure.loops.order.clone();
-        let assumptions = setting.speculate_on.map(|lanes| Assumptions::new(function, &structure, lanes));
+        let assumptions = setting.speculate.then(|| Assumptions::new(function, &structure, setting.lanes));
+        let alignment = Alignment::new(function, &order, &incoming, setting.lanes, setting.zeros);
         let facts = Facts::of_all(function, &order);
-        let mut this = Self { function, structure, shapes: SecondaryMap::new(), facts, assumed: SecondaryMap::new() };
+        let mut this = Self {
+            function,
+            structure,
+            shapes: SecondaryMap::new(),
+            facts,
+            assumed: SecondaryMap::new(),
+            aligned_up_to: u64::MAX,
+        };
         function.params().iter().for_each(|&param| this.shapes[param] = Shape::Uniform);
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -89,9 +103,17 @@ impl<'a> Shapes<'a> {
                     changed |= std::mem::replace(&mut this.shapes[param], shape) != shape;
                 }
                 for &value in &function[block].insts {
-                    let assumed = assumptions.as_ref().and_then(|assumptions| assumptions.about(&this, value));
+                    let aligned = alignment.shape(function, &this, &function[value]);
+                    if let Some((_, lanes)) = aligned.filter(|_| function.ty(value).scalar.is_int()) {
+                        this.aligned_up_to = this.aligned_up_to.min(lanes);
+                    }
+                    let assumed = assumptions
+                        .as_ref()
+                        .filter(|_| aligned.is_none())
+                        .and_then(|assumptions| assumptions.about(&this, value));
                     this.assumed[value] = assumed.map(|(assumption, _)| assumption);
-                    let given = assumed.map(|(_, shape)| shape).or_else(|| (setting.source)(&function[value]));
+                    let special = aligned.map(|(shape, _)| shape).or(assumed.map(|(_, shape)| shape));
+                    let given = special.or_else(|| (setting.source)(&function[value]));
                     this.shapes[value] = given.unwrap_or_else(|| this.derive(&function[value], setting));
                 }
             }

@@ -4,6 +4,7 @@ use cranelift_entity::SecondaryMap;
 use oxcl_ir::{AtomicOp, Block, Function, Op, Value};
 
 use super::shapes::{Shape, Shapes};
+use crate::alias::PlainAccess;
 use crate::cost;
 use crate::ssa::homes;
 
@@ -27,6 +28,10 @@ pub struct Survey {
     pub cost: f32,
     /// The most 32-bit words that a work-item holds at once in the hottest code.
     pub live_words: u32,
+    /// With more lanes than this, accesses that are contiguous would be scattered.
+    pub most_lanes: u64,
+    /// Whether a hot loop walks each work-item's own row, which unrolling turns into a transposition.
+    pub walks_rows: bool,
 }
 
 pub(crate) fn weighted_cost(function: &Function, depth: impl Fn(Block) -> u32, of: impl Fn(Value) -> f32) -> f32 {
@@ -46,7 +51,9 @@ impl Survey {
         Self {
             obstacle: obstacle.or(spins(function, shapes).then_some(Obstacle::SpinLoop)),
             cost: weighted_cost(function, |block| loops.depth(block), |value| step_cost(function, shapes, value)),
+            walks_rows: deepest > 0 && hottest.clone().any(|&block| walks_row(function, shapes, block)),
             live_words: live_words(function, shapes, hottest.copied()),
+            most_lanes: shapes.aligned_up_to,
         }
     }
 }
@@ -58,6 +65,10 @@ fn step_cost(function: &Function, shapes: &Shapes, value: Value) -> f32 {
             let bytes = function.ty(inst.args.get(1).copied().unwrap_or(value)).bytes();
             match shapes.of(inst.args[0]) {
                 Shape::Uniform => 1.0,
+                // Mostly interleaved, and read at one index.
+                _ if matches!(inst.op, Op::Load(access) | Op::Store(access) if access.space == oxcl_ir::Space::Private) => {
+                    2.0
+                }
                 Shape::Linear { stride: Some(stride), .. } if stride.unsigned_abs() == bytes.into() => 1.0,
                 Shape::Linear { stride: Some(-64..=64), .. } => 4.0,
                 _ if inst.args.len() == 1 => 12.0,
@@ -94,6 +105,13 @@ fn live_words(function: &Function, shapes: &Shapes, blocks: impl DoubleEndedIter
         function[block].params.iter().for_each(|&param| mark(param, false));
     }
     most
+}
+
+fn walks_row(function: &Function, shapes: &Shapes, block: Block) -> bool {
+    function[block].insts.iter().filter_map(|&value| PlainAccess::of(function, value)).any(|access| {
+        let is_contiguous = |stride: i64| stride.unsigned_abs() == access.ty.bytes().into();
+        matches!(shapes.of(access.address), Shape::Linear { stride, .. } if !stride.is_some_and(is_contiguous))
+    })
 }
 
 fn is_address_arithmetic(function: &Function, value: Value) -> bool {

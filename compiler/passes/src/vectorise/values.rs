@@ -81,23 +81,12 @@ impl Widener<'_> {
                 let fields = self.vector(inst.args[0]);
                 Wide::Varying(self.out.shuffle(&[fields], field * lanes..(field + 1) * lanes))
             }
-            (Op::Build | Op::Splat, _) => {
-                let args = inst.args.iter().cycle().take(inst.ty.lanes.into());
-                let fields: Args = args.map(|&arg| self.vector(arg)).collect();
+            (Op::Build, _) => {
+                let fields: Args = inst.args.iter().map(|&arg| self.vector(arg)).collect();
                 Wide::Varying(self.out.shuffle(&fields, 0..inst.ty.lanes * lanes))
-            }
-            (Op::Splat, _) => {
-                let field = self.vector(inst.args[0]);
-                Wide::Varying(self.for_each_field(field, self.wide_type(inst.ty)))
             }
             _ => Wide::Varying(self.on_vectors(inst)),
         }
-    }
-
-    /// Repeats one value a work-item for each field of the widened type `wide`.
-    pub fn for_each_field(&mut self, vector: Value, wide: Type) -> Value {
-        let lanes = self.lanes;
-        if wide.lanes == lanes { vector } else { self.out.shuffle(&[vector], (0..wide.lanes).map(|i| i % lanes)) }
     }
 
     fn on_first_lanes(&mut self, inst: &Inst) -> Value {

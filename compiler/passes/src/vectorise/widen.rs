@@ -161,7 +161,7 @@ impl Widener<'_> {
                 self.set_mask(label, false, Some(none));
                 // Otherwise a loop around the label would carry the last trip's values.
                 for &param in &self.source[label].params {
-                    let zero = self.out.int(self.wide_type(self.source.ty(param)), 0);
+                    let zero = self.out.int(self.source.ty(param).with_lanes(self.lanes), 0);
                     self.out.emit(Op::Set(3 * param.as_u32()), &[zero], Type::VOID);
                 }
             }
@@ -238,10 +238,6 @@ impl Widener<'_> {
             let mut lanes = self.vector(arg);
             if let Some(mask) = mask {
                 let before = self.out.emit(Op::Get(register), &[], self.out.ty(lanes));
-                // Joined fields follow one another, and each takes the whole mask.
-                let (count, width) = (self.lanes, self.out.ty(lanes).lanes);
-                let mask = if width == count { mask } else { self.out.shuffle(&[mask], (0..width).map(|i| i % count)) };
-                let mask = self.for_each_field(mask, self.out.ty(lanes));
                 lanes = self.out.select(mask, lanes, before);
             }
             self.out.emit(Op::Set(register), &[lanes], Type::VOID);
@@ -257,18 +253,17 @@ impl Widener<'_> {
     }
 
     fn read_param(&mut self, param: Value) {
-        let ty = self.source.ty(param);
-        let wide = self.wide_type(ty);
+        let (ty, lanes) = (self.source.ty(param), self.lanes);
         let get = |out: &mut Simplifier, part: u32, ty| out.emit(Op::Get(3 * param.as_u32() + part), &[], ty);
         let out = &mut self.out;
         self.values[param] = Some(match self.shapes.of(param) {
             Shape::Linear { stride, exact } => Wide::Linear {
                 first: get(out, 1, ty),
                 stride: if let Some(stride) = stride { out.int(ty, stride) } else { get(out, 2, ty) },
-                lanes: (!exact).then(|| get(out, 0, wide)),
+                lanes: (!exact).then(|| get(out, 0, ty.with_lanes(lanes))),
             },
             Shape::Uniform => Wide::Uniform(get(out, 1, ty)),
-            _ => Wide::Varying(get(out, 0, ty.with_lanes(ty.lanes * lanes))),
+            _ => Wide::Varying(get(out, 0, ty.with_lanes(lanes))),
         });
     }
 }

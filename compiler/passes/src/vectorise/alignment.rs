@@ -1,0 +1,76 @@
+//! The low zero bits of each value's first lane. They show when all lanes lie in one aligned block, so that
+//! `id / 32` is uniform and `id % 32` is linear without any test.
+
+use cranelift_entity::SecondaryMap;
+use oxcl_ir::{BinaryOp::*, Block, Condition, Function, Inst, Op, Value};
+
+use super::shapes::{Shape, Shapes};
+use crate::prune::Incoming;
+use crate::simplify::Facts;
+
+pub(super) struct Alignment {
+    zeros: SecondaryMap<Value, u32>,
+    lanes: u16,
+}
+
+impl Alignment {
+    /// `source` has the zeros of the instructions that do not get them from operands.
+    pub fn new(
+        function: &Function,
+        order: &[Block],
+        incoming: &Incoming,
+        lanes: u16,
+        source: &dyn Fn(&Inst) -> Option<u32>,
+    ) -> Self {
+        let mut zeros = SecondaryMap::with_default(64);
+        function.params().iter().for_each(|&param| zeros[param] = 0);
+        let of = |zeros: &SecondaryMap<Value, u32>, value| {
+            function.as_const(value).map_or(zeros[value], u64::trailing_zeros)
+        };
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for &block in order {
+                for &param in &function[block].params {
+                    let fewest = incoming[param].iter().map(|&arg| of(&zeros, arg)).fold(zeros[param], u32::min);
+                    changed |= std::mem::replace(&mut zeros[param], fewest) != fewest;
+                }
+                for &value in &function[block].insts {
+                    let derived =
+                        || Facts::of(function, value, |arg| Facts { zeros: of(&zeros, arg), ..Facts::default() }).zeros;
+                    zeros[value] = source(&function[value]).unwrap_or_else(derived);
+                }
+            }
+        }
+        Self { zeros, lanes }
+    }
+
+    /// The instruction's shape if alignment decides it, with the most lanes for which that would hold.
+    pub fn shape(&self, function: &Function, shapes: &Shapes, inst: &Inst) -> Option<(Shape, u64)> {
+        let (Op::Binary(_) | Op::Compare(_), &[a, b]) = (&inst.op, &inst.args[..]) else { return None };
+        let (linear, other) = if shapes.is_uniform(b) { (a, b) } else { (b, a) };
+        let stride = shapes
+            .of(linear)
+            .exact_stride()
+            .filter(|stride| (1..=1 << 16).contains(stride) && shapes.is_uniform(other))?;
+        let constant = function.as_const(other);
+        let other_zeros = constant.map_or(self.zeros[other], u64::trailing_zeros);
+        // The low bits within which the lanes may differ.
+        let (shape, free_bits) = match inst.op {
+            Op::Binary(And) if constant.is_some_and(|bits| bits % 2 == 1) => {
+                (shapes.of(linear), constant?.trailing_ones())
+            }
+            Op::Binary(And) => (Shape::Uniform, other_zeros),
+            Op::Binary(Or | Xor) => (shapes.of(linear), other_zeros),
+            Op::Binary(LShr | AShr) if linear == a => (Shape::Uniform, constant? as u32),
+            Op::Binary(UDiv) if linear == a => (Shape::Uniform, other_zeros),
+            Op::Binary(URem) if linear == a && constant.is_some() => (shapes.of(linear), other_zeros),
+            Op::Compare(Condition::SLt | Condition::ULt) if linear == a => (Shape::Uniform, other_zeros),
+            Op::Compare(Condition::SLe | Condition::ULe) if linear == b => (Shape::Uniform, other_zeros),
+            _ => return None,
+        };
+        let stride_bits = (stride as u64).next_power_of_two().ilog2();
+        let spanned_bits = stride_bits + self.lanes.ilog2();
+        (spanned_bits <= self.zeros[linear].min(free_bits).min(31))
+            .then(|| (shape, 1 << (free_bits.min(31) - stride_bits)))
+    }
+}
