@@ -38,8 +38,8 @@ fn extension(&name: &&'static str) -> NamedVersion {
 impl CpuDevice {
     fn new() -> Self {
         // Clients that size their work by the device's memory must leave some for themselves and the system.
-        let global_memory_size = host::memory() / 4 * 3;
-        let max_allocation_size = (global_memory_size / 4).max(global_memory_size.min(2 << 30)) & !0xfff;
+        let global_memory_size = ((host::memory() >> 20) / 4 * 3) << 20;
+        let max_allocation_size = (global_memory_size / 4).max(global_memory_size.min(2 << 30));
 
         let has_feature = |feature| oxcl_opencl_c::FEATURES.contains(&feature);
         let description = DeviceDescription {

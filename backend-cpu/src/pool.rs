@@ -4,41 +4,54 @@ use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, Once, OnceLock, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
 use std::time::{Duration, Instant};
 
-use oxcl_frontend::system;
+use oxcl_frontend::system::{self, Crew};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The last workers usually end soon after the caller, sooner than it could sleep and be woken.
 const SPIN: Duration = Duration::from_micros(100);
 
-/// Null, or leaked. The inner `None` is for a process that cannot start threads.
-static POOL: AtomicPtr<OnceLock<Option<ThreadPool>>> = AtomicPtr::new(ptr::null_mut());
+type Workers = Mutex<Option<(ThreadPool, Crew)>>;
 
-extern "C" fn forget_pool() {
-    POOL.store(ptr::null_mut(), Ordering::Release);
+/// Null, or leaked: the child of a `fork()` cannot even use the lock.
+static WORKERS: AtomicPtr<Workers> = AtomicPtr::new(ptr::null_mut());
+
+extern "C" fn forget_workers() {
+    WORKERS.store(ptr::null_mut(), Ordering::Release);
 }
 
-fn pool() -> Option<&'static ThreadPool> {
-    if POOL.load(Ordering::Acquire).is_null() {
+fn workers() -> MutexGuard<'static, Option<(ThreadPool, Crew)>> {
+    if WORKERS.load(Ordering::Acquire).is_null() {
         static REGISTRATION: Once = Once::new();
         // SAFETY: the handler is a safe function.
-        REGISTRATION.call_once(|| unsafe { system::on_fork(None, None, Some(forget_pool)) });
+        REGISTRATION.call_once(|| unsafe { system::on_fork(None, None, Some(forget_workers)) });
         let cell = Box::into_raw(Box::default());
-        if POOL.compare_exchange(ptr::null_mut(), cell, Ordering::AcqRel, Ordering::Acquire).is_err() {
+        if WORKERS.compare_exchange(ptr::null_mut(), cell, Ordering::AcqRel, Ordering::Acquire).is_err() {
             // SAFETY: the cell was never shared.
             drop(unsafe { Box::from_raw(cell) });
         }
     }
-    // SAFETY: a cell that has been published is never freed.
-    let cell = unsafe { POOL.load(Ordering::Acquire).as_ref() }?;
-    let start = || {
-        let workers = crate::device().description().compute_units.max(2) - 1;
-        let builder = ThreadPoolBuilder::new().num_threads(workers);
-        builder.spawn_handler(|worker| system::spawn_thread("oxcl-worker", || worker.run())).build().ok()
-    };
-    cell.get_or_init(start).as_ref()
+    // SAFETY: a cell has been published, and is never freed.
+    unsafe { &*WORKERS.load(Ordering::Acquire) }.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// `None` if the process cannot start threads.
+fn start_workers() -> Option<(ThreadPool, Crew)> {
+    let mut crew = Crew::default();
+    let builder = ThreadPoolBuilder::new().num_threads(crate::device().description().compute_units.max(2) - 1);
+    let pool = builder.spawn_handler(|worker| crew.spawn("oxcl-worker", || worker.run())).build().ok()?;
+    system::on_exit(dismiss_workers);
+    Some((pool, crew))
+}
+
+extern "C" fn dismiss_workers() {
+    let Some((pool, crew)) = workers().take() else { return };
+    drop(pool);
+    crew.dismiss();
+    // Until it is swept, the list of ended threads under rayon's queues has tagged links, which look like leaks.
+    crossbeam_epoch::default_collector().register().pin().flush();
 }
 
 /// Work that threads may join until its caller closes it.
@@ -93,7 +106,9 @@ impl Job {
 /// Calls `work` on this thread, and on up to `threads - 1` workers if they arrive before that call returns; so
 /// `work` must take its tasks from a shared counter. Returns when every call has.
 pub fn run(threads: usize, work: &(dyn Fn() + Sync)) {
-    let Some(pool) = (threads > 1).then(pool).flatten() else { return work() };
+    if threads <= 1 {
+        return work();
+    }
     let job = Arc::new(Job {
         // SAFETY: only the lifetime changes, and no worker calls `work` after `close` below.
         work: unsafe { std::mem::transmute::<&(dyn Fn() + Sync), *const (dyn Fn() + Sync)>(work) },
@@ -101,7 +116,12 @@ pub fn run(threads: usize, work: &(dyn Fn() + Sync)) {
         panic: Mutex::new(None),
         emptied: Condvar::new(),
     });
-    recruit(pool, &job, (threads - 1).min(pool.current_num_threads()));
+    let mut workers = workers();
+    *workers = workers.take().or_else(start_workers);
+    if let Some((pool, _)) = &*workers {
+        recruits(&job, (threads - 1).min(pool.current_num_threads())).for_each(|recruit| pool.spawn(recruit));
+    }
+    drop(workers);
     job.contain(work);
     if let Some(payload) = job.close() {
         panic::resume_unwind(payload);
@@ -109,14 +129,17 @@ pub fn run(threads: usize, work: &(dyn Fn() + Sync)) {
 }
 
 /// Each thread wakes at most two others, so that none spends long in the kernel before it starts work.
-fn recruit(pool: &'static ThreadPool, job: &Arc<Job>, workers: usize) {
-    for team in [workers.div_ceil(2), workers / 2].into_iter().filter(|&team| team > 0) {
+fn recruits(job: &Arc<Job>, workers: usize) -> impl Iterator<Item = impl FnOnce() + Send + 'static> {
+    [workers.div_ceil(2), workers / 2].into_iter().filter(|&team| team > 0).map(|team| {
         let job = job.clone();
-        pool.spawn(move || {
-            if job.state.load(Ordering::Relaxed) & CLOSED == 0 {
-                recruit(pool, &job, team - 1);
-                job.join();
-            }
-        });
+        move || lead(&job, team)
+    })
+}
+
+fn lead(job: &Arc<Job>, team: usize) {
+    if job.state.load(Ordering::Relaxed) & CLOSED == 0 {
+        // On a worker, this spawns into the worker's own pool.
+        recruits(job, team - 1).for_each(rayon::spawn);
+        job.join();
     }
 }

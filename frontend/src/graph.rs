@@ -1,11 +1,11 @@
 //! The commands that have not ended, and what each waits for. Nothing here blocks, recurses or calls the client.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use opencl_sys::*;
-use rustc_hash::{FxHashMap, FxHashSet};
+
 use smallvec::SmallVec;
 
 use crate::error::Result;
@@ -19,11 +19,11 @@ pub type Work = Box<dyn FnOnce() -> Result + Send>;
 
 #[derive(Default)]
 pub struct Graph {
-    nodes: FxHashMap<NodeId, Node>,
+    nodes: BTreeMap<NodeId, Box<Node>>,
     /// Commands that wait for nothing and that no thread has started.
     ready: BTreeSet<NodeId>,
     /// For each queue with commands in the graph, by handle.
-    orders: FxHashMap<usize, QueueOrder>,
+    orders: BTreeMap<usize, QueueOrder>,
     last_id: NodeId,
 }
 
@@ -59,7 +59,7 @@ pub struct Placement {
 struct QueueOrder {
     barrier: NodeId,
     /// Commands that no marker or barrier follows yet.
-    loose: FxHashSet<NodeId>,
+    loose: BTreeSet<NodeId>,
     /// Commands that arrived while another ran outside the graph.
     gated: Vec<NodeId>,
 }
@@ -99,15 +99,17 @@ impl Graph {
             id = self.last_id;
             event.node.store(id, Ordering::Relaxed);
         }
-        let node = self.nodes.entry(id).or_insert_with(|| Node {
-            event: event.share(),
-            work: None,
-            blockers: 1,
-            doomed: false,
-            awaited: false,
-            dependencies: SmallVec::new(),
-            dependants: SmallVec::new(),
-            callbacks: Vec::new(),
+        let node = self.nodes.entry(id).or_insert_with(|| {
+            Box::new(Node {
+                event: event.share(),
+                work: None,
+                blockers: 1,
+                doomed: false,
+                awaited: false,
+                dependencies: SmallVec::new(),
+                dependants: SmallVec::new(),
+                callbacks: Vec::new(),
+            })
         });
         Some((id, node))
     }
@@ -124,7 +126,7 @@ impl Graph {
         }
         let order = self.orders.entry(queue.handle()).or_default();
         let barrier = order.barrier;
-        let loose = if placement.follows_all { std::mem::take(&mut order.loose) } else { FxHashSet::default() };
+        let loose = if placement.follows_all { std::mem::take(&mut order.loose) } else { BTreeSet::default() };
         if placement.is_barrier {
             order.barrier = id;
         } else {
@@ -145,8 +147,9 @@ impl Graph {
     }
 
     fn connect(&mut self, earlier: NodeId, later: NodeId, edge: Edge) {
-        if let [Some(earlier_node), Some(later_node)] = self.nodes.get_disjoint_mut([&earlier, &later]) {
+        if let Some(earlier_node) = self.nodes.get_mut(&earlier) {
             earlier_node.dependants.push((later, edge));
+            let later_node = self.nodes.get_mut(&later).expect("a new command is in the graph");
             later_node.dependencies.push(earlier);
             later_node.blockers += 1;
         }
@@ -166,6 +169,10 @@ impl Graph {
     pub fn open_gate(&mut self, queue: &Queue) {
         let gated = self.orders.get_mut(&queue.handle()).map(|order| std::mem::take(&mut order.gated));
         gated.into_iter().flatten().for_each(|id| self.unblock(id, false));
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.nodes.is_empty()
     }
 
     pub fn oldest_ready(&self) -> Option<NodeId> {
@@ -205,7 +212,7 @@ impl Graph {
 
     /// Also says whether a thread sleeps on this node.
     pub fn end(&mut self, id: NodeId, status: cl_int) -> (Notice, bool) {
-        let Node { event, dependants, callbacks, awaited, .. } = self.nodes.remove(&id).expect("a node ends once");
+        let Node { event, dependants, callbacks, awaited, .. } = *self.nodes.remove(&id).expect("a node ends once");
         event.advance(status);
         if let Some(queue) = event.queue() {
             if queue.activity.remove_deferred() {

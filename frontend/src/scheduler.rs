@@ -17,7 +17,7 @@ use crate::error::contain_panic;
 use crate::event::{Callback, Event};
 use crate::graph::{Graph, NodeId, Notice, Placement, Started, Work};
 use crate::queue::Queue;
-use crate::system;
+use crate::system::{self, Crew};
 
 /// Each may start a launch on all cores, so more would only compete.
 const MAX_BACKGROUND_THREADS: usize = 8;
@@ -33,6 +33,10 @@ struct State {
 
 #[derive(Default)]
 struct Threads {
+    crew: Crew,
+    /// Counts the dismissals. A thread ends once its own crew's has come.
+    dismissals: usize,
+    /// Of the present crew, as is `idle`.
     background: usize,
     idle: usize,
     /// A background thread is on its way to the ready commands.
@@ -180,8 +184,12 @@ impl State {
             threads.summoned = true;
             COMMAND_READY.notify_one();
         } else if threads.background < MAX_BACKGROUND_THREADS + threads.waiting
-            && system::spawn_thread("oxcl-queue", serve).is_ok()
+            && let dismissals = threads.dismissals
+            && threads.crew.spawn("oxcl-queue", move || serve(dismissals)).is_ok()
         {
+            if threads.background == 0 {
+                system::on_exit(dismiss_threads);
+            }
             threads.summoned = true;
             threads.background += 1;
         }
@@ -189,19 +197,37 @@ impl State {
     }
 }
 
-fn serve() {
+fn serve(dismissals: usize) {
+    let is_employed = |state: &State| state.threads.dismissals == dismissals;
     let mut state = lock();
-    loop {
+    while is_employed(&state) {
         state.threads.summoned = false;
         state = run(state, None, |state| state.graph.oldest_ready().filter(|_| !state.threads.forking));
+        if !is_employed(&state) {
+            return;
+        }
         if state.threads.idle >= MAX_BACKGROUND_THREADS {
             state.threads.background -= 1;
             return;
         }
         state.threads.idle += 1;
         state = COMMAND_READY.wait(state).unwrap_or_else(PoisonError::into_inner);
-        state.threads.idle -= 1;
+        state.threads.idle -= usize::from(is_employed(&state));
     }
+}
+
+extern "C" fn dismiss_threads() {
+    let mut state = lock();
+    if !state.graph.is_empty() {
+        return;
+    }
+    let threads = &mut state.threads;
+    (threads.background, threads.idle, threads.summoned) = (0, 0, false);
+    threads.dismissals += 1;
+    let crew = std::mem::take(&mut threads.crew);
+    drop(state);
+    COMMAND_READY.notify_all();
+    crew.dismiss();
 }
 
 thread_local! {
@@ -225,7 +251,8 @@ extern "C" fn after_fork_in_parent() {
 
 extern "C" fn after_fork_in_child() {
     if let Some(mut state) = HELD_ACROSS_FORK.take().map(ManuallyDrop::into_inner) {
-        state.threads = Threads::default();
+        // The handles are of threads that do not exist here.
+        std::mem::forget(std::mem::take(&mut state.threads));
         state.graph.abandon_running();
     }
 }

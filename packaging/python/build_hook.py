@@ -9,7 +9,8 @@ from hatchling.builders.hooks.plugin.interface import BuildHookInterface
 
 class DriverHook(BuildHookInterface):
     def initialize(self, version, build_data):
-        folder = subprocess.check_output([os.path.join(self.root, "packaging", "binaries")], text=True).rstrip("\n")
+        script = os.path.join(self.root, "packaging", "binaries")
+        folder = subprocess.check_output([script], text=True).rstrip("\n")
         for name in ("oxcl", "liboxcl.so"):
             build_data["force_include"][os.path.join(folder, name)] = f"oxcl/{name}"
         build_data["pure_python"] = False
