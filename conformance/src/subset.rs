@@ -29,7 +29,7 @@ mod pixels;
 
 use anyhow::{Context, Result};
 
-use crate::client::Session;
+use crate::client::{Info, Session};
 use crate::kernels;
 use crate::process::Launcher;
 use crate::runner::{Status, Test};
@@ -68,6 +68,8 @@ fn random_kernels() -> Vec<Check> {
             for extension in ["cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"] {
                 require_extension(session, extension)?;
             }
+            let uneven = session.device.info::<u32>(opencl_sys::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
+            require(matches!(uneven, Ok(1)), "non-uniform work-groups")?;
             (first..first + 5).try_for_each(|seed| kernels::check_seed(session, seed))
         })
     };

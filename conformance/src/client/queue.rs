@@ -22,6 +22,11 @@ impl Range {
         Self::groups(&[count], &[])
     }
 
+    /// Whether all work-groups have the same size.
+    pub fn is_uniform(&self) -> bool {
+        self.global.iter().zip(&self.local).all(|(global, &local)| global.is_multiple_of(local))
+    }
+
     pub fn groups(global: &[usize], local: &[usize]) -> Self {
         Self { global: global.into(), local: local.into(), offset: Vec::new() }
     }

@@ -14,7 +14,7 @@ use crate::client::{Local, Memory, Range, Session};
 use crate::number::Scalar;
 
 /// Platforms may specialise a kernel that is launched again and again.
-const LAUNCHES: usize = 3;
+const LAUNCHES: usize = 10;
 /// Buffers end on this boundary, so that a platform can use them in place.
 const ALIGNMENT: usize = 128;
 /// At least a page on any machine.
@@ -29,9 +29,14 @@ pub struct Case {
 
 #[derive(Serialize, Deserialize)]
 enum Argument {
-    Value { shown: String, bytes: Vec<u8> },
+    Value {
+        shown: String,
+        bytes: Vec<u8>,
+    },
     Local(usize),
     Buffer(Buffer),
+    /// The buffer of the earlier argument with this name.
+    Alias(String),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -66,6 +71,7 @@ impl Case {
                     Argument::Value { shown: layout[0].1.show(bits), bytes: encode(&layout, stride, 1, |_, _| bits) }
                 }
                 Storage::Local { length, is_argument: true } => Argument::Local(length * stride),
+                Storage::Alias(original) => Argument::Alias(program.variables[original].name.clone()),
                 Storage::Buffer { .. } => {
                     let guards_end = !(program.seed as usize + index).is_multiple_of(3);
                     let least = result.len().div_ceil(layout.len()).max(1) + if guards_end { 0 } else { 64 };
@@ -92,6 +98,7 @@ impl Case {
             let _ = match argument {
                 Argument::Value { shown, .. } => writeln!(text, "// {name} = {shown}"),
                 Argument::Local(bytes) => writeln!(text, "// {name}: {bytes} bytes of local memory"),
+                Argument::Alias(original) => writeln!(text, "// {name} = {original}"),
                 Argument::Buffer(buffer) => {
                     let first: Vec<_> = buffer.lanes(&buffer.initial).take(8).map(|(ty, bits)| ty.show(bits)).collect();
                     writeln!(text, "// {name}[{}] = {} ...", buffer.initial.len() / buffer.stride, first.join(" "))
@@ -102,27 +109,37 @@ impl Case {
     }
 
     pub fn run(&self, session: &Session) -> anyhow::Result<()> {
-        let kernel = session.build(&self.source, "").context("the build failed")?.kernel(KERNEL_NAME)?;
-        for launch in 1..=LAUNCHES {
-            let mut buffers = Vec::new();
-            for (index, (name, argument)) in (0..).zip(&self.args) {
-                match argument {
-                    Argument::Value { bytes, .. } => kernel.set_arg(index, &&bytes[..])?,
-                    Argument::Local(bytes) => kernel.set_arg(index, &Local(*bytes))?,
-                    Argument::Buffer(buffer) => {
-                        let memory = buffer.create(session)?;
-                        kernel.set_arg(index, &memory)?;
-                        buffers.push((name, buffer, memory));
-                    }
+        // From OpenCL C 2.0 on, groups may differ in size.
+        let options = if self.range.is_uniform() { "" } else { "-cl-std=CL3.0" };
+        let kernel = session.build(&self.source, options).context("the build failed")?.kernel(KERNEL_NAME)?;
+        let mut buffers: Vec<(&String, &Buffer, Memory)> = Vec::new();
+        for (index, (name, argument)) in (0..).zip(&self.args) {
+            match argument {
+                Argument::Value { bytes, .. } => kernel.set_arg(index, &&bytes[..])?,
+                Argument::Local(bytes) => kernel.set_arg(index, &Local(*bytes))?,
+                Argument::Alias(original) => {
+                    let found = buffers.iter().find(|(name, ..)| *name == original);
+                    kernel.set_arg(index, &found.context("an alias has no buffer")?.2)?;
                 }
+                Argument::Buffer(buffer) => {
+                    let memory = buffer.create(session)?;
+                    kernel.set_arg(index, &memory)?;
+                    buffers.push((name, buffer, memory));
+                }
+            }
+        }
+        for launch in 1..=LAUNCHES {
+            for (_, buffer, memory) in &buffers {
+                session.queue.write(memory, 0, &buffer.initial)?;
             }
             session
                 .queue
                 .launch(&kernel, &self.range, &[])
                 .and_then(|done| done.wait())
                 .context("the launch failed")?;
-            for (name, buffer, memory) in buffers {
-                let wrong = buffer.differences(&session.read(&memory)?);
+            for (name, buffer, memory) in &buffers {
+                let found = session.read(memory)?;
+                let wrong = if found == buffer.expected { Vec::new() } else { buffer.differences(&found) };
                 if !wrong.is_empty() {
                     let first = wrong[..wrong.len().min(6)].join(", ");
                     bail!("wrong result: launch {launch}, {} lanes of {name}: {first}", wrong.len());
@@ -163,7 +180,6 @@ impl Buffer {
             }
         }
         let host = &mut inside[if self.guards_end { room - self.initial.len() } else { 0 }..][..self.initial.len()];
-        host.copy_from_slice(&self.initial);
         Ok(session.context.buffer_over(host)?)
     }
 }

@@ -33,11 +33,13 @@ pub fn evaluate(program: &Program) -> Result<Vec<Vec<u64>>, Undefined> {
         let elements = match variable.storage {
             Storage::Single | Storage::Argument(_) => 1,
             Storage::Array { length, .. } => length,
-            Storage::Local { .. } | Storage::Buffer { .. } => 0,
+            Storage::Local { .. } | Storage::Buffer { .. } | Storage::Alias(_) => 0,
         };
         machine.starts.push(machine.starts[machine.starts.len() - 1] + elements * program.lanes(variable.ty));
     }
-    for (group, group_id) in (0..).zip(grid(std::array::from_fn(|dimension| global[dimension] / local[dimension]))) {
+    for (group, group_id) in
+        (0..).zip(grid(std::array::from_fn(|dimension| global[dimension].div_ceil(local[dimension]))))
+    {
         machine.group_id = group_id;
         machine.run_group(&steps, group)?;
     }
@@ -97,7 +99,8 @@ impl Machine<'_> {
             let (turn, trips) = (Turn { group, barriers_passed: 0, item }, vec![0; steps.marks.len()]);
             Item { turn, local_id, next_step: 0, private: private.clone(), trips }
         };
-        let mut items: Vec<Item> = (0..).zip(grid(self.local)).map(new_item).collect();
+        let mut items: Vec<Item> =
+            (0..).zip(grid(std::array::from_fn(|dimension| self.group_size(dimension)))).map(new_item).collect();
         loop {
             let stops = items.iter_mut().map(|item| self.run_item(steps, item)).collect::<Result<Vec<_>, _>>()?;
             if stops.iter().any(|stop| *stop != stops[0]) {
@@ -231,6 +234,7 @@ impl Machine<'_> {
 
     fn locate(&mut self, item: &mut Item, place: &Expr) -> Result<Address, Undefined> {
         let Node::Place(variable, part) = place.node else { return Err(Undefined::Malformed) };
+        let variable = self.program.original(variable);
         let (mut address, mut element) = (Address { variable, lane: 0 }, self.program.variables[variable].ty);
         if let [index] = &place.args[..] {
             if let Type::Pointer(_, to) = element {
@@ -258,6 +262,11 @@ impl Machine<'_> {
         exprs.iter().map(|expr| self.value(item, expr)).collect()
     }
 
+    /// The last group is smaller where the local size does not divide the global one.
+    fn group_size(&self, dimension: usize) -> usize {
+        self.local[dimension].min(self.global[dimension] - self.group_id[dimension] * self.local[dimension])
+    }
+
     fn query(&self, item: &Item, query: Query, dimension: usize) -> usize {
         let [global, local, offset, group_id, local_id] =
             [self.global, self.local, self.offset, self.group_id, item.local_id].map(|list| list[dimension]);
@@ -266,8 +275,8 @@ impl Machine<'_> {
             Query::LocalId => local_id,
             Query::GroupId => group_id,
             Query::GlobalSize => global,
-            Query::LocalSize => local,
-            Query::NumGroups => global / local,
+            Query::LocalSize => self.group_size(dimension),
+            Query::NumGroups => global.div_ceil(local),
             Query::GlobalOffset => offset,
         }
     }

@@ -18,6 +18,8 @@ use super::tree::*;
 use crate::client::Range;
 use crate::number::{Number, Scalar};
 
+const MOST_ITEMS: usize = 1000;
+
 /// The result may still be one that the evaluator refuses, as too long or for using the bits of a NaN.
 pub fn generate(seed: u64, rng: &mut Rng) -> Program {
     let mut generator = Generator::new(seed, rng.fork());
@@ -77,12 +79,21 @@ struct Scope {
 fn random_range(rng: &mut Rng) -> Range {
     const SIZES: [usize; 20] = [1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 16, 17, 24, 31, 32, 33, 48, 64, 65, 128];
     let dimensions = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
+    // Long rows let a compiler assume that neighbouring work-items behave alike.
+    let (most_groups, shortest_row, most_items) = if rng.u8(..3) == 0 { (12, 64, MOST_ITEMS) } else { (4, 1, 400) };
     loop {
         let local: Vec<usize> = (0..dimensions).map(|_| SIZES[rng.usize(..SIZES.len())]).collect();
-        let global: Vec<usize> = local.iter().map(|size| size * rng.usize(1..=4)).collect();
-        if local.iter().product::<usize>() <= 256 && global.iter().product::<usize>() <= 400 {
+        let global: Vec<usize> = local.iter().map(|size| size * rng.usize(1..=most_groups)).collect();
+        let fits = local.iter().product::<usize>() <= 256 && global.iter().product::<usize>() <= most_items;
+        if fits && global.iter().any(|&row| row >= shortest_row) {
             let offset = (0..if rng.u8(..3) == 0 { dimensions } else { 0 }).map(|_| rng.usize(..20)).collect();
-            return Range { global, local: if rng.u8(..5) == 0 { Vec::new() } else { local }, offset };
+            let mut range = Range { global, local, offset };
+            match rng.u8(..8) {
+                0 | 1 => range.local.clear(),
+                2 => range.global.iter_mut().zip(&range.local).for_each(|(all, &group)| *all -= rng.usize(..group)),
+                _ => {}
+            }
+            return range;
         }
     }
 }

@@ -25,7 +25,7 @@ pub fn shrink(mut program: Program, mut fails: impl FnMut(&Program) -> bool) -> 
 fn smaller_ranges(program: &Program, dimension: usize) -> Option<Vec<Program>> {
     let global = *program.range.global.get(dimension)?;
     let local = program.range.local.get(dimension).copied().unwrap_or(global);
-    let groups = global / local;
+    let groups = global.div_ceil(local);
     let resized = [(1, local), (groups, 1), (groups, local.div_ceil(2))].map(|(groups, local)| {
         let mut smaller = program.clone();
         smaller.range.global[dimension] = groups * local;

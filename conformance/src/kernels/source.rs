@@ -70,7 +70,9 @@ impl Writer<'_> {
         let (ty, name) = (type_name(variable.ty), &variable.name);
         match variable.storage {
             Storage::Buffer { read_only: true } => format!("global const {ty}* {name}"),
-            Storage::Buffer { .. } | Storage::Local { .. } => format!("{} {ty}* {name}", variable.storage.space()),
+            Storage::Buffer { .. } | Storage::Alias(_) | Storage::Local { .. } => {
+                format!("{} {ty}* {name}", variable.storage.space())
+            }
             _ => format!("{ty} {name}"),
         }
     }

@@ -57,6 +57,8 @@ pub enum Storage {
     Buffer {
         read_only: bool,
     },
+    /// Another argument for the same buffer as this variable.
+    Alias(usize),
     /// A kernel argument that has this value in every lane.
     Argument(u64),
 }
@@ -65,7 +67,7 @@ impl Storage {
     pub fn space(self) -> Space {
         match self {
             Self::Local { .. } => Space::Local,
-            Self::Buffer { .. } => Space::Global,
+            Self::Buffer { .. } | Self::Alias(_) => Space::Global,
             _ => Space::Private,
         }
     }
@@ -359,6 +361,11 @@ impl Program {
         }
     }
 
+    /// The variable itself, unless it is an alias.
+    pub fn original(&self, variable: usize) -> usize {
+        if let Storage::Alias(original) = self.variables[variable].storage { original } else { variable }
+    }
+
     /// Which functions the kernel reaches, and which variables those name.
     pub fn used(&self) -> (Vec<bool>, Vec<bool>) {
         let (mut functions, mut variables) = (vec![false; self.functions.len()], vec![false; self.variables.len()]);
@@ -375,6 +382,7 @@ impl Program {
                     expr.walk(&mut |expr| {
                         if let Node::Place(variable, _) = expr.node {
                             variables[variable] = true;
+                            variables[self.original(variable)] = true;
                         }
                     });
                 }

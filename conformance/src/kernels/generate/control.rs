@@ -31,11 +31,12 @@ pub struct Flow {
     escapes: Vec<(Kind, bool)>,
     /// About how often a work-item gets here.
     runs: usize,
+    depth: usize,
 }
 
 impl Flow {
     pub fn converged() -> Self {
-        Self { converged: true, escapes: Vec::new(), runs: 1 }
+        Self { converged: true, escapes: Vec::new(), runs: 1, depth: 0 }
     }
 
     pub fn diverged(&self) -> Self {
@@ -73,7 +74,10 @@ impl Generator {
             ticket = ticket.saturating_sub(weight);
             is_chosen
         });
-        let made = chosen.filter(|_| self.statements_left > 0).map(|kind| STATEMENTS[kind].1(self, flow));
+        // Deep code is seldom reached, so statements get plainer with depth.
+        let is_plain = self.statements_left == 0 || self.rng.usize(2..6) < flow.depth;
+        let inner = Flow { depth: flow.depth + 1, ..flow.clone() };
+        let made = chosen.filter(|_| !is_plain).map(|kind| STATEMENTS[kind].1(self, &inner));
         made.filter(|stmts| !stmts.is_empty()).unwrap_or_else(|| self.assignment(flow))
     }
 

@@ -122,7 +122,9 @@ impl Generator {
             }
             2 if depth > 0 => Expr::new(Type::INT, Node::Not, [self.condition(uniform, depth - 1)]),
             3 if !uniform => self.read(self.scope.global_id).is(Compare::Lt, self.read(self.limit)),
-            4 | 5 if !uniform => self.id().is(self.pick(&COMPARISONS), self.below(40, true)),
+            4 | 5 if !uniform => {
+                self.id().is(self.pick(&COMPARISONS), self.below(self.program.range.global[0] + 2, true))
+            }
             6..=8 => {
                 let bound = self.rng.usize(2..6);
                 self.below(bound, uniform).is(self.pick(&COMPARISONS), 1)

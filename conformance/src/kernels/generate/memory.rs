@@ -35,18 +35,21 @@ pub struct Output {
     ty: Type,
     slots: usize,
     layout: Layout,
+    /// The same buffer, passed as a second argument.
+    alias: Option<usize>,
 }
 
 impl Generator {
     pub(super) fn dealt(&self, layout: Layout, id: Expr, items: Expr, slot: Expr, slots: usize) -> Expr {
-        const PRIME_ABOVE_ITEMS: usize = 997;
+        const PRIME: usize = 1009;
+        const { assert!(PRIME > super::MOST_ITEMS) };
         let position = match layout {
             Planar if slots > 1 => return slot.with(Mul, items).with(Add, id),
             Rows => return id.with(Mul, self.read(self.width)).with(Add, slot),
             Interleaved | Planar => id,
             Reversed => items.with(Sub, 1).with(Sub, id),
             Rotated => id.with(Add, 3).with(Rem, items),
-            Permuted => id.with(Mul, PRIME_ABOVE_ITEMS).with(Rem, items),
+            Permuted => id.with(Mul, PRIME).with(Rem, items),
             Shifted => id.with(Add, 5),
         };
         if slots == 1 { position } else { position.with(Mul, slots).with(Add, slot) }
@@ -137,14 +140,20 @@ impl Generator {
         };
         let layout = if self.one_in(4) { self.pick(&[Shifted, Rows]) } else { self.pick(&DENSE_LAYOUTS) };
         let layout = if slots > MOST_SLOTS { Planar } else { layout };
-        Output { variable: self.declare("out", stored, Storage::Buffer { read_only: false }), ty, slots, layout }
+        let variable = self.declare("out", stored, Storage::Buffer { read_only: false });
+        let alias = self.one_in(6).then(|| self.declare("alias", stored, Storage::Alias(variable)));
+        Output { variable, ty, slots, layout, alias }
     }
 
-    fn output_slot(&self, output: Output, slot: Expr) -> Expr {
+    fn output_slot(&mut self, output: Output, slot: Expr) -> Expr {
         let (id, items) = (self.read(self.scope.global_id), self.total(Query::GlobalSize));
         let index = self.dealt(output.layout, id, items, slot, output.slots);
         let part = if self.program.variables[output.variable].ty == output.ty { Part::Whole } else { Part::Packed };
-        Expr::new(output.ty, Node::Place(output.variable, part), [index])
+        Expr::new(
+            output.ty,
+            Node::Place(output.alias.filter(|_| self.one_in(2)).unwrap_or(output.variable), part),
+            [index],
+        )
     }
 
     /// An element that the work-item owns in an output of this type. Only a `whole` one has an address.
@@ -175,7 +184,7 @@ impl Generator {
             return if self.one_in(2) { self.trip(true) } else { self.below(9, true) };
         }
         let (id, items, trip) = (self.id(), self.total(Query::GlobalSize), self.trip(false));
-        match self.rng.u8(..12) {
+        match self.rng.u8(..16) {
             0 => id.with(Add, trip),
             1 | 2 => id.with(Mul, self.pick(&[2, 2, 3, 4, 8])).with(Add, trip),
             3 => id.with(Mul, self.read(self.width)).with(Add, trip),
@@ -185,6 +194,20 @@ impl Generator {
             7 => self.below(200, false),
             // The index wraps in the middle of a vector.
             8 => id.with(Add, 250).to(Scalar::UChar.times(1)),
+            9 => {
+                let divisor = self.pick(&[self.read(self.width), self.query(Query::GlobalSize, 0), self.index(128)]);
+                id.with(Add, trip).with(self.pick(&[Div, Rem]), divisor)
+            }
+            10 => {
+                let index = [id.with(Add, trip), self.read(self.limit)];
+                Expr::new(self.index_type, Node::Builtin(Builtin::Min), index)
+            }
+            11 => {
+                let signed = self.index_type.scalar.signed().times(1);
+                let (index, zero) = (id.to(signed).with(Sub, self.below(70, true)), 0.of_type(signed));
+                let by_choice = index.clone().is(Compare::Lt, 0).choose(zero.clone(), index.clone());
+                self.pick(&[by_choice, Expr::new(signed, Node::Builtin(Builtin::Max), [index, zero])])
+            }
             _ => id,
         }
     }

@@ -36,11 +36,13 @@ fn barrier() -> Stmt {
 impl Generator {
     pub(super) fn new_shared(&mut self) -> Shared {
         let ty = if self.one_in(3) { self.pick(&ATOMIC_TYPES).times(1) } else { self.number_type() };
-        let slots = if ty.bytes() > 16 { 1 } else { self.rng.usize(1..3) };
+        let slots = self.rng.usize(1..3);
         let length = slots * self.program.range.local.iter().product::<usize>();
+        // Two arrays must fit in the 32 KiB that every device has.
+        let ty = if length * ty.bytes() > 16 << 10 { ty.scalar.times(1) } else { ty };
         let storage = match self.rng.u8(..5) {
-            choice @ 0..4 if length * ty.bytes() <= 16384 => Storage::Local { length, is_argument: choice == 0 },
-            _ => Storage::Buffer { read_only: false },
+            0 if self.program.range.is_uniform() => Storage::Buffer { read_only: false },
+            choice => Storage::Local { length, is_argument: choice == 1 },
         };
         Shared { variable: self.declare("shared", ty.into(), storage), ty, slots, rule: Rule::ReadAny }
     }

@@ -61,14 +61,17 @@ fn arguments_are_captured(session: &Session) -> Result<()> {
 
 fn range_rules(session: &Session) -> Result<()> {
     let program = session
-        .build("kernel void any() {} kernel __attribute__((reqd_work_group_size(2, 1, 1))) void two() {}", "")?;
+        .build("kernel void loose() {} kernel __attribute__((reqd_work_group_size(2, 1, 1))) void two() {}", "")?;
     let run = |name, range| session.run(&program, name, &[], &range);
     let most: usize = session.device.info(CL_DEVICE_MAX_WORK_GROUP_SIZE)?;
-    refuses!(run("any", Range::default()), CL_INVALID_WORK_DIMENSION);
-    refuses!(run("any", Range::groups(&[7], &[2])), CL_INVALID_WORK_GROUP_SIZE);
-    refuses!(run("any", Range::groups(&[most, 2], &[most, 2])), CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE);
+    refuses!(run("loose", Range::default()), CL_INVALID_WORK_DIMENSION);
+    refuses!(run("loose", Range::groups(&[7], &[2])), CL_INVALID_WORK_GROUP_SIZE);
+    refuses!(
+        run("loose", Range::groups(&[most, 2], &[most, 2])),
+        CL_INVALID_WORK_GROUP_SIZE | CL_INVALID_WORK_ITEM_SIZE
+    );
     refuses!(run("two", Range::groups(&[4], &[4])), CL_INVALID_WORK_GROUP_SIZE);
-    refuses!(run("any", Range { offset: vec![usize::MAX], ..Range::items(2) }), CL_INVALID_GLOBAL_OFFSET);
+    refuses!(run("loose", Range { offset: vec![usize::MAX], ..Range::items(2) }), CL_INVALID_GLOBAL_OFFSET);
     Ok(run("two", Range::groups(&[4], &[2]))?)
 }
 

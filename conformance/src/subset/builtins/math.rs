@@ -62,7 +62,7 @@ const TINY: f64 = 1e-30;
 #[rustfmt::skip]
 const FUNCTIONS: &[Function] = &[
     function!(acos(x), [4.0; 2], libm::acos(x), real(x).acos()),
-    function!(acosh(x), [4.0; 2], libm::acosh(x), real(x).acosh()),
+    function!(acosh(x), [4.0; 2], if x < 1.0 { f64::NAN } else { libm::acosh(x) }, real(x).acosh()),
     function!(acospi(x), [5.0; 2], libm::acos(x) / PI, real(x).acos() / Real::pi()),
     function!(asin(x), [4.0; 2], libm::asin(x), real(x).asin()),
     function!(asinh(x), [4.0; 2], libm::asinh(x), real(x).asinh()),

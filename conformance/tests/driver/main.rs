@@ -1,0 +1,71 @@
+//! Tests of the OxCL driver through its C API, and of the harness.
+//!
+//! The driver is a dev-dependency, so Cargo builds it afresh beside this executable. It is loaded directly, or through
+//! the system's ICD loader when `OXCL_TEST_LOADER` is set.
+
+mod lifetimes;
+mod runners;
+
+use std::process::Command;
+use std::time::Duration;
+
+use oxcl_conformance::client::Target;
+use oxcl_conformance::process::{self, End, Finished};
+
+fn target() -> Target {
+    let driver = std::env::current_exe().unwrap().with_file_name("liboxcl.so");
+    Target { driver: Some(driver), loader: std::env::var_os("OXCL_TEST_LOADER").is_some(), platform: 0 }
+}
+
+fn harness() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_oxcl-conformance"));
+    command.args(target().arguments());
+    command
+}
+
+/// The limit only turns a hang into a failure.
+fn run(command: &mut Command) -> Finished {
+    process::run(command, Duration::from_secs(1800)).unwrap()
+}
+
+fn succeed(command: &mut Command) -> String {
+    let Finished { end, output, .. } = run(command);
+    let without_progress: Vec<_> = output.lines().filter(|line| !line.contains("] pass ")).collect();
+    assert!(end == End::Exit(0), "{command:?}: {end}\n{}", without_progress.join("\n"));
+    output
+}
+
+/// The values of `OXCL_CODEGEN` that this machine can run.
+fn code_generators() -> Vec<&'static str> {
+    #[cfg(target_arch = "x86_64")]
+    let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
+    #[cfg(not(target_arch = "x86_64"))]
+    let has_avx2 = false;
+    ["scalar", "cranelift"].into_iter().chain(has_avx2.then_some("avx2")).collect()
+}
+
+/// OxCL has every feature that the subset asks for, so nothing may be skipped.
+fn pass_subset(command: &mut Command, suites: &str) {
+    let output = succeed(command.args(["subset", "--timeout=300", "--only", suites]));
+    let skipped: Vec<_> = output.lines().filter(|line| line.contains("] skip ")).collect();
+    assert!(skipped.is_empty(), "{skipped:#?}");
+}
+
+#[test]
+fn the_api_follows_its_rules_and_survives_bad_input() {
+    pass_subset(&mut harness(), "api,bad_input");
+}
+
+#[test]
+fn the_subset_passes_with_every_code_generator() {
+    for name in code_generators() {
+        let suites = "api/work,bad_input/division,bad_input/struct,bad_input/huge,language,builtins,images";
+        pass_subset(harness().env("OXCL_CODEGEN", name), suites);
+    }
+}
+
+#[test]
+fn random_kernels_give_the_evaluators_results_with_every_code_generator() {
+    let output = succeed(harness().args(["kernels", "--count=300", "--codegen", &code_generators().join(",")]));
+    assert!(output.contains("0 of 300 kernels failed"), "{output}");
+}
