@@ -2,19 +2,18 @@
 
 use oxcl_frontend::backend::Argument;
 use oxcl_ir::{KernelParam, ParamKind};
-use oxcl_passes::Memory;
 use oxcl_passes::abi::SCRATCH_ALIGNMENT;
+use oxcl_passes::{Constant, Constants, Memory};
 use smallvec::SmallVec;
 
 use crate::image_descriptor::{ImageDescriptor, sampler_bits};
 
 const LARGEST_SMALL_OBJECT: usize = i32::MAX as usize;
 
-/// Parameter indices with their values, in order.
-pub(super) type Constants = SmallVec<[(u16, u64); 4]>;
+const LARGEST_KNOWN_STRUCT: u32 = 256;
 
-/// It points into the arguments that it was made from.
-pub(super) struct Arguments {
+pub(super) struct Arguments<'a> {
+    given: &'a [Argument],
     pub words: SmallVec<[u64; 16]>,
     /// With the kernel's own variables.
     pub local_bytes: u64,
@@ -24,8 +23,8 @@ pub(super) struct Arguments {
     _images: Vec<ImageDescriptor>,
 }
 
-impl Arguments {
-    pub fn new(params: &[KernelParam], arguments: &[Argument], mut local_bytes: u64) -> Self {
+impl<'a> Arguments<'a> {
+    pub fn new(params: &[KernelParam], arguments: &'a [Argument], mut local_bytes: u64) -> Self {
         let image_count = arguments.iter().filter(|argument| matches!(argument, Argument::Image(_))).count();
         // The vector never grows, so its elements stay where they are.
         let mut images = Vec::with_capacity(image_count);
@@ -34,9 +33,7 @@ impl Arguments {
         let mut largest = 0;
         for (index, (param, argument)) in (0..).zip(params.iter().zip(arguments)) {
             words.push(match *argument {
-                Argument::Bytes(ref bytes) if matches!(param.kind, ParamKind::Value(ty) if !ty.is_vector()) => {
-                    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
-                }
+                Argument::Bytes(ref bytes) if is_scalar(param) => number(bytes),
                 Argument::Bytes(ref bytes) => bytes.as_ptr() as u64,
                 Argument::Buffer { address, size } => {
                     buffers.push((address, size));
@@ -51,11 +48,11 @@ impl Arguments {
                 Argument::Image(ref image) => {
                     largest = largest.max(image.depth * image.slice_pitch).max(image.height * image.row_pitch);
                     let descriptor = images.push_mut(ImageDescriptor::new(image));
-                    formats.push((index, descriptor.format.into()));
+                    formats.push(Constant { param: index, word: 0, bits: descriptor.format.into() });
                     &raw const *descriptor as u64
                 }
                 Argument::Sampler(sampler) => {
-                    formats.push((index, sampler_bits(sampler).into()));
+                    formats.push(Constant { param: index, word: 0, bits: sampler_bits(sampler).into() });
                     sampler_bits(sampler).into()
                 }
             });
@@ -63,21 +60,45 @@ impl Arguments {
         buffers.sort_unstable();
         let distinct_buffers = buffers.windows(2).all(|pair| pair[1].0 - pair[0].0 >= pair[0].1);
         let memory = Memory { small_objects: largest <= LARGEST_SMALL_OBJECT, distinct_buffers };
-        Self { words, local_bytes, memory, formats, _images: images }
+        Self { given: arguments, words, local_bytes, memory, formats, _images: images }
     }
 
-    /// The integer arguments, which often are sizes.
-    pub fn integers(&self, params: &[KernelParam]) -> Constants {
-        let is_integer =
-            |param: &KernelParam| matches!(param.kind, ParamKind::Value(ty) if ty.scalar.is_int() && !ty.is_vector());
-        (0..)
-            .zip(params.iter().zip(&self.words))
-            .filter(|(_, (param, _))| is_integer(param))
-            .map(|(index, (_, &word))| (index, word))
-            .collect()
+    /// The integers, which often are sizes, and the words of small structs and vectors, which may hold some.
+    pub fn constants(&self, params: &[KernelParam]) -> Constants {
+        let words = |param: &KernelParam| match param.kind {
+            ParamKind::Value(ty) if ty.scalar.is_int() => {
+                if ty.is_vector() {
+                    ty.bytes().div_ceil(4)
+                } else {
+                    1
+                }
+            }
+            ParamKind::Aggregate { bytes: bytes @ ..=LARGEST_KNOWN_STRUCT, .. } => bytes.div_ceil(4),
+            _ => 0,
+        };
+        let places =
+            (0..).zip(params).flat_map(|(index, param)| (0..words(param) as u16).map(move |word| (index, word)));
+        places.map(|(param, word)| Constant { param, word, bits: self.bits(params, param, word) }).collect()
     }
 
-    pub fn have(&self, constants: &Constants) -> bool {
-        constants.iter().all(|&(index, bits)| self.words[usize::from(index)] == bits)
+    fn bits(&self, params: &[KernelParam], param: u16, word: u16) -> u64 {
+        match &self.given[usize::from(param)] {
+            Argument::Bytes(bytes) if !is_scalar(&params[usize::from(param)]) => {
+                bytes.chunks(4).nth(word.into()).map_or(0, number)
+            }
+            _ => self.words[usize::from(param)],
+        }
     }
+
+    pub fn have(&self, params: &[KernelParam], constants: &[Constant]) -> bool {
+        constants.iter().all(|constant| self.bits(params, constant.param, constant.word) == constant.bits)
+    }
+}
+
+fn is_scalar(param: &KernelParam) -> bool {
+    matches!(param.kind, ParamKind::Value(ty) if !ty.is_vector())
+}
+
+fn number(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte))
 }

@@ -29,7 +29,7 @@ const FRAME_ON_ANY_STACK: u32 = 64 << 10;
 pub(super) struct Job<'a> {
     pub source: Source<'a>,
     pub range: &'a Range,
-    pub arguments: &'a Arguments,
+    pub arguments: &'a Arguments<'a>,
     /// With two, they take neighbouring chunks and are timed.
     pub contenders: &'a [Contender],
     pub threads: usize,

@@ -34,17 +34,19 @@ pub(super) struct Planner {
     has_sub_groups: bool,
 }
 
-/// A vectorised plan, and whether the kernel's own vectors look like the better use of the registers.
+/// A vectorised plan, and what it is estimated to gain.
 #[derive(Clone, Copy)]
 pub(super) struct Guess {
     pub plan: Plan,
-    prefers_scalar: bool,
+    /// Over the scalar path, which keeps the kernel's own vectors.
+    pub speedup: f32,
+    is_forced: bool,
 }
 
 impl Guess {
     /// The plan to start with.
     pub fn first(self) -> Result<Plan, WhyScalar> {
-        if self.prefers_scalar { Err(WhyScalar::Dearer) } else { Ok(self.plan) }
+        if self.speedup < 1.0 && !self.is_forced { Err(WhyScalar::Dearer) } else { Ok(self.plan) }
     }
 }
 
@@ -105,7 +107,8 @@ impl Planner {
         let spilling = 1.0 + survey.live_words.saturating_sub(REGISTERS).min(48) as f32 / 32.0;
         Ok(Guess {
             plan: self.with_lanes(Plan { unroll, ..plan }, lanes),
-            prefers_scalar: !is_forced && body.scalar_cost() < cost * spilling * if unroll { 0.5 } else { 1.0 },
+            speedup: body.scalar_cost() / (cost * spilling * if unroll { 0.5 } else { 1.0 }),
+            is_forced,
         })
     }
 

@@ -32,12 +32,11 @@ pub(super) fn on_large_stack<T: Send>(
     bytes: usize,
     work: impl FnOnce() -> Result<T, LaunchError> + Send,
 ) -> Result<T, LaunchError> {
-    std::thread::scope(|scope| {
-        let thread = std::thread::Builder::new().name("oxcl-deep".into()).stack_size(bytes + (8 << 20));
-        let running =
-            thread.spawn_scoped(scope, work).map_err(|error| LaunchError(format!("cannot start a thread: {error}")))?;
-        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-    })
+    let thread = std::thread::Builder::new().name("oxcl-deep".into()).stack_size(bytes + (8 << 20));
+    // SAFETY: the thread is joined at once. A scope would leave a block on the client's thread that looks like a leak.
+    let running = unsafe { thread.spawn_unchecked(work) };
+    let running = running.map_err(|error| LaunchError(format!("cannot start a thread: {error}")))?;
+    running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
 impl Source<'_> {

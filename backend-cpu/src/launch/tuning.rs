@@ -9,15 +9,19 @@ use std::time::{Duration, Instant};
 use oxcl_codegen::{Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
-use oxcl_passes::{Body, Plan, Specialisation};
+use oxcl_ir::KernelParam;
+use oxcl_passes::{Body, Constants, Plan, Specialisation};
 use smallvec::SmallVec;
 
-use super::arguments::{Arguments, Constants};
+use super::arguments::Arguments;
 use super::plan::{Guess, Planner};
 use super::routine::{Routine, Source};
 
 /// A challenger is compiled once the kernel has run this many times as long as all compiling for it took.
 const RUN_PER_COMPILE: u32 = 2;
+/// Estimated speed-ups from vectorising.
+const CLOSE_CALL: f32 = 2.0;
+const CLEAR_CASE: f32 = 5.0;
 const PAIRS_TO_WIN: usize = 40;
 const PAIRS_TO_LOSE: usize = 8;
 /// A trial that gets too few pairs in this many launches is dropped.
@@ -112,20 +116,22 @@ impl Tuner {
         if let (Err(reason), true) = (first, log::enabled(Level::Info)) {
             log::write(format_args!("{} is not vectorised: {reason}", source.kernel.name));
         }
+        if let (Ok(guess), true) = (guess, log::enabled(Level::Info)) {
+            log::write(format_args!(
+                "{}: vectorising is estimated to gain {:.1} times",
+                source.kernel.name, guess.speedup
+            ));
+        }
         let plan = first.unwrap_or(Plan::SCALAR);
         let routine = compile(source, known, &planner, generator, body, plan)?;
         let best = Contender { routine, strip: None, constants: Constants::new() };
-        let mut moves = vec![
-            Move::Strips,
-            Move::Unroll,
-            Move::OtherPath,
-            Move::StopSpeculating,
-            Move::Narrower,
-            Move::Wider,
-            Move::Specialise,
-        ];
-        if plan == Plan::SCALAR {
-            moves.push(Move::OtherPath);
+        let mut moves =
+            vec![Move::Strips, Move::Unroll, Move::StopSpeculating, Move::Narrower, Move::Wider, Move::Specialise];
+        // Where the estimates are close, the other path may gain most; where they are far apart, it only costs.
+        match guess.map(|guess| guess.speedup) {
+            Ok(..CLOSE_CALL) => moves.push(Move::OtherPath),
+            Ok(..CLEAR_CASE) => moves.insert(2, Move::OtherPath),
+            _ => {}
         }
         Ok(Self {
             known: known.clone(),
@@ -136,7 +142,7 @@ impl Tuner {
             best,
             trial: None,
             moves,
-            steady: arguments.integers(&source.kernel.params),
+            steady: arguments.constants(&source.kernel.params),
             respecialisations: 0,
             running: Duration::ZERO,
             compiling: started.elapsed(),
@@ -145,8 +151,8 @@ impl Tuner {
 
     /// The code for a launch with these arguments.
     pub fn contenders(&mut self, source: Source, arguments: &Arguments) -> SmallVec<[Contender; 2]> {
-        if !arguments.have(&self.steady) {
-            self.forget_changed(arguments);
+        if !arguments.have(&source.kernel.params, &self.steady) {
+            self.forget_changed(&source.kernel.params, arguments);
         }
         while self.trial.is_none()
             && self.running > RUN_PER_COMPILE * self.compiling
@@ -161,10 +167,10 @@ impl Tuner {
         [&self.best].into_iter().chain(self.trial.as_ref().map(|trial| &trial.challenger)).cloned().collect()
     }
 
-    fn forget_changed(&mut self, arguments: &Arguments) {
-        self.steady.retain(|&mut constant| arguments.have(&[constant][..].into()));
+    fn forget_changed(&mut self, params: &[KernelParam], arguments: &Arguments) {
+        self.steady.retain(|&mut constant| arguments.have(params, &[constant]));
         let in_use = self.trial.as_ref().map_or(&self.best, |trial| &trial.challenger);
-        if !arguments.have(&in_use.constants) {
+        if !arguments.have(params, &in_use.constants) {
             (self.best, self.trial) = (self.generic.clone(), None);
             self.respecialisations += 1;
             if self.respecialisations <= MOST_RESPECIALISATIONS {
@@ -243,6 +249,8 @@ impl Tuner {
                 self.moves.push(Move::Wider);
             }
             Move::Narrower => self.moves.push(Move::Narrower),
+            // Known trip counts have changed the loops, and with them the best width.
+            Move::Specialise | Move::Unroll if !self.moves.contains(&Move::Wider) => self.moves.push(Move::Wider),
             _ => {}
         }
         if winner.constants.is_empty() {

@@ -7,6 +7,7 @@ pub(crate) fn of(inst: &Inst) -> u32 {
         Op::Bitcast | Op::SlotAddress(_) | Op::VariableAddress(_) | Op::Query(..) => 0,
         Op::Binary(SDiv | UDiv | SRem | URem) => 16,
         Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => 8,
+        Op::Atomic(_, oxcl_ir::Space::Local) => 3,
         Op::Atomic(..) | Op::CallHost | Op::Printf | Op::Call(_) | Op::CallLanes(_) => 40,
         _ => 1,
     }

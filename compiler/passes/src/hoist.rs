@@ -5,8 +5,7 @@ use oxcl_ir::loops::{Loop, Loops};
 use oxcl_ir::{Block, Function, Location, Op, Type, Value};
 
 use crate::alias::{Aliases, PlainAccess};
-use crate::clone::clone_blocks;
-use crate::optimise::tidy;
+use crate::rotate::rotate;
 use crate::ssa::{self, Homes};
 
 /// Each candidate is checked against every access of its loop, so that a loop with more is left alone.
@@ -20,13 +19,7 @@ pub(crate) fn hoist(mut function: Function, distinct_params: bool) -> Function {
         return function;
     }
     // With the first test made before the loop, the body is known to run.
-    let headers: Vec<_> = blocked.iter().map(|&(_, header)| header).collect();
-    ssa::detach(&mut function, |block| headers.contains(&block));
-    for (preheader, header) in blocked {
-        function[preheader].terminator.edges_mut()[0].to = clone_blocks(&mut function, &[header]).0[0];
-    }
-    ssa::construct(&mut function);
-    function = tidy(function);
+    function = rotate(function, &blocked);
     hoist_once(&mut function, distinct_params);
     function
 }

@@ -19,12 +19,13 @@ mod promote;
 mod prune;
 mod rebuild;
 mod reducible;
+mod rotate;
 mod simplify;
 mod ssa;
 mod unroll;
 mod vectorise;
 
-pub use kernel::{Body, Host, Lowered, Needs, Plan, Specialisation, abi};
+pub use kernel::{Body, Constant, Constants, Host, Lowered, Needs, Plan, Specialisation, abi};
 pub use optimise::optimise;
 pub use program::{OptimisedFunctions, Program};
 pub use simplify::LARGEST_NARROW_ID;

@@ -10,6 +10,7 @@ use crate::divide;
 use crate::hoist::hoist;
 use crate::optimise::tidy;
 use crate::rebuild::rewrite;
+use crate::rotate::rotate_innermost;
 use crate::simplify::Simplifier;
 use crate::vectorise::atomic_arithmetic;
 
@@ -39,7 +40,7 @@ pub(super) fn finish(function: &Function, needs: &Needs, host: &Host) -> Functio
         Op::Binary(op) => divide::by_constant(out, op, args[0], args[1]),
         _ => None,
     });
-    hoist(tidy(lowered), false)
+    rotate_innermost(hoist(tidy(lowered), false))
 }
 
 /// One thread runs a whole work-group, so its local memory needs no lock.

@@ -16,7 +16,7 @@ use oxcl_ir::loops::Loops;
 use oxcl_ir::{Builder, Condition, Function, Kernel, Op, Query, Type};
 
 pub use needs::Needs;
-pub use specialise::Specialisation;
+pub use specialise::{Constant, Constants, Specialisation};
 
 use crate::addresses::separate_constants;
 use crate::hoist::hoist;
@@ -117,10 +117,11 @@ impl Body {
     pub fn scalar_cost(&self) -> f32 {
         let (function, loops) = (&self.function, Loops::new(&Cfg::new(&self.function)));
         let cost = |value: oxcl_ir::Value| match &function[value] {
-            inst if inst.ty == Type::I64 => 0.4,
+            inst if inst.ty == Type::I64 && inst.op.is_pure() => 0.4,
+            inst if matches!(inst.op, Op::Store(_)) => self.function.ty(inst.args[1]).bytes().div_ceil(32) as f32,
             inst => (cost::of(inst) * inst.ty.bytes().div_ceil(32).max(1)) as f32,
         };
-        vectorise::weighted_cost(function, |block| loops.depth(block), cost)
+        vectorise::weighted_cost(function, |block| vectorise::trips(&loops, block), cost)
     }
 
     pub fn lower(&self, kernel: &Kernel, needs: &Needs, plan: Plan, host: &Host) -> Lowered {

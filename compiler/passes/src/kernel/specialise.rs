@@ -28,8 +28,17 @@ pub struct Specialisation {
     pub wide_ids: bool,
     pub has_offset: bool,
     pub memory: Memory,
-    /// The bits of scalar and sampler arguments, and the formats of images, with their parameters' indices.
-    pub arguments: SmallVec<[(u16, u64); 4]>,
+    pub arguments: Constants,
+}
+
+pub type Constants = SmallVec<[Constant; 4]>;
+
+/// The bits of a scalar or a sampler, the format of an image, or a 32-bit word of a struct or vector.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Constant {
+    pub param: u16,
+    pub word: u16,
+    pub bits: u64,
 }
 
 impl Specialisation {
@@ -51,8 +60,16 @@ impl Specialisation {
         dimension..if self.one_row { self.dimensions } else { dimension + 1 }
     }
 
-    fn argument(&self, index: usize) -> Option<u64> {
-        self.arguments.iter().find(|&&(known, _)| usize::from(known) == index).map(|&(_, bits)| bits)
+    fn argument(&self, param: usize, word: u64) -> Option<u64> {
+        let is_it = |known: &&Constant| (usize::from(known.param), u64::from(known.word)) == (param, word);
+        self.arguments.iter().find(is_it).map(|known| known.bits)
+    }
+
+    /// A part of a struct or vector argument.
+    fn part(&self, out: &mut Simplifier, param: usize, offset: u64, ty: Type) -> Option<Value> {
+        let byte = |at: u64| Some((self.argument(param, at / 4)? >> (at % 4 * 8)) as u8);
+        let bytes: Vec<_> = (offset..offset.checked_add(ty.bytes().into())?).map(byte).collect::<Option<_>>()?;
+        Some(out.constant_from_bytes(ty, &bytes))
     }
 
     /// Answers in terms of the queries that the loops over work-items supply.
@@ -110,11 +127,22 @@ pub(super) fn specialise(
     let mut out = Simplifier::new(&source.param_types(), Type::VOID);
     let params = out.params();
     let mut args = params.clone();
-    for &(index, bits) in &known.arguments {
-        if !matches!(kernel.params[usize::from(index)].kind, ParamKind::Image(..)) {
-            args[usize::from(index)] = out.int(out.ty(params[usize::from(index)]), bits as i64);
-        }
+    for (index, (arg, param)) in args.iter_mut().zip(&kernel.params).enumerate() {
+        let constant = match param.kind {
+            ParamKind::Value(ty) if ty.is_vector() => known.part(&mut out, index, 0, ty),
+            ParamKind::Value(_) | ParamKind::Sampler => {
+                known.argument(index, 0).map(|bits| out.int(out.ty(*arg), bits as i64))
+            }
+            _ => None,
+        };
+        *arg = constant.unwrap_or(*arg);
     }
+    let index_of = |value| params.iter().position(|&param| param == value);
+    let read_field = |out: &mut Simplifier, address, ty| {
+        let (base, offset) = out.split_constant(address, PtrAdd).unwrap_or((address, 0));
+        let index = index_of(base).filter(|&index| matches!(kernel.params[index].kind, ParamKind::Aggregate { .. }))?;
+        known.part(out, index, offset, ty)
+    };
     let mut resolve = |out: &mut Simplifier, inst: &Inst, args: &[Value]| match inst.op {
         Op::Query(Query::Scratch, _) => None,
         Op::Query(query, dimension) => {
@@ -127,13 +155,12 @@ pub(super) fn specialise(
             let product = out.binary(FMul, args[0], args[1]);
             Some(out.binary(FAdd, product, args[2]))
         }
-        Op::ImageFormat => {
-            Some(match params.iter().position(|&param| param == args[0]).and_then(|index| known.argument(index)) {
-                Some(format) => out.int(Type::I32, format as i64),
-                None => out.load(Space::Constant.into(), args[0], Type::I32),
-            })
-        }
-        _ => read_constant(program, out, inst, args),
+        Op::ImageFormat => Some(match index_of(args[0]).and_then(|index| known.argument(index, 0)) {
+            Some(format) => out.int(Type::I32, format as i64),
+            None => out.load(Space::Constant.into(), args[0], Type::I32),
+        }),
+        Op::Load(_) => read_field(out, args[0], inst.ty).or_else(|| read_constant(program, out, inst, args)),
+        _ => None,
     };
     let mut inliner = Inliner::new(program, &mut resolve);
     inliner.call(&mut out, &kernel.function, &args);

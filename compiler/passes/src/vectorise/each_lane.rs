@@ -57,21 +57,22 @@ impl Operand {
     }
 }
 
-fn element(out: &mut Simplifier, array: Value, index: Value, bytes: u32) -> Value {
+pub(super) fn element(out: &mut Simplifier, array: Value, index: Value, bytes: u32) -> Value {
     let index = out.resize(index, Scalar::I64, true);
     let offset = out.binary_imm(Mul, index, bytes.into());
     out.binary(PtrAdd, array, offset)
 }
 
 impl Widener<'_> {
-    pub fn each_lane(&mut self, value: Value, mask: Mask) -> Value {
+    /// Gives no result if none is used.
+    pub fn each_lane(&mut self, value: Value, mask: Mask) -> Option<Value> {
         let inst = &self.source[value];
         let is_atomic = matches!(inst.op, Op::Atomic(..));
         if let Op::Atomic(op, _) = inst.op
             && let Some(arithmetic) = atomic_arithmetic(op)
             && self.shapes.is_uniform(inst.args[0])
         {
-            return self.one_atomic_for_all(value, arithmetic, mask);
+            return Some(self.one_atomic_for_all(value, arithmetic, mask));
         }
         let indexed = (is_atomic && !self.shapes.is_uniform(inst.args[0])).then(|| self.as_indexed(inst.args[0]));
         let mut operands: Vec<_> = indexed.iter().map(|&(_, indices, _)| self.in_array(indices)).collect();
@@ -92,7 +93,7 @@ impl Widener<'_> {
                 out.store(PRIVATE, address, result);
             }
         });
-        results.map_or(value, |results| self.out.load(PRIVATE, results, wide))
+        results.map(|results| self.out.load(PRIVATE, results, wide))
     }
 
     fn in_array(&mut self, value: Value) -> Operand {

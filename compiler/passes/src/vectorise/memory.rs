@@ -1,11 +1,14 @@
 //! Widens loads and stores into the cheapest form that their addresses allow.
 
-use oxcl_ir::{Access, Args, BinaryOp::*, Builder, Op, Scalar, Space, Spread, Type, Value};
+use oxcl_ir::{Access, Args, BinaryOp::*, Builder, Condition, Op, Scalar, Space, Spread, Type, Value};
 
+use super::each_lane::element;
 use super::shapes::Shape;
+use super::values::Wide;
 use super::widen::{Mask, Widener};
 
 /// Where the lanes' elements are.
+#[derive(Clone, Copy)]
 enum Layout {
     Contiguous(Value),
     /// Lane 0 has the highest address; this is the lowest.
@@ -83,53 +86,94 @@ impl Widener<'_> {
         self.out.shuffle(&[vector], (0..self.lanes).rev())
     }
 
-    pub fn load(&mut self, access: Access, address: Value, ty: Type, mask: Mask) -> Value {
-        let (layout, wide) = (self.layout(address, ty, mask), self.wide_type(ty));
-        let near_mask = mask.filter(|_| !is_own(access));
-        match layout {
-            Layout::Contiguous(first) => self.masked(Op::Load(access), &[first], near_mask, wide),
-            Layout::Reversed(lowest) => {
-                let mask = near_mask.map(|mask| self.reversed(mask));
-                let loaded = self.masked(Op::Load(access), &[lowest], mask, wide);
-                self.reversed(loaded)
-            }
-            Layout::Spread(place, spread) => self.masked(Op::Gather(access, spread), &place, mask, wide),
+    /// Makes the access, in two forms if its indices may turn out to be consecutive.
+    fn in_best_form(
+        &mut self,
+        address: Value,
+        ty: Type,
+        mask: Mask,
+        mut access: impl FnMut(&mut Self, Layout) -> Option<Value>,
+    ) -> Option<Value> {
+        let layout = self.layout(address, ty, mask);
+        let Layout::Spread([base, indices], Spread { scale, fields }) = layout else { return access(self, layout) };
+        let (step, is_whole) = (ty.bytes() / u32::from(scale), ty.bytes().is_multiple_of(scale.into()));
+        if self.out.ty(indices) != Type::new(Scalar::I32, self.lanes) || !is_whole || !self.shapes.has_runs(address) {
+            return access(self, layout);
         }
+        let first = self.out.extract(indices, 0);
+        let consecutive = Wide::Linear { first, stride: self.out.int(Type::I32, step.into()), lanes: None };
+        let (consecutive, out) = (self.lanes_of(consecutive), &mut self.out);
+        let differs = out.compare(Condition::Eq, indices, consecutive);
+        let differs = out.not(differs);
+        let differs = mask.map_or(differs, |mask| out.binary(And, mask, differs));
+        let (is_spread, join) = (out.emit(Op::Any, &[differs], Type::BOOL), out.add_block());
+        let start = element(out, base, first, scale.into());
+        let packed = match fields {
+            1 => Layout::Contiguous(start),
+            _ => Layout::Spread([start, out.int(Type::I64, ty.bytes().into())], Spread { scale: 1, fields }),
+        };
+        let mut result = None;
+        for (side, layout) in out.fork(is_spread).into_iter().zip([layout, packed]) {
+            self.out.switch_to(side);
+            result = access(self, layout);
+            self.out.jump(join, result.as_slice());
+        }
+        self.out.switch_to(join);
+        result.map(|loaded| self.out.add_param(join, self.out.ty(loaded)))
     }
 
-    pub fn store(&mut self, access: Access, address: Value, value: Value, mask: Mask) -> Value {
+    pub fn load(&mut self, access: Access, address: Value, ty: Type, mask: Mask) -> Value {
+        let (wide, near_mask) = (self.wide_type(ty), mask.filter(|_| !is_own(access)));
+        let load = |this: &mut Self, layout| {
+            Some(match layout {
+                Layout::Contiguous(first) => this.masked(Op::Load(access), &[first], near_mask, wide),
+                Layout::Reversed(lowest) => {
+                    let mask = near_mask.map(|mask| this.reversed(mask));
+                    let loaded = this.masked(Op::Load(access), &[lowest], mask, wide);
+                    this.reversed(loaded)
+                }
+                Layout::Spread(place, spread) => this.masked(Op::Gather(access, spread), &place, mask, wide),
+            })
+        };
+        self.in_best_form(address, ty, mask, load).expect("each form loads")
+    }
+
+    pub fn store(&mut self, access: Access, address: Value, value: Value, mask: Mask) {
         if self.shapes.is_uniform(address) && self.shapes.is_uniform(value) {
             let args = [self.first_lane(address), self.first_lane(value)];
-            return self.out.emit(Op::Store(access), &args, Type::VOID);
+            return self.out.store(access, args[0], args[1]);
         }
-        let (layout, lanes) = (self.layout(address, self.source.ty(value), mask), self.vector(value));
-        match layout {
-            Layout::Contiguous(first) => self.store_contiguous(access, first, lanes, mask),
-            Layout::Reversed(lowest) => {
-                let (lanes, mask) = (self.reversed(lanes), mask.map(|mask| self.reversed(mask)));
-                self.store_contiguous(access, lowest, lanes, mask)
+        let lanes = self.vector(value);
+        self.in_best_form(address, self.source.ty(value), mask, |this, layout| {
+            match layout {
+                Layout::Contiguous(first) => this.store_contiguous(access, first, lanes, mask),
+                Layout::Reversed(lowest) => {
+                    let (lanes, mask) = (this.reversed(lanes), mask.map(|mask| this.reversed(mask)));
+                    this.store_contiguous(access, lowest, lanes, mask);
+                }
+                Layout::Spread([base, step], spread) => {
+                    this.store_under(Op::Scatter(access, spread), &[base, step, lanes], mask, spread.fields > 1);
+                }
             }
-            Layout::Spread([base, step], spread) => self.store_under(
-                Op::Scatter(access, spread),
-                &[base, step, lanes],
-                mask.filter(|_| spread.fields > 1),
-                mask,
-            ),
-        }
+            None
+        });
     }
 
-    fn store_contiguous(&mut self, access: Access, address: Value, lanes: Value, mask: Mask) -> Value {
+    fn store_contiguous(&mut self, access: Access, address: Value, lanes: Value, mask: Mask) {
         let Some(mask) = mask.filter(|_| is_own(access)) else {
-            return self.store_under(Op::Store(access), &[address, lanes], mask, mask);
+            return self.store_under(Op::Store(access), &[address, lanes], mask, true);
         };
         let before = self.out.load(access, address, self.out.ty(lanes));
         let blended = self.out.select(mask, lanes, before);
-        self.out.emit(Op::Store(access), &[address, blended], Type::VOID)
+        self.out.store(access, address, blended);
     }
 
-    /// Masked stores are slow and masks are mostly full, so with `tested` there is a plain store for that case.
-    fn store_under(&mut self, op: Op, args: &[Value], tested: Mask, mask: Mask) -> Value {
-        let Some(tested) = tested else { return self.masked(op, args, mask, Type::VOID) };
+    /// Masks are mostly full, so where a mask makes the store much slower there is a plain one for that case.
+    fn store_under(&mut self, op: Op, args: &[Value], mask: Mask, is_much_slower: bool) {
+        let Some(tested) = mask.filter(|_| is_much_slower) else {
+            self.masked(op, args, mask, Type::VOID);
+            return;
+        };
         let is_full = self.out.emit(Op::All, &[tested], Type::BOOL);
         let join = self.out.add_block();
         for (side, mask) in self.out.fork(is_full).into_iter().zip([None, mask]) {
@@ -138,7 +182,6 @@ impl Widener<'_> {
             self.out.jump(join, &[]);
         }
         self.out.switch_to(join);
-        is_full
     }
 
     fn masked(&mut self, op: Op, args: &[Value], mask: Mask, ty: Type) -> Value {

@@ -20,8 +20,8 @@ use oxcl_ir::{Function, Inst, Op, Query, Slot};
 
 pub(crate) use each_lane::atomic_arithmetic;
 pub(crate) use shapes::{Setting, Shape, Shapes};
-pub(crate) use survey::weighted_cost;
 pub use survey::{Obstacle, Survey};
+pub(crate) use survey::{trips, weighted_cost};
 
 use crate::addresses::separate_constants;
 use crate::hoist::hoist;

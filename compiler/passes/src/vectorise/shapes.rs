@@ -131,6 +131,27 @@ impl<'a> Shapes<'a> {
         self.of(value) == Shape::Uniform
     }
 
+    /// Whether a varying value is made of ids alone, cut and wrapped by uniform numbers, and so often linear after all.
+    pub fn has_runs(&self, value: Value) -> bool {
+        self.runs_within(value, 12, &mut 64)
+    }
+
+    fn runs_within(&self, value: Value, depth: u32, visits: &mut u32) -> bool {
+        let inst = &self.function[value];
+        match (self.of(value), &inst.op) {
+            (Shape::Uniform | Shape::Linear { stride: Some(_), .. }, _) => true,
+            _ if depth == 0 || *visits == 0 => false,
+            (
+                Shape::Varying,
+                Op::Binary(_) | Op::Compare(_) | Op::Select | Op::Cast(Cast::Narrow | Cast::Sext | Cast::Zext),
+            ) => {
+                *visits -= 1;
+                !inst.ty.scalar.is_float() && inst.args.iter().all(|&arg| self.runs_within(arg, depth - 1, visits))
+            }
+            _ => false,
+        }
+    }
+
     /// Whether lanes may leave the block by different edges.
     pub fn diverges(&self, terminator: &Terminator) -> bool {
         matches!(*terminator, Terminator::Branch(condition, _) if !self.is_uniform(condition))

@@ -1,6 +1,7 @@
 //! Estimates how well a function would vectorise.
 
 use cranelift_entity::SecondaryMap;
+use oxcl_ir::loops::Loops;
 use oxcl_ir::{AtomicOp, Block, Function, Op, Value};
 
 use super::shapes::{Shape, Shapes};
@@ -34,9 +35,13 @@ pub struct Survey {
     pub walks_rows: bool,
 }
 
-pub(crate) fn weighted_cost(function: &Function, depth: impl Fn(Block) -> u32, of: impl Fn(Value) -> f32) -> f32 {
+pub(crate) fn trips(loops: &Loops, block: Block) -> f32 {
+    TRIPS.powi(loops.depth(block).min(6) as i32)
+}
+
+pub(crate) fn weighted_cost(function: &Function, weight: impl Fn(Block) -> f32, of: impl Fn(Value) -> f32) -> f32 {
     let block_cost = |(block, data): (Block, &oxcl_ir::BlockData)| {
-        data.insts.iter().map(|&value| of(value)).sum::<f32>() * TRIPS.powi(depth(block).min(6) as i32)
+        data.insts.iter().map(|&value| of(value)).sum::<f32>() * weight(block)
     };
     function.blocks.iter().map(block_cost).sum()
 }
@@ -46,11 +51,15 @@ impl Survey {
         let loops = &shapes.structure.loops;
         let private_bytes: u64 = function.slots.values().map(|slot| slot.bytes).sum();
         let obstacle = (private_bytes > LARGEST_PRIVATE_BYTES).then_some(Obstacle::PrivateMemory);
+        // Lanes idle once they have left a loop, or while others take a branch.
+        let places = &shapes.structure.places;
+        let is_ragged = |block| loops.enclosing(block).any(|around| places[loops.all[around].header].loop_loses_lanes);
+        let weight = |block| trips(loops, block) * if is_ragged(block) { 2.0 } else { 1.0 };
         let deepest = loops.order.iter().map(|&block| loops.depth(block)).max().unwrap_or(0);
         let hottest = loops.order.iter().filter(|&&block| loops.depth(block) == deepest);
         Self {
             obstacle: obstacle.or(spins(function, shapes).then_some(Obstacle::SpinLoop)),
-            cost: weighted_cost(function, |block| loops.depth(block), |value| step_cost(function, shapes, value)),
+            cost: weighted_cost(function, weight, |value| step_cost(function, shapes, value)),
             walks_rows: deepest > 0 && hottest.clone().any(|&block| walks_row(function, shapes, block)),
             live_words: live_words(function, shapes, hottest.copied()),
             most_lanes: shapes.aligned_up_to,
@@ -71,11 +80,14 @@ fn step_cost(function: &Function, shapes: &Shapes, value: Value) -> f32 {
                 }
                 Shape::Linear { stride: Some(stride), .. } if stride.unsigned_abs() == bytes.into() => 1.0,
                 Shape::Linear { stride: Some(-64..=64), .. } => 4.0,
+                _ if shapes.has_runs(inst.args[0]) => 8.0,
                 _ if inst.args.len() == 1 => 12.0,
                 _ => 16.0,
             }
         }
+        Op::Atomic(..) | Op::Printf if !shapes.is_uniform(inst.args[0]) => 8.0 * cost::of(inst) as f32,
         _ if shapes.of(value) != Shape::Varying => 0.4,
+        Op::Binary(oxcl_ir::BinaryOp::Mul) if inst.ty == oxcl_ir::Type::I64 => 12.0,
         _ => (cost::of(inst) * inst.ty.bytes().div_ceil(4).max(1)) as f32,
     }
 }

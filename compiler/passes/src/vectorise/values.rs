@@ -43,7 +43,12 @@ impl Widener<'_> {
     }
 
     pub fn vector(&mut self, value: Value) -> Value {
-        match self.wide(value) {
+        let wide = self.wide(value);
+        self.lanes_of(wide)
+    }
+
+    pub fn lanes_of(&mut self, wide: Wide) -> Value {
+        match wide {
             Wide::Varying(lanes) | Wide::Linear { lanes: Some(lanes), .. } => lanes,
             Wide::Uniform(fields) if self.out.ty(fields).is_vector() => {
                 let (count, lanes) = (self.out.ty(fields).lanes, self.lanes);
@@ -65,15 +70,18 @@ impl Widener<'_> {
         }
     }
 
-    pub fn inst(&mut self, value: Value, mask: Mask) -> Wide {
+    pub fn inst(&mut self, value: Value, mask: Mask) -> Option<Wide> {
         let (inst, shape, lanes) = (&self.source[value], self.shapes.of(value), self.lanes);
         if let Some(assumption) = self.shapes.assumed[value] {
-            return self.assume(assumption, inst, shape);
+            return Some(self.assume(assumption, inst, shape));
         }
-        match (&inst.op, shape) {
-            (Op::Store(access), _) => Wide::Uniform(self.store(*access, inst.args[0], inst.args[1], mask)),
+        Some(match (&inst.op, shape) {
+            (Op::Store(access), _) => {
+                self.store(*access, inst.args[0], inst.args[1], mask);
+                return None;
+            }
             (Op::SubGroup(op), _) => Wide::Varying(self.sub_group(*op, inst, mask)),
-            (Op::Atomic(..) | Op::Printf | Op::CallHost, _) => Wide::Varying(self.each_lane(value, mask)),
+            (Op::Atomic(..) | Op::Printf | Op::CallHost, _) => Wide::Varying(self.each_lane(value, mask)?),
             (_, Shape::Uniform) => Wide::Uniform(self.on_first_lanes(inst)),
             (_, Shape::Linear { stride, exact }) => self.linear(inst, stride, exact),
             (Op::Load(access), _) => Wide::Varying(self.load(*access, inst.args[0], inst.ty, mask)),
@@ -86,7 +94,7 @@ impl Widener<'_> {
                 Wide::Varying(self.out.shuffle(&fields, 0..inst.ty.lanes * lanes))
             }
             _ => Wide::Varying(self.on_vectors(inst)),
-        }
+        })
     }
 
     fn on_first_lanes(&mut self, inst: &Inst) -> Value {

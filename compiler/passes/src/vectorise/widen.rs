@@ -128,7 +128,7 @@ impl Widener<'_> {
         self.open(&place.inner_labels);
         for &value in &source[block].insts {
             self.out.location = source[value].location;
-            self.values[value] = Some(self.inst(value, mask));
+            self.values[value] = self.inst(value, mask);
         }
         match &source[block].terminator {
             Terminator::Jump(edge) => self.edge(block, edge, mask, mask),
