@@ -1,10 +1,13 @@
 // Copies between global and local memory. Each work-item copies its share at once, and waiting is a barrier.
 
+// The loop is the same for every work-item, so only the last, partial round is masked.
 #define COPY_SHARE(N, T)                                                                                               \
     static void copy_share(T##N *to, size_t to_stride, const T##N *from, size_t from_stride, size_t count) {           \
-        for (size_t i = get_local_linear_id(); i < count; i += items_in_group()) {                                     \
-            to[i * to_stride] = from[i * from_stride];                                                                 \
+        size_t item = get_local_linear_id(), items = items_in_group(), done = 0;                                       \
+        for (; count - done >= items; done += items) {                                                                 \
+            to[(done + item) * to_stride] = from[(done + item) * from_stride];                                         \
         }                                                                                                              \
+        if (item < count - done) to[(done + item) * to_stride] = from[(done + item) * from_stride];                    \
     }
 
 // Elements of type T are moved as BITS, an unsigned type of the same size.

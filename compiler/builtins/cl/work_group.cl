@@ -1,5 +1,5 @@
-// The work-group collective functions. One thread runs a group, so a tree would only add barriers: the operands go
-// to local memory and few work-items combine them.
+// The work-group collective functions. One thread runs a group, so a deep tree would only add barriers: the operands
+// go to local memory and a few work-items combine them.
 
 // The device's greatest work-group size.
 #define MAX_GROUP_ITEMS 4096
@@ -32,22 +32,30 @@ static size_t index_in_group(size_t x, size_t y, size_t z) {
     T work_group_broadcast(T value, size_t x) { return work_group_broadcast(value, x, 0, 0); }
 
 #define COLLECTIVES(T, operation, combine, identity)                                                                   \
+    static T combine_slots_##operation(local T *slots, size_t count) {                                                 \
+        if (count >= REDUCING_ITEMS) {                                                                                 \
+            T##16 sixteen = combine(vload16(0, slots), vload16(1, slots));                                             \
+            T##8 eight = combine(sixteen.lo, sixteen.hi);                                                              \
+            T##4 four = combine(eight.lo, eight.hi);                                                                   \
+            return combine(combine(four.x, four.z), combine(four.y, four.w));                                          \
+        }                                                                                                              \
+        T total = slots[0];                                                                                            \
+        for (size_t i = 1; i < count; i++) total = combine(total, slots[i]);                                           \
+        return total;                                                                                                  \
+    }                                                                                                                  \
     T work_group_reduce_##operation(T value) {                                                                         \
         local T *slots = share_with_group(value);                                                                      \
-        size_t item = get_local_linear_id(), count = items_in_group();                                                 \
-        if (item < REDUCING_ITEMS) {                                                                                   \
+        size_t item = get_local_linear_id(), count = items_in_group(), whole = count - count % REDUCING_ITEMS;         \
+        if (whole > 0 && item < REDUCING_ITEMS) {                                                                      \
             T column = slots[item];                                                                                    \
-            for (size_t row = REDUCING_ITEMS; row < count; row += REDUCING_ITEMS) {                                    \
-                if (row + item < count) column = combine(column, slots[row + item]);                                   \
+            for (size_t row = REDUCING_ITEMS; row < whole; row += REDUCING_ITEMS) {                                    \
+                column = combine(column, slots[row + item]);                                                           \
             }                                                                                                          \
+            if (item < count - whole) column = combine(column, slots[whole + item]);                                   \
             slots[item] = column;                                                                                      \
         }                                                                                                              \
         __oxcl_barrier();                                                                                              \
-        if (item < 1) {                                                                                                \
-            T total = slots[0];                                                                                        \
-            for (size_t i = 1; i < min(count, (size_t)REDUCING_ITEMS); i++) total = combine(total, slots[i]);          \
-            slots[MAX_GROUP_ITEMS] = total;                                                                            \
-        }                                                                                                              \
+        if (item < 1) slots[MAX_GROUP_ITEMS] = combine_slots_##operation(slots, count);                                \
         __oxcl_barrier();                                                                                              \
         return slots[MAX_GROUP_ITEMS];                                                                                 \
     }                                                                                                                  \
