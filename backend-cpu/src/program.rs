@@ -11,7 +11,7 @@ use oxcl_frontend::backend::{BinaryKind, BuildError, Built, Compiler, Header, Ke
 use oxcl_ir::{LinkTarget, Module, Space};
 use oxcl_opencl_c::{Options, Stage};
 
-use crate::launch::{Emit, KernelFloatMode, LinkedProgram};
+use crate::launch::{Emit, KernelFloatMode, LinkedProgram, RunOptions};
 
 pub struct CpuCompiler;
 
@@ -116,7 +116,8 @@ impl Job {
         let kernels =
             module.kernels.iter().map(|kernel| Arc::new(kernel_info::describe(kernel, has_argument_info))).collect();
         let optimise = !options.iter().any(|options| options.opt_disable);
-        let linked = LinkedProgram::new(module, optimise).map_err(|error| self.fail(error))?;
+        let flush_denormals = options.iter().all(|options| options.denorms_are_zero);
+        let linked = LinkedProgram::new(module, RunOptions { optimise, flush_denormals }).map_err(|error| self.fail(error))?;
         Ok(self.finish(BinaryKind::Executable, units, Code::Executable(linked, kernels)))
     }
 

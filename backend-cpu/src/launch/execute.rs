@@ -11,7 +11,7 @@ use smallvec::SmallVec;
 
 use super::arguments::Arguments;
 use super::float_mode::KernelFloatMode;
-use super::range::{Range, Tile};
+use super::range::{Part, Range, Tile};
 use super::routine::{Source, on_large_stack};
 use super::scratch::Scratch;
 use super::tuning::{Contender, Outcome};
@@ -29,6 +29,8 @@ const FRAME_ON_ANY_STACK: u32 = 64 << 10;
 pub(super) struct Job<'a> {
     pub source: Source<'a>,
     pub range: &'a Range,
+    pub part: Part,
+    pub sink: &'a Sink,
     pub arguments: &'a Arguments<'a>,
     /// With two, they take neighbouring chunks and are timed.
     pub contenders: &'a [Contender],
@@ -47,20 +49,16 @@ impl Job<'_> {
     /// # Safety
     /// The arguments must be valid for the kernel, and the contenders made for this kind of launch.
     pub unsafe fn run(&self) -> Result<Outcome, LaunchError> {
-        let (sink, mut outcome) = (Sink::default(), Outcome::default());
-        let result = self.range.parts().try_for_each(|(tile, local_size)| {
-            let geometry = Geometry { local_size, printf_sink: &raw const sink as u64, ..self.range.geometry };
-            let mut launch = SmallVec::<[u64; 32]>::from_slice(&geometry.words());
-            launch.extend_from_slice(&self.arguments.words);
-            Part::new(self, &launch, tile, local_size).run(&mut outcome)
-        });
-        sink.flush();
-        result.map(|()| outcome)
+        let printf_sink = &raw const *self.sink as u64;
+        let geometry = Geometry { local_size: self.part.local_size, printf_sink, ..self.range.geometry };
+        let mut launch = SmallVec::<[u64; 32]>::from_slice(&geometry.words());
+        launch.extend_from_slice(&self.arguments.words);
+        Running::new(self, &launch).run()
     }
 }
 
-/// The work-groups of one size. Only [`Job::run`] makes one, under its caller's promise.
-struct Part<'a> {
+/// A job's shared state. Only [`Job::run`] makes one, under its caller's promise.
+struct Running<'a> {
     job: &'a Job<'a>,
     launch: &'a [u64],
     chunks: Chunks,
@@ -73,8 +71,9 @@ struct Part<'a> {
     failure: OnceLock<LaunchError>,
 }
 
-impl<'a> Part<'a> {
-    fn new(job: &'a Job, launch: &'a [u64], tile: Tile, local_size: [u64; 3]) -> Self {
+impl<'a> Running<'a> {
+    fn new(job: &'a Job, launch: &'a [u64]) -> Self {
+        let Part { tile, local_size, .. } = job.part;
         let routines = || job.contenders.iter().map(|contender| &contender.routine);
         let mut granules = [1; 3];
         for plan in routines().map(|routine| routine.plan).filter(|_| !job.range.by_groups) {
@@ -111,7 +110,7 @@ impl<'a> Part<'a> {
         }
     }
 
-    fn run(self, outcome: &mut Outcome) -> Result<(), LaunchError> {
+    fn run(self) -> Result<Outcome, LaunchError> {
         if self.job.expected < WORTH_SHARING {
             self.take_chunks((self.chunks.count > 1).then(|| Instant::now() + WORTH_SHARING));
         }
@@ -119,14 +118,12 @@ impl<'a> Part<'a> {
         if left > 0 {
             pool::run(self.job.threads.min(left as usize), &|| self.take_chunks(None));
         }
-        outcome.given_up += self.given_up.into_inner();
-        outcome.compare(self.times.into_inner());
-        self.failure.into_inner().map_or(Ok(()), Err)
+        self.failure.into_inner().map_or(Ok(Outcome::new(self.given_up.into_inner(), self.times.into_inner())), Err)
     }
 
     fn take_chunks(&self, deadline: Option<Instant>) {
         let work = || {
-            let _mode = KernelFloatMode::enter();
+            let _mode = KernelFloatMode::flushing(self.job.source.program.options.flush_denormals);
             let scratch = Scratch::new(self.job.arguments.local_bytes, self.private_bytes, self.list_bytes)?;
             loop {
                 let number = self.next.fetch_add(1, Relaxed);

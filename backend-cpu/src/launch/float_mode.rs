@@ -7,9 +7,14 @@ pub(crate) struct KernelFloatMode(u32);
 
 impl KernelFloatMode {
     pub fn enter() -> Self {
-        let saved = control_word();
-        if saved & !STATUS != DEFAULT {
-            set_control_word(DEFAULT);
+        Self::flushing(false)
+    }
+
+    /// With `to_zero`, denormal results become zero.
+    pub fn flushing(to_zero: bool) -> Self {
+        let (saved, wanted) = (control_word(), if to_zero { DEFAULT | FLUSH_TO_ZERO } else { DEFAULT });
+        if saved & !STATUS != wanted {
+            set_control_word(wanted);
         }
         Self(saved)
     }
@@ -26,6 +31,7 @@ impl Drop for KernelFloatMode {
 cfg_select! {
     target_arch = "x86_64" => {
         const DEFAULT: u32 = 0x1f80;
+        const FLUSH_TO_ZERO: u32 = 1 << 15;
         const STATUS: u32 = 0x3f;
 
         fn control_word() -> u32 {
@@ -36,12 +42,13 @@ cfg_select! {
         }
 
         fn set_control_word(word: u32) {
-            // SAFETY: the word is the default that Rust assumes, or the one that the thread came with.
+            // SAFETY: the word is the thread's own or masks every trap, and no Rust code under it needs denormals.
             unsafe { asm!("ldmxcsr [{}]", in(reg) &raw const word, options(nostack, readonly)) };
         }
     }
     target_arch = "aarch64" => {
         const DEFAULT: u32 = 0;
+        const FLUSH_TO_ZERO: u32 = 1 << 24;
         const STATUS: u32 = 0;
 
         fn control_word() -> u32 {
@@ -52,7 +59,7 @@ cfg_select! {
         }
 
         fn set_control_word(word: u32) {
-            // SAFETY: the word is the default that Rust assumes, or the one that the thread came with.
+            // SAFETY: the word is the thread's own or masks every trap, and no Rust code under it needs denormals.
             unsafe { asm!("msr fpcr, {}", in(reg) u64::from(word), options(nomem, nostack)) };
         }
     }

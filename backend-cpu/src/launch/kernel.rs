@@ -6,16 +6,17 @@ use std::time::{Duration, Instant};
 
 use oxcl_codegen::{Effort, Generator};
 use oxcl_frontend::backend::{Kernel, Launch, LaunchError};
-use oxcl_passes::{Body, Needs, Plan, Specialisation};
+use oxcl_passes::{Needs, Plan, Specialisation};
 use parking_lot::Mutex;
-use smallvec::SmallVec;
 
 use super::LinkedProgram;
 use super::arguments::Arguments;
 use super::execute::{Job, WORTH_SHARING};
+use super::plan::Planner;
 use super::range::{Range, choose_local_size};
 use super::routine::{Routine, Source};
-use super::tuning::{Contender, Tuner};
+use super::tuning::{Contender, Contenders, Outcome, Start, Tuner};
+use crate::printf::Sink;
 
 /// After this many, a new local size gets code that serves all sizes.
 const MOST_LOCAL_SIZES: usize = 12;
@@ -26,10 +27,12 @@ const ITEMS_WORTH_VECTORISING: u64 = 16 << 10;
 /// How many times the work of straight code a loop is taken to be, before it has been timed.
 const LOOP_FACTOR: u64 = 128;
 
+const ROUND: Duration = Duration::from_millis(20);
+const MOST_ROUNDS: u128 = 32;
+
 /// The code for one kind of launch.
 struct Variant {
     known: Specialisation,
-    body: Arc<Body>,
     quick: Option<Contender>,
     /// What is left of the time that `quick` may run before better code is made.
     allowance: Duration,
@@ -73,88 +76,129 @@ impl CpuKernel {
         (pace > 0.0).then(|| Duration::from_nanos((pace * items as f32) as u64))
     }
 
+    /// Settles `known`, and gives the code for it and whether that may still change.
     fn contenders(
         &self,
         known: &mut Specialisation,
         range: &Range,
         arguments: &Arguments,
-        work: u64,
-    ) -> Result<SmallVec<[Contender; 2]>, LaunchError> {
+    ) -> Result<(Contenders, bool), LaunchError> {
         let source = self.source();
         let mut variants = self.shared().variants.lock();
-        let find =
-            |variants: &[Variant], known: &Specialisation| variants.iter().rposition(|variant| variant.known == *known);
-        let mut found = find(&variants, known);
-        if found.is_none()
-            && variants.iter().filter(|variant| variant.known.local_size != known.local_size).count()
-                >= MOST_LOCAL_SIZES
-        {
-            known.local_size = None;
-            found = find(&variants, known);
-        }
-        let variant = match found {
-            Some(index) => &mut variants[index],
-            None => {
-                let body = Arc::new(source.compiling(|| source.body(known.clone()))?);
-                if variants.len() == MOST_VARIANTS {
-                    variants.remove(0);
-                }
-                variants.push_mut(Variant {
-                    known: known.clone(),
-                    body,
-                    quick: None,
-                    allowance: Duration::MAX,
-                    tuners: Vec::new(),
-                })
-            }
-        };
+        let variant = find_or_add(&mut variants, known);
         let rows = range.row_class();
-        if let Some((_, tuner)) = variant.tuners.iter_mut().find(|(tuned, _)| *tuned == rows) {
-            return Ok(tuner.contenders(source, arguments));
+        let mut tuned = variant.tuners.iter().position(|(tuned, _)| *tuned == rows);
+        let is_worthwhile = source.must_vectorise()
+            || self.work(range.items()) >= ITEMS_WORTH_VECTORISING
+            || variant.allowance.is_zero();
+        if let (None, Some(generator)) = (tuned, source.generator().filter(|_| is_worthwhile)) {
+            let planner = Planner::new(known, source.needs, rows, generator);
+            let body = variant.quick.as_ref().map(|quick| quick.routine.body.clone());
+            let start = Start {
+                known: known.clone(),
+                planner,
+                generator,
+                body,
+                steady: arguments.constants(&source.kernel.params),
+            };
+            tuned = Some(variant.tuners.len());
+            variant.tuners.push((rows, Tuner::new(source, start)?));
         }
-        let is_worthwhile = source.must_vectorise() || work >= ITEMS_WORTH_VECTORISING || variant.allowance.is_zero();
-        if let Some(generator) = source.generator().filter(|_| is_worthwhile) {
-            let tuner =
-                source.compiling(|| Tuner::new(source, known, variant.body.clone(), rows, generator, arguments))?;
-            return Ok(variant.tuners.push_mut((rows, tuner)).1.contenders(source, arguments));
+        if let Some((_, tuner)) = tuned.map(|index| &mut variant.tuners[index]) {
+            return Ok((tuner.contenders(source, arguments)?, tuner.is_searching()));
         }
         if variant.quick.is_none() {
-            let (started, body) = (Instant::now(), variant.body.clone());
-            let compile = || Routine::compile(source, body, Plan::SCALAR, None, Generator::Cranelift, Effort::Quick);
+            let started = Instant::now();
+            let compile = || {
+                Routine::compile(
+                    source,
+                    Arc::new(source.body(known.clone())?),
+                    Plan::SCALAR,
+                    None,
+                    Generator::Cranelift,
+                    Effort::Quick,
+                )
+            };
             variant.quick = Some(source.compiling(compile)?.into());
             variant.allowance = 2 * started.elapsed();
         }
-        Ok(variant.quick.iter().cloned().collect())
+        Ok((variant.quick.iter().cloned().collect(), false))
     }
+
+    /// In runs of straight code, before anything has been timed.
+    fn work(&self, items: u64) -> u64 {
+        items.saturating_mul(if self.shared().needs.has_loops { LOOP_FACTOR } else { 1 })
+    }
+
+    fn expected_time(&self, items: u64) -> Duration {
+        let guess = || Duration::from_nanos(self.work(items).saturating_mul(self.shared().needs.instructions) / 16);
+        self.measured_time(items).unwrap_or_else(guess)
+    }
+
+    fn record(&self, job: &Job, known: &Specialisation, outcome: Outcome, time: Duration) {
+        // Counting each thread in full keeps a launch that sharing has made short from being run alone next.
+        let helpers = if job.expected >= WORTH_SHARING && time >= WORTH_SHARING / 2 { job.threads } else { 1 };
+        let pace = time.as_nanos().max(1) as f32 * helpers as f32 / job.part.items() as f32;
+        self.shared().pace.store(pace.to_bits(), Relaxed);
+        if let Some(variant) = self.shared().variants.lock().iter_mut().rfind(|variant| variant.known == *known) {
+            match variant.tuners.iter_mut().find(|(tuned, _)| *tuned == job.range.row_class()) {
+                Some((_, tuner)) => {
+                    tuner.record(&job.source.kernel.name, job.contenders, outcome, job.part.items(), time)
+                }
+                None => variant.allowance = variant.allowance.saturating_sub(time),
+            }
+        }
+    }
+}
+
+/// May make `known` more general, to bound the number of variants.
+fn find_or_add<'a>(variants: &'a mut Vec<Variant>, known: &mut Specialisation) -> &'a mut Variant {
+    let find = |known: &Specialisation| variants.iter().rposition(|variant| variant.known == *known);
+    let mut found = find(known);
+    if found.is_none()
+        && variants.iter().filter(|variant| variant.known.local_size != known.local_size).count() >= MOST_LOCAL_SIZES
+    {
+        known.local_size = None;
+        found = find(known);
+    }
+    if let Some(index) = found {
+        return &mut variants[index];
+    }
+    if variants.len() == MOST_VARIANTS {
+        variants.remove(0);
+    }
+    variants.push_mut(Variant { known: known.clone(), quick: None, allowance: Duration::MAX, tuners: Vec::new() })
 }
 
 impl Kernel for CpuKernel {
     unsafe fn launch(&self, launch: &Launch) -> Result<(), LaunchError> {
-        let (source, threads) = (self.source(), launch.threads);
-        let arguments = Arguments::new(&source.kernel.params, launch.arguments, source.needs.local_bytes);
-        let range = Range::new(&launch.range, source.needs, &arguments, threads);
-        let (items, mut known) = (range.items(), range.specialisation(&arguments));
-        let work = items.saturating_mul(if source.needs.has_loops { LOOP_FACTOR } else { 1 });
-        let contenders = self.contenders(&mut known, &range, &arguments, work)?;
-        let guess = || Duration::from_nanos(work.saturating_mul(source.needs.instructions) / 16);
-        let expected = self.measured_time(items).unwrap_or_else(guess);
-        let started = Instant::now();
-        // SAFETY: the caller vouches for the arguments, and the contenders were chosen for this launch.
-        let outcome = unsafe {
-            Job { source, range: &range, arguments: &arguments, contenders: &contenders, threads, expected }.run()
-        }?;
-        let time = started.elapsed();
-        // Counting each thread in full keeps a launch that sharing has made short from being run alone next.
-        let helpers = if expected >= WORTH_SHARING && time >= WORTH_SHARING / 2 { threads } else { 1 };
-        let pace = time.as_nanos().max(1) as f32 * helpers as f32 / items as f32;
-        self.shared().pace.store(pace.to_bits(), Relaxed);
-        if let Some(variant) = self.shared().variants.lock().iter_mut().rfind(|variant| variant.known == known) {
-            match variant.tuners.iter_mut().find(|(tuned, _)| *tuned == range.row_class()) {
-                Some((_, tuner)) => tuner.record(&source.kernel.name, &contenders, outcome, items, time),
-                None => variant.allowance = variant.allowance.saturating_sub(time),
+        let (source, threads, sink) = (self.source(), launch.threads, Sink::default());
+        let arguments = &Arguments::new(&source.kernel.params, launch.arguments, source.needs.local_bytes);
+        let range = &Range::new(&launch.range, source.needs, arguments, threads);
+        let mut known = range.specialisation(arguments);
+        let result = range.parts().try_for_each(|whole| {
+            let mut rest = Some(whole);
+            while let Some(mut part) = rest.take() {
+                let (contenders, is_searching) = self.contenders(&mut known, range, arguments)?;
+                // A long launch runs in rounds, so that it gains from its own trials.
+                if is_searching
+                    && let rounds @ 2.. =
+                        self.expected_time(part.items()).as_nanos() / (ROUND.as_nanos() * threads as u128)
+                {
+                    rest = part.split_off(rounds.min(MOST_ROUNDS) as u64, threads as u64);
+                }
+                let expected = self.expected_time(part.items());
+                let job =
+                    Job { source, range, part, arguments, contenders: &contenders, sink: &sink, threads, expected };
+                let started = Instant::now();
+                // SAFETY: the caller vouches for the arguments, and the contenders were chosen for this launch.
+                let outcome = unsafe { job.run() }?;
+                self.record(&job, &known, outcome, started.elapsed());
             }
-        }
-        Ok(())
+            Ok(())
+        });
+        sink.flush();
+        result
     }
 
     fn is_brief(&self, launch: &Launch) -> bool {

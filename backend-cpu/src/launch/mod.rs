@@ -25,21 +25,28 @@ pub use kernel::CpuKernel;
 use kernel::Variants;
 use variables::Variables;
 
+/// The build options that bear on how kernels run.
+#[derive(Clone, Copy)]
+pub struct RunOptions {
+    /// Without it, kernels stay on the scalar path.
+    pub optimise: bool,
+    pub flush_denormals: bool,
+}
+
 /// An executable program, and the code made for its kernels so far.
 pub struct LinkedProgram {
     module: Module,
     optimised: OptimisedFunctions,
     variables: Variables,
-    /// Without it, kernels stay on the scalar path.
-    optimise: bool,
+    options: RunOptions,
     kernels: Vec<OnceLock<Variants>>,
 }
 
 impl LinkedProgram {
-    pub fn new(module: Module, optimise: bool) -> Result<Arc<Self>, String> {
+    pub fn new(module: Module, options: RunOptions) -> Result<Arc<Self>, String> {
         let (optimised, variables) = (OptimisedFunctions::new(&module), Variables::new(&module)?);
         let kernels = module.kernels.iter().map(|_| OnceLock::new()).collect();
-        Ok(Arc::new(Self { module, optimised, variables, optimise, kernels }))
+        Ok(Arc::new(Self { module, optimised, variables, options, kernels }))
     }
 
     pub fn module(&self) -> &Module {

@@ -112,9 +112,11 @@ impl Planner {
         })
     }
 
-    /// Several hide the latency of a loop that waits on its own results, and share a step's scalar work.
+    /// Several hide the latency of a loop that waits on its own results, and share a step's scalar work. That
+    /// repays a few spills.
     fn registers_per_value(&self, survey: &Survey, has_loops: bool) -> u16 {
-        let fitting = (REGISTERS / survey.live_words.max(1)).clamp(1, if has_loops { 4 } else { 2 });
+        let fitting =
+            (if has_loops { 3 * REGISTERS / 2 } else { 2 * REGISTERS } / survey.live_words.max(1)).clamp(1, 4);
         (1 << fitting.ilog2()).max(8 / self.register)
     }
 }

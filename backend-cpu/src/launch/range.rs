@@ -37,6 +37,33 @@ impl Tile {
     }
 }
 
+/// Work-items that one piece of code can run.
+#[derive(Clone, Copy)]
+pub(super) struct Part {
+    pub tile: Tile,
+    pub local_size: [u64; 3],
+    by_groups: bool,
+}
+
+impl Part {
+    pub fn items(&self) -> u64 {
+        self.tile.volume().saturating_mul(if self.by_groups { self.local_size.iter().product() } else { 1 })
+    }
+
+    /// Keeps about one of `shares` and gives the rest, if both can keep the threads busy.
+    pub fn split_off(&mut self, shares: u64, threads: u64) -> Option<Self> {
+        const FEWEST_PER_THREAD: u64 = 32;
+        let (tile, granule) = (self.tile, if self.by_groups { 1 } else { WIDEST_STEP });
+        let across = (0..3).rfind(|&d| tile.extent(d) > granule)?;
+        let fewest = (FEWEST_PER_THREAD * threads * granule).div_ceil(tile.volume() / tile.extent(across));
+        let kept = (tile.extent(across) / shares).max(fewest).next_multiple_of(granule);
+        (2 * kept <= tile.extent(across)).then(|| {
+            self.tile.end[across] = tile.start[across] + kept;
+            Self { tile: tile.with(across, self.tile.end[across], tile.end[across]), ..*self }
+        })
+    }
+}
+
 pub(super) struct Range {
     pub geometry: Geometry,
     pub by_groups: bool,
@@ -101,8 +128,8 @@ impl Range {
         rows.map(|length| 1 << length.min(4 * WIDEST_STEP).ilog2())
     }
 
-    /// The boxes to run, each with the size of its groups: a last, smaller group has a box of its own.
-    pub fn parts(&self) -> impl Iterator<Item = (Tile, [u64; 3])> + '_ {
+    /// A last, smaller group has a part of its own.
+    pub fn parts(&self) -> impl Iterator<Item = Part> + '_ {
         let Geometry { global_size, global_offset, local_size, groups, .. } = &self.geometry;
         (0..if self.is_uniform { 1 } else { 8 }).filter_map(move |edges| {
             let mut size = *local_size;
@@ -118,7 +145,7 @@ impl Range {
                     (tile.start[d], size[d]) = (whole, global_size[d] % local_size[d]);
                 }
             }
-            (tile.volume() > 0).then_some((tile, size))
+            (tile.volume() > 0).then_some(Part { tile, local_size: size, by_groups: self.by_groups })
         })
     }
 }

@@ -57,7 +57,10 @@ impl Source<'_> {
 
     /// For vectorised code, if the kernel is to have any.
     pub fn generator(&self) -> Option<Generator> {
-        SETTINGS.wide.filter(|_| self.program.optimise).or(self.needs.has_sub_groups.then_some(Generator::Cranelift))
+        SETTINGS
+            .wide
+            .filter(|_| self.program.options.optimise)
+            .or(self.needs.has_sub_groups.then_some(Generator::Cranelift))
     }
 
     pub fn body(&self, known: Specialisation) -> Result<Body, LaunchError> {
@@ -98,6 +101,7 @@ impl Routine {
         generator: Generator,
         effort: Effort,
     ) -> Result<Self, LaunchError> {
+        let started = std::time::Instant::now();
         let Lowered { function, step_bytes, steps_interleave, may_give_up } = source.lower(&body, plan);
         let compile = |generator| oxcl_codegen::compile(&function, generator, effort).map(|code| (code, generator));
         let declined =
@@ -105,14 +109,14 @@ impl Routine {
         let (code, generator) = compile(generator).or_else(declined).map_err(|error| LaunchError(error.to_string()))?;
         let general = general.map(|plan| (plan, OnceLock::new()));
         let routine = Self { body, plan, generator, code, step_bytes, steps_interleave, may_give_up, general };
-        routine.publish(&source.kernel.name, &function);
+        routine.publish(&source.kernel.name, &function, started.elapsed());
         Ok(routine)
     }
 
     /// Writes what the user has asked to see. A file that cannot be written is no reason to fail the launch.
-    fn publish(&self, kernel: &str, function: &oxcl_ir::Function) {
+    fn publish(&self, kernel: &str, function: &oxcl_ir::Function, time: std::time::Duration) {
         if log::enabled(Level::Info) {
-            log::write(format_args!("compiled {kernel}: {self}, {} bytes", self.code.bytes().len()));
+            log::write(format_args!("compiled {kernel}: {self}, {} bytes, in {time:.2?}", self.code.bytes().len()));
         }
         let (process, address) = (std::process::id(), self.code.address() as usize);
         if let Some(folder) = &SETTINGS.dump {

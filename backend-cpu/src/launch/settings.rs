@@ -7,11 +7,23 @@ use std::sync::LazyLock;
 use oxcl_codegen::Generator;
 use oxcl_frontend::log;
 
+#[derive(Clone, Copy, Default, PartialEq, strum::EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub(super) enum Tuning {
+    #[default]
+    Timed,
+    /// A kernel keeps its first plan.
+    Off,
+    /// Each launch takes the next plan, untimed, which lets a test reach them all.
+    All,
+}
+
 pub(super) struct Settings {
     /// For launches with enough work; `None` keeps every launch on the scalar path.
     pub wide: Option<Generator>,
     /// Whether every launch has enough work.
     pub is_forced: bool,
+    pub tuning: Tuning,
     pub dump: Option<PathBuf>,
     pub perf_map: bool,
 }
@@ -28,10 +40,12 @@ pub(super) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
             (Some(best), false)
         }
     };
+    let tuning = env::var("OXCL_TUNE").ok().and_then(|name| name.parse().ok()).unwrap_or_default();
     let perf_map = env::var_os("OXCL_PERF_MAP").is_some_and(|value| value == "1");
     Settings {
         wide,
         is_forced,
+        tuning,
         dump: env::var_os("OXCL_DUMP").filter(|dir| !dir.is_empty()).map(PathBuf::from),
         perf_map,
     }

@@ -9,16 +9,16 @@ use std::time::{Duration, Instant};
 use oxcl_codegen::{Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
-use oxcl_ir::KernelParam;
-use oxcl_passes::{Body, Constants, Plan, Specialisation};
+use oxcl_passes::{Body, Constant, Constants, Plan, Specialisation};
 use smallvec::SmallVec;
 
 use super::arguments::Arguments;
 use super::plan::{Guess, Planner};
 use super::routine::{Routine, Source};
+use super::settings::{SETTINGS, Tuning};
 
 /// A challenger is compiled once the kernel has run this many times as long as all compiling for it took.
-const RUN_PER_COMPILE: u32 = 2;
+const RUN_PER_COMPILE: u32 = 3;
 /// Estimated speed-ups from vectorising.
 const CLOSE_CALL: f32 = 2.0;
 const CLEAR_CASE: f32 = 5.0;
@@ -26,8 +26,12 @@ const PAIRS_TO_WIN: usize = 40;
 const PAIRS_TO_LOSE: usize = 8;
 /// A trial that gets too few pairs in this many launches is dropped.
 const LONGEST_TRIAL: u32 = 64;
-/// How often arguments may change under specialised code before it is given up.
-const MOST_RESPECIALISATIONS: u32 = 3;
+/// After this many, code is made for any arguments.
+const MOST_RESTARTS: u32 = 1;
+/// The instructions of the largest kernel whose first code is made for its arguments.
+const LARGEST_BET: u64 = 3000;
+
+pub(super) type Contenders = SmallVec<[Contender; 2]>;
 
 #[derive(Clone)]
 pub(super) struct Contender {
@@ -39,10 +43,9 @@ pub(super) struct Contender {
 }
 
 /// What a launch showed.
-#[derive(Default)]
 pub(super) struct Outcome {
     /// In work-items.
-    pub given_up: u64,
+    given_up: u64,
     /// For neighbouring chunks, the second contender's time over the first's.
     ratios: Vec<f32>,
 }
@@ -53,11 +56,11 @@ impl Outcome {
         (chunk.div_ceil(2) % 2) as usize
     }
 
-    pub fn compare(&mut self, mut times: Vec<(u64, f32)>) {
+    /// `times` has each chunk's number and pace.
+    pub fn new(given_up: u64, mut times: Vec<(u64, f32)>) -> Self {
         times.sort_unstable_by_key(|&(chunk, _)| chunk);
-        for &[(chunk, a), (_, b)] in times.as_chunks().0 {
-            self.ratios.push(if Self::runner(chunk) == 0 { b / a } else { a / b });
-        }
+        let ratio = |&[(chunk, a), (_, b)]: &[(u64, f32); 2]| if Self::runner(chunk) == 0 { b / a } else { a / b };
+        Self { given_up, ratios: times.as_chunks().0.iter().map(ratio).collect() }
     }
 }
 
@@ -85,77 +88,84 @@ pub(super) struct Tuner {
     known: Specialisation,
     planner: Planner,
     generator: Generator,
-    /// The last vectorised plan, if the kernel has one.
+    /// The first vectorised plan, if the kernel has one.
     vectorised: Option<Plan>,
     best: Contender,
-    /// The best that takes any arguments.
-    generic: Contender,
     trial: Option<Trial>,
     /// The next is last.
     moves: Vec<Move>,
-    /// The integer arguments that every launch has had.
+    /// The arguments that every launch has had.
     steady: Constants,
-    respecialisations: u32,
+    /// How often arguments have changed under code that was made for them.
+    restarts: u32,
     running: Duration,
     compiling: Duration,
 }
 
+/// What a tuner starts from.
+pub(super) struct Start {
+    pub known: Specialisation,
+    pub planner: Planner,
+    pub generator: Generator,
+    /// For any arguments, if it has been made.
+    pub body: Option<Arc<Body>>,
+    pub steady: Constants,
+}
+
 impl Tuner {
-    /// Call it within [`Source::compiling`].
-    pub fn new(
-        source: Source,
-        known: &Specialisation,
-        body: Arc<Body>,
-        rows: [u16; 3],
-        generator: Generator,
-        arguments: &Arguments,
-    ) -> Result<Self, LaunchError> {
-        let (started, planner) = (Instant::now(), Planner::new(known, source.needs, rows, generator));
+    pub fn new(source: Source, start: Start) -> Result<Self, LaunchError> {
+        source.compiling(|| Self::start(source, start))
+    }
+
+    fn start(source: Source, Start { known, planner, generator, body, steady }: Start) -> Result<Self, LaunchError> {
+        let started = Instant::now();
+        // Known trip counts gain much, and a wrong bet on a small kernel costs little.
+        let bets = source.needs.has_loops && source.needs.instructions <= LARGEST_BET && !steady.is_empty();
+        let constants = if bets { steady.clone() } else { Constants::new() };
+        let body = body.filter(|_| !bets).map_or_else(|| specialised(source, &known, &constants), Ok)?;
         let guess = planner.guess(&body, source.needs.has_loops, source.must_vectorise());
         let first = guess.and_then(Guess::first);
         if let (Err(reason), true) = (first, log::enabled(Level::Info)) {
             log::write(format_args!("{} is not vectorised: {reason}", source.kernel.name));
         }
-        if let (Ok(guess), true) = (guess, log::enabled(Level::Info)) {
-            log::write(format_args!(
-                "{}: vectorising is estimated to gain {:.1} times",
-                source.kernel.name, guess.speedup
-            ));
-        }
-        let plan = first.unwrap_or(Plan::SCALAR);
-        let routine = compile(source, known, &planner, generator, body, plan)?;
-        let best = Contender { routine, strip: None, constants: Constants::new() };
+        let routine = compile(source, &known, &planner, generator, body, first.unwrap_or(Plan::SCALAR))?;
         let mut moves =
             vec![Move::Strips, Move::Unroll, Move::StopSpeculating, Move::Narrower, Move::Wider, Move::Specialise];
         // Where the estimates are close, the other path may gain most; where they are far apart, it only costs.
         match guess.map(|guess| guess.speedup) {
+            _ if SETTINGS.tuning == Tuning::Off => moves.clear(),
             Ok(..CLOSE_CALL) => moves.push(Move::OtherPath),
             Ok(..CLEAR_CASE) => moves.insert(2, Move::OtherPath),
             _ => {}
         }
         Ok(Self {
-            known: known.clone(),
+            known,
             planner,
             generator,
             vectorised: guess.ok().map(|guess| guess.plan),
-            generic: best.clone(),
-            best,
+            best: Contender { routine, strip: None, constants },
             trial: None,
             moves,
-            steady: arguments.constants(&source.kernel.params),
-            respecialisations: 0,
+            steady,
+            restarts: 0,
             running: Duration::ZERO,
             compiling: started.elapsed(),
         })
     }
 
+    /// Whether later launches may get other code.
+    pub fn is_searching(&self) -> bool {
+        self.trial.is_some() || !self.moves.is_empty()
+    }
+
     /// The code for a launch with these arguments.
-    pub fn contenders(&mut self, source: Source, arguments: &Arguments) -> SmallVec<[Contender; 2]> {
+    pub fn contenders(&mut self, source: Source, arguments: &Arguments) -> Result<Contenders, LaunchError> {
         if !arguments.have(&source.kernel.params, &self.steady) {
-            self.forget_changed(&source.kernel.params, arguments);
+            self.forget_changed(source, arguments)?;
         }
+        let is_blind = SETTINGS.tuning == Tuning::All && !self.running.is_zero();
         while self.trial.is_none()
-            && self.running > RUN_PER_COMPILE * self.compiling
+            && (is_blind || self.running > RUN_PER_COMPILE * self.compiling)
             && let Some(made_by) = self.moves.pop()
         {
             let started = Instant::now();
@@ -164,19 +174,27 @@ impl Tuner {
             self.trial = challenger.map(|challenger| Trial { made_by, challenger, ratios: Vec::new(), launches: 0 });
             self.compiling += started.elapsed();
         }
-        [&self.best].into_iter().chain(self.trial.as_ref().map(|trial| &trial.challenger)).cloned().collect()
+        if let Some(trial) = self.trial.take_if(|_| is_blind) {
+            self.adopt(trial.made_by, trial.challenger);
+        }
+        Ok([&self.best].into_iter().chain(self.trial.as_ref().map(|trial| &trial.challenger)).cloned().collect())
     }
 
-    fn forget_changed(&mut self, params: &[KernelParam], arguments: &Arguments) {
-        self.steady.retain(|&mut constant| arguments.have(params, &[constant]));
-        let in_use = self.trial.as_ref().map_or(&self.best, |trial| &trial.challenger);
-        if !arguments.have(params, &in_use.constants) {
-            (self.best, self.trial) = (self.generic.clone(), None);
-            self.respecialisations += 1;
-            if self.respecialisations <= MOST_RESPECIALISATIONS {
-                self.moves.extend([Move::Narrower, Move::Wider, Move::Specialise]);
-            }
+    fn forget_changed(&mut self, source: Source, arguments: &Arguments) -> Result<(), LaunchError> {
+        let hold = |constants: &[Constant]| arguments.have(&source.kernel.params, constants);
+        let mut steady: Constants = self.steady.iter().copied().filter(|&constant| hold(&[constant])).collect();
+        self.trial.take_if(|trial| !hold(&trial.challenger.constants));
+        if hold(&self.best.constants) {
+            self.steady = steady;
+            return Ok(());
         }
+        if self.restarts >= MOST_RESTARTS {
+            steady.clear();
+        }
+        let start =
+            Start { known: self.known.clone(), planner: self.planner, generator: self.generator, body: None, steady };
+        *self = Self { restarts: self.restarts + 1, ..Self::new(source, start)? };
+        Ok(())
     }
 
     fn challenger(&self, source: Source, made_by: Move) -> Result<Option<Contender>, LaunchError> {
@@ -184,10 +202,9 @@ impl Tuner {
         let (mut body, current) = (routine.body.clone(), routine.plan);
         let is_vectorised = current.lanes > 1;
         let plan = match made_by {
-            Move::Specialise if !self.steady.is_empty() => {
+            Move::Specialise if self.steady != constants => {
                 constants = self.steady.clone();
-                let arguments = self.known.arguments.iter().chain(&constants).copied().collect();
-                body = Arc::new(source.body(Specialisation { arguments, ..self.known.clone() })?);
+                body = specialised(source, &self.known, &constants)?;
                 current
             }
             Move::OtherPath if !source.must_vectorise() => {
@@ -253,11 +270,13 @@ impl Tuner {
             Move::Specialise | Move::Unroll if !self.moves.contains(&Move::Wider) => self.moves.push(Move::Wider),
             _ => {}
         }
-        if winner.constants.is_empty() {
-            self.generic = winner.clone();
-        }
         self.best = winner;
     }
+}
+
+fn specialised(source: Source, known: &Specialisation, constants: &[Constant]) -> Result<Arc<Body>, LaunchError> {
+    let arguments = known.arguments.iter().chain(constants).copied().collect();
+    source.body(Specialisation { arguments, ..known.clone() }).map(Arc::new)
 }
 
 fn compile(

@@ -34,6 +34,14 @@ pub fn float_value(ty: Scalar, bits: u64) -> f64 {
     }
 }
 
+pub fn is_denormal(ty: Scalar, bits: u64) -> bool {
+    match ty {
+        Scalar::F32 => f32::from_bits(bits as u32).is_subnormal(),
+        Scalar::F64 => f64::from_bits(bits).is_subnormal(),
+        _ => false,
+    }
+}
+
 /// Rounds to a float of any size, once.
 pub fn float_bits(ty: Scalar, number: f64) -> u64 {
     match ty {

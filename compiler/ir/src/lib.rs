@@ -10,6 +10,7 @@ pub mod eval;
 mod function;
 mod link;
 pub mod loops;
+mod lowering;
 mod module;
 mod op;
 mod text;
@@ -19,8 +20,10 @@ mod verify;
 pub use builder::{Builder, Cursor};
 pub use function::{Args, Block, BlockData, Edge, Function, Inst, Location, Slot, SlotData, Terminator, Unroll, Value};
 pub use link::{LinkError, LinkTarget, link};
+pub use lowering::{Address, Leaves, MOST_LEAVES};
 pub use module::{
-    ImageAccess, ImageKind, Kernel, KernelParam, Linkage, Module, ParamKind, Relocation, Symbol, Symbols, Variable,
+    ImageAccess, ImageKind, Kernel, KernelParam, Linkage, Measure, Module, ParamKind, Relocation, Symbol, Symbols,
+    Variable,
 };
 pub use op::{
     Access, AtomicOp, BinaryOp, Cast, Condition, Op, Query, SUB_GROUP_SIZE, Scope, Space, Spread, SubGroupOp, UnaryOp,

@@ -85,6 +85,16 @@ pub struct KernelParam {
     pub is_const: bool,
     pub is_restrict: bool,
     pub is_volatile: bool,
+    /// Set for a parameter that the client does not see. Such parameters come last.
+    pub measures: Option<Measure>,
+}
+
+/// Has the driver pass the bytes of a buffer as an `i64`, and refuse a launch if they are too few.
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Measure {
+    /// The index of the buffer's parameter.
+    pub buffer: usize,
+    pub least_bytes: u64,
 }
 
 /// What the client passes, and so what the kernel's function receives.

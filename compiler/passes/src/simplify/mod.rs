@@ -129,7 +129,8 @@ impl Simplifier {
         let lanes = if args.iter().all(|&arg| self.function.as_const(arg).is_some()) { 1 } else { ty.lanes.into() };
         let fold_lane = |lane| {
             let bits: SmallVec<[u64; 3]> = args.iter().filter_map(|&arg| self.function.const_lane(arg, lane)).collect();
-            eval::lane(op, from, ty.scalar, &bits)
+            // Whether a denormal result is flushed depends on the mode that the kernel runs in.
+            eval::lane(op, from, ty.scalar, &bits).filter(|&result| !eval::is_denormal(ty.scalar, result))
         };
         let bits: SmallVec<[u64; 16]> = (0..lanes).map(fold_lane).collect::<Option<_>>()?;
         Some(self.function.constant_lanes(ty, &bits))
