@@ -1,6 +1,8 @@
 //! A launch's arguments, as compiled code reads them.
 
-use oxcl_frontend::backend::Argument;
+use std::borrow::Cow;
+
+use oxcl_frontend::backend::{Argument, LaunchError};
 use oxcl_ir::{KernelParam, ParamKind};
 use oxcl_passes::abi::SCRATCH_ALIGNMENT;
 use oxcl_passes::{Constant, Constants, Memory};
@@ -93,6 +95,23 @@ impl<'a> Arguments<'a> {
     pub fn have(&self, params: &[KernelParam], constants: &[Constant]) -> bool {
         constants.iter().all(|constant| self.bits(params, constant.param, constant.word) == constant.bits)
     }
+}
+
+/// The client's arguments, and then the buffer sizes that the kernel asks for.
+pub(super) fn with_sizes<'a>(
+    params: &[KernelParam],
+    given: &'a [Argument],
+) -> Result<Cow<'a, [Argument]>, LaunchError> {
+    let mut all = Cow::Borrowed(given);
+    for measure in params[given.len()..].iter().filter_map(|param| param.measures) {
+        let bytes = if let Argument::Buffer { size, .. } = given[measure.buffer] { size as u64 } else { 0 };
+        if bytes < measure.least_bytes {
+            let (name, least) = (&params[measure.buffer].name, measure.least_bytes);
+            return Err(LaunchError(format!("the buffer for '{name}' has {bytes} bytes, and needs at least {least}")));
+        }
+        all.to_mut().push(Argument::Bytes(bytes.to_le_bytes()[..].into()));
+    }
+    Ok(all)
 }
 
 fn is_scalar(param: &KernelParam) -> bool {

@@ -11,10 +11,11 @@ use smallvec::SmallVec;
 
 use super::arguments::Arguments;
 use super::float_mode::KernelFloatMode;
+use super::race::{Laps, Race};
 use super::range::{Part, Range, Tile};
 use super::routine::{Source, on_large_stack};
 use super::scratch::Scratch;
-use super::tuning::{Contender, Outcome};
+use super::tuning::Contender;
 use crate::pool;
 use crate::printf::Sink;
 
@@ -36,6 +37,12 @@ pub(super) struct Job<'a> {
     pub contenders: &'a [Contender],
     pub threads: usize,
     pub expected: Duration,
+}
+
+pub(super) struct Outcome {
+    /// In work-items.
+    pub given_up: u64,
+    pub race: Race,
 }
 
 pub(super) fn with_room_for(
@@ -66,8 +73,7 @@ struct Running<'a> {
     list_bytes: u64,
     next: AtomicU64,
     given_up: AtomicU64,
-    /// Each timed chunk's number and nanoseconds for a unit.
-    times: Mutex<Vec<(u64, f32)>>,
+    laps: Mutex<Laps>,
     failure: OnceLock<LaunchError>,
 }
 
@@ -81,9 +87,12 @@ impl<'a> Running<'a> {
         }
         let fewest_lanes =
             routines().filter(|routine| routine.may_give_up).map(|routine| u64::from(routine.plan.lanes)).min();
+        // Short chunks make a race cheap to lose, but strips gain from tall ones.
+        let is_sprint = job.contenders.len() > 1 && job.contenders.iter().all(|contender| contender.strip.is_none());
+        let per_thread = if is_sprint { 4 * CHUNKS_PER_THREAD } else { CHUNKS_PER_THREAD };
         let wanted = match job.expected {
             long if long >= WORTH_SHARING => {
-                ((long.as_nanos() / SHORTEST_CHUNK.as_nanos()) as u64).min(CHUNKS_PER_THREAD * job.threads as u64)
+                ((long.as_nanos() / SHORTEST_CHUNK.as_nanos()) as u64).min(per_thread * job.threads as u64)
             }
             // A loop may take longer than last time, which the first chunk will show.
             _ if job.source.needs.has_loops || job.contenders.len() > 1 => 4,
@@ -96,7 +105,7 @@ impl<'a> Running<'a> {
         );
         let most_steps = fewest_lanes.map_or(0, |lanes| chunks.size.iter().product::<u64>() / lanes);
         let private_bytes = routines().map(|routine| routine.private_bytes(local_size)).max().unwrap_or(0);
-        let (next, given_up, times, failure) = Default::default();
+        let (next, given_up, laps, failure) = Default::default();
         Self {
             job,
             launch,
@@ -105,7 +114,7 @@ impl<'a> Running<'a> {
             list_bytes: most_steps * size_of::<[u64; 3]>() as u64,
             next,
             given_up,
-            times,
+            laps,
             failure,
         }
     }
@@ -118,7 +127,9 @@ impl<'a> Running<'a> {
         if left > 0 {
             pool::run(self.job.threads.min(left as usize), &|| self.take_chunks(None));
         }
-        self.failure.into_inner().map_or(Ok(Outcome::new(self.given_up.into_inner(), self.times.into_inner())), Err)
+        self.failure
+            .into_inner()
+            .map_or(Ok(Outcome { given_up: self.given_up.into_inner(), race: self.laps.into_inner().race }), Err)
     }
 
     fn take_chunks(&self, deadline: Option<Instant>) {
@@ -144,8 +155,9 @@ impl<'a> Running<'a> {
 
     fn run_chunk(&self, number: u64, scratch: &Scratch) -> Result<(), LaunchError> {
         let (contenders, tile) = (self.job.contenders, self.chunks.tile(number));
-        let Contender { routine, strip, .. } = &contenders[Outcome::runner(number) % contenders.len()];
-        let started = (contenders.len() > 1).then(Instant::now);
+        let is_racing = contenders.len() > 1 && !self.laps.lock().race.is_hopeless();
+        let Contender { routine, strip, .. } = &contenders[if is_racing { Laps::runner(number) } else { 0 }];
+        let started = is_racing.then(Instant::now);
         let along = usize::from(routine.plan.dimension);
         let (mut start, width) = (tile.start[along], strip.map_or(u64::MAX, u64::from));
         while start < tile.end[along] {
@@ -158,7 +170,7 @@ impl<'a> Running<'a> {
             start = strip.end[along];
         }
         if let Some(started) = started {
-            self.times.lock().push((number, started.elapsed().as_nanos() as f32 / tile.volume() as f32));
+            self.laps.lock().add(number, started.elapsed().as_nanos() as f32 / tile.volume() as f32);
         }
         Ok(())
     }

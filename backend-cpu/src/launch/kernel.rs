@@ -11,11 +11,11 @@ use parking_lot::Mutex;
 
 use super::LinkedProgram;
 use super::arguments::Arguments;
-use super::execute::{Job, WORTH_SHARING};
+use super::execute::{Job, Outcome, WORTH_SHARING};
 use super::plan::Planner;
 use super::range::{Range, choose_local_size};
 use super::routine::{Routine, Source};
-use super::tuning::{Contender, Contenders, Outcome, Start, Tuner};
+use super::tuning::{Contender, Contenders, Start, Tuner};
 use crate::printf::Sink;
 
 /// After this many, a new local size gets code that serves all sizes.
@@ -173,7 +173,8 @@ fn find_or_add<'a>(variants: &'a mut Vec<Variant>, known: &mut Specialisation) -
 impl Kernel for CpuKernel {
     unsafe fn launch(&self, launch: &Launch) -> Result<(), LaunchError> {
         let (source, threads, sink) = (self.source(), launch.threads, Sink::default());
-        let arguments = &Arguments::new(&source.kernel.params, launch.arguments, source.needs.local_bytes);
+        let given = super::arguments::with_sizes(&source.kernel.params, launch.arguments)?;
+        let arguments = &Arguments::new(&source.kernel.params, &given, source.needs.local_bytes);
         let range = &Range::new(&launch.range, source.needs, arguments, threads);
         let mut known = range.specialisation(arguments);
         let result = range.parts().try_for_each(|whole| {

@@ -6,6 +6,7 @@ mod execute;
 mod float_mode;
 mod kernel;
 mod plan;
+mod race;
 mod range;
 mod routine;
 mod scratch;

@@ -1,7 +1,6 @@
 //! Finds the fastest code for a kernel that keeps running.
 //!
-//! All plans give the same results, so a challenger can take every other chunk of a real launch. Neighbouring chunks
-//! do like work at the same time, which makes the comparison fair whatever the input and the machine's load.
+//! All plans give the same results, so a challenger can [race](super::race) the best one in real launches.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -13,7 +12,9 @@ use oxcl_passes::{Body, Constant, Constants, Plan, Specialisation};
 use smallvec::SmallVec;
 
 use super::arguments::Arguments;
+use super::execute::Outcome;
 use super::plan::{Guess, Planner};
+use super::race::Race;
 use super::routine::{Routine, Source};
 use super::settings::{SETTINGS, Tuning};
 
@@ -22,8 +23,6 @@ const RUN_PER_COMPILE: u32 = 3;
 /// Estimated speed-ups from vectorising.
 const CLOSE_CALL: f32 = 2.0;
 const CLEAR_CASE: f32 = 5.0;
-const PAIRS_TO_WIN: usize = 40;
-const PAIRS_TO_LOSE: usize = 8;
 /// A trial that gets too few pairs in this many launches is dropped.
 const LONGEST_TRIAL: u32 = 64;
 /// After this many, code is made for any arguments.
@@ -42,28 +41,6 @@ pub(super) struct Contender {
     constants: Constants,
 }
 
-/// What a launch showed.
-pub(super) struct Outcome {
-    /// In work-items.
-    given_up: u64,
-    /// For neighbouring chunks, the second contender's time over the first's.
-    ratios: Vec<f32>,
-}
-
-impl Outcome {
-    /// Which of two contenders runs a chunk. Each goes first in every other pair.
-    pub fn runner(chunk: u64) -> usize {
-        (chunk.div_ceil(2) % 2) as usize
-    }
-
-    /// `times` has each chunk's number and pace.
-    pub fn new(given_up: u64, mut times: Vec<(u64, f32)>) -> Self {
-        times.sort_unstable_by_key(|&(chunk, _)| chunk);
-        let ratio = |&[(chunk, a), (_, b)]: &[(u64, f32); 2]| if Self::runner(chunk) == 0 { b / a } else { a / b };
-        Self { given_up, ratios: times.as_chunks().0.iter().map(ratio).collect() }
-    }
-}
-
 /// A change to the best contender so far.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Move {
@@ -80,7 +57,7 @@ enum Move {
 struct Trial {
     made_by: Move,
     challenger: Contender,
-    ratios: Vec<f32>,
+    race: Race,
     launches: u32,
 }
 
@@ -171,7 +148,7 @@ impl Tuner {
             let started = Instant::now();
             // The best so far still runs, so a challenger that cannot be made is no failure.
             let challenger = source.compiling(|| self.challenger(source, made_by)).unwrap_or(None);
-            self.trial = challenger.map(|challenger| Trial { made_by, challenger, ratios: Vec::new(), launches: 0 });
+            self.trial = challenger.map(|challenger| Trial { made_by, challenger, race: Race::default(), launches: 0 });
             self.compiling += started.elapsed();
         }
         if let Some(trial) = self.trial.take_if(|_| is_blind) {
@@ -239,15 +216,12 @@ impl Tuner {
             |trial: &&mut Trial| ran.get(1).is_some_and(|ran| Arc::ptr_eq(&ran.routine, &trial.challenger.routine));
         let Some(trial) = self.trial.as_mut().filter(is_current) else { return };
         trial.launches += 1;
-        trial.ratios.extend(outcome.ratios);
-        trial.ratios.sort_unstable_by(f32::total_cmp);
-        let (pairs, median) = (trial.ratios.len(), trial.ratios.get(trial.ratios.len() / 2).copied().unwrap_or(1.0));
-        let is_clear = pairs >= PAIRS_TO_LOSE && !(0.8..1.2).contains(&median);
-        let Some(trial) =
-            self.trial.take_if(|trial| is_clear || pairs >= PAIRS_TO_WIN || trial.launches >= LONGEST_TRIAL)
+        trial.race.join(outcome.race);
+        let Some(mut trial) = self.trial.take_if(|trial| trial.race.is_decided() || trial.launches >= LONGEST_TRIAL)
         else {
             return;
         };
+        let median = trial.race.median();
         if log::enabled(Level::Info) {
             log::write(format_args!(
                 "{kernel}: trial of {:?} ({}) took {median:.2} of the time",
