@@ -12,12 +12,13 @@ macro_rules! programs {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("language/", $name, ".cl")))),*] };
 }
 
-const PROGRAMS: [(&str, &str); 8] = programs!(
+const PROGRAMS: [(&str, &str); 9] = programs!(
     "preprocessor",
     "scalars",
     "vectors",
     "aggregates",
     "statements",
+    "extensions",
     "barriers",
     "data_functions",
     "geometry"
