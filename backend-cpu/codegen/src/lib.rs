@@ -3,12 +3,12 @@
 //! One legaliser cuts vectors of any length to a target's registers and expands what the target lacks. The generators
 //! only select instructions, so all of them compute the same bits.
 
-mod avx2;
 mod code;
 mod cranelift;
 mod legalize;
 #[cfg(test)]
 mod tests;
+mod x86;
 
 pub use code::Code;
 use oxcl_ir::{Function, Value};
@@ -20,18 +20,25 @@ pub enum Generator {
     Cranelift,
     /// Needs AVX2, FMA, F16C and BMI2.
     Avx2,
+    /// Needs what `Avx2` does, and AVX-512 F, VL, DQ, BW and CD.
+    Avx512,
 }
 
 impl Generator {
     pub fn is_supported(self) -> bool {
-        self == Self::Cranelift || avx2::is_supported()
+        self == Self::Cranelift || x86::is_supported(self)
     }
 
     pub const fn vector_bytes(self) -> u32 {
         match self {
             Self::Cranelift => 16,
             Self::Avx2 => 32,
+            Self::Avx512 => 64,
         }
+    }
+
+    pub const fn vector_registers(self) -> u32 {
+        if matches!(self, Self::Avx512) || !cfg!(target_arch = "x86_64") { 32 } else { 16 }
     }
 }
 
@@ -64,8 +71,8 @@ pub fn has_fma() -> bool {
 pub fn compile(function: &Function, generator: Generator, effort: Effort) -> Result<Code, Error> {
     Code::new(&match generator {
         Generator::Cranelift => cranelift::compile(function, cranelift::host(effort)?)?,
-        Generator::Avx2 if avx2::is_supported() => avx2::compile(function)?,
-        Generator::Avx2 => return Err(Error::Unsupported("for AVX2 on this CPU".into())),
+        _ if generator.is_supported() => x86::compile(function, generator)?,
+        _ => return Err(Error::Unsupported(format!("for {generator:?} on this CPU"))),
     })
 }
 
@@ -73,7 +80,7 @@ pub fn compile(function: &Function, generator: Generator, effort: Effort) -> Res
 pub fn assembly(function: &Function, generator: Generator) -> Result<String, Error> {
     match generator {
         Generator::Cranelift => cranelift::assembly(function),
-        Generator::Avx2 => avx2::assembly(function),
+        _ => x86::assembly(function, generator),
     }
 }
 
@@ -84,7 +91,7 @@ struct Image {
 }
 
 /// The bytes of a constant, repeated to fill the widest register.
-fn constant_bytes(function: &Function, constant: Value) -> [u8; 32] {
+fn constant_bytes(function: &Function, constant: Value) -> [u8; 64] {
     let ty = function.ty(constant);
     let size = ty.scalar.bytes() as usize;
     std::array::from_fn(|at| {

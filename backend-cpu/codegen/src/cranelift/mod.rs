@@ -12,16 +12,18 @@ use cranelift_codegen::settings::{self, Configurable};
 use oxcl_ir::Function;
 
 use crate::legalize::{Target, legalize};
-use crate::{Effort, Error, Image, has_fma};
+use crate::{Effort, Error, Generator, Image, has_fma};
 
 static TARGET: LazyLock<Target> = LazyLock::new(|| Target {
-    vector_bytes: 16,
+    vector_bytes: Generator::Cranelift.vector_bytes(),
+    vector_registers: Generator::Cranelift.vector_registers(),
     fma: has_fma(),
     lane_shifts: false,
     masked_memory: false,
-    fast_gather: false,
+
     half_conversions: false,
     atomic_logic: true,
+    complete: false,
 });
 
 pub fn host(effort: Effort) -> Result<&'static dyn TargetIsa, Error> {
@@ -60,7 +62,7 @@ pub fn assembly(function: &Function) -> Result<String, Error> {
 }
 
 fn run(function: &Function, isa: &dyn TargetIsa, with_text: bool) -> Result<cranelift_codegen::CompiledCode, Error> {
-    let mut context = Context::for_function(translate::translate(&legalize(function, *TARGET)?, isa));
+    let mut context = Context::for_function(translate::translate(&legalize(function, *TARGET)?.function, isa));
     context.set_disasm(with_text);
     context.compile(isa, &mut ControlPlane::default()).map_err(|error| Error::Failed(format!("{:?}", error.inner)))?;
     context.take_compiled_code().ok_or_else(|| Error::Failed("Cranelift gave no code".into()))

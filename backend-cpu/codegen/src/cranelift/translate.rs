@@ -366,7 +366,7 @@ impl Translator<'_> {
         self.view(ints, to)
     }
 
-    fn shuffle(&mut self, picks: [Option<(u8, u8)>; 32], args: &[clif::Value], ty: clif::Type) -> clif::Value {
+    fn shuffle(&mut self, picks: [Option<(u8, u8)>; 64], args: &[clif::Value], ty: clif::Type) -> clif::Value {
         let picks: [u8; 16] =
             std::array::from_fn(|at| picks[at].map_or(at as u8, |(operand, byte)| 16 * operand + byte));
         if picks.iter().copied().eq(0..16) {

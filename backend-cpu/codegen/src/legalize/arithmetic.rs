@@ -83,6 +83,7 @@ impl Output {
     fn word_unary(&mut self, op: UnaryOp, a: Value) -> Value {
         let ty = self.ty(a);
         match op {
+            UnaryOp::Abs | UnaryOp::Clz if ty.is_vector() && self.target.complete => self.unary(op, a),
             UnaryOp::Abs if !ty.is_vector() || ty.scalar == Scalar::I64 => {
                 let zero = self.int(ty, 0);
                 let negated = self.binary(Sub, zero, a);
@@ -139,6 +140,7 @@ impl Output {
         let ty = self.ty(a);
         let (bits, is_long) = (i64::from(ty.scalar.bits()), ty.scalar == Scalar::I64);
         match op {
+            SMin | SMax | UMin | UMax | Rotl if ty.is_vector() && self.target.complete => self.binary(op, a, b),
             SMin | SMax | UMin | UMax if is_long || !ty.is_vector() => {
                 let less = self.compare(if matches!(op, SMin | SMax) { Condition::SLt } else { Condition::ULt }, a, b);
                 if matches!(op, SMin | UMin) { self.select(less, a, b) } else { self.select(less, b, a) }
@@ -189,7 +191,7 @@ impl Output {
         if ty.is_vector() && !is_uniform && !self.target.lane_shifts {
             return self.lane_by_lane(&[a, count], |out, args| out.binary(op, args[0], args[1]));
         }
-        if !ty.is_vector() || op != AShr || ty.scalar != Scalar::I64 {
+        if !ty.is_vector() || op != AShr || ty.scalar != Scalar::I64 || self.target.complete {
             return self.binary(op, a, count);
         }
         let sign = self.int(ty, i64::MIN);
@@ -208,54 +210,5 @@ impl Output {
             self.shift(op, a, count)
         });
         self.binary(Or, left, right)
-    }
-
-    fn divide(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {
-        let (ty, signed) = (self.ty(a), matches!(op, SDiv | SRem));
-        if ty.is_vector() && ty.scalar == Scalar::I64 {
-            return self.lane_by_lane(&[a, b], |out, args| out.divide(op, args[0], args[1]));
-        }
-        let mut is_special = self.compare_imm(Condition::Eq, b, 0);
-        if signed && signed_bits(self.function(), a) == ty.scalar.bits() {
-            let is_lowest = self.compare_imm(Condition::Eq, a, ty.scalar.sign_bit() as i64);
-            let negates = self.compare_imm(Condition::Eq, b, -1);
-            let overflows = self.binary(And, is_lowest, negates);
-            is_special = self.binary(Or, is_special, overflows);
-        }
-        let one = self.int(ty, 1);
-        let divisor = self.select(is_special, one, b);
-        if !ty.is_vector() {
-            return self.binary(op, a, divisor);
-        }
-        let width =
-            |value| if signed { signed_bits(self.function(), value) } else { unsigned_bits(self.function(), value) };
-        let quotient = self.divide_as_floats(a, divisor, signed, width(a).max(width(b)));
-        if matches!(op, SDiv | UDiv) {
-            return quotient;
-        }
-        let product = self.binary(Mul, quotient, divisor);
-        self.binary(Sub, a, product)
-    }
-
-    /// A quotient that is no integer is further from one than a float with more digits than `bits` can err.
-    fn divide_as_floats(&mut self, a: Value, b: Value, signed: bool, bits: u32) -> Value {
-        let (ty, float) = (self.ty(a), if bits < 24 { Scalar::F32 } else { Scalar::F64 });
-        let is_signed = signed || bits < 32;
-        let per_piece = self.piece_type(float, ty.lanes).lanes;
-        let [dividends, divisors] = [a, b].map(|value| self.regroup(&[value], ty.lanes, per_piece));
-        let quotients: Args = std::iter::zip(dividends, divisors)
-            .map(|operands| {
-                let [a, b] = <[Value; 2]>::from(operands).map(|value| self.int_to_float(value, is_signed, float));
-                let quotient = self.binary(FDiv, a, b);
-                self.cast(Cast::FloatToSint, quotient, Scalar::I32)
-            })
-            .collect();
-        let quotient = self.concatenate(&quotients);
-        if is_signed {
-            return quotient;
-        }
-        // Only a divisor of one leaves a quotient that is too large for the signed conversion.
-        let is_one = self.compare_imm(Condition::Eq, b, 1);
-        self.select(is_one, a, quotient)
     }
 }

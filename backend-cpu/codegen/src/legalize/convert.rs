@@ -72,7 +72,7 @@ impl Output {
 
     fn float_to_int(&mut self, float: Value, signed: bool, to: Scalar) -> Value {
         let ty = self.ty(float);
-        if ty.is_vector() && to == Scalar::I64 {
+        if ty.is_vector() && to == Scalar::I64 && !self.target.complete {
             return self.lane_by_lane(&[float], |out, args| out.float_to_int(args[0], signed, to));
         }
         if signed {
@@ -94,6 +94,9 @@ impl Output {
         let signed = signed || unsigned_bits(self.function(), int) < ty.scalar.bits();
         match (ty.scalar, to) {
             _ if signed && (ty.scalar == Scalar::I32 || !ty.is_vector()) => self.cast(Cast::SintToFloat, int, to),
+            _ if ty.is_vector() && self.target.complete => {
+                self.cast(if signed { Cast::SintToFloat } else { Cast::UintToFloat }, int, to)
+            }
             (Scalar::I32, _) if !ty.is_vector() => {
                 let long = self.cast(Cast::Zext, int, Scalar::I64);
                 self.cast(Cast::SintToFloat, long, to)

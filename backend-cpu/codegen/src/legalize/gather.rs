@@ -25,7 +25,7 @@ impl Output {
         fields
     }
 
-    fn unpack(&mut self, packed: Value) -> Value {
+    pub fn unpack(&mut self, packed: Value) -> Value {
         let scalar = self.ty(packed).scalar;
         if container(scalar) == scalar { packed } else { self.cast(Cast::Zext, packed, Scalar::I32) }
     }
@@ -59,31 +59,31 @@ impl Output {
     /// One piece of each field, shuffled out of windows that stay between the first and the last byte asked for.
     fn read_windows(&mut self, items: &Items, first: u16, stride: i64) -> Args {
         let ty = self.field_type(items);
-        let (lane_bytes, per_half) = (i64::from(ty.scalar.bytes()), i64::from(16 / ty.scalar.bytes()));
+        let (lane_bytes, per_group) = (i64::from(ty.scalar.bytes()), i64::from(16 / ty.scalar.bytes()));
         let lowest = |first: i64, count: i64| (first * stride).min((first + count - 1) * stride);
         let span = |count: i64| (count - 1) * stride.abs() + items.bytes();
         let last_start = lowest(0, items.count.into()) + span(items.count.into()) - 16;
-        let half_start = |half: i64| lowest(i64::from(first) + half * per_half, per_half);
-        let window_start = |half: i64, window: i64| (half_start(half) + 16 * window).min(last_start);
-        let windows: Args = (0..(span(per_half) + 15) / 16)
+        let group_start = |group: i64| lowest(i64::from(first) + group * per_group, per_group);
+        let window_start = |group: i64, window: i64| (group_start(group) + 16 * window).min(last_start);
+        let windows: Args = (0..(span(per_group) + 15) / 16)
             .map(|window| {
-                let halves: Args = (0..i64::from(ty.bytes() / 16))
-                    .map(|half| {
-                        let address = self.offset(items.base, window_start(half, window));
+                let groups: Args = (0..i64::from(ty.bytes() / 16))
+                    .map(|group| {
+                        let address = self.offset(items.base, window_start(group, window));
                         self.load(items.access, address, Type::new(Scalar::I8, 16))
                     })
                     .collect();
-                self.concatenate(&halves)
+                self.concatenate(&groups)
             })
             .collect();
         (0..items.fields)
             .map(|field| {
                 let byte = |at: i64| {
-                    let (half, within) = (at / 16, at % lane_bytes);
+                    let (group, within) = (at / 16, at % lane_bytes);
                     let offset = (i64::from(first) + at / lane_bytes) * stride + items.field_offset(field) + within;
-                    let window = (offset - half_start(half)) / 16;
+                    let window = (offset - group_start(group)) / 16;
                     (within < items.field_offset(1))
-                        .then(|| (windows[window as usize], (16 * half + offset - window_start(half, window)) as u16))
+                        .then(|| (windows[window as usize], (16 * group + offset - window_start(group, window)) as u16))
                 };
                 let bytes = self.pick(&(0..ty.bytes().into()).map(byte).collect::<SmallVec<[_; 32]>>());
                 self.bitcast(bytes, ty)
@@ -122,11 +122,19 @@ impl Output {
             let address = out.address(items, item_of(lane), field);
             out.load(items.access, address, ty.element())
         };
-        let head = load(self, 0);
-        (1..ty.lanes).fold(self.splat(head, ty.lanes), |piece, lane| {
-            let scalar = load(self, lane);
-            self.with_lane(piece, lane, scalar)
-        })
+        // Blending in a broadcast lane is quicker than inserting it, but for the mask register that AVX-512 needs.
+        let together = if self.target.complete { ty.lanes.min((16 / ty.scalar.bytes()) as u16) } else { ty.lanes };
+        let parts: Args = (0..ty.lanes)
+            .step_by(together.into())
+            .map(|first| {
+                let head = load(self, first);
+                (1..together).fold(self.splat(head, together), |piece, lane| {
+                    let scalar = load(self, first + lane);
+                    self.with_lane(piece, lane, scalar)
+                })
+            })
+            .collect();
+        self.concatenate(&parts)
     }
 
     fn read_pairs(&mut self, items: &Items, first: u16, field: u16) -> [Value; 2] {
@@ -149,13 +157,13 @@ impl Output {
         let row = ty.with_lanes((16 / ty.scalar.bytes()) as u16);
         let rows: Args = (first..first + row.lanes)
             .map(|item| {
-                let halves: Args = (0..ty.lanes / row.lanes)
-                    .map(|half| {
-                        let address = self.address(items, item + half * row.lanes, field);
+                let groups: Args = (0..ty.lanes / row.lanes)
+                    .map(|group| {
+                        let address = self.address(items, item + group * row.lanes, field);
                         self.load_run(items.access, address, row, count)
                     })
                     .collect();
-                self.concatenate(&halves)
+                self.concatenate(&groups)
             })
             .collect();
         self.transpose(&rows)

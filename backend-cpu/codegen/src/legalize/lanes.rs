@@ -13,7 +13,7 @@ pub type Lane = (Value, u16);
 type Picks = SmallVec<[Option<Lane>; 16]>;
 
 /// For each byte of a legal `Shuffle`, the operand and the byte of it that it comes from.
-pub fn shuffled_bytes(function: &Function, shuffle: Value, picks: &[u16]) -> [Option<(u8, u8)>; 32] {
+pub fn shuffled_bytes(function: &Function, shuffle: Value, picks: &[u16]) -> [Option<(u8, u8)>; 64] {
     let size = function.ty(shuffle).scalar.bytes() as usize;
     let first_lanes = function.ty(function[shuffle].args[0]).lanes;
     std::array::from_fn(|at| {
@@ -52,6 +52,10 @@ impl Output {
 
     /// One piece of all the lanes of `parts`.
     pub fn concatenate(&mut self, parts: &[Value]) -> Value {
+        if parts.len() > 2 {
+            let halves: Args = parts.chunks(parts.len() / 2).map(|half| self.concatenate(half)).collect();
+            return self.concatenate(&halves);
+        }
         let lanes = self.ty(parts[0]).lanes * parts.len() as u16;
         self.regroup(parts, lanes, lanes)[0]
     }
@@ -123,17 +127,23 @@ impl Output {
             .then(|| if pick < first_lanes { (inst.args[0], pick) } else { (inst.args[1], pick - first_lanes) })
     }
 
-    pub fn lane_of(&mut self, piece: Value, lane: u16) -> Value {
+    pub fn lane_of(&mut self, mut piece: Value, lane: u16) -> Value {
+        for _ in 0..self.ty(piece).lanes {
+            match self.function()[piece].op {
+                Op::Insert(index) if index != lane => piece = self.function()[piece].args[0],
+                _ => break,
+            }
+        }
         let (inst, ty) = (&self.function()[piece], self.ty(piece));
         match inst.op {
             Op::Splat => inst.args[0],
             Op::Insert(index) if index == lane => inst.args[1],
-            Op::Insert(_) => self.lane_of(inst.args[0], lane),
+
             Op::Const(_) | Op::ConstLanes(_) => self.extract(piece, lane),
             _ if ty.bytes() > 16 => {
-                let half = ty.lanes / 2;
-                let part = self.slice(piece, lane / half * half, half);
-                self.lane_of(part, lane % half)
+                let group = (16 / ty.scalar.bytes()) as u16;
+                let part = self.slice(piece, lane / group * group, group);
+                self.lane_of(part, lane % group)
             }
             _ => self.extract(piece, lane),
         }
@@ -193,17 +203,17 @@ impl Output {
         if let Some(packed) = self.unextended(piece).filter(|&packed| self.ty(packed) == ty) {
             return packed;
         }
-        // Bytes move within their half of a wide register, so each half is packed on its own.
+        // Bytes move only within a group of 16, so each group is packed on its own.
         let (size, bytes) = (narrow.bytes() as u16, self.retype(piece, Scalar::I8));
-        let halves = ty.lanes.div_ceil(4);
-        let per_half = ty.lanes / halves * size;
+        let groups = ty.lanes.div_ceil(4);
+        let per_group = ty.lanes / groups * size;
         let source = |at: u16| at / 16 * 16 + at % 16 / size * 4 + at % size;
-        let length = if halves == 1 { per_half } else { 16 * halves };
-        let picks = (0..length).map(|at| if at % 16 < per_half { source(at) } else { UNDEFINED });
+        let length = if groups == 1 { per_group } else { 16 * groups };
+        let picks = (0..length).map(|at| if at % 16 < per_group { source(at) } else { UNDEFINED });
         let mut packed = self.shuffle(&[bytes], picks);
-        if halves > 1 {
+        if groups > 1 {
             let words = self.retype(packed, Scalar::I32);
-            packed = self.shuffle(&[words], (0..halves).flat_map(|half| half * 4..half * 4 + size));
+            packed = self.shuffle(&[words], (0..groups).flat_map(|group| group * 4..group * 4 + size));
         }
         self.bitcast(packed, ty)
     }

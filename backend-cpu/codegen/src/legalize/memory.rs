@@ -1,12 +1,11 @@
 //! Loads, stores, gathers and scatters: their operands, and their masks.
 
 use oxcl_ir::BinaryOp::*;
-use oxcl_ir::{Builder, Cast, Condition, Edge, Inst, Op, Scalar, Spread, Type, UnaryOp, Value};
-use smallvec::smallvec;
+use oxcl_ir::{Args, Builder, Cast, Condition, Edge, Inst, Op, Scalar, Spread, Type, UnaryOp, Value};
 
 use super::items::{Items, Step};
 use super::masks::low_bits;
-use super::{Legalizer, Output, Pieces, container};
+use super::{Legalizer, Output, Pieces};
 use crate::Error;
 
 /// Masked items up to this far apart pass through a copy of their stretch of memory.
@@ -94,22 +93,14 @@ impl Output {
             };
             return (0..items.fields).map(&mut field).collect();
         }
-        if let Step::Indices { pieces, signed, scale } = &items.step
-            && self.has_masked_form(items)
-            && (mask.is_some() || self.target.fast_gather)
-            && self.ty(pieces[0]).scalar.bits() <= items.element.bits()
-        {
-            return vec![self.gather(items, pieces, *signed, *scale, mask)];
-        }
         let Some(mask) = mask else { return self.read_items(items) };
-        if items.is_contiguous() && self.has_masked_form(items) {
-            let ty = self.field_type(items);
-            let masks = self.governing(items, mask).into_iter().zip((0..).step_by(ty.lanes.into()));
-            let load = |(mask, item)| {
-                let address = self.address(items, item, 0);
-                self.emit(Op::Load(items.access), &[address, mask], ty)
+        if let Some((op, places)) = self.masked_form(items, mask, false) {
+            let ty = self.field_type(items).with_scalar(items.element);
+            let load = |args: Args| {
+                let packed = self.emit(op.clone(), &args, ty);
+                self.unpack(packed)
             };
-            return vec![masks.map(load).collect()];
+            return vec![places.into_iter().map(load).collect()];
         }
         let on = self.reduce_mask(&Op::MaskBits, mask, items.count);
         let Some((staged, pending)) = self.stage(items, on) else {
@@ -126,8 +117,15 @@ impl Output {
             return self.write(&words, &merged, mask);
         }
         let Some(mask) = mask else { return self.write_items(items, fields) };
-        if items.is_contiguous() && self.has_masked_form(items) {
-            return self.store_masked(items, fields, mask);
+        if let Some((op, places)) = self.masked_form(items, mask, true) {
+            for (mut args, &piece) in places.into_iter().zip(&fields[0]) {
+                args.insert(
+                    args.len() - 1,
+                    if items.element.bits() < 32 { self.pack(piece, items.element) } else { piece },
+                );
+                self.emit(op.clone(), &args, Type::VOID);
+            }
+            return;
         }
         let on = self.reduce_mask(&Op::MaskBits, mask, items.count);
         let Some((staged, pending)) = self.stage(items, on) else {
@@ -150,48 +148,34 @@ impl Output {
         words
     }
 
-    fn has_masked_form(&self, items: &Items) -> bool {
-        self.target.masked_memory && items.fields == 1 && items.element.bits() >= 32 && self.fills_registers(items)
-    }
-
-    /// The mask in the width of the items' lanes.
-    fn governing(&mut self, items: &Items, mask: &[Value]) -> Pieces {
-        self.resize_lanes(mask, items.count, container(items.element).as_int(), Cast::Sext)
-    }
-
-    fn gather(&mut self, items: &Items, indices: &[Value], signed: bool, scale: u8, mask: Option<&[Value]>) -> Pieces {
-        let ty = self.field_type(items);
-        let masks = match mask {
-            Some(mask) => self.governing(items, mask),
-            None => smallvec![self.int(ty.with_scalar(ty.scalar.as_int()), -1); (items.count / ty.lanes).into()],
+    /// The target's own masked access, if it has one, with each piece's operands but for a stored value. Gather and
+    /// scatter instructions are no faster than separate accesses, so they serve only here.
+    fn masked_form(&mut self, items: &Items, mask: &[Value], stores: bool) -> Option<(Op, Vec<Args>)> {
+        let (ty, is_narrow) = (self.field_type(items), items.element.bits() < 32);
+        let fits = self.fills_registers(items) && ty.with_scalar(items.element).bytes() >= 16;
+        (self.target.masked_memory && items.fields == 1 && fits && (self.target.complete || !is_narrow))
+            .then_some(())?;
+        let (op, mut places): (Op, Vec<Args>) = match items.step {
+            _ if items.is_contiguous() => {
+                let firsts = (0..items.count).step_by(ty.lanes.into());
+                let places = firsts.map(|item| Args::from_elem(self.address(items, item, 0), 1)).collect();
+                (if stores { Op::Store } else { Op::Load }(items.access), places)
+            }
+            Step::Indices { ref pieces, signed, scale }
+                if (self.target.complete || !stores) && self.ty(pieces[0]).scalar.bits() <= items.element.bits() =>
+            {
+                // The instruction reads indices as signed, so unsigned ones count from the middle of their range.
+                let middle = if signed { 0 } else { 1 << 31 };
+                let base = self.offset(items.base, middle * i64::from(scale));
+                let indices = self.regroup(pieces, items.count, ty.lanes).into_iter();
+                let places = indices.map(|index| [base, self.binary_imm(Xor, index, middle)][..].into()).collect();
+                (if stores { Op::Scatter } else { Op::Gather }(items.access, Spread { scale, fields: 1 }), places)
+            }
+            _ => return None,
         };
-        // The instruction reads indices as signed, so unsigned ones count from the middle of their range.
-        let middle = if signed { 0 } else { 1 << 31 };
-        let base = self.offset(items.base, middle * i64::from(scale));
-        let indices = self.regroup(indices, items.count, ty.lanes);
-        let gather = |(index, mask)| {
-            let index = self.binary_imm(Xor, index, middle);
-            self.emit(Op::Gather(items.access, Spread { scale, fields: 1 }), &[base, index, mask], ty)
-        };
-        indices.into_iter().zip(masks).map(gather).collect()
-    }
-
-    /// A masked store takes ten times as long as a plain one on some CPUs, so it is worth a test.
-    fn store_masked(&mut self, items: &Items, fields: &[Pieces], mask: &[Value]) {
-        let all_on = self.reduce_mask(&Op::All, mask, items.count);
-        let [whole, partial, done] = [(); 3].map(|()| self.add_inner_block(false));
-        self.branch(all_on, whole.into(), partial.into());
-        self.switch_to(whole);
-        self.write_items(items, fields);
-        self.jump(done, &[]);
-        self.switch_to(partial);
-        let firsts = (0..).step_by(self.field_type(items).lanes.into());
-        for ((&piece, mask), item) in fields[0].iter().zip(self.governing(items, mask)).zip(firsts) {
-            let address = self.address(items, item, 0);
-            self.emit(Op::Store(items.access), &[address, piece, mask], Type::VOID);
-        }
-        self.jump(done, &[]);
-        self.switch_to(done);
+        let masks = self.resize_lanes(mask, items.count, ty.scalar.as_int(), Cast::Sext);
+        places.iter_mut().zip(masks).for_each(|(args, mask)| args.push(mask));
+        Some((op, places))
     }
 
     /// For items close together: where to access all of them, which is the scratch slot unless all are on, and

@@ -6,15 +6,17 @@
 //! - Arithmetic has 32 or 64 bits. `i8` and `i16` are only loaded, stored, cast and moved between lanes. There is no
 //!   `f16`: a `FloatToFloat` cast, where the target has it, takes or gives the bits as `i16`.
 //! - A vector mask is an integer vector with all bits of a lane equal, and as wide as the lanes that it governs.
-//!   Vectors of integers are compared by `Eq` and `SLt` alone. `Any`, `All` and `MaskBits` read 16 bytes or more.
-//! - A `Shuffle` has one or two operands and may leave lanes [`lanes::UNDEFINED`]. Lanes under 32 bits stay within their 16
+//!   `Any`, `All` and `MaskBits` read 16 bytes or more.
+//! - A `Shuffle` has one or two operands and may leave lanes [`UNDEFINED`]. Lanes under 32 bits stay within their 16
 //!   bytes. `Insert` and `Extract` work on at most 16 bytes, and there is no `Build`.
 //! - Vector shift counts are below the width, and divisions are scalar and cannot trap.
-//! - There is no `Scatter`, and no masked access or `Gather` that the [`Target`] lacks. Their stand-ins use one slot.
+//! - Unless the [`Target`] is `complete`, vectors of integers are compared by `Eq` and `SLt` alone.
+//! - There is no masked access, `Gather` or `Scatter` that the target lacks. Their stand-ins use one slot.
 
 mod arithmetic;
 mod atomic;
 mod convert;
+mod divide;
 mod gather;
 mod half;
 mod items;
@@ -25,14 +27,15 @@ mod output;
 mod prune;
 pub mod range;
 mod scatter;
+mod schedule;
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{Args, Block, Builder, Cast, Edge, Function, Inst, Op, Scalar, Terminator, Type, Value};
 use smallvec::{SmallVec, smallvec};
 
 use crate::Error;
-pub use lanes::shuffled_bytes;
+pub use lanes::{UNDEFINED, shuffled_bytes};
 use masks::MaskWidths;
 use output::Output;
 
@@ -40,16 +43,25 @@ use output::Output;
 #[derive(Clone, Copy, Debug)]
 pub struct Target {
     pub vector_bytes: u32,
+    pub vector_registers: u32,
     pub fma: bool,
     /// Shifts with a count a lane. Without them the count is a `Const` or a `Splat`.
     pub lane_shifts: bool,
     /// Masked loads, stores and gathers of 32- and 64-bit lanes.
     pub masked_memory: bool,
-    /// Whether a gather instruction beats separate loads even when all lanes are on.
-    pub fast_gather: bool,
+
     pub half_conversions: bool,
     /// Atomic bitwise operations, minima and maxima.
     pub atomic_logic: bool,
+    /// Every comparison, minimum, maximum, shift, rotation, `Abs`, `Clz` and conversion from an integer, on lanes of 32
+    /// and 64 bits; `FloatToSint` to `i64` lanes; masked accesses to narrow lanes; and masked scatters.
+    pub complete: bool,
+}
+
+pub struct Legal {
+    pub function: Function,
+    /// The pieces of the source's masks.
+    pub masks: EntitySet<Value>,
 }
 
 /// The registers of one source value, all of one type. Lanes past the value's last hold anything.
@@ -60,7 +72,7 @@ fn container(scalar: Scalar) -> Scalar {
     if matches!(scalar, Scalar::I8 | Scalar::I16 | Scalar::F16) { Scalar::I32 } else { scalar }
 }
 
-pub fn legalize(source: &Function, target: Target) -> Result<Function, Error> {
+pub fn legalize(source: &Function, target: Target) -> Result<Legal, Error> {
     let cfg = Cfg::new(source);
     let mut legalizer = Legalizer {
         source,
@@ -68,6 +80,8 @@ pub fn legalize(source: &Function, target: Target) -> Result<Function, Error> {
         widths: MaskWidths::new(source, &cfg),
         values: SecondaryMap::with_capacity(source.values.len()),
         blocks: SecondaryMap::with_default(Function::ENTRY),
+        strands: SecondaryMap::new(),
+        masks: EntitySet::new(),
     };
     for &block in &cfg.order {
         legalizer.declare(block);
@@ -77,7 +91,8 @@ pub fn legalize(source: &Function, target: Target) -> Result<Function, Error> {
     }
     let mut function = legalizer.out.finish();
     prune::prune(&mut function);
-    Ok(function)
+    schedule::schedule(&mut function, &legalizer.strands, target.vector_registers as usize);
+    Ok(Legal { function, masks: legalizer.masks })
 }
 
 struct Legalizer<'a> {
@@ -86,6 +101,8 @@ struct Legalizer<'a> {
     widths: MaskWidths,
     values: SecondaryMap<Value, Pieces>,
     blocks: SecondaryMap<Block, Block>,
+    strands: schedule::Strands,
+    masks: EntitySet<Value>,
 }
 
 impl Legalizer<'_> {
@@ -95,6 +112,13 @@ impl Legalizer<'_> {
         if ty.scalar == Scalar::Bool && ty.is_vector() { self.widths.of(value) } else { container(ty.scalar) }
     }
 
+    fn define(&mut self, value: Value, pieces: Pieces) {
+        if self.source.ty(value).scalar == Scalar::Bool {
+            self.masks.extend(pieces.iter().copied());
+        }
+        self.values[value] = pieces;
+    }
+
     fn declare(&mut self, block: Block) {
         let new = if block == Function::ENTRY { block } else { self.out.add_block() };
         self.blocks[block] = new;
@@ -102,14 +126,21 @@ impl Legalizer<'_> {
         for &param in &self.source[block].params {
             let lanes = self.source.ty(param).lanes;
             let ty = self.out.piece_type(self.holder(param), lanes);
-            self.values[param] = (0..lanes.div_ceil(ty.lanes)).map(|_| self.out.add_param(new, ty)).collect();
+            let pieces = (0..lanes.div_ceil(ty.lanes)).map(|_| self.out.add_param(new, ty)).collect();
+            self.define(param, pieces);
         }
     }
 
     fn block(&mut self, block: Block) -> Result<(), Error> {
         self.out.switch_to(self.blocks[block]);
         for &value in &self.source[block].insts {
-            self.values[value] = self.instruction(value)?;
+            let pieces = self.instruction(value)?;
+            // A piece that serves several strands belongs to the first.
+            for (index, &piece) in pieces.iter().enumerate().rev().filter(|(_, piece)| self.out.ty(**piece).is_vector())
+            {
+                self.strands[piece] = Some(index as u16 * self.out.ty(piece).lanes);
+            }
+            self.define(value, pieces);
         }
         let terminator = match &self.source[block].terminator {
             Terminator::Jump(edge) => Terminator::Jump(self.edge(edge)),

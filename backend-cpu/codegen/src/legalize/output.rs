@@ -56,7 +56,8 @@ impl Builder for Output {
     fn compare(&mut self, condition: Condition, a: Value, b: Value) -> Value {
         let ty = self.ty(a);
         let result = if ty.is_vector() { ty.with_scalar(ty.scalar.as_int()) } else { Type::BOOL };
-        if ty.is_vector() && !condition.is_float() && !matches!(condition, Condition::Eq | Condition::SLt) {
+        let is_basic = condition.is_float() || matches!(condition, Condition::Eq | Condition::SLt);
+        if ty.is_vector() && !is_basic && !self.target.complete {
             return self.derive_comparison(condition, a, b);
         }
         self.emit(Op::Compare(condition), &[a, b], result)
@@ -111,6 +112,10 @@ impl Output {
         self.operands_of(value, BinaryOp::Xor).filter(|&(_, ones)| self.is(ones, -1)).map(|(plain, _)| plain)
     }
 
+    fn negated(&self, value: Value) -> Option<Value> {
+        self.operands_of(value, BinaryOp::Sub).filter(|&(zero, _)| self.is(zero, 0)).map(|(_, plain)| plain)
+    }
+
     fn is(&self, value: Value, number: i64) -> bool {
         self.function.as_signed(value) == Some(number)
     }
@@ -145,6 +150,15 @@ impl Output {
     fn simplify(&mut self, op: &Op, args: &[Value], ty: Type) -> Option<Value> {
         match (op, args) {
             (Op::Binary(op), &[a, b]) if !op.is_float() => self.simplify_binary(*op, a, b),
+            // A sum is no slower than a product, and needs no constant.
+            (Op::Binary(BinaryOp::FMul), &[a, b])
+                if self.function.as_const(b) == Some(eval::float_bits(ty.scalar, 2.0)) =>
+            {
+                Some(self.binary(BinaryOp::FAdd, a, a))
+            }
+            (Op::Compare(Condition::Eq), &[a, b]) => {
+                self.negated(a).zip(self.negated(b)).map(|(a, b)| self.compare(Condition::Eq, a, b))
+            }
             (Op::Select, &[condition, then, otherwise]) => self.simplify_select(condition, then, otherwise),
             (Op::Bitcast, &[a]) if self.function[a].op == Op::Bitcast => {
                 Some(self.bitcast(self.function[a].args[0], ty))
@@ -162,7 +176,7 @@ impl Output {
 
     fn simplify_binary(&mut self, op: BinaryOp, a: Value, b: Value) -> Option<Value> {
         use BinaryOp::*;
-        let negated = |value| self.operands_of(value, Sub).filter(|&(zero, _)| self.is(zero, 0)).map(|(_, of)| of);
+
         match op {
             _ if op.is_commutative() && self.function[a].op.is_const() => Some(self.binary(op, b, a)),
             Add | PtrAdd | Sub | Or | Xor | Shl | LShr | AShr | Rotl if self.is(b, 0) => Some(a),
@@ -170,7 +184,7 @@ impl Output {
             And if self.is(b, -1) => Some(a),
             And | Or if a == b => Some(a),
             Xor if self.is(b, -1) => self.complemented(a),
-            Add => match (negated(a), negated(b)) {
+            Add => match (self.negated(a), self.negated(b)) {
                 (_, Some(b)) => Some(self.binary(Sub, a, b)),
                 (Some(a), _) => Some(self.binary(Sub, b, a)),
                 _ => None,

@@ -76,7 +76,9 @@ fn every_operation_matches_the_reference() {
     for (seed, signature) in operations().into_iter().enumerate() {
         let mut case = Case::new(seed as u64);
         let plain = [1, 2, 3, 4, 8, 16].map(|lanes| (lanes, true));
-        for (lanes, is_plain) in plain.into_iter().chain([1, 8].repeat(6).into_iter().map(|lanes| (lanes, false))) {
+        for (lanes, is_plain) in
+            plain.into_iter().chain([1, 8, 1, 16].repeat(3).into_iter().map(|lanes| (lanes, false)))
+        {
             let args: Vec<_> = (operand_types(&signature, lanes).into_iter())
                 .map(|ty| {
                     let form = if is_plain { u8::MAX } else { case.rng.u8(..7) };
@@ -111,6 +113,29 @@ fn conversions_out_of_range_do_not_depend_on_the_lane_count() {
 }
 
 #[test]
+fn divisions_through_floats_are_exact_at_their_limits() {
+    for (scalar, bits) in [
+        (Scalar::I32, 22),
+        (Scalar::I32, 23),
+        (Scalar::I32, 24),
+        (Scalar::I32, 31),
+        (Scalar::I64, 52),
+        (Scalar::I64, 53),
+    ] {
+        let mut case = Case::new(bits);
+        let [a, b] = [(); 2].map(|()| {
+            let whole = case.input(Type::new(scalar, 8));
+            case.code.binary_imm(BinaryOp::And, whole, (1 << bits) - 1)
+        });
+        for op in [BinaryOp::SDiv, BinaryOp::UDiv, BinaryOp::SRem, BinaryOp::URem] {
+            let result = case.code.binary(op, a, b);
+            case.output(result);
+        }
+        case.check(300, false);
+    }
+}
+
+#[test]
 fn bitcasts_keep_the_bytes() {
     for (seed, (from, to)) in numbers().flat_map(|from| numbers().map(move |to| (from, to))).enumerate() {
         let mut case = Case::new(seed as u64);
@@ -130,7 +155,7 @@ fn shuffles_pick_their_lanes() {
         let scalar =
             one_of(&mut case.rng, &[Scalar::Bool, Scalar::I8, Scalar::F16, Scalar::I32, Scalar::F32, Scalar::F64]);
         for _ in 0..8 {
-            let length = |case: &mut Case| one_of(&mut case.rng, &[2, 3, 4, 4, 8, 8, 8, 16]);
+            let length = |case: &mut Case| one_of(&mut case.rng, &[2, 3, 4, 4, 8, 8, 8, 16, 16, 32]);
             let sources: Vec<_> = (0..case.rng.u8(1..4))
                 .map(|_| {
                     let (lanes, form) = (length(&mut case), case.rng.u8(..16));
@@ -141,7 +166,7 @@ fn shuffles_pick_their_lanes() {
             // Runs, strides and patterns that repeat in each half reach the special instructions.
             let (lanes, run, period) =
                 (length(&mut case), one_of(&mut case.rng, &[1, 1, 2, 4]), one_of(&mut case.rng, &[2, 4, 16]));
-            let starts: Vec<_> = (0..16).map(|_| case.rng.u16(..total) / run * run).collect();
+            let starts: Vec<_> = (0..32).map(|_| case.rng.u16(..total) / run * run).collect();
             let pick =
                 |lane: u16| (starts[usize::from(lane % period / run)] + lane % run + lane / period * period) % total;
             let shuffled = case.code.shuffle(&sources, (0..lanes).map(pick));

@@ -190,9 +190,18 @@ pub fn compile_all(function: &Function) -> Vec<(String, Code)> {
     let baseline = cranelift::configure(cranelift_native::builder_with_options(false).unwrap(), Effort::Quick).unwrap();
     let mut all =
         vec![("baseline CPU".into(), cranelift::compile(function, &*baseline).and_then(|image| Code::new(&image)))];
-    for generator in [Generator::Cranelift, Generator::Avx2].into_iter().filter(|generator| generator.is_supported()) {
-        for effort in [Effort::Quick, Effort::Full] {
-            all.push((format!("{generator:?} {effort:?}"), compile(function, generator, effort)));
+    // With the feature `cranelift-codegen/arm64`, every host also shows that the function compiles for AArch64.
+    if let Ok(arm) = cranelift_codegen::isa::lookup_by_name("aarch64-unknown-linux-gnu")
+        && let Err(error) = cranelift::compile(function, &*cranelift::configure(arm, Effort::Full).unwrap())
+    {
+        all.push(("AArch64".into(), Err(error)));
+    }
+    for generator in [Generator::Cranelift, Generator::Avx2, Generator::Avx512] {
+        if generator.is_supported() {
+            all.push((format!("{generator:?}"), compile(function, generator, Effort::Full)));
+        } else if let Err(error) = crate::assembly(function, generator) {
+            // Code that cannot run here must still pass the register allocator's checker and the encoder.
+            all.push((format!("{generator:?}"), Err(error)));
         }
     }
     let unwrap = |(name, code): (String, Result<_, _>)| match code {

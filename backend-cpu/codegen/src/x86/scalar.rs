@@ -25,6 +25,9 @@ impl Selector<'_> {
             (Op::Binary(op), &[a, b]) => self.integer_binary(value, *op, a, b),
             (Op::Compare(Condition::FEq | Condition::FNe), _) => {
                 let mask = self.float_compare(inst);
+                if self.evex {
+                    return self.compute(Code::VEX_Kmovw_r32_kr, size, &[Arg::Use(mask, Size::Mask)]);
+                }
                 let bits = self.sized(opcodes::FROM_VECTOR, Size::Dword, &[Arg::Use(mask, Size::Xmm)]);
                 self.update(Code::And_rm32_imm8, size, bits, &[Arg::Immediate(OpKind::Immediate8to32, 1)])
             }
@@ -63,6 +66,15 @@ impl Selector<'_> {
 
     fn mask_bits(&mut self, mask: Value) -> VReg {
         let ty = self.function.ty(mask);
+        if self.evex {
+            let mask = Arg::Use(self.mask_register(mask), Size::Mask);
+            let code = if ty.lanes == 16 { Code::VEX_Kmovw_r32_kr } else { Code::VEX_Kmovb_r32_kr };
+            let (bits, (clear, lanes)) = (
+                self.compute(code, Size::Dword, &[mask]),
+                with_immediate(opcodes::AND, Size::Dword, (1 << ty.lanes) - 1),
+            );
+            return if ty.lanes < 8 { self.update(clear, Size::Dword, bits, &[lanes]) } else { bits };
+        }
         let mask = self.in_register(mask, size_of(ty));
         self.compute(size_of(ty).choose(by_lane(opcodes::MOVMSK, ty)), Size::Dword, &[mask])
     }
@@ -100,6 +112,10 @@ impl Selector<'_> {
                 self.compute(code, size, &[a, factor])
             }
             (Mul, _) => self.alu(opcodes::IMUL, a, b, true),
+            (And, _) if let Some(bits) = self.without_lowest_bit(a, b) => {
+                let bits = self.word(bits, size);
+                self.sized(opcodes::BLSR, size, &[bits])
+            }
             (And, _) => {
                 match self.and_not(a, b).filter(|_| self.function.ty(a) != Type::BOOL && self.immediate(b).is_none()) {
                     Some((inverted, plain)) => {
@@ -126,6 +142,17 @@ impl Selector<'_> {
             }
             _ => self.double_width(op, a, b, size),
         }
+    }
+
+    /// The `x` of `x & (x - 1)`.
+    fn without_lowest_bit(&self, a: Value, b: Value) -> Option<Value> {
+        let is_one_less = |less, bits| {
+            let mut steps = [(BinaryOp::Add, -1), (BinaryOp::Sub, 1)].into_iter();
+            steps.any(|(op, step)| {
+                self.nearby(less, op).is_some_and(|(of, by)| of == bits && self.immediate(by) == Some(step))
+            })
+        };
+        [(a, b), (b, a)].into_iter().find(|&(bits, less)| is_one_less(less, bits)).map(|(bits, _)| bits)
     }
 
     /// For `a & b` where one is a complement: what that complements, and the other.
@@ -226,7 +253,17 @@ impl Selector<'_> {
                 if *condition == Condition::FLt { Flag::Above } else { Flag::AboveOrEqual }
             }
             (Op::Compare(condition), _) if !condition.is_float() => self.compare_integers(*condition, inst),
-            (Op::Any, &[mask]) => {
+            (Op::Any | Op::All, &[mask]) if self.evex && self.function.ty(mask).lanes >= 8 => {
+                let code = if self.function.ty(mask).lanes == 16 {
+                    Code::VEX_Kortestw_kr_kr
+                } else {
+                    Code::VEX_Kortestb_kr_kr
+                };
+                let mask = Arg::Use(self.mask_register(mask), Size::Mask);
+                self.push(code, &[mask, mask]);
+                if inst.op == Op::Any { Flag::NotEqual } else { Flag::Below }
+            }
+            (Op::Any, &[mask]) if !self.evex => {
                 let size = size_of(self.function.ty(mask));
                 let (a, b) =
                     self.nearby(mask, BinaryOp::And).filter(|_| self.facts[mask].uses == 1).unwrap_or((mask, mask));
@@ -234,11 +271,16 @@ impl Selector<'_> {
                 self.push(size.choose(opcodes::TESTPS), &args);
                 Flag::NotEqual
             }
-            (Op::All, &[mask]) => {
-                let (code, all) = with_immediate(opcodes::CMP, Size::Dword, (1 << self.function.ty(mask).lanes) - 1);
+            (Op::Any | Op::All, &[mask]) => {
+                let (bits, flag) = if inst.op == Op::Any {
+                    (0, Flag::NotEqual)
+                } else {
+                    ((1 << self.function.ty(mask).lanes) - 1, Flag::Equal)
+                };
+                let (code, pattern) = with_immediate(opcodes::CMP, Size::Dword, bits);
                 let bits = self.mask_bits(mask);
-                self.push(code, &[Arg::Use(bits, Size::Dword), all]);
-                Flag::Equal
+                self.push(code, &[Arg::Use(bits, Size::Dword), pattern]);
+                flag
             }
             _ => self.test_zero(condition).opposite(),
         }

@@ -4,12 +4,16 @@ use iced_x86::{Code, Encoder, IcedError, MemoryOperand, OpKind, Register};
 use regalloc2::{Allocation, Block, Edit, Function, InstOrEdit, Output, PReg};
 use smallvec::SmallVec;
 
-use super::machine::{Allocatable, Arg, Base, CALLEE_SAVED, GENERAL, Instruction, Kind, Size};
+use super::evex;
+use super::machine::{Allocatable, Arg, Base, CALLEE_SAVED, GENERAL, Instruction, Kind, MASK, Size};
 use super::opcodes::{self, Flag};
 use crate::Image;
 
 const PAGE_BYTES: i64 = 4096;
 const LOOP_ALIGNMENT: usize = 32;
+const FRAME_ALIGNMENT: u32 = 64;
+/// A test at the top of a loop is repeated at its bottom, in place of a jump, if it has no more instructions.
+const LONGEST_REPEATED_TEST: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Place {
@@ -17,6 +21,14 @@ enum Place {
     Memory(MemoryOperand),
     Pool(u32),
     Immediate(OpKind, i64),
+    /// A mask register, and whether lanes that are off become zero.
+    Mask(Register, bool),
+}
+
+impl Place {
+    fn register(&self) -> Option<Register> {
+        if let Self::Register(register) = *self { Some(register) } else { None }
+    }
 }
 
 const RSP: Place = Place::Register(Register::RSP);
@@ -35,10 +47,12 @@ fn named(register: PReg, size: Size) -> Register {
         Size::Qword => Register::RAX + number,
         Size::Xmm => Register::XMM0 + number,
         Size::Ymm => Register::YMM0 + number,
+        Size::Zmm => Register::ZMM0 + number,
+        Size::Mask => Register::K0 + number,
     }
 }
 
-/// From the stack pointer up, aligned to 32 bytes: the scratch slot, the spill slots, and the old stack pointer.
+/// From the stack pointer up, which is aligned: the scratch slot, the spill slots, and the old stack pointer.
 struct Frame {
     saved: Vec<PReg>,
     spills: i64,
@@ -118,7 +132,7 @@ impl Frame {
         let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| to);
         let written: regalloc2::PRegSet =
             allocation.allocs.iter().chain(moved).filter_map(|place| place.as_reg()).collect();
-        let spills = i64::from(view.program.scratch_bytes.next_multiple_of(32));
+        let spills = i64::from(view.program.scratch_bytes.next_multiple_of(FRAME_ALIGNMENT));
         let bytes = spills + 8 * allocation.num_spillslots as i64;
         let calls = view.instructions.iter().any(|(instruction, _)| instruction.kind == Kind::Call);
         let saved = CALLEE_SAVED.into_iter().filter(|&register| written.contains(register)).collect();
@@ -128,16 +142,18 @@ impl Frame {
 
 impl Emitter<'_> {
     fn finish(mut self) -> (Image, usize) {
-        let (mut bytes, pool) = (self.encoder.take_buffer(), self.length.next_multiple_of(32));
+        let entry_bytes = self.view.program.widest.bytes() as usize;
+        let (mut bytes, pool) = (self.encoder.take_buffer(), self.length.next_multiple_of(entry_bytes));
         bytes.resize(pool, 0xcc);
-        bytes.extend(self.view.program.pool.as_flattened());
+        bytes.extend(self.view.program.pool.iter().flat_map(|entry| &entry[..entry_bytes]));
         let blocks = self.to_blocks.iter().map(|reference| (reference, self.starts[reference.to].unwrap_or_default()));
-        for (reference, to) in blocks.chain(self.to_pool.iter().map(|reference| (reference, pool + 32 * reference.to)))
+        for (reference, to) in
+            blocks.chain(self.to_pool.iter().map(|reference| (reference, pool + entry_bytes * reference.to)))
         {
             bytes[reference.at..][..4].copy_from_slice(&(to.wrapping_sub(reference.from) as u32).to_le_bytes());
         }
-        // The return address and the saved registers lie above the frame, and aligning it takes up to 32 bytes.
-        let frame_bytes = self.frame.bytes as u32 + 8 * self.frame.saved.len() as u32 + 40;
+        // The return address and the saved registers lie above the frame.
+        let frame_bytes = self.frame.bytes as u32 + 8 * self.frame.saved.len() as u32 + 8 + FRAME_ALIGNMENT;
         (Image { bytes, frame_bytes }, self.length)
     }
 
@@ -160,6 +176,15 @@ impl Emitter<'_> {
         if block.index() == 0 {
             self.prologue()?;
         }
+        self.body(block, next)
+    }
+
+    fn is_short_test(&self, block: Block) -> bool {
+        let mut steps = self.allocation.block_insts_and_edits(self.view, block);
+        self.view.block_succs(block).len() == 2 && steps.nth(LONGEST_REPEATED_TEST).is_none()
+    }
+
+    fn body(&mut self, block: Block, next: Option<Block>) -> Result<(), IcedError> {
         let successors: SmallVec<[_; 2]> =
             self.view.block_succs(block).iter().map(|to| self.forwards[to.index()]).collect();
         for step in self.allocation.block_insts_and_edits(self.view, block) {
@@ -172,6 +197,9 @@ impl Emitter<'_> {
             };
             let instruction = self.view.instructions[inst.index()].0;
             match (instruction.kind, &successors[..]) {
+                (Kind::Jump, &[to]) if self.starts[to.index()].is_some() && self.is_short_test(to) => {
+                    self.body(to, next)?
+                }
                 (Kind::Jump, &[to]) => self.jump_unless_next(to, next)?,
                 (Kind::Branch(flag), &[then, otherwise]) => {
                     let closes_loop = |to: Block| self.starts[to.index()].is_some();
@@ -222,7 +250,10 @@ impl Emitter<'_> {
                 self.encode(Code::Mov_rm64_r64, &[stack(0), old])?;
             }
         }
-        self.encode(Code::And_rm64_imm8, &[RSP, Place::Immediate(OpKind::Immediate8to64, -32)])?;
+        self.encode(
+            Code::And_rm64_imm8,
+            &[RSP, Place::Immediate(OpKind::Immediate8to64, -i64::from(FRAME_ALIGNMENT))],
+        )?;
         self.encode(Code::Mov_rm64_r64, &[stack(self.frame.bytes - 8), old])
     }
 
@@ -239,7 +270,7 @@ impl Emitter<'_> {
 
     /// Other code may use SSE, which is slow until this has run.
     fn clear_upper_halves(&mut self) -> Result<(), IcedError> {
-        if self.view.program.uses_ymm { self.encode(Code::VEX_Vzeroupper, &[]) } else { Ok(()) }
+        if self.view.program.widest > Size::Xmm { self.encode(Code::VEX_Vzeroupper, &[]) } else { Ok(()) }
     }
 
     fn place(&self, allocation: Allocation, size: Size) -> Place {
@@ -250,9 +281,10 @@ impl Emitter<'_> {
     }
 
     fn copy(&mut self, from: Allocation, to: Allocation) -> Result<(), IcedError> {
-        let vector = if self.view.program.uses_ymm { Size::Ymm } else { Size::Xmm };
+        let vector = self.view.program.widest;
         let (size, [load, store]) = match from.as_reg().or(to.as_reg()).map(PReg::class) {
             Some(GENERAL) => (Size::Qword, [Code::Mov_r64_rm64, Code::Mov_rm64_r64]),
+            Some(MASK) => (Size::Mask, [Code::VEX_Kmovw_kr_km16, Code::VEX_Kmovw_m16_kr]),
             _ => (vector, [opcodes::LOAD, opcodes::STORE].map(|codes| vector.choose(codes))),
         };
         self.encode(if to.is_reg() { load } else { store }, &[self.place(to, size), self.place(from, size)])
@@ -276,15 +308,15 @@ impl Emitter<'_> {
             }
             Kind::Idiom(code) => self.encode(code, &[places[0]; 3]),
             Kind::Gather(code) => {
-                let size = if matches!(places[0], Place::Register(result) if result >= Register::YMM0) {
-                    Size::Ymm
-                } else {
-                    Size::Xmm
-                };
-                // Lanes that are off keep the result's old value, which the gather would otherwise wait for.
-                self.encode(size.choose(opcodes::PXOR), &[places[0]; 3])?;
+                let size = self.clear_result(places[0])?;
                 self.encode(size.choose(opcodes::LOAD), &places[2..])?;
                 self.encode(code, &places[..3])
+            }
+            Kind::Spread(code) => {
+                self.clear_result(places[2])?;
+                self.encode(Code::VEX_Kmovw_kr_km16, &places[..2])?;
+                places.extend(places[0].register().map(|mask| Place::Mask(mask, false)));
+                self.encode(code, &places[2..])
             }
             Kind::Call => {
                 self.clear_upper_halves()?;
@@ -293,6 +325,15 @@ impl Emitter<'_> {
             Kind::Return => self.epilogue(),
             Kind::Entry | Kind::Jump | Kind::Branch(_) => Ok(()),
         }
+    }
+
+    /// Lanes that are off keep a gather's old result, which it would otherwise wait for. Gives the result's size.
+    fn clear_result(&mut self, result: Place) -> Result<Size, IcedError> {
+        let size = if result.register() >= Some(Register::YMM0) { Size::Ymm } else { Size::Xmm };
+        if result.register().is_some() {
+            self.encode(size.choose(opcodes::PXOR), &[result; 3])?;
+        }
+        Ok(size)
     }
 
     /// Takes the allocations of `arg`, and gives its place if the encoding names it.
@@ -304,6 +345,9 @@ impl Emitter<'_> {
             }
             Arg::Tied(.., size) => Some(self.place(allocations.nth(1)?, size)),
             Arg::Immediate(kind, number) => Some(Place::Immediate(kind, number)),
+            Arg::Governing(_) | Arg::Zeroing(_) => {
+                Some(Place::Mask(register(Size::Mask)?, matches!(arg, Arg::Zeroing(_))))
+            }
             Arg::FixedDef(..) | Arg::FixedUse(..) => allocations.next().and(None),
             Arg::Memory(address) => {
                 let base = match address.base {
@@ -326,6 +370,13 @@ impl Emitter<'_> {
     }
 
     fn encode(&mut self, code: Code, places: &[Place]) -> Result<(), IcedError> {
+        let registers = || places.iter().filter_map(Place::register);
+        let doubled = registers().any(|register| (Register::ZMM0..=Register::ZMM31).contains(&register));
+        let is_upper = |register| {
+            (Register::XMM16..=Register::XMM31).contains(&register)
+                || (Register::YMM16..=Register::YMM31).contains(&register)
+        };
+        let code = if doubled || registers().any(is_upper) { evex::counterpart(code, doubled) } else { code };
         let (mut instruction, mut pool_entry) = (iced_x86::Instruction::with(code), None);
         for (operand, &place) in (0..).zip(places) {
             let memory = match place {
@@ -336,6 +387,11 @@ impl Emitter<'_> {
                 Place::Immediate(kind, number) => {
                     instruction.try_set_op_kind(operand, kind)?;
                     instruction.try_set_immediate_i64(operand, number)?;
+                    continue;
+                }
+                Place::Mask(mask, zeroes) => {
+                    instruction.set_op_mask(mask);
+                    instruction.set_zeroing_masking(zeroes);
                     continue;
                 }
                 Place::Memory(memory) => memory,

@@ -12,6 +12,8 @@ pub const GENERAL: RegClass = RegClass::Int;
 /// Floats and vectors.
 pub const VECTOR: RegClass = RegClass::Float;
 
+pub const MASK: RegClass = RegClass::Vector;
+
 pub const fn general(number: usize) -> PReg {
     PReg::new(number, GENERAL)
 }
@@ -26,42 +28,57 @@ fn caller_saved_general() -> PRegSet {
     [0, 1, 2, 6, 7, 8, 9, 10, 11].into_iter().map(general).collect()
 }
 
-fn vectors() -> PRegSet {
-    (0..16).map(|number| PReg::new(number, VECTOR)).collect()
+fn numbered(numbers: Range<usize>, class: RegClass) -> PRegSet {
+    numbers.map(|number| PReg::new(number, class)).collect()
 }
 
-pub fn registers() -> MachineEnv {
+/// The vector registers that only AVX-512 has come last, as they need a longer encoding. Mask 0 cannot govern lanes.
+pub fn registers(evex: bool) -> MachineEnv {
+    let more_vectors = numbered(16..if evex { 32 } else { 16 }, VECTOR);
     MachineEnv {
-        preferred_regs_by_class: [caller_saved_general(), vectors(), PRegSet::empty()],
-        non_preferred_regs_by_class: [CALLEE_SAVED.into_iter().collect(), PRegSet::empty(), PRegSet::empty()],
+        preferred_regs_by_class: [caller_saved_general(), numbered(0..16, VECTOR), numbered(1..8, MASK)],
+        non_preferred_regs_by_class: [CALLEE_SAVED.into_iter().collect(), more_vectors, PRegSet::empty()],
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
     }
 }
 
 /// Which part of a register an instruction names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Size {
     Byte,
     Word,
     Dword,
     Qword,
+    #[default]
     Xmm,
     Ymm,
+    Zmm,
+    Mask,
 }
 
 impl Size {
     pub fn class(self) -> RegClass {
-        if matches!(self, Self::Xmm | Self::Ymm) { VECTOR } else { GENERAL }
+        match self {
+            Self::Xmm | Self::Ymm | Self::Zmm => VECTOR,
+            Self::Mask => MASK,
+            _ => GENERAL,
+        }
     }
 
     pub fn bytes(self) -> u32 {
         1 << self as u32
     }
 
-    /// The choice for this size among those for a narrower and a wider one.
+    /// The choice for this size among those for a narrower and a wider one. The emitter doubles an
+    /// instruction for 32 bytes that names a register of 64.
     pub fn choose<T: Copy>(self, choices: [T; 2]) -> T {
-        choices[usize::from(matches!(self, Self::Qword | Self::Ymm))]
+        choices[usize::from(matches!(self, Self::Qword | Self::Ymm | Self::Zmm))]
+    }
+
+    /// The choice for this size among those for 16, 32 and 64 bytes.
+    pub fn among<T: Copy>(self, choices: [T; 3]) -> T {
+        choices[self as usize - Self::Xmm as usize]
     }
 }
 
@@ -100,6 +117,10 @@ pub enum Arg {
     Tied(VReg, VReg, Size),
     Memory(Address),
     Immediate(OpKind, i64),
+    /// The mask register that governs the lanes.
+    Governing(VReg),
+    /// The same, where lanes that are off become zero.
+    Zeroing(VReg),
     /// Registers that the instruction does not name.
     FixedDef(VReg, PReg),
     FixedUse(VReg, PReg),
@@ -125,6 +146,8 @@ impl Arg {
             Self::Use(register, _)
             | Self::Any(register, _)
             | Self::Tied(_, register, _)
+            | Self::Governing(register)
+            | Self::Zeroing(register)
             | Self::FixedUse(register, _) => visit(register),
             Self::Memory(address) => {
                 if let Base::Register(base) = &mut address.base {
@@ -147,6 +170,8 @@ pub enum Kind {
     Idiom(Code),
     /// `[result, address, temporary, mask]`
     Gather(Code),
+    /// `[temporary, mask, operands...]`: a gather or scatter that uses up a copy of its mask register.
+    Spread(Code),
     /// Defines the parameters.
     Entry,
     Call,
@@ -200,9 +225,11 @@ pub struct Program {
     pub blocks: Vec<MachineBlock>,
     pub inner_loops: Vec<InnerLoop>,
     pub registers: Vec<Meaning>,
-    pub pool: Vec<[u8; 32]>,
+    pub pool: Vec<[u8; 64]>,
     pub scratch_bytes: u32,
-    pub uses_ymm: bool,
+    /// The largest vector register in use.
+    pub widest: Size,
+    pub evex: bool,
 }
 
 impl Program {
@@ -304,7 +331,7 @@ impl regalloc2::Function for Allocatable<'_> {
         if instruction.kind != Kind::Call {
             return PRegSet::empty();
         }
-        let mut clobbers = caller_saved_general() | vectors();
+        let mut clobbers = caller_saved_general() | numbered(0..32, VECTOR) | numbered(1..8, MASK);
         if let Some(Arg::FixedDef(_, result)) = instruction.args.last() {
             clobbers.remove(*result);
         }
@@ -317,7 +344,7 @@ impl regalloc2::Function for Allocatable<'_> {
 
     /// In units of eight bytes.
     fn spillslot_size(&self, class: RegClass) -> usize {
-        if class == GENERAL { 1 } else { 4 }
+        if class == VECTOR { self.program.widest.bytes() as usize / 8 } else { 1 }
     }
 
     fn is_block_cold(&self, block: Block) -> bool {

@@ -1,20 +1,20 @@
-//! Selection of shuffles. Most instructions move bytes only within each half of a register, and the others are slower.
+//! Selection of shuffles. Most instructions move bytes only within each group of 16, and the others are slower.
 
 use iced_x86::Code;
-use oxcl_ir::{Inst, Value};
+use oxcl_ir::{Inst, Scalar, Value};
 use regalloc2::VReg;
 use smallvec::SmallVec;
 
 use super::machine::{Arg, Size};
-use super::opcodes;
 use super::select::{Selector, size_of};
+use super::{evex, opcodes};
 
 /// An operand, and a unit of it.
 type Pick = Option<(u8, u8)>;
 
 /// Where each byte comes from.
 #[derive(Clone, Copy)]
-struct Pattern([Pick; 32]);
+struct Pattern([Pick; 64]);
 
 #[derive(Clone, Copy)]
 enum Source {
@@ -33,7 +33,7 @@ impl Pattern {
 
     /// Each byte that matters, with its operand and its byte there.
     fn bytes(&self) -> impl Iterator<Item = (u8, u8, u8)> + '_ {
-        (0..32).filter_map(|at| self.at(at).map(|(operand, byte)| (at, operand, byte)))
+        (0..64).filter_map(|at| self.at(at).map(|(operand, byte)| (at, operand, byte)))
     }
 
     fn uses(&self, wanted: u8) -> bool {
@@ -44,7 +44,7 @@ impl Pattern {
         self.bytes().all(|(at, _, byte)| at == byte)
     }
 
-    fn stays_in_halves(&self) -> bool {
+    fn stays_in_groups(&self) -> bool {
         self.bytes().all(|(at, _, byte)| at / 16 == byte / 16)
     }
 
@@ -59,12 +59,11 @@ impl Pattern {
         Some(units)
     }
 
-    /// For each of `N` equal parts, the one value that `key` gives for all of its bytes.
-    fn common<const N: usize>(&self, key: impl Fn(u8, u8) -> u8) -> Option<[Option<u8>; N]> {
+    /// For each of `N` units of `size` bytes, the one value that `key` gives for all of its bytes.
+    fn common<const N: usize>(&self, size: u8, key: impl Fn(u8, u8) -> u8) -> Option<[Option<u8>; N]> {
         let mut keys = [None; N];
-        let mut agrees = |(at, operand, byte)| {
-            *keys[usize::from(at) * N / 32].get_or_insert(key(operand, byte)) == key(operand, byte)
-        };
+        let mut agrees =
+            |(at, operand, byte)| *keys[usize::from(at / size)].get_or_insert(key(operand, byte)) == key(operand, byte);
         self.bytes().all(&mut agrees).then_some(keys)
     }
 
@@ -80,7 +79,7 @@ fn control(units: [Pick; 4]) -> Arg {
 }
 
 impl Selector<'_> {
-    pub fn shuffle(&mut self, picks: [Pick; 32], inst: &Inst) -> VReg {
+    pub fn shuffle(&mut self, picks: [Pick; 64], inst: &Inst) -> VReg {
         let (pattern, sources) = (Pattern(picks), [inst.args[0], inst.args[inst.args.len() - 1]].map(Source::Value));
         let mut halves = SmallVec::<[(u8, u8); 4]>::new();
         for (_, operand, byte) in pattern.bytes() {
@@ -88,7 +87,10 @@ impl Selector<'_> {
                 halves.push((operand, byte / 16));
             }
         }
-        let result = if size_of(inst.ty) == Size::Ymm || halves.len() > 2 {
+        let reach = pattern.bytes().map(|(_, _, byte)| byte + 1).fold(inst.ty.bytes() as u8, u8::max);
+        let result = if self.evex {
+            self.permute(pattern, sources, [Size::Xmm, Size::Ymm, Size::Zmm][usize::from((reach - 1) / 16).min(2)])
+        } else if size_of(inst.ty) == Size::Ymm || halves.len() > 2 {
             self.permute(pattern, sources, Size::Ymm)
         } else {
             let parts: SmallVec<[_; 2]> =
@@ -135,18 +137,30 @@ impl Selector<'_> {
         if let Some(only) = [0, 1].into_iter().find(|&operand| !pattern.uses(1 - operand)) {
             return self.permute_one(pattern.only(only), sources[usize::from(only)], size);
         }
-        let operands = pattern.common::<8>(|operand, _| operand);
+        let operands = pattern.common::<16>(4, |operand, _| operand);
         if let Some(operands) = operands.filter(|_| pattern.is_in_place()) {
-            let bits = operands.iter().rev().fold(0, |bits, operand| bits << 1 | operand.unwrap_or(0));
-            return self.mix(size.choose(opcodes::BLENDPS), size, sources, Some(Arg::byte(bits)));
+            let bits = operands.iter().rev().fold(0, |bits, operand| bits << 1 | u16::from(operand.unwrap_or(0)));
+            let args = [Arg::Use(self.source_register(sources[0]), size), self.source_anywhere(sources[1], size)];
+            return Source::Register(self.blend_words(size, args, bits));
         }
-        let direct = if pattern.stays_in_halves() {
-            self.within_halves(pattern, sources, size)
+        let direct = if pattern.stays_in_groups() {
+            self.within_groups(pattern, sources, size)
+        } else if self.evex {
+            self.joined(pattern, sources, size)
         } else {
             self.across_halves(pattern, sources)
         };
         if let Some(result) = direct {
             return result;
+        }
+        if self.evex
+            && operands.is_some()
+            && pattern.bytes().all(|(at, _, byte)| at % 4 == byte % 4)
+            && pattern.common::<16>(4, |_, byte| byte / 4).is_some()
+        {
+            let indices = Arg::Use(self.word_indices(pattern, size), size);
+            let (first, second) = (self.source_register(sources[0]), self.source_anywhere(sources[1], size));
+            return Source::Register(self.update(size.among(evex::PERMT2PS), size, first, &[indices, second]));
         }
         if operands.is_none() {
             let parts =
@@ -161,48 +175,98 @@ impl Selector<'_> {
         if pattern.is_in_place() {
             return source;
         }
-        if pattern.stays_in_halves() {
+        if pattern.stays_in_groups() {
             let Some(words) = pattern.units(4) else { return self.pick_bytes(pattern, source, size) };
             let source = self.source_anywhere(source, size);
             return self.step(size.choose(opcodes::PSHUFD), size, &[source, control(words)]);
         }
-        if let Some(halves) = pattern.units(16) {
-            return self.pick_halves(halves, [source; 2]);
+        if self.evex {
+            if let Some(part) =
+                self.extracted(pattern, source, size).or_else(|| self.joined(pattern, [source; 2], size))
+            {
+                return part;
+            }
+        } else if let Some(halves) = pattern.units(16) {
+            return self.pick_halves(pattern, halves, [source; 2]);
         }
         let is_broadcast = |unit: &u8| pattern.bytes().all(|(at, _, byte)| byte == at % unit);
         if let Some(unit) = [4u8, 8].into_iter().find(is_broadcast) {
             let source = self.source_anywhere(source, Size::Xmm);
             return self.step(opcodes::BROADCAST[unit.ilog2() as usize][1], size, &[source]);
         }
-        if let Some(quads) = pattern.units(8) {
+        if size == Size::Ymm
+            && let Some(quads) = pattern.units(8)
+        {
             let source = self.source_anywhere(source, size);
             return self.step(Code::VEX_Vpermpd_ymm_ymmm256_imm8, size, &[source, control(quads)]);
         }
-        let indices = std::array::from_fn(|at| pattern.0[at].filter(|_| at % 4 == 0).map_or(0, |(_, byte)| byte / 4));
-        let indices = Source::Register(self.constant(indices, size));
+        let indices = Source::Register(self.word_indices(pattern, size));
         self.mix(Code::VEX_Vpermps_ymm_ymm_ymmm256, size, [indices, source], None)
     }
 
-    /// Any bytes from within each half; the others become zero.
+    /// For each word, its number in the sources side by side.
+    fn word_indices(&mut self, pattern: Pattern, size: Size) -> VReg {
+        let mut indices = [0; 64];
+        for (at, operand, byte) in pattern.bytes() {
+            indices[usize::from(at / 4 * 4)] = (operand * size.bytes() as u8 + byte) / 4;
+        }
+        self.constant(indices, size)
+    }
+
+    /// The second operand's words where `bits` are set, and the first one's elsewhere.
+    pub fn blend_words(&mut self, size: Size, [a, b]: [Arg; 2], bits: u16) -> VReg {
+        if !self.evex {
+            return self.sized(opcodes::BLENDPS, size, &[a, b, Arg::byte(bits as u8)]);
+        }
+        let mask = Arg::Governing(self.repeated(bits.into(), Scalar::I16, Size::Mask));
+        self.compute(size.among(evex::BLENDM[0]), size, &[a, b, mask])
+    }
+
+    /// An aligned part of the source, moved to the start.
+    fn extracted(&mut self, pattern: Pattern, source: Source, size: Size) -> Option<Source> {
+        let parts = [
+            (Size::Xmm, Code::VEX_Vextractf128_xmmm128_ymm_imm8),
+            (Size::Ymm, Code::EVEX_Vextractf64x4_ymmm256_k1z_zmm_imm8),
+        ];
+        parts.into_iter().find_map(|(part, code)| {
+            let bytes = part.bytes() as u8;
+            let index = pattern.bytes().next()?.2 / bytes;
+            pattern.bytes().all(|(at, _, byte)| at < bytes && byte == index * bytes + at).then_some(())?;
+            let whole = Arg::Use(self.source_register(source), size);
+            Some(self.step(code, part, &[whole, Arg::byte(index)]))
+        })
+    }
+
+    /// The first halves of two sources side by side.
+    fn joined(&mut self, pattern: Pattern, sources: [Source; 2], size: Size) -> Option<Source> {
+        let (half, code) = match size {
+            Size::Zmm => (Size::Ymm, Code::EVEX_Vinsertf64x4_zmm_k1z_zmm_ymmm256_imm8),
+            _ => (Size::Xmm, Code::VEX_Vinsertf128_ymm_ymm_xmmm128_imm8),
+        };
+        let bytes = half.bytes() as u8;
+        pattern.bytes().all(|(at, _, byte)| byte == at % bytes).then_some(())?;
+        let [low, high] =
+            pattern.common(bytes, |operand, _| operand)?.map(|operand| sources[usize::from(operand.unwrap_or(0))]);
+        let args = [Arg::Use(self.source_register(low), size), self.source_anywhere(high, half), Arg::byte(1)];
+        Some(self.step(code, size, &args))
+    }
+
+    /// Any bytes from within each group; the others become zero.
     fn pick_bytes(&mut self, pattern: Pattern, source: Source, size: Size) -> Source {
         let indices =
             Source::Register(self.constant(pattern.0.map(|pick| pick.map_or(0x80, |(_, byte)| byte % 16)), size));
         self.mix(size.choose(opcodes::PSHUFB), size, [source, indices], None)
     }
 
-    fn pick_halves(&mut self, halves: [Pick; 2], sources: [Source; 2]) -> Source {
-        let [(low, low_half), (high, high_half)] = halves.map(|half| half.unwrap_or((0, 0)));
-        if low_half + high_half > 0 {
-            let bits = (2 * high + high_half) << 4 | (2 * low + low_half);
-            return self.mix(Code::VEX_Vperm2f128_ymm_ymm_ymmm256_imm8, Size::Ymm, sources, Some(Arg::byte(bits)));
-        }
-        let low = Arg::Use(self.source_register(sources[usize::from(low)]), Size::Ymm);
-        let high = self.source_anywhere(sources[usize::from(high)], Size::Xmm);
-        self.step(Code::VEX_Vinsertf128_ymm_ymm_xmmm128_imm8, Size::Ymm, &[low, high, Arg::byte(1)])
+    fn pick_halves(&mut self, pattern: Pattern, halves: [Pick; 2], sources: [Source; 2]) -> Source {
+        self.joined(pattern, sources, Size::Ymm).unwrap_or_else(|| {
+            let [low, high] = halves.map(|half| half.map_or(0, |(operand, half)| 2 * operand + half));
+            self.mix(Code::VEX_Vperm2f128_ymm_ymm_ymmm256_imm8, Size::Ymm, sources, Some(Arg::byte(high << 4 | low)))
+        })
     }
 
     /// One instruction that takes two words of each source.
-    fn within_halves(&mut self, pattern: Pattern, sources: [Source; 2], size: Size) -> Option<Source> {
+    fn within_groups(&mut self, pattern: Pattern, sources: [Source; 2], size: Size) -> Option<Source> {
         let words: [Pick; 4] = pattern.units(4)?;
         let all = |fits: &dyn Fn(u8, u8, u8) -> bool| {
             (0..4).all(|at| words[usize::from(at)].is_none_or(|(operand, word)| fits(at, operand, word)))
@@ -223,18 +287,18 @@ impl Selector<'_> {
     /// Shuffles within halves, followed by one move of halves or quarters.
     fn across_halves(&mut self, pattern: Pattern, sources: [Source; 2]) -> Option<Source> {
         if let Some(halves) = pattern.units(16) {
-            return Some(self.pick_halves(halves, sources));
+            return Some(self.pick_halves(pattern, halves, sources));
         }
-        if let Some(homes) = pattern.common::<4>(|operand, byte| byte / 16 * 2 + operand)
+        if let Some(homes) = pattern.common::<4>(8, |operand, byte| byte / 16 * 2 + operand)
             && homes.iter().enumerate().all(|(index, home)| home.is_none() || !homes[..index].contains(home))
         {
             let quarter_at = |home| homes.iter().position(|&other| other == Some(home));
             let gathered = Pattern::new(|at| pattern.at(quarter_at(at / 8)? as u8 * 8 + at % 8));
             let gathered = self.permute(gathered, sources, Size::Ymm);
-            let moved = Pattern::new(|at| homes[usize::from(at / 8)].map(|home| (0, home * 8 + at % 8)));
+            let moved = Pattern::new(|at| homes.get(usize::from(at / 8))?.map(|home| (0, home * 8 + at % 8)));
             return Some(self.permute_one(moved, gathered, Size::Ymm));
         }
-        let homes = pattern.common::<2>(|_, byte| byte / 16)?.map(|home| home.unwrap_or(0));
+        let homes = pattern.common::<2>(16, |_, byte| byte / 16)?.map(|home| home.unwrap_or(0));
         let parts = [0, 1].map(|half| {
             let home = homes[usize::from(half)];
             self.permute(
@@ -244,7 +308,7 @@ impl Selector<'_> {
             )
         });
         Some(self.permute(
-            Pattern::new(|at| Some((at / 16, homes[usize::from(at / 16)] * 16 + at % 16))),
+            Pattern::new(|at| Some((at / 16, homes.get(usize::from(at / 16))? * 16 + at % 16))),
             parts,
             Size::Ymm,
         ))

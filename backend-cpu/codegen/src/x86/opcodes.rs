@@ -316,6 +316,7 @@ pub const NEG: General = [Neg_rm32, Neg_rm64];
 pub const TEST: General = [Test_rm32_r32, Test_rm64_r64];
 pub const TEST_IMMEDIATE: General = [Test_rm32_imm32, Test_rm64_imm32];
 pub const ANDN: General = [VEX_Andn_r32_r32_rm32, VEX_Andn_r64_r64_rm64];
+pub const BLSR: General = [VEX_Blsr_r32_rm32, VEX_Blsr_r64_rm64];
 pub const SHL: General = [Shl_rm32_imm8, Shl_rm64_imm8];
 pub const SHR: General = [Shr_rm32_imm8, Shr_rm64_imm8];
 pub const SAR: General = [Sar_rm32_imm8, Sar_rm64_imm8];

@@ -1,27 +1,29 @@
-//! Instruction selection: the walk over the function, operands, memory and calls.
+//! Instruction selection: the walk over the function, and operands.
 //!
 //! The walk goes backwards, so an instruction is selected only if a later one asked for its register. One that all of
 //! its users fold into themselves is never asked for.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use iced_x86::{Code, OpKind};
 use oxcl_ir::loops::Loops;
-use oxcl_ir::{AtomicOp, BinaryOp, Block, Cast, Function, Inst, Op, Scalar, Terminator, Type, Value};
-use regalloc2::{PReg, VReg};
+use oxcl_ir::{BinaryOp, Block, Cast, Function, Op, Scalar, Terminator, Type, Value};
+use regalloc2::{RegClass, VReg};
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 
 use super::machine::{
-    ARGUMENTS, Arg, Base, InnerLoop, Instruction, Kind, MachineBlock, Meaning, Program, RAX, Size, VECTOR,
+    ARGUMENTS, Arg, Base, InnerLoop, Instruction, Kind, MachineBlock, Meaning, Program, Size, VECTOR,
 };
-use super::opcodes::{self, Packed};
+use super::masks::is_progression;
+use super::opcodes::Packed;
 use crate::constant_bytes;
-use crate::legalize::shuffled_bytes;
+use crate::legalize::{Legal, UNDEFINED, shuffled_bytes};
 
 #[derive(Clone, Copy)]
 pub struct Facts {
     pub block: Block,
     pub uses: u32,
+    /// Whether the value lives in a mask register.
+    pub in_mask: bool,
     /// Equal for the instructions of a block with no effect between them.
     epoch: u32,
     register: Option<VReg>,
@@ -32,9 +34,11 @@ pub struct Facts {
 pub struct Selector<'a> {
     pub function: &'a Function,
     loops: &'a Loops,
+    /// Whether AVX-512 may be used.
+    pub evex: bool,
     pub facts: SecondaryMap<Value, Facts>,
     program: Program,
-    constants: FxHashMap<([u8; 32], bool), VReg>,
+    constants: FxHashMap<([u8; 64], RegClass), VReg>,
     pub block: Block,
     epoch: u32,
     /// The instructions for the current IR instruction.
@@ -43,6 +47,7 @@ pub struct Selector<'a> {
 
 pub fn size_of(ty: Type) -> Size {
     match ty.scalar {
+        _ if ty.bytes() > 32 => Size::Zmm,
         _ if ty.bytes() > 16 => Size::Ymm,
         _ if ty.is_vector() || ty.scalar.is_float() => Size::Xmm,
         Scalar::I64 => Size::Qword,
@@ -50,11 +55,12 @@ pub fn size_of(ty: Type) -> Size {
     }
 }
 
-pub fn select(function: &Function, loops: &Loops, inner_loops: Vec<InnerLoop>) -> Program {
-    let unknown = Facts { block: Function::ENTRY, uses: 0, epoch: 0, register: None, asked_in: None };
+pub fn select(Legal { function, masks }: &Legal, loops: &Loops, inner_loops: Vec<InnerLoop>, evex: bool) -> Program {
+    let unknown = Facts { block: Function::ENTRY, uses: 0, in_mask: false, epoch: 0, register: None, asked_in: None };
     let mut selector = Selector {
         function,
         loops,
+        evex,
         facts: SecondaryMap::with_default(unknown),
         program: Program::default(),
         constants: FxHashMap::default(),
@@ -62,18 +68,18 @@ pub fn select(function: &Function, loops: &Loops, inner_loops: Vec<InnerLoop>) -
         epoch: 0,
         pending: Vec::new(),
     };
-    let last_epochs = selector.survey();
+    let last_epochs = selector.survey(masks);
     let blocks = loops.order.iter().zip(last_epochs).rev();
     let mut blocks: Vec<_> = blocks.map(|(&block, epoch)| selector.select_block(block, epoch)).collect();
     blocks.reverse();
     let scratch_bytes = function.slots.values().map(|slot| slot.bytes as u32).sum();
-    Program { blocks, inner_loops, scratch_bytes, ..selector.program }
+    Program { blocks, inner_loops, scratch_bytes, evex, ..selector.program }
 }
 
 impl<'a> Selector<'a> {
     /// Fills in the facts, and gives the epoch of each block's end.
-    fn survey(&mut self) -> Vec<u32> {
-        let (function, mut epoch) = (self.function, 0);
+    fn survey(&mut self, masks: &EntitySet<Value>) -> Vec<u32> {
+        let (function, loops, mut epoch) = (self.function, self.loops, 0);
         self.facts.resize(function.values.len());
         let survey_block = |&block: &Block| {
             let data = &function[block];
@@ -81,13 +87,14 @@ impl<'a> Selector<'a> {
             for &value in data.params.iter().chain(&data.insts) {
                 (self.facts[value].block, self.facts[value].epoch) = (block, epoch);
                 epoch += u32::from(function[value].op.has_effect());
-                self.program.uses_ymm |= function.ty(value).bytes() > 16;
+                self.facts[value].in_mask = self.belongs_in_mask(&function[value], masks.contains(value));
+                self.program.widest = self.program.widest.max(size_of(function.ty(value)));
                 function[value].args.iter().for_each(|&arg| self.facts[arg].uses += 1);
             }
             data.terminator.values().for_each(|value| self.facts[value].uses += 1);
             epoch
         };
-        self.loops.order.iter().map(survey_block).collect()
+        loops.order.iter().map(survey_block).collect()
     }
 
     fn select_block(&mut self, block: Block, last_epoch: u32) -> MachineBlock {
@@ -96,7 +103,9 @@ impl<'a> Selector<'a> {
         let mut passed = Vec::new();
         let kind = match &data.terminator {
             Terminator::Jump(edge) => {
-                passed.extend(edge.args.iter().map(|&arg| self.register(arg)));
+                for (&arg, &param) in edge.args.iter().zip(&self.function[edge.to].params) {
+                    passed.push(if self.facts[param].in_mask { self.mask_register(arg) } else { self.register(arg) });
+                }
                 Kind::Jump
             }
             Terminator::Branch(condition, _) => Kind::Branch(self.test(*condition)),
@@ -114,7 +123,7 @@ impl<'a> Selector<'a> {
                 instructions.extend(self.pending.drain(..).rev());
             }
         }
-        let mut params: Vec<_> = data.params.iter().map(|&param| self.register(param)).collect();
+        let mut params: Vec<_> = data.params.iter().map(|&param| self.home(param)).collect();
         if block == Function::ENTRY {
             let args = params.drain(..).zip(ARGUMENTS).map(|(param, fixed)| Arg::FixedDef(param, fixed)).collect();
             instructions.push(Instruction { kind: Kind::Entry, args });
@@ -128,12 +137,13 @@ impl<'a> Selector<'a> {
         let inst = &self.function[value];
         let is_general = |value| size_of(self.function.ty(value)).class() != VECTOR;
         Some(match &inst.op {
+            _ if self.facts[value].in_mask => self.mask_instruction(inst),
             Op::Load(_) => self.load(inst),
             Op::Store(_) => {
                 self.store(inst);
                 return None;
             }
-            Op::Gather(_, spread) => self.gather(inst, spread.scale),
+            Op::Gather(_, spread) | Op::Scatter(_, spread) => return self.spread(inst, spread.scale),
             Op::Atomic(op, _) => self.atomic(*op, inst),
             Op::Fence => {
                 // Any locked instruction orders memory, and sooner than `mfence`.
@@ -144,7 +154,7 @@ impl<'a> Selector<'a> {
             Op::CallHost => return self.call(inst),
             Op::Shuffle(picks) => self.shuffle(shuffled_bytes(self.function, value, picks), inst),
             _ if is_general(value) => self.general(value),
-            _ => self.vector(inst),
+            _ => self.vector(value),
         })
     }
 
@@ -190,20 +200,25 @@ impl<'a> Selector<'a> {
             Op::Cast(Cast::Narrow) => true,
             Op::Shuffle(picks) => {
                 let available = self.function.ty(first).lanes;
-                picks.iter().zip(0..).all(|(&pick, lane)| pick == u16::MAX || pick == lane && lane < available)
+                is_progression(picks, 0, 1) && picks.iter().all(|&pick| pick == UNDEFINED || pick < available)
             }
             _ => false,
         };
         is_alias.then_some(first)
     }
 
-    fn original(&self, value: Value) -> Value {
+    pub fn original(&self, value: Value) -> Value {
         std::iter::successors(Some(value), |&value| self.alias(value)).last().unwrap_or(value)
     }
 
     pub fn register(&mut self, value: Value) -> VReg {
         let value = self.original(value);
-        let size = size_of(self.function.ty(value));
+        if self.facts[value].in_mask { self.mask_as_lanes(value) } else { self.home(value) }
+    }
+
+    /// Asks for the register in which the value is defined.
+    pub fn home(&mut self, value: Value) -> VReg {
+        let size = if self.facts[value].in_mask { Size::Mask } else { size_of(self.function.ty(value)) };
         let register = match self.facts[value].register {
             Some(register) => register,
             None if self.function[value].op.is_const() => self.constant_value(value, size),
@@ -220,16 +235,16 @@ impl<'a> Selector<'a> {
         }
     }
 
-    pub fn constant(&mut self, bytes: [u8; 32], size: Size) -> VReg {
+    pub fn constant(&mut self, bytes: [u8; 64], size: Size) -> VReg {
         let program = &mut self.program;
-        let register = *self.constants.entry((bytes, size.class() == VECTOR)).or_insert_with(|| {
+        let register = *self.constants.entry((bytes, size.class())).or_insert_with(|| {
             let register = program.add_register(size.class());
             program.registers[register.vreg()] = Meaning::Constant(program.pool.len() as u32, size);
             program.pool.push(bytes);
             register
         });
-        if let (Meaning::Constant(_, read), Size::Ymm) = (&mut program.registers[register.vreg()], size) {
-            (*read, program.uses_ymm) = (size, true);
+        if let (Meaning::Constant(_, read), VECTOR) = (&mut program.registers[register.vreg()], size.class()) {
+            (*read, program.widest) = (size.max(*read), size.max(program.widest));
         }
         register
     }
@@ -306,120 +321,9 @@ impl<'a> Selector<'a> {
         let (plain, ones) = self.nearby(value, BinaryOp::Xor)?;
         (self.function.as_signed(ones) == Some(-1)).then_some(plain)
     }
-
-    fn load(&mut self, inst: &Inst) -> VReg {
-        let (size, memory) = (size_of(inst.ty), Arg::Memory(self.address(inst.args[0], 0)));
-        if let Some(&mask) = inst.args.get(1) {
-            let mask = self.in_register(mask, size);
-            return self.sized(by_lane(opcodes::MASKED_LOAD, inst.ty), size, &[mask, memory]);
-        }
-        let code = match (size.class() == VECTOR, inst.ty.bytes()) {
-            (false, 1) => Code::Movzx_r32_rm8,
-            (false, 2) => Code::Movzx_r32_rm16,
-            (false, _) => size.choose(opcodes::MOV),
-            (true, 2) => Code::VEX_Vpbroadcastw_xmm_xmmm16,
-            (true, 4) => Code::VEX_Vmovss_xmm_m32,
-            (true, 8) => Code::VEX_Vmovsd_xmm_m64,
-            (true, _) => size.choose(opcodes::LOAD),
-        };
-        self.compute(code, size, &[memory])
-    }
-
-    fn store(&mut self, inst: &Inst) {
-        let (stored, memory) = (inst.args[1], Arg::Memory(self.address(inst.args[0], 0)));
-        let ty = self.function.ty(stored);
-        let size = size_of(ty);
-        if let Some(&mask) = inst.args.get(2) {
-            let args = [memory, self.in_register(mask, size), self.in_register(stored, size)];
-            return self.push(size.choose(by_lane(opcodes::MASKED_STORE, ty)), &args);
-        }
-        let (mut source, mut offset) = (stored, 0);
-        let whole = &self.function[self.original(stored)];
-        if let Op::Extract(lane) = whole.op {
-            (source, offset) = (whole.args[0], u32::from(lane) * whole.ty.bytes());
-        } else if matches!(&whole.op, Op::Shuffle(picks) if is_upper_half(self.function, whole, picks))
-            && ty.bytes() == 16
-        {
-            (source, offset) = (whole.args[0], 16);
-        }
-        let in_vector = size_of(self.function.ty(source)).class() == VECTOR;
-        let (code, size, lane) = match (in_vector, ty.bytes(), offset) {
-            (false, 1, _) => (Code::Mov_rm8_r8, Size::Byte, None),
-            (false, 2, _) => (Code::Mov_rm16_r16, Size::Word, None),
-            (false, ..) => (size.choose([Code::Mov_rm32_r32, Code::Mov_rm64_r64]), size, None),
-            (true, 1, _) => (Code::VEX_Vpextrb_r32m8_xmm_imm8, Size::Xmm, Some(offset)),
-            (true, 2, _) => (Code::VEX_Vpextrw_r32m16_xmm_imm8, Size::Xmm, Some(offset / 2)),
-            (true, 4, 0) => (Code::VEX_Vmovss_m32_xmm, Size::Xmm, None),
-            (true, 4, _) => (Code::VEX_Vextractps_rm32_xmm_imm8, Size::Xmm, Some(offset / 4)),
-            (true, 8, 0) => (Code::VEX_Vmovsd_m64_xmm, Size::Xmm, None),
-            (true, 8, _) => (Code::VEX_Vmovhps_m64_xmm, Size::Xmm, None),
-            (true, _, 0) => (size.choose(opcodes::STORE), size, None),
-            (true, ..) => (Code::VEX_Vextractf128_xmmm128_ymm_imm8, Size::Ymm, Some(1)),
-        };
-        let args: SmallVec<[Arg; 3]> =
-            [memory, self.in_register(source, size)].into_iter().chain(lane.map(Arg::byte)).collect();
-        self.push(code, &args);
-    }
-
-    fn gather(&mut self, inst: &Inst, scale: u8) -> VReg {
-        let (size, index_type) = (size_of(inst.ty), self.function.ty(inst.args[1]));
-        let mut address = self.base_address(inst.args[0]);
-        (address.index, address.scale) = (Some((self.register(inst.args[1]), size_of(index_type))), scale);
-        let codes = opcodes::GATHER[(inst.ty.scalar.bits() / 64 + index_type.scalar.bits() / 64) as usize];
-        let (result, spent_mask) = (self.temporary(size), self.temporary(size));
-        let mask = Arg::Any(self.register(inst.args[2]), size);
-        let args = [Arg::EarlyDef(result, size), Arg::Memory(address), Arg::EarlyDef(spent_mask, size), mask];
-        self.push_kind(Kind::Gather(size.choose(codes)), &args);
-        result
-    }
-
-    fn atomic(&mut self, op: AtomicOp, inst: &Inst) -> VReg {
-        let (memory, last) = (Arg::Memory(self.address(inst.args[0], 0)), inst.args[inst.args.len() - 1]);
-        if op == AtomicOp::Load {
-            return self.sized(opcodes::MOV, size_of(inst.ty), &[memory]);
-        }
-        let size = size_of(self.function.ty(last));
-        let (old, mut operand) = (self.temporary(size), self.register(last));
-        if op == AtomicOp::CompareExchange {
-            let expected = Arg::FixedUse(self.register(inst.args[1]), RAX);
-            let args = [memory, Arg::Use(operand, size), expected, Arg::FixedDef(old, RAX)];
-            self.push_kind(Kind::Locked(size.choose(opcodes::CMPXCHG)), &args);
-            return old;
-        }
-        if op == AtomicOp::Sub {
-            operand = self.update(size.choose(opcodes::NEG), size, operand, &[]);
-        }
-        let codes = if matches!(op, AtomicOp::Add | AtomicOp::Sub) { opcodes::XADD } else { opcodes::XCHG };
-        self.push_kind(Kind::Locked(size.choose(codes)), &[memory, Arg::Tied(old, operand, size)]);
-        old
-    }
-
-    fn call(&mut self, inst: &Inst) -> Option<VReg> {
-        let mut args = vec![self.in_register(inst.args[0], Size::Qword)];
-        let (mut generals, mut floats) = (ARGUMENTS.into_iter(), (0..8).map(|number| PReg::new(number, VECTOR)));
-        for &arg in &inst.args[1..] {
-            let register = self.register(arg);
-            let fixed = if register.class() == VECTOR { floats.next() } else { generals.next() };
-            args.extend(fixed.map(|fixed| Arg::FixedUse(register, fixed)));
-        }
-        let result = (inst.ty != Type::VOID).then(|| self.temporary(size_of(inst.ty)));
-        args.extend(result.map(|result| Arg::FixedDef(result, PReg::new(0, result.class()))));
-        self.push_kind(Kind::Call, &args);
-        match result {
-            Some(truth) if inst.ty == Type::BOOL => {
-                Some(self.compute(Code::Movzx_r32_rm8, Size::Dword, &[Arg::Any(truth, Size::Byte)]))
-            }
-            _ => result,
-        }
-    }
 }
 
 /// The choice for the type's lanes among those for 32 and for 64 bits.
 pub fn by_lane<T: Copy>(choices: [T; 2], ty: Type) -> T {
     choices[usize::from(ty.scalar.bits() == 64)]
-}
-
-fn is_upper_half(function: &Function, shuffle: &Inst, picks: &[u16]) -> bool {
-    let whole = function.ty(shuffle.args[0]);
-    whole.bytes() == 32 && picks.iter().copied().eq(whole.lanes / 2..whole.lanes)
 }

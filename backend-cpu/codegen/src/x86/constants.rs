@@ -9,11 +9,9 @@ use iced_x86::{Code, OpKind};
 use regalloc2::VReg;
 use rustc_hash::FxHashMap;
 
-use super::machine::{Arg, Base, GENERAL, InnerLoop, Instruction, Kind, MachineBlock, Meaning, Program, Size};
+use super::machine::{Arg, Base, GENERAL, InnerLoop, Instruction, Kind, MASK, MachineBlock, Meaning, Program, Size};
 use super::opcodes;
 
-/// How many registers of each class a loop may fill, one being left for the allocator's copies.
-const BUDGET: [i32; 2] = [13, 15];
 /// For how many instructions a constant's register serves further uses: enough for the pieces of one operation.
 const REUSE_DISTANCE: usize = 4;
 
@@ -54,8 +52,9 @@ fn make(program: &mut Program, constant: VReg) -> Option<(VReg, Instruction)> {
             plain(Code::Mov_r32_imm32, Size::Dword, Arg::Immediate(OpKind::Immediate32, number))
         }
         GENERAL => plain(Code::Mov_r64_imm64, size, Arg::Immediate(OpKind::Immediate64, number)),
-        _ if bytes == [0; 32] => Instruction::new(Kind::Idiom(opcodes::PXOR[0]), &[Arg::Def(register, Size::Xmm)]),
-        _ if bytes == [0xff; 32] => {
+        MASK => plain(Code::VEX_Kmovw_kr_km16, size, Arg::Memory(Base::Pool(entry).into())),
+        _ if bytes == [0; 64] => Instruction::new(Kind::Idiom(opcodes::PXOR[0]), &[Arg::Def(register, Size::Xmm)]),
+        _ if bytes == [0xff; 64] && !program.evex => {
             Instruction::new(Kind::Idiom(size.choose(opcodes::PCMPEQ[0])), &[Arg::Def(register, size)])
         }
         _ => plain(size.choose(opcodes::LOAD), size, Arg::Memory(Base::Pool(entry).into())),
@@ -120,9 +119,11 @@ fn hoist(program: &mut Program, blocks: &mut [MachineBlock], inner: InnerLoop) {
     let mut candidates: Vec<_> = gains.into_iter().collect();
     candidates.sort_by_key(|&(constant, gain)| (std::cmp::Reverse(gain), constant));
     let (mut busy, mut homes, mut made) = (pressure(program, &mut hot), FxHashMap::default(), Vec::new());
+    // One register of each class is left for the allocator's copies.
+    let budget = [13, if program.evex { 31 } else { 15 }, 6];
     for (constant, _) in candidates {
         let class = constant.class() as usize;
-        if busy[class] < BUDGET[class]
+        if busy[class] < budget[class]
             && let Some((home, instruction)) = make(program, constant)
         {
             busy[class] += 1;
@@ -138,7 +139,7 @@ fn hoist(program: &mut Program, blocks: &mut [MachineBlock], inner: InnerLoop) {
 }
 
 /// The most registers of each class that the loop's blocks keep busy at once, taken as one straight run.
-fn pressure(program: &Program, blocks: &mut [&mut MachineBlock]) -> [i32; 2] {
+fn pressure(program: &Program, blocks: &mut [&mut MachineBlock]) -> [i32; 3] {
     let mut lives = FxHashMap::<VReg, Range<usize>>::default();
     let mut start = 0;
     for block in blocks {
@@ -155,12 +156,12 @@ fn pressure(program: &Program, blocks: &mut [&mut MachineBlock]) -> [i32; 2] {
         });
         start += block.instructions.len();
     }
-    let mut changes = vec![[0; 2]; start + 1];
+    let mut changes = vec![[0; 3]; start + 1];
     for (register, life) in lives {
         changes[life.start][register.class() as usize] += 1;
         changes[life.end.min(start)][register.class() as usize] -= 1;
     }
-    [0, 1].map(|class| {
+    [0, 1, 2].map(|class| {
         let counts = changes.iter().scan(0, |live, change| {
             *live += change[class];
             Some(*live)

@@ -4,6 +4,7 @@ use iced_x86::Code;
 use oxcl_ir::{BinaryOp, Cast, Condition, Inst, Op, Scalar, Type, UnaryOp, Value};
 use regalloc2::VReg;
 
+use super::evex;
 use super::machine::{Arg, Size, VECTOR};
 use super::opcodes::{self, Float, Packed};
 use super::select::{Selector, by_lane, size_of};
@@ -20,7 +21,8 @@ fn bytes_read(ty: Type) -> u32 {
 }
 
 impl Selector<'_> {
-    pub fn vector(&mut self, inst: &Inst) -> VReg {
+    pub fn vector(&mut self, value: Value) -> VReg {
+        let inst = &self.function[value];
         let (ty, size) = (inst.ty, size_of(inst.ty));
         match (&inst.op, &inst.args[..]) {
             (Op::Unary(op), &[a]) => self.vector_unary(*op, a),
@@ -36,15 +38,20 @@ impl Selector<'_> {
                 let args = self.pair(a, b, op.is_commutative());
                 self.compute(float_code(codes, ty), size, &args)
             }
+            (Op::Binary(op @ (BinaryOp::And | BinaryOp::Or | BinaryOp::Xor)), &[a, b]) => self.logic(value, *op, a, b),
             (Op::Binary(op), &[a, b]) => self.packed_binary(*op, a, b),
             (Op::Fma, &[a, b, c]) => self.fused(a, b, c),
             (Op::Compare(condition), _) if condition.is_float() => self.float_compare(inst),
             (Op::Compare(Condition::Eq), &[a, b]) => self.packed(by_lane(opcodes::PCMPEQ, ty), a, b, true),
             (Op::Compare(_), &[a, b]) => self.packed(by_lane(opcodes::PCMPGT, ty), b, a, false),
             (Op::Select, &[condition, then, otherwise]) => {
-                let mask = Arg::Use(self.mask(condition, ty), size);
+                let mask = self.mask(condition, ty);
+                let (code, mask) = match self.evex {
+                    true => (size.among(by_lane(evex::BLENDM, ty)), Arg::Governing(mask)),
+                    false => (size.choose(by_lane(opcodes::BLENDV, ty)), Arg::Use(mask, size)),
+                };
                 let args = [self.in_register(otherwise, size), self.anywhere(then, size, size.bytes()), mask];
-                self.sized(by_lane(opcodes::BLENDV, ty), size, &args)
+                self.compute(code, size, &args)
             }
             (Op::Cast(cast), &[a]) if ty.is_vector() => self.packed_cast(*cast, a, ty),
             (Op::Cast(_), &[a]) => self.cast_to_float(a, ty),
@@ -66,14 +73,14 @@ impl Selector<'_> {
     }
 
     /// Two operands, of which the second may be memory.
-    fn pair(&mut self, a: Value, b: Value, commutes: bool) -> [Arg; 2] {
+    pub fn pair(&mut self, a: Value, b: Value, commutes: bool) -> [Arg; 2] {
         let (size, bytes) = (size_of(self.function.ty(a)), bytes_read(self.function.ty(a)));
         let (a, b) =
             if commutes && self.suits_memory(a, bytes) > self.suits_memory(b, bytes) { (b, a) } else { (a, b) };
         [self.in_register(a, size), self.anywhere(b, size, bytes)]
     }
 
-    fn packed(&mut self, codes: Packed, a: Value, b: Value, commutes: bool) -> VReg {
+    pub fn packed(&mut self, codes: Packed, a: Value, b: Value, commutes: bool) -> VReg {
         let args = self.pair(a, b, commutes);
         self.sized(codes, size_of(self.function.ty(a)), &args)
     }
@@ -102,9 +109,13 @@ impl Selector<'_> {
                 let (a, bits) = (self.register(a), self.repeated(bits, ty.scalar, size));
                 return self.combine(codes, size, a, bits);
             }
-            UnaryOp::Abs => {
+            UnaryOp::Abs | UnaryOp::Clz => {
+                let code = match op {
+                    UnaryOp::Clz => size.among(by_lane(evex::PLZCNT, ty)),
+                    _ => by_lane([size.choose(opcodes::PABSD), size.among(evex::PABSQ)], ty),
+                };
                 let a = self.anywhere(a, size, size.bytes());
-                return self.sized(opcodes::PABSD, size, &[a]);
+                return self.compute(code, size, &[a]);
             }
             UnaryOp::Sqrt => (opcodes::SQRT, None),
             UnaryOp::Rint => (opcodes::ROUND, Some(0)),
@@ -127,36 +138,31 @@ impl Selector<'_> {
     fn packed_binary(&mut self, op: BinaryOp, a: Value, b: Value) -> VReg {
         use BinaryOp::*;
         let ty = self.function.ty(a);
-        let codes = match op {
-            Add => by_lane(opcodes::PADD, ty),
-            Sub => by_lane(opcodes::PSUB, ty),
+        let size = size_of(ty);
+        let either = |word: Packed, long: evex::Sized| by_lane([size.choose(word), size.among(long)], ty);
+        let both = |codes| size.choose(by_lane(codes, ty));
+        let (code, with_count) = match op {
+            Add => (both(opcodes::PADD), None),
+            Sub => (both(opcodes::PSUB), None),
             Mul if ty.scalar == Scalar::I64 => return self.long_products(a, b),
-            Mul => opcodes::PMULLD,
+            Mul => (size.choose(opcodes::PMULLD), None),
             SMulHi => return self.high_products(opcodes::PMULDQ, a, b),
             UMulHi => return self.high_products(opcodes::PMULUDQ, a, b),
-            And => match self.and_not(a, b) {
-                Some((inverted, plain)) => return self.packed(opcodes::PANDN, inverted, plain, false),
-                None => opcodes::PAND,
-            },
-            Or => opcodes::POR,
-            Xor => opcodes::PXOR,
-            Shl | LShr | AShr => {
-                let (constant, variable) = match op {
-                    Shl => (by_lane(opcodes::PSLL, ty), by_lane(opcodes::PSLLV, ty)),
-                    LShr => (by_lane(opcodes::PSRL, ty), by_lane(opcodes::PSRLV, ty)),
-                    _ => (opcodes::PSRAD, opcodes::PSRAVD),
-                };
-                let Some(count) = self.function.as_const(b) else { return self.packed(variable, a, b, false) };
-                let a = self.register(a);
-                return self.shifted(constant, size_of(ty), a, count as u8);
-            }
-            SMin => opcodes::PMINSD,
-            SMax => opcodes::PMAXSD,
-            UMin => opcodes::PMINUD,
-            UMax => opcodes::PMAXUD,
+            Shl => (both(opcodes::PSLLV), Some(both(opcodes::PSLL))),
+            LShr => (both(opcodes::PSRLV), Some(both(opcodes::PSRL))),
+            AShr => (either(opcodes::PSRAVD, evex::PSRAVQ), Some(either(opcodes::PSRAD, evex::PSRAQ))),
+            Rotl => (size.among(by_lane(evex::PROLV, ty)), Some(size.among(by_lane(evex::PROL, ty)))),
+            SMin => (either(opcodes::PMINSD, evex::PMINSQ), None),
+            SMax => (either(opcodes::PMAXSD, evex::PMAXSQ), None),
+            UMin => (either(opcodes::PMINUD, evex::PMINUQ), None),
+            UMax => (either(opcodes::PMAXUD, evex::PMAXUQ), None),
             _ => unreachable!("a vector {op} is not legal"),
         };
-        self.packed(codes, a, b, op.is_commutative())
+        let (code, args) = match with_count.zip(self.function.as_const(b)) {
+            Some((code, count)) => (code, [self.in_register(a, size), Arg::byte(count as u8)]),
+            None => (code, self.pair(a, b, op.is_commutative())),
+        };
+        self.compute(code, size, &args)
     }
 
     fn shifted(&mut self, codes: Packed, size: Size, a: VReg, count: u8) -> VReg {
@@ -200,7 +206,7 @@ impl Selector<'_> {
         let factors = [[a, b].map(|value| self.register(value)), [a, b].map(|value| self.odd_words(value))];
         let [even, odd] = factors.map(|[a, b]| self.combine(multiply, size, a, b));
         let even = self.shifted(opcodes::PSRL[1], size, even, 32);
-        self.sized(opcodes::BLENDPS, size, &[Arg::Use(even, size), Arg::Use(odd, size), Arg::byte(0b1010_1010)])
+        self.blend_words(size, [Arg::Use(even, size), Arg::Use(odd, size)], 0xaaaa)
     }
 
     /// Chooses the form that overwrites a dying operand and reads from memory what is there anyway.
@@ -226,28 +232,41 @@ impl Selector<'_> {
     }
 
     pub fn float_compare(&mut self, inst: &Inst) -> VReg {
-        let (a, b) = (inst.args[0], inst.args[1]);
-        let ty = self.function.ty(a);
-        // The quiet predicates, and the same for swapped operands.
+        let ty = self.function.ty(inst.args[0]);
+        // These do not signal on a NaN.
         let predicates: [u8; 2] = match inst.op {
             Op::Compare(Condition::FEq) => [0x00, 0x00],
             Op::Compare(Condition::FNe) => [0x04, 0x04],
             Op::Compare(Condition::FLt) => [0x11, 0x1e],
             _ => [0x12, 0x1d],
         };
-        let swap = self.suits_memory(a, bytes_read(ty)) > self.suits_memory(b, bytes_read(ty));
+        let (code, result) = match (self.evex, ty.is_vector()) {
+            (true, true) => (size_of(ty).among(by_lane(evex::FCMP, ty)), Size::Mask),
+            (true, false) => (by_lane(evex::SCALAR_FCMP, ty), Size::Mask),
+            _ => (float_code(opcodes::FCMP, ty), size_of(ty)),
+        };
+        self.compare_lanes(code, result, inst, predicates)
+    }
+
+    /// The second predicate is for swapped operands.
+    pub fn compare_lanes(&mut self, code: Code, result: Size, inst: &Inst, predicates: [u8; 2]) -> VReg {
+        let (a, b, bytes) = (inst.args[0], inst.args[1], bytes_read(self.function.ty(inst.args[0])));
+        let swap = self.suits_memory(a, bytes) > self.suits_memory(b, bytes);
         let [a, b] = if swap { self.pair(b, a, false) } else { self.pair(a, b, false) };
-        self.compute(float_code(opcodes::FCMP, ty), size_of(ty), &[a, b, Arg::byte(predicates[usize::from(swap)])])
+        self.compute(code, result, &[a, b, Arg::byte(predicates[usize::from(swap)])])
     }
 
     /// The condition as a mask for lanes of `ty`.
     fn mask(&mut self, condition: Value, ty: Type) -> VReg {
         let inst = &self.function[condition];
         if ty.is_vector() {
-            return self.register(condition);
+            return if self.evex { self.mask_register(condition) } else { self.register(condition) };
         }
         if matches!(inst.op, Op::Compare(_)) && self.function.ty(inst.args[0]) == ty {
             return self.float_compare(inst);
+        }
+        if self.evex {
+            return self.mask_from_bits(condition);
         }
         let truth = self.register(condition);
         let ones = self.update(Code::Neg_rm64, Size::Qword, truth, &[]);
@@ -256,25 +275,30 @@ impl Selector<'_> {
 
     fn packed_cast(&mut self, cast: Cast, a: Value, to: Type) -> VReg {
         let from = self.function.ty(a);
-        let codes = match (cast, from.scalar, to.scalar) {
-            (Cast::Zext | Cast::Sext, ..) => {
-                opcodes::EXTEND[usize::from(cast == Cast::Sext)][from.scalar.bytes().ilog2() as usize]
-            }
-            (_, Scalar::I32, Scalar::F32) => opcodes::CVTDQ2PS,
-            (_, Scalar::I32, _) => opcodes::CVTDQ2PD,
-            (_, Scalar::F32, Scalar::I32) => opcodes::CVTTPS2DQ,
-            (_, Scalar::F32, Scalar::F64) => opcodes::CVTPS2PD,
-            (_, Scalar::F32, _) => {
-                let args = [self.in_register(a, size_of(from)), Arg::byte(0)];
-                return self.compute(size_of(from).choose(opcodes::CVTPS2PH), Size::Xmm, &args);
-            }
-            (_, Scalar::F64, Scalar::I32) => opcodes::CVTTPD2DQ,
-            (_, Scalar::F64, _) => opcodes::CVTPD2PS,
-            _ => opcodes::CVTPH2PS,
-        };
         let wider = if from.bytes() > to.bytes() { from } else { to };
-        let a = self.anywhere(a, size_of(from), size_of(wider).bytes() * from.bytes() / wider.bytes());
-        self.compute(size_of(wider).choose(codes), size_of(to), &[a])
+        let size = size_of(wider);
+        let code = match (cast, from.scalar, to.scalar) {
+            (Cast::Zext | Cast::Sext, ..) => {
+                size.choose(opcodes::EXTEND[usize::from(cast == Cast::Sext)][from.scalar.bytes().ilog2() as usize])
+            }
+            (Cast::UintToFloat, ..) => size.among(by_lane(by_lane(evex::UNSIGNED_TO_FLOAT, from), to)),
+            (_, Scalar::I64, _) => size.among(by_lane(evex::LONG_TO_FLOAT, to)),
+            (_, _, Scalar::I64) => size.among(by_lane(evex::FLOAT_TO_LONG, from)),
+            (_, Scalar::I32, _) => size.choose(by_lane([opcodes::CVTDQ2PS, opcodes::CVTDQ2PD], to)),
+            (_, _, Scalar::I32) => size.choose(by_lane([opcodes::CVTTPS2DQ, opcodes::CVTTPD2DQ], from)),
+            (_, Scalar::I16, _) => size.choose(opcodes::CVTPH2PS),
+            (_, _, Scalar::I16) => {
+                let args = [self.in_register(a, size), Arg::byte(0)];
+                return self.compute(size.choose(opcodes::CVTPS2PH), size_of(to), &args);
+            }
+            _ => size.choose(by_lane([opcodes::CVTPS2PD, opcodes::CVTPD2PS], from)),
+        };
+        // Some register must show the emitter how wide the instruction is.
+        let a = match size_of(to) < size {
+            true => self.in_register(a, size),
+            false => self.anywhere(a, size_of(from), size.bytes() * from.bytes() / wider.bytes()),
+        };
+        self.compute(code, size_of(to), &[a])
     }
 
     fn cast_to_float(&mut self, a: Value, to: Type) -> VReg {
@@ -300,6 +324,10 @@ impl Selector<'_> {
     fn insert(&mut self, vector: Value, lane: u16, scalar: Value) -> VReg {
         let ty = self.function.ty(scalar);
         let (vector, source) = (self.in_register(vector, Size::Xmm), self.anywhere(scalar, size_of(ty), ty.bytes()));
+        let source = match source {
+            Arg::Any(register, size) if ty.scalar == Scalar::F64 => Arg::Use(register, size),
+            _ => source,
+        };
         let (code, control) = match (ty.scalar, source, lane) {
             (Scalar::I8, ..) => (Code::VEX_Vpinsrb_xmm_xmm_r32m8_imm8, Some(lane)),
             (Scalar::I16, ..) => (Code::VEX_Vpinsrw_xmm_xmm_r32m16_imm8, Some(lane)),
@@ -308,7 +336,7 @@ impl Selector<'_> {
             (Scalar::F32, ..) => (Code::VEX_Vinsertps_xmm_xmm_xmmm32_imm8, Some(lane << 4)),
             (_, Arg::Memory(_), 0) => (Code::VEX_Vmovlps_xmm_xmm_m64, None),
             (_, Arg::Memory(_), _) => (Code::VEX_Vmovhps_xmm_xmm_m64, None),
-            (_, _, 0) => (Code::VEX_Vblendpd_xmm_xmm_xmmm128_imm8, Some(1)),
+            (_, _, 0) => (Code::VEX_Vmovsd_xmm_xmm_xmm, None),
             _ => (Code::VEX_Vunpcklpd_xmm_xmm_xmmm128, None),
         };
         let args: Vec<_> = [vector, source].into_iter().chain(control.map(Arg::byte)).collect();
