@@ -1,7 +1,7 @@
 //! Lane-wise arithmetic on one piece.
 
 use oxcl_ir::BinaryOp::{self, *};
-use oxcl_ir::{Args, Builder, Cast, Condition, Op, Scalar, UnaryOp, Value};
+use oxcl_ir::{Builder, Cast, Condition, Op, Scalar, UnaryOp, Value};
 
 use super::Output;
 use super::range::{signed_bits, unsigned_bits};
