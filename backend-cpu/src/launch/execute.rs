@@ -157,7 +157,8 @@ impl<'a> Running<'a> {
         let (contenders, tile) = (self.job.contenders, self.chunks.tile(number));
         let is_racing = contenders.len() > 1 && !self.laps.lock().race.is_hopeless();
         let Contender { routine, strip, .. } = &contenders[if is_racing { Laps::runner(number) } else { 0 }];
-        let started = is_racing.then(Instant::now);
+        let has_general = || routine.general.as_ref().is_some_and(|general| general.is_compiled());
+        let started = is_racing.then(|| (Instant::now(), has_general()));
         let along = usize::from(routine.plan.dimension);
         let (mut start, width) = (tile.start[along], strip.map_or(u64::MAX, u64::from));
         while start < tile.end[along] {
@@ -169,7 +170,8 @@ impl<'a> Running<'a> {
             }
             start = strip.end[along];
         }
-        if let Some(started) = started {
+        // A chunk that waited for the compiler says nothing of its code.
+        if let Some((started, _)) = started.filter(|&(_, had_general)| had_general == has_general()) {
             self.laps.lock().add(number, started.elapsed().as_nanos() as f32 / tile.volume() as f32);
         }
         Ok(())

@@ -62,8 +62,13 @@ impl Planner {
     }
 
     /// Runs rows of any length, and never gives up.
-    pub fn general(&self, dimension: u8) -> Plan {
+    fn general(&self, dimension: u8) -> Plan {
         Plan { lanes: self.register, dimension, masked: true, ..Plan::SCALAR }
+    }
+
+    /// For what `plan` leaves over, where it may leave anything.
+    pub fn for_remainders(&self, plan: Plan) -> Option<Plan> {
+        (!self.by_groups).then(|| self.general(plan.dimension))
     }
 
     /// With as many of `lanes` as the rows allow.

@@ -79,6 +79,22 @@ impl Source<'_> {
     }
 }
 
+/// Code that is compiled when it is first needed, for all plans of a body.
+pub(super) struct General {
+    plan: Plan,
+    routine: OnceLock<Result<Routine, LaunchError>>,
+}
+
+impl General {
+    pub fn new(plan: Plan) -> Arc<Self> {
+        Arc::new(Self { plan, routine: OnceLock::new() })
+    }
+
+    pub fn is_compiled(&self) -> bool {
+        self.routine.get().is_some()
+    }
+}
+
 pub(super) struct Routine {
     pub body: Arc<Body>,
     pub plan: Plan,
@@ -87,8 +103,8 @@ pub(super) struct Routine {
     step_bytes: u64,
     steps_interleave: bool,
     pub may_give_up: bool,
-    /// For the ends of rows and the steps that give up, if there can be any; it is compiled when there are.
-    general: Option<(Plan, OnceLock<Result<Box<Routine>, LaunchError>>)>,
+    /// For the ends of rows and the steps that give up, if there can be any.
+    pub general: Option<Arc<General>>,
 }
 
 impl Routine {
@@ -97,7 +113,7 @@ impl Routine {
         source: Source,
         body: Arc<Body>,
         plan: Plan,
-        general: Option<Plan>,
+        general: Option<Arc<General>>,
         generator: Generator,
         effort: Effort,
     ) -> Result<Self, LaunchError> {
@@ -107,7 +123,6 @@ impl Routine {
         let declined =
             |error| if generator == Generator::Cranelift { Err(error) } else { compile(Generator::Cranelift) };
         let (code, generator) = compile(generator).or_else(declined).map_err(|error| LaunchError(error.to_string()))?;
-        let general = general.map(|plan| (plan, OnceLock::new()));
         let routine = Self { body, plan, generator, code, step_bytes, steps_interleave, may_give_up, general };
         routine.publish(&source.kernel.name, &function, started.elapsed());
         Ok(routine)
@@ -158,7 +173,7 @@ impl Routine {
         tile: Tile,
     ) -> Result<u64, LaunchError> {
         let (along, lanes) = (usize::from(self.plan.dimension), u64::from(self.plan.lanes));
-        let Some((general_plan, general)) = &self.general else {
+        let Some(General { plan: general_plan, routine: general }) = self.general.as_deref() else {
             // SAFETY: as the caller promises.
             unsafe { self.call(launch, scratch, tile) };
             return Ok(0);
@@ -174,10 +189,8 @@ impl Routine {
             .filter(|rest| rest.volume() > 0)
             .peekable();
         if rest.peek().is_some() {
-            let compile = || {
-                Self::compile(source, self.body.clone(), *general_plan, None, self.generator, Effort::Full)
-                    .map(Box::new)
-            };
+            let compile =
+                || Self::compile(source, self.body.clone(), *general_plan, None, self.generator, Effort::Full);
             let general = general.get_or_init(|| source.compiling(compile)).as_ref().map_err(Clone::clone)?;
             let own = Scratch::new(0, general.step_bytes, 0)?;
             let run_rest = || {

@@ -15,7 +15,7 @@ use super::arguments::Arguments;
 use super::execute::Outcome;
 use super::plan::{Guess, Planner};
 use super::race::Race;
-use super::routine::{Routine, Source};
+use super::routine::{General, Routine, Source};
 use super::settings::{SETTINGS, Tuning};
 
 /// A challenger is compiled once the kernel has run this many times as long as all compiling for it took.
@@ -75,6 +75,10 @@ pub(super) struct Tuner {
     steady: Constants,
     /// How often arguments have changed under code that was made for them.
     restarts: u32,
+    /// The best code often gives up, so the next move should not wait its turn.
+    is_urgent: bool,
+    /// Whether enough steps have given up to matter.
+    has_given_up: bool,
     running: Duration,
     compiling: Duration,
 }
@@ -105,7 +109,8 @@ impl Tuner {
         if let (Err(reason), true) = (first, log::enabled(Level::Info)) {
             log::write(format_args!("{} is not vectorised: {reason}", source.kernel.name));
         }
-        let routine = compile(source, &known, &planner, generator, body, first.unwrap_or(Plan::SCALAR))?;
+        let plan = first.unwrap_or(Plan::SCALAR);
+        let routine = compile(source, generator, body, plan, planner.for_remainders(plan).map(General::new))?;
         let mut moves =
             vec![Move::Strips, Move::Unroll, Move::StopSpeculating, Move::Narrower, Move::Wider, Move::Specialise];
         // Where the estimates are close, the other path may gain most; where they are far apart, it only costs.
@@ -125,6 +130,8 @@ impl Tuner {
             moves,
             steady,
             restarts: 0,
+            is_urgent: false,
+            has_given_up: SETTINGS.tuning == Tuning::All,
             running: Duration::ZERO,
             compiling: started.elapsed(),
         })
@@ -142,7 +149,7 @@ impl Tuner {
         }
         let is_blind = SETTINGS.tuning == Tuning::All && !self.running.is_zero();
         while self.trial.is_none()
-            && (is_blind || self.running > RUN_PER_COMPILE * self.compiling)
+            && (std::mem::take(&mut self.is_urgent) || is_blind || self.running > RUN_PER_COMPILE * self.compiling)
             && let Some(made_by) = self.moves.pop()
         {
             let started = Instant::now();
@@ -189,7 +196,7 @@ impl Tuner {
             }
             Move::Wider if is_vectorised => self.planner.with_lanes(current, current.lanes * 2),
             Move::Narrower if is_vectorised => self.planner.with_lanes(current, current.lanes / 2),
-            Move::StopSpeculating if routine.may_give_up => Plan { speculate: false, ..current },
+            Move::StopSpeculating if routine.may_give_up && self.has_given_up => Plan { speculate: false, ..current },
             Move::Unroll if body.can_unroll() => Plan { unroll: !current.unroll, ..current },
             Move::Strips if !self.known.by_groups && self.known.dimensions > 1 => {
                 let strip = Some(u32::from(current.lanes).max(16));
@@ -200,17 +207,21 @@ impl Tuner {
         if plan == current && made_by != Move::Specialise {
             return Ok(None);
         }
-        let routine = compile(source, &self.known, &self.planner, self.generator, body, plan)?;
+        let shared = routine.general.clone().filter(|_| Arc::ptr_eq(&body, &routine.body));
+        let general = shared.or_else(|| self.planner.for_remainders(plan).map(General::new));
+        let routine = compile(source, self.generator, body, plan, general)?;
         Ok(Some(Contender { routine, strip: None, constants }))
     }
 
     /// `ran` are the launch's contenders, which another thread's launch may have outdated.
     pub fn record(&mut self, kernel: &str, ran: &[Contender], outcome: Outcome, items: u64, time: Duration) {
         self.running += time;
+        self.has_given_up |= outcome.given_up > items / 64;
         if outcome.given_up > items / 4
             && let Some(at) = self.moves.iter().position(|&later| later == Move::StopSpeculating)
         {
             self.moves[at..].rotate_left(1);
+            self.is_urgent = true;
         }
         let is_current =
             |trial: &&mut Trial| ran.get(1).is_some_and(|ran| Arc::ptr_eq(&ran.routine, &trial.challenger.routine));
@@ -255,13 +266,12 @@ fn specialised(source: Source, known: &Specialisation, constants: &[Constant]) -
 
 fn compile(
     source: Source,
-    known: &Specialisation,
-    planner: &Planner,
     generator: Generator,
     body: Arc<Body>,
     plan: Plan,
+    general: Option<Arc<General>>,
 ) -> Result<Arc<Routine>, LaunchError> {
-    let general = (!known.by_groups && plan.lanes > 1 && !plan.masked).then(|| planner.general(plan.dimension));
+    let general = general.filter(|_| plan.lanes > 1 && !plan.masked);
     Routine::compile(source, body, plan, general, generator, Effort::Full).map(Arc::new)
 }
 

@@ -14,6 +14,7 @@
     T length(V p) {                                                                                                    \
         T squares = dot(p, p), unit = 1;                                                                               \
         if ((squares < TINY) | (squares > GREATEST_OF(T))) {                                                           \
+            __oxcl_rare();                                                                                             \
             unit = squares < TINY ? 1 / SCALE : SCALE;                                                                 \
             p *= squares < TINY ? SCALE : 1 / SCALE;                                                                   \
             squares = dot(p, p);                                                                                       \
@@ -24,6 +25,7 @@
     V normalize(V p) {                                                                                                 \
         T squares = dot(p, p), unit = 1;                                                                               \
         if ((squares < TINY) | (squares > GREATEST_OF(T))) {                                                           \
+            __oxcl_rare();                                                                                             \
             V scaled = p * (squares < TINY ? SCALE : 1 / SCALE);                                                       \
             if (isinf(dot(scaled, scaled))) {                                                                          \
                 p = scaled = isinf(p) ? sign(p) : p * (T)0;                                                            \

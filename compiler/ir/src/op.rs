@@ -267,7 +267,10 @@ pub enum Op {
     Get(u32),
     /// `[value]`
     Set(u32),
-    /// Notes that this step of vectorised code has done nothing, and must run again in general code.
+    /// Says that its block, which is one side of a branch, seldom runs.
+    Rare,
+    /// `[]`, or `[bool]` for only if that holds: this step of vectorised code has done nothing, and must run again in
+    /// general code.
     GiveUp,
 }
 
@@ -288,7 +291,7 @@ impl Op {
         match self {
             Load(access) | Gather(access, _) => access.volatile,
             Store(_) | Scatter(..) | Atomic(..) | Fence | CallHost | Copy { .. } | Zero { .. } => true,
-            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Printf | Set(_) | GiveUp => true,
+            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Printf | Set(_) | Rare | GiveUp => true,
             _ => false,
         }
     }

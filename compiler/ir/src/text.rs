@@ -27,7 +27,7 @@ pub(crate) use print::InstText;
 use crate::{Op, Scalar, Type};
 
 /// The operations without immediates whose names no keyword gives.
-const PLAIN_OPS: [(&str, Op); 15] = [
+const PLAIN_OPS: [(&str, Op); 16] = [
     ("fma", Op::Fma),
     ("muladd", Op::MulAdd),
     ("select", Op::Select),
@@ -42,6 +42,7 @@ const PLAIN_OPS: [(&str, Op); 15] = [
     ("imageformat", Op::ImageFormat),
     ("hasfma", Op::HasFma),
     ("printf", Op::Printf),
+    ("rare", Op::Rare),
     ("giveup", Op::GiveUp),
 ];
 

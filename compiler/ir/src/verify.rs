@@ -180,7 +180,11 @@ fn is_well_typed(op: &Op, args: &[Type], ty: Type) -> bool {
         }
         (CallHost, &[PTR, ref rest @ ..]) => rest.len() <= 6 && !ty.is_vector() && !rest.iter().any(|a| a.is_vector()),
 
-        (Fence | Barrier(_) | GiveUp, []) | (Set(_), [_]) | (Copy { .. }, &[PTR, PTR]) | (Zero { .. }, &[PTR]) => void,
+        (Fence | Barrier(_) | Rare | GiveUp, [])
+        | (GiveUp, [Type::BOOL])
+        | (Set(_), [_])
+        | (Copy { .. }, &[PTR, PTR])
+        | (Zero { .. }, &[PTR]) => void,
         (SlotAddress(_) | VariableAddress(_), []) => ty == PTR,
         (Call(_), _) => true,
         (CallLanes(_), _) => {

@@ -113,6 +113,7 @@ impl Aliases {
             Op::Load(_) | Op::Gather(..) if access.stored.is_none() => return false,
             Op::Load(other) | Op::Gather(other, _) | Op::Store(other) | Op::Scatter(other, _) => other.space,
             Op::Get(_) | Op::Set(_) => return false,
+            Op::GiveUp if access.stored.is_none() => return false,
             _ => return inst.op.has_effect(),
         };
         if space != access.space && space != Space::Generic && access.space != Space::Generic {

@@ -165,6 +165,7 @@ impl<'a, 'r> Copier<'a, 'r> {
 
     fn open_loop(&mut self, header: Block, args: &[Value], counted: Option<(Counted, Value)>) -> (Block, Args) {
         let new_header = self.out.add_block();
+        self.out.function_mut()[new_header].cold = self.out.function()[self.out.current_block()].cold;
         self.out.function_mut()[new_header].unroll = self.source[header].unroll;
         let params: Args = args.iter().map(|&arg| self.out.add_param(new_header, self.out.ty(arg))).collect();
         if let Some((counted, bound)) = counted
@@ -198,6 +199,7 @@ impl<'a, 'r> Copier<'a, 'r> {
             return Some(first_args.clone());
         }
         let join = self.out.add_block();
+        self.out.function_mut()[join].cold = arrivals.iter().all(|&(from, _)| self.out.function()[from].cold);
         let differing: SmallVec<[usize; 8]> =
             (0..first_args.len()).filter(|&i| others.iter().any(|(_, args)| args[i] != first_args[i])).collect();
         let mut merged = first_args.clone();
@@ -216,10 +218,7 @@ impl<'a, 'r> Copier<'a, 'r> {
 
     fn block(&mut self, block: Block, args: &[Value]) {
         let data = &self.source[block];
-        let (copy, outer_location) = (self.out.current_block(), self.out.location);
-        if data.cold && self.out.function()[copy].insts.is_empty() {
-            self.out.function_mut()[copy].cold = true;
-        }
+        let outer_location = self.out.location;
         for (&param, &arg) in data.params.iter().zip(args) {
             self.values[param] = Some(arg);
         }
@@ -240,7 +239,10 @@ impl<'a, 'r> Copier<'a, 'r> {
                 match forced.or_else(|| self.out.decided(condition)) {
                     Some(holds) => self.leave(self.out.current_block(), &edges[usize::from(!holds)]),
                     None => {
-                        self.out.fork(condition).into_iter().zip(edges).for_each(|(side, edge)| self.leave(side, edge))
+                        for (side, edge) in self.out.fork(condition).into_iter().zip(edges) {
+                            self.out.function_mut()[side].cold |= self.source[edge.to].cold && !data.cold;
+                            self.leave(side, edge);
+                        }
                     }
                 }
             }

@@ -26,7 +26,10 @@ pub(crate) fn is_worthwhile(
 ) -> bool {
     let header = loops.all[candidate].header;
     let insts = || loops.blocks(candidate).iter().flat_map(|&block| &function[block].insts);
-    if function[header].unroll == Unroll::Never || insts().any(|&value| matches!(function[value].op, Op::Barrier(_))) {
+    if function[header].unroll == Unroll::Never
+        || function[header].cold
+        || insts().any(|&value| matches!(function[value].op, Op::Barrier(_)))
+    {
         return false;
     }
     let counter = Counter { function, header, inside: insts().copied().collect(), constant, params: initial };
@@ -41,8 +44,10 @@ pub(crate) fn is_worthwhile(
         false => 0,
     };
     // An inner loop may be unrolled in its turn.
-    let weight =
-        |&block: &Block| function[block].insts.len() << (2 * (loops.depth(block) - loops.depth(header))).min(16);
+    let weight = |&block: &Block| {
+        let size = function[block].insts.len() / if function[block].cold { 4 } else { 1 };
+        size << (2 * (loops.depth(block) - loops.depth(header))).min(16)
+    };
     let size = loops.blocks(candidate).iter().map(weight).sum::<usize>().max(1);
     counter.ends_within(cfg, loops, candidate, (budget / size).clamp(1, MOST_TRIPS))
 }

@@ -4,8 +4,8 @@
 static REAL split_for_log(REAL x, REAL *e) {
     REAL zero_exponent = ROUNDER + LIT(EXPONENT_BIAS);
     if (!((x >= SMALLEST_NORMAL) & (x < REAL_INFINITY))) {
-        // The root keeps infinity and makes NaN of negative numbers. Its cost also keeps the
-        // optimiser from turning this branch into selections that every lane would pay for.
+        __oxcl_rare();
+        // The root keeps infinity and makes NaN of negative numbers.
         REAL special = x == LIT(0) ? REAL_INFINITY : -sqrt(x);
         bool denormal = (x > LIT(0)) & (x < SMALLEST_NORMAL);
         zero_exponent = denormal ? zero_exponent + LIT(FRACTION_WIDTH) : special;

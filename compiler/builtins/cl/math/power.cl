@@ -46,6 +46,7 @@ MATH_FUNCTION REAL powr(REAL x, REAL y) {
 MATH_FUNCTION REAL pow(REAL x, REAL y) {
     REAL result = powr(fabs(x), y);
     if (!((x > LIT(0)) & (result == result))) {
+        __oxcl_rare();
         bool whole = trunc(y) == y;
         bool odd = whole & (trunc(LIT(0.5) * y) != LIT(0.5) * y);
         bool one = (y == LIT(0)) | (x == LIT(1)) | ((x == LIT(-1)) & whole);

@@ -37,8 +37,10 @@ static REAL reduce_angle(REAL x, WORD *quadrant) {
     // The rare case comes first, where few values are live. It leaves a small signed angle.
     REAL a = fabs(x);
     *quadrant = 0;
-    if (a > PER_TYPE(0x1p17f, 0x1p40))
+    if (a > PER_TYPE(0x1p17f, 0x1p40)) {
+        __oxcl_rare();
         a = reduce_huge_angle(a, quadrant);
+    }
     REAL zero_ticket = LIT(1.5) * ROUNDER;
     REAL ticket = mad(a, LIT(M_2_PI), zero_ticket), n = ticket - zero_ticket;
     *quadrant += AS_WORD(ticket);

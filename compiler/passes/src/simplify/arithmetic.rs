@@ -139,6 +139,17 @@ impl Simplifier {
                 let indexed = self.binary(PtrAdd, base, index);
                 self.offset(indexed, bytes as i64)
             }
+            Sub if self.function.as_const(a) == Some(0) && self.extension(b) == Some((Cast::Zext, Scalar::Bool)) => {
+                self.cast(Cast::Sext, self.function[b].args[0], ty.scalar)
+            }
+            Add if ty.is_vector()
+                && let Some((count, one)) = [(a, b), (b, a)]
+                    .into_iter()
+                    .find(|&(_, one)| self.extension(one) == Some((Cast::Zext, Scalar::Bool))) =>
+            {
+                let minus_one = self.cast(Cast::Sext, self.function[one].args[0], ty.scalar);
+                self.binary(Sub, count, minus_one)
+            }
             Add | Or | Xor => return self.rejoined(op, a, b).or_else(|| self.rejoined(op, b, a)),
             _ => return None,
         })
@@ -175,6 +186,11 @@ impl Simplifier {
         let (cast, narrow) = self.extension(a).or_else(|| self.extension(b))?;
         let fits = match (op, narrow) {
             (And | Or | Xor, Scalar::Bool | Scalar::I32) => true,
+            // The difference of the larger and the smaller of two numbers.
+            (Sub, _) if cast == Cast::Zext => {
+                let inner = |wide: Value, op| self.operands::<2>(*self.function[wide].args.first()?, Op::Binary(op));
+                inner(a, UMax).is_some_and(|pair| inner(b, UMin) == Some(pair))
+            }
             (_, Scalar::I32) if cast == Cast::Zext => {
                 let (x, y) = (self.facts(a).max, self.facts(b).max);
                 match op {

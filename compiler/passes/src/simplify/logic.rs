@@ -40,6 +40,10 @@ impl Simplifier {
             return Some(self.compare(if condition == ULt { SLt } else { SLe }, a, b));
         }
         let (cast, Scalar::I32) = self.extension(a).or_else(|| self.extension(b))? else { return None };
+        if self.facts(a).max.max(self.facts(b).max) <= i32::MAX as u64 {
+            let [x, y] = [a, b].map(|wide| self.cast(Cast::Narrow, wide, Scalar::I32));
+            return Some(self.compare(condition, x, y));
+        }
         [cast, Cast::Sext].into_iter().find_map(|cast| {
             let (x, y) = (self.unextended(a, cast, Scalar::I32)?, self.unextended(b, cast, Scalar::I32)?);
             let condition = match (cast, condition) {
@@ -108,7 +112,7 @@ impl Simplifier {
                 let opposite = self.not(test);
                 Some(self.resize(opposite, ty.scalar, on < 0))
             }
-            _ => self.min_or_max(test, then, otherwise),
+            _ => self.min_or_max(test, then, otherwise).or_else(|| self.count_if(test, then, otherwise)),
         }
     }
 
@@ -123,6 +127,18 @@ impl Simplifier {
                 self.binary(BinaryOp::Or, on, off)
             }
         }
+    }
+
+    /// A lane of a mask is -1, so counting takes one subtraction.
+    fn count_if(&mut self, test: Value, then: Value, otherwise: Value) -> Option<Value> {
+        let is_next = |next, count| self.split_constant(next, BinaryOp::Add) == Some((count, 1));
+        let (counts, count) = match self.ty(then).is_vector() {
+            true if is_next(then, otherwise) => (test, otherwise),
+            true if is_next(otherwise, then) => (self.not(test), then),
+            _ => return None,
+        };
+        let minus_one = self.cast(Cast::Sext, counts, self.ty(count).scalar);
+        Some(self.binary(BinaryOp::Sub, count, minus_one))
     }
 
     fn min_or_max(&mut self, test: Value, then: Value, otherwise: Value) -> Option<Value> {

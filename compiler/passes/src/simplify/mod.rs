@@ -72,6 +72,8 @@ impl Simplifier {
     /// Branches to two new blocks: one for when the condition holds, and one for when it does not.
     pub fn fork(&mut self, condition: Value) -> [Block; 2] {
         let [then, otherwise] = [self.add_block(), self.add_block()];
+        let is_cold = self.function[self.block].cold;
+        (self.function[then].cold, self.function[otherwise].cold) = (is_cold, is_cold);
         if let Some(opposite) = self.negated(condition) {
             self.tested.insert(opposite, [then, otherwise]);
             self.branch(opposite, otherwise.into(), then.into());
@@ -115,7 +117,7 @@ impl Simplifier {
                 self.known.insert(load, (args[1], self.block));
             }
             Op::Store(access) | Op::Scatter(access, _) => self.clobber(access.space),
-            Op::Set(_) => {}
+            Op::Set(_) | Op::GiveUp => {}
             _ => self.clobber(Space::Generic),
         }
         self.append(op, args, ty)
@@ -186,6 +188,10 @@ impl Builder for Simplifier {
     fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
         let mut args = Args::from_slice(args);
         let version = match op {
+            Op::Rare => {
+                self.function[self.block].cold = true;
+                return self.int(ty, 0);
+            }
             _ if op.has_effect() => return self.emit_effect(op, &args, ty),
             Op::Get(_) => return self.append(op, &args, ty),
             Op::Load(access) | Op::Gather(access, _) => self.version(access.space),

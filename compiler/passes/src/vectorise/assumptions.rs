@@ -4,7 +4,8 @@
 //! fails, the step gives up and runs again in general code, so none is made after the step has had an effect.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use oxcl_ir::{BinaryOp, BinaryOp::*, Block, Builder, Condition, Function, Op, Space, Value};
+use oxcl_ir::cfg::Cfg;
+use oxcl_ir::{BinaryOp, BinaryOp::*, Block, Builder, Condition, Cursor, Function, Op, Space, Terminator, Type, Value};
 
 use super::shapes::{Shape, Shapes};
 use super::structure::Structure;
@@ -33,21 +34,10 @@ pub(super) struct Assumptions<'a> {
 
 impl<'a> Assumptions<'a> {
     pub fn new(function: &'a Function, structure: &Structure, lanes: u16) -> Self {
-        let is_visible = |&value: &Value| match function[value].op {
-            Op::Store(access) => access.space != Space::Private,
-            ref other => other.has_effect(),
-        };
-        let mut follows_effect = SecondaryMap::<Block, bool>::new();
-        let order = &structure.cfg.order;
-        let mut pending: Vec<_> =
-            order.iter().copied().filter(|&block| function[block].insts.iter().any(is_visible)).collect();
-        while let Some(block) = pending.pop() {
-            pending
-                .extend(function.successors(block).filter(|&next| !std::mem::replace(&mut follows_effect[next], true)));
-        }
         let mut before_effects = EntitySet::new();
-        for &block in order.iter().filter(|&&block| !follows_effect[block]) {
-            before_effects.extend(function[block].insts.iter().copied().take_while(|value| !is_visible(value)));
+        for block in entered_before_effects(function, &structure.cfg) {
+            before_effects
+                .extend(function[block].insts.iter().copied().take_while(|&value| !is_visible(function, value)));
         }
         Self { function, lanes: lanes.into(), before_effects, homes: homes(function, &structure.cfg) }
     }
@@ -92,6 +82,45 @@ impl<'a> Assumptions<'a> {
             _ => None,
         }
     }
+}
+
+fn is_visible(function: &Function, value: Value) -> bool {
+    match function[value].op {
+        Op::Store(access) => access.space != Space::Private,
+        Op::GiveUp => false,
+        ref other => other.has_effect(),
+    }
+}
+
+fn has_effect(function: &Function, block: Block) -> bool {
+    function[block].insts.iter().any(|&value| is_visible(function, value))
+}
+
+fn entered_before_effects(function: &Function, cfg: &Cfg) -> Vec<Block> {
+    let mut follows_effect = SecondaryMap::<Block, bool>::new();
+    let mut pending: Vec<_> = cfg.order.iter().copied().filter(|&block| has_effect(function, block)).collect();
+    while let Some(block) = pending.pop() {
+        pending.extend(function.successors(block).filter(|&next| !std::mem::replace(&mut follows_effect[next], true)));
+    }
+    cfg.order.iter().copied().filter(|&block| !follows_effect[block]).collect()
+}
+
+/// Gives the function with its rare branches left to the general code, if it has any. It needs rebuilding.
+pub(super) fn without_rare_branches(function: &Function) -> Option<Function> {
+    let mut changed = None;
+    for block in entered_before_effects(function, &Cfg::new(function)) {
+        let Terminator::Branch(condition, edges) = &function[block].terminator else { continue };
+        if let Some(rare) = edges.iter().position(|edge| function[edge.to].cold && !function[block].cold)
+            && !has_effect(function, block)
+        {
+            let out = changed.get_or_insert_with(|| Cursor::new(function.clone()));
+            out.switch_to(block);
+            let is_taken = if rare == 0 { *condition } else { out.not(*condition) };
+            out.append(Op::GiveUp, &[is_taken], Type::VOID);
+            out.terminate(Terminator::Jump(edges[1 - rare].clone()));
+        }
+    }
+    changed.map(|out| out.function)
 }
 
 fn constant_divisor(op: BinaryOp, operand: i64) -> Option<i64> {

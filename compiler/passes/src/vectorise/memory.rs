@@ -143,13 +143,25 @@ impl Widener<'_> {
             let args = [self.first_lane(address), self.first_lane(value)];
             return self.out.store(access, args[0], args[1]);
         }
-        let lanes = self.vector(value);
-        self.in_best_form(address, self.source.ty(value), mask, |this, layout| {
+        let (lanes, ty) = (self.vector(value), self.source.ty(value));
+        self.in_best_form(address, ty, mask, |this, layout| {
             match layout {
                 Layout::Contiguous(first) => this.store_contiguous(access, first, lanes, mask),
                 Layout::Reversed(lowest) => {
                     let (lanes, mask) = (this.reversed(lanes), mask.map(|mask| this.reversed(mask)));
                     this.store_contiguous(access, lowest, lanes, mask);
+                }
+                // Small fields with no gaps, such as red, green and blue, are put in order while they are in registers.
+                Layout::Spread([base, step], Spread { fields: fields @ 2.., .. })
+                    if mask.is_none()
+                        && ty.scalar.bytes() < 4
+                        && this.out.function().as_const(step) == Some(ty.bytes().into())
+                        && !this.out.ty(step).is_vector() =>
+                {
+                    let (fields, count) = (u16::from(fields), this.lanes);
+                    let ordered =
+                        this.out.shuffle(&[lanes], (0..fields * count).map(|at| at % fields * count + at / fields));
+                    this.out.store(access, base, ordered);
                 }
                 Layout::Spread([base, step], spread) => {
                     this.store_under(Op::Scatter(access, spread), &[base, step, lanes], mask, spread.fields > 1);

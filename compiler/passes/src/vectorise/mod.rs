@@ -92,6 +92,8 @@ pub(crate) fn survey(function: &Function, lanes: Lanes, memory: Memory) -> Surve
 
 /// The result is canonical.
 pub(crate) fn vectorise(function: &Function, lanes: Lanes, memory: Memory) -> Function {
+    let usual = lanes.speculate.then(|| assumptions::without_rare_branches(function)).flatten().map(closed);
+    let function = usual.as_ref().unwrap_or(function);
     type Stage = fn(&Function, &Shapes, Memory) -> Option<Function>;
     let analyse = |copied: &EntitySet<Slot>| shapes_along(function, lanes, memory, &|slot| copied.contains(slot));
     let with_copies = private::give_lanes_copies(function, lanes.count, analyse).map(closed);

@@ -41,7 +41,7 @@ pub(crate) fn trips(loops: &Loops, block: Block) -> f32 {
 
 pub(crate) fn weighted_cost(function: &Function, weight: impl Fn(Block) -> f32, of: impl Fn(Value) -> f32) -> f32 {
     let block_cost = |(block, data): (Block, &oxcl_ir::BlockData)| {
-        data.insts.iter().map(|&value| of(value)).sum::<f32>() * weight(block)
+        data.insts.iter().map(|&value| of(value)).sum::<f32>() * if data.cold { 0.0 } else { weight(block) }
     };
     function.blocks.iter().map(block_cost).sum()
 }
@@ -55,8 +55,9 @@ impl Survey {
         let places = &shapes.structure.places;
         let is_ragged = |block| loops.enclosing(block).any(|around| places[loops.all[around].header].loop_loses_lanes);
         let weight = |block| trips(loops, block) * if is_ragged(block) { 2.0 } else { 1.0 };
-        let deepest = loops.order.iter().map(|&block| loops.depth(block)).max().unwrap_or(0);
-        let hottest = loops.order.iter().filter(|&&block| loops.depth(block) == deepest);
+        let warm = loops.order.iter().filter(|&&block| !function[block].cold);
+        let deepest = warm.clone().map(|&block| loops.depth(block)).max().unwrap_or(0);
+        let hottest = warm.filter(|&&block| loops.depth(block) == deepest);
         Self {
             obstacle: obstacle.or(spins(function, shapes).then_some(Obstacle::SpinLoop)),
             cost: weighted_cost(function, weight, |value| step_cost(function, shapes, value)),

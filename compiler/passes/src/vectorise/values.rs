@@ -80,6 +80,15 @@ impl Widener<'_> {
                 self.store(*access, inst.args[0], inst.args[1], mask);
                 return None;
             }
+            (Op::GiveUp, _) => {
+                let failures = self.vector(inst.args[0]);
+                let failures = mask
+                    .filter(|_| shape != Shape::Uniform)
+                    .map_or(failures, |mask| self.out.binary(And, mask, failures));
+                let failure = self.out.emit(Op::Any, &[failures], Type::BOOL);
+                self.give_up_if(failure);
+                return None;
+            }
             (Op::SubGroup(op), _) => Wide::Varying(self.sub_group(*op, inst, mask)),
             (Op::Atomic(..) | Op::Printf | Op::CallHost, _) => Wide::Varying(self.each_lane(value, mask)?),
             (_, Shape::Uniform) => Wide::Uniform(self.on_first_lanes(inst)),

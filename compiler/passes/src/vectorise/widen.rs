@@ -72,7 +72,7 @@ impl Widener<'_> {
 
     fn leave_if(&mut self, condition: Value, target: Block, is_rare: bool) {
         let [leaves, stays] = self.out.fork(condition);
-        self.out.function_mut()[leaves].cold = is_rare;
+        self.out.function_mut()[leaves].cold |= is_rare;
         self.out.switch_to(leaves);
         self.out.jump(target, &[]);
         self.out.switch_to(stays);
@@ -110,6 +110,8 @@ impl Widener<'_> {
     fn block(&mut self, block: Block, outer_mask: Mask) {
         let (source, shapes) = (self.source, self.shapes);
         let place = &shapes.structure.places[block];
+        let current = self.out.current_block();
+        self.out.function_mut()[current].cold = source[block].cold;
         self.open(&place.outer_labels);
         let mut mask = outer_mask;
         if shapes.structure.loops.headed_by(block).is_some() {
