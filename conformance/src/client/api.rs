@@ -6,7 +6,7 @@ use std::sync::OnceLock;
 
 use anyhow::{Context as _, ensure};
 use libloading::Library;
-use opencl_sys::cl_icd::_cl_icd_dispatch as Table;
+pub(super) use opencl_sys::cl_icd::_cl_icd_dispatch as Table;
 use opencl_sys::{CL_SUCCESS, cl_function_types as types, cl_int, cl_platform_id};
 
 use super::Platform;

@@ -4,10 +4,11 @@ use std::ffi::{CString, c_void};
 use std::ptr::{from_ref, null, null_mut};
 
 use bytemuck::Pod;
-use opencl_sys::{CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};
+use opencl_sys::{CL_DEVICE_NUMERIC_VERSION, CL_PROGRAM_BINARIES, CL_PROGRAM_BINARY_SIZES};
 
+use super::api::{Table, status};
 use super::object::{facet, handles, pointer};
-use super::{Context, Device, Info, Kernel, Memory, Object, Program, Result, Sampler};
+use super::{Context, Device, Info, Kernel, Memory, Object, Program, Result, Sampler, Session};
 
 fn c_text(text: &str) -> CString {
     CString::new(text).expect("names and options hold no NUL")
@@ -50,6 +51,26 @@ impl Context {
         // SAFETY: the count is the list's length.
         unsafe {
             create!(Program, clLinkProgram(self.raw(), 0, null(), options.as_ptr(), count, list, None, null_mut()))
+        }
+    }
+}
+
+impl Session {
+    /// `constants` are the ids and values of specialisation constants. The device must be of OpenCL 3.0 or later.
+    pub fn program_from_il(&self, module: &[u8], constants: &[(u32, &[u8])]) -> Result<Program> {
+        assert!(self.device.info::<u32>(CL_DEVICE_NUMERIC_VERSION)? >> 22 >= 3);
+        // SAFETY: an object begins with its table, which has these entries at that version. Each size is its slice's.
+        unsafe {
+            let (table, mut code) = (&**self.context.raw().cast::<*const Table>(), 0);
+            let (create, specialise) =
+                table.clCreateProgramWithIL.zip(table.clSetProgramSpecializationConstant).unwrap();
+            let program = create(self.context.raw(), module.as_ptr().cast(), module.len(), &mut code);
+            let program = status("clCreateProgramWithIL", code).map(|()| Program(program as usize))?;
+            for &(id, value) in constants {
+                let code = specialise(program.raw(), id, value.len(), value.as_ptr().cast());
+                status("clSetProgramSpecializationConstant", code)?;
+            }
+            Ok(program)
         }
     }
 }

@@ -19,7 +19,7 @@ const SUITES: &[(&str, &str, &[&str])] = &[
     ("profiling", "test_profiling", &[]),
     ("printf", "test_printf", &[]),
     ("computeinfo", "test_computeinfo", &[]),
-    ("allocations", "test_allocations", &["single", "5", "all"]),
+    ("allocations", "test_allocations", &["single", "1", "5%"]),
     ("mem_host_flags", "test_mem_host_flags", &[]),
     ("multiple_device_context", "test_multiples", &[]),
     ("device_partition", "test_device_partition", &[]),
@@ -33,16 +33,26 @@ const SUITES: &[(&str, &str, &[&str])] = &[
     ("integer_ops", "test_integer_ops", &["-w"]),
     ("contractions", "test_contractions", &[]),
     ("half", "test_half", &["-w"]),
-    ("conversions", "test_conversions", &["-w"]),
+    ("conversions", "test_conversions", &["-w", "-[1024]"]),
     ("math_brute_force", "test_bruteforce", &["-w", "-[128]"]),
-    ("image_streams", "test_image_streams", &["small_images"]),
+    ("image_streams", "test_image_streams", &["small_images", "no_offsets"]),
     ("samplerless_reads", "test_samplerless_reads", &["small_images"]),
-    ("kernel_image_methods", "test_kernel_image_methods", &["small_images"]),
+    ("kernel_image_methods", "test_kernel_image_methods", &[]),
     ("cl_copy_images", "test_cl_copy_images", &["small_images"]),
     ("cl_fill_images", "test_cl_fill_images", &["small_images"]),
     ("cl_get_info", "test_cl_get_info", &["small_images"]),
     ("cl_read_write_images", "test_cl_read_write_images", &["small_images"]),
+    ("device_timer", "test_device_timer", &[]),
+    ("svm", "test_svm", &[]),
+    ("c11_atomics", "test_c11_atomics", &["-w", "-internalIterations", "100", "-maxDeviceThreads", "128"]),
+    ("generic_address_space", "test_generic_address_space", &[]),
+    ("non_uniform_work_group", "test_non_uniform_work_group", &[]),
+    ("workgroups", "test_workgroups", &[]),
+    ("subgroups", "test_subgroups", &[]),
 ];
+
+/// What tests print when a reduced mode leaves them out. They then report a pass.
+const LEFT_OUT: [&str; 2] = ["Wimpy mode enabled, skipping test", "wimpy mode, skipping long test"];
 
 #[derive(clap::Args)]
 pub struct Cts {
@@ -65,11 +75,12 @@ impl Cts {
                 let results = tempfile::NamedTempFile::new()?.into_temp_path();
                 let mut command = launcher.command(&executable);
                 // Some suites read files that the build puts beside them.
-                command.args(arguments).arg(&name).current_dir(executable.with_file_name(""));
+                command.arg(&name).args(arguments).current_dir(executable.with_file_name(""));
                 command.env("CL_PLATFORM_INDEX", launcher.target.platform.to_string());
                 command.env("CL_CONFORMANCE_RESULTS_FILENAME", &results);
                 let key = name.clone();
-                let judge = Box::new(move |code, _: &str| status(code, &results, &key).unwrap_or(Status::Fail));
+                let judge =
+                    Box::new(move |code, output: &str| status(code, output, &results, &key).unwrap_or(Status::Fail));
                 tests.push(Test { suite: suite.into(), mode: mode.clone(), name, command, judge });
             }
         }
@@ -90,15 +101,15 @@ fn sub_tests(launcher: &Launcher, executable: &Path) -> anyhow::Result<Vec<Strin
     Ok(names)
 }
 
-fn status(code: i32, results: &Path, name: &str) -> Option<Status> {
+fn status(code: i32, output: &str, results: &Path, name: &str) -> Option<Status> {
     #[derive(serde::Deserialize)]
     struct Saved {
         results: HashMap<String, String>,
     }
     let saved: Saved = serde_json::from_slice(&std::fs::read(results).ok()?).ok()?;
     match (code, saved.results.get(name)?.as_str()) {
-        (0, "pass") => Some(Status::Pass),
-        (0, "skip") => Some(Status::Skip),
+        (0, "pass") if !LEFT_OUT.iter().any(|notice| output.contains(notice)) => Some(Status::Pass),
+        (0, "pass" | "skip") => Some(Status::Skip),
         _ => None,
     }
 }

@@ -4,9 +4,10 @@
 //! not a constant) and `scratch` (256 zeroed global ints). A `CHECK` that fails records its line.
 
 use anyhow::{Result, bail};
+use opencl_sys::CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT;
 
-use super::Check;
-use crate::client::{Range, Session};
+use super::{Check, require, require_extension};
+use crate::client::{Info, Range, Session};
 
 macro_rules! programs {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("language/", $name, ".cl")))),*] };
@@ -36,15 +37,30 @@ pub(super) fn sources() -> impl Iterator<Item = String> + Clone {
 }
 
 pub(super) fn checks() -> Vec<Check> {
-    PROGRAMS.into_iter().map(|(name, text)| Check::new(name, move |session| run(session, text))).collect()
+    let check = |(name, text)| Check::new(name, move |session| run(session, text, ""));
+    PROGRAMS.into_iter().map(check).chain(checks![collectives]).collect()
 }
 
-fn run(session: &Session, text: &str) -> Result<()> {
+fn collectives(session: &Session) -> Result<()> {
+    let support = session.device.info::<u32>(CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT);
+    require(matches!(support, Ok(1)), "work-group functions")?;
+    for extension in [
+        "cl_khr_subgroup_ballot",
+        "cl_khr_subgroup_shuffle",
+        "cl_khr_subgroup_non_uniform_vote",
+        "cl_khr_subgroup_non_uniform_arithmetic",
+    ] {
+        require_extension(session, extension)?;
+    }
+    run(session, include_str!("language/collectives.cl"), "-cl-std=CL3.0")
+}
+
+fn run(session: &Session, text: &str, standard: &str) -> Result<()> {
     // A line that no program has shows that failures are recorded at all.
     const LAST_LINE: i32 = 9999;
     let end = text.rfind('}').unwrap_or_default();
     let source = format!("{PRELUDE}{}\n#line {LAST_LINE}\nCHECK(!one); }}", &text[..end]);
-    for options in ["", "-cl-opt-disable"] {
+    for options in [standard, &format!("{standard} -cl-opt-disable")] {
         let (failed, scratch) = (session.buffer(&[i32::MAX])?, session.buffer(&[0; 256])?);
         session.run(
             &session.build(&source, options)?,

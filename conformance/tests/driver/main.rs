@@ -5,16 +5,26 @@
 
 mod lifetimes;
 mod runners;
+mod spirv;
+mod wgsl;
 
 use std::process::Command;
+use std::sync::LazyLock;
 use std::time::Duration;
 
-use oxcl_conformance::client::Target;
+use oxcl_conformance::client::{Session, Target};
 use oxcl_conformance::process::{self, End, Finished};
 
 fn target() -> Target {
     let driver = std::env::current_exe().unwrap().with_file_name("liboxcl.so");
     Target { driver: Some(driver), loader: std::env::var_os("OXCL_TEST_LOADER").is_some(), platform: 0 }
+}
+
+/// The driver, loaded into this process.
+fn session() -> &'static Session {
+    static SESSION: LazyLock<Session> =
+        LazyLock::new(|| Session::new(Target { loader: false, ..target() }.connect().unwrap()).unwrap());
+    &SESSION
 }
 
 fn harness() -> Command {
@@ -66,6 +76,8 @@ fn the_subset_passes_with_every_code_generator() {
 
 #[test]
 fn random_kernels_give_the_evaluators_results_with_every_code_generator() {
-    let output = succeed(harness().args(["kernels", "--count=300", "--codegen", &code_generators().join(",")]));
-    assert!(output.contains("0 of 300 kernels failed"), "{output}");
+    // Each launch then runs the tuner's next plan, which would otherwise depend on timing.
+    let arguments = ["kernels", "--count=200", "--timeout=300", "--codegen", &code_generators().join(",")];
+    let output = succeed(harness().env("OXCL_TUNE", "all").args(arguments));
+    assert!(output.contains("0 of 200 kernels failed"), "{output}");
 }

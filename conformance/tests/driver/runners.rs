@@ -9,9 +9,10 @@ use crate::{harness, run, succeed};
 
 const CTS_SUITE: &str = r#"#!/bin/sh
 case $1 in
---list) printf '\t%s\n' passes skips fails crashes hangs forgets 'a<b>&"c'; exit ;;
+--list) printf '\t%s\n' passes skips reduced fails crashes hangs forgets 'a<b>&"c'; exit ;;
 passes) result=pass ;;
 skips) result=skip ;;
+reduced) result=pass; echo 'Wimpy mode enabled, skipping test' ;;
 crashes) kill -SEGV $$ ;;
 hangs) exec sleep 600 ;;
 forgets) exit 0 ;;
@@ -47,13 +48,13 @@ fn crashes_and_hangs_count_as_one_failure_each() {
     let (end, output) = cts(folder.path(), &["--only=api", "--timeout=5", "--junit=out.xml"], "api/fails # on purpose");
     assert_eq!(end, End::Exit(1));
     for wanted in
-        ["| api | full | 1 | 5 | 1 |", "api/crashes: crashed with signal 11", "api/hangs: timed out", "results: 4"]
+        ["| api | full | 1 | 5 | 2 |", "api/crashes: crashed with signal 11", "api/hangs: timed out", "results: 4"]
     {
         assert!(output.contains(wanted), "{wanted}: {output}");
     }
     let xml = std::fs::read_to_string(folder.path().join("out.xml")).unwrap();
     for wanted in [
-        r#"tests="7" failures="5" skipped="1""#,
+        r#"tests="8" failures="5" skipped="2""#,
         "a&lt;b&gt;&amp;&quot;c",
         "\u{fffd}[31m&lt;/failure",
         "expected: on purpose",

@@ -9,6 +9,7 @@ TEST {
     NEAR(length(v * 1e-30f), 7e-30f * x);
     NEAR(distance(v.xyzz, (float4)(0, 0, 0, v.z)), 7 * x);
     NEAR(normalize(v * 1e30f).z, 6 / 7.0f);
+    NEAR(normalize((float2)(1e20f * x, 1e-15f * x)).y, 1e-35f);
     CHECK(all(normalize((float2)(one - 1)) == 0) && fabs(fast_length(v) - 7 * x) < 0.02f * x);
     CHECK(all(cross((float4)(x, 0, 0, 9), (float4)(0, 2, 0, 9)) == (float4)(0, 0, 2 * x, 0)));
 

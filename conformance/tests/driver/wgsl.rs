@@ -1,0 +1,185 @@
+//! WGSL compute shaders.
+
+use opencl_sys::CL_MEM_READ_WRITE;
+use oxcl_conformance::client::{Arg, Program, Range, Session};
+
+use crate::session;
+
+/// The last buffer's words after a launch.
+fn launch(session: &Session, program: &Program, kernel: &str, buffers: &[&[u32]], range: &Range) -> Vec<u32> {
+    let buffers: Vec<_> = buffers.iter().map(|words| session.buffer(words).unwrap()).collect();
+    let arguments: Vec<_> = buffers.iter().map(|buffer| buffer as &dyn Arg).collect();
+    session.run(program, kernel, &arguments, range).unwrap();
+    session.read(buffers.last().unwrap()).unwrap()
+}
+
+fn compare_with_twin(shader: &str, kernel: &str, buffers: &[&[u32]], range: &Range) {
+    let session = session();
+    let [found, expected] = [(shader, "-x wgsl"), (include_str!("wgsl/twins.cl"), "")]
+        .map(|(source, options)| launch(session, &session.build(source, options).unwrap(), kernel, buffers, range));
+    assert!(expected.iter().any(|&word| word != 0));
+    assert_eq!(found, expected);
+}
+
+fn random_words(count: usize, seed: u64, word: impl Fn(u32) -> u32) -> Vec<u32> {
+    let mut random = fastrand::Rng::with_seed(seed);
+    (0..count).map(|_| word(random.u32(..))).collect()
+}
+
+#[test]
+fn a_reduction_matches_its_twin() {
+    let (values, range) = (random_words(1 << 18, 1, |word| word), Range::groups(&[1 << 18], &[256]));
+    compare_with_twin(include_str!("wgsl/reduction.wgsl"), "reduction", &[&values, &[0; 1024]], &range);
+}
+
+#[test]
+fn a_tiled_product_matches_its_twin() {
+    let [a, b] = [1, 2].map(|seed| random_words(128 * 128, seed, |word| ((word % 16) as f32).to_bits()));
+    let range = Range::groups(&[128, 128], &[16, 16]);
+    compare_with_twin(include_str!("wgsl/product.wgsl"), "product", &[&a, &b, &vec![0; a.len()]], &range);
+}
+
+#[test]
+fn an_atomic_histogram_matches_its_twin() {
+    let (values, range) = (random_words(1 << 18, 1, |word| word), Range::groups(&[1 << 14], &[256]));
+    compare_with_twin(include_str!("wgsl/histogram.wgsl"), "histogram", &[&values, &[0; 256]], &range);
+}
+
+#[test]
+fn no_access_leaves_its_buffer() {
+    let shader = "struct Tail { count: u32, data: array<u32> }
+        @group(0) @binding(0) var<storage, read_write> tail: Tail;
+        fn bump(i: u32) { tail.data[i] += 1; }
+        @compute @workgroup_size(64) fn k(@builtin(global_invocation_id) id: vec3u) {
+            bump(id.x);
+            tail.data[-1 - i32(id.x)] = 9;
+            if id.x == 0 { tail.count = arrayLength(&tail.data); }
+        }";
+    let session = session();
+    let (program, whole) = (session.build(shader, "-x wgsl").unwrap(), session.buffer(&[5u32; 4096]).unwrap());
+    let (part, range) = (whole.sub_buffer(CL_MEM_READ_WRITE, 4096, 4 * 100).unwrap(), Range::groups(&[1 << 20], &[64]));
+    session.run(&program, "k", &[&part], &range).unwrap();
+    let expected = [&[5; 1024][..], &[99], &[6; 99], &[5; 2972]].concat();
+    assert_eq!(session.read::<u32>(&whole).unwrap(), expected);
+    let too_small = session.buffer(&[0u32]).unwrap();
+    assert!(session.run(&program, "k", &[&too_small], &range).is_err());
+}
+
+#[test]
+fn work_group_memory_starts_as_zero_and_is_never_left() {
+    let shader = "@group(0) @binding(0) var<storage, read_write> out: array<u32>;
+        var<workgroup> words: array<u32, 150>;
+        @compute @workgroup_size(64) fn k(@builtin(global_invocation_id) id: vec3u, @builtin(local_invocation_id) at: vec3u) {
+            let far = id.x + 100000000;
+            out[id.x] = words[at.x] + words[at.x + 64] + words[at.x + 128] + words[far] + 1;
+            workgroupBarrier();
+            for (var i = at.x; i < 4096; i += 64) { words[i] = 7; }
+            words[far] = 7;
+        }";
+    let (session, range) = (session(), Range::groups(&[1 << 16], &[64]));
+    let found = launch(session, &session.build(shader, "-x wgsl").unwrap(), "k", &[&vec![0; 1 << 16]], &range);
+    assert!(found.iter().all(|&word| word == 1));
+}
+
+#[test]
+fn overrides_are_set_with_definitions_and_kept_in_binaries() {
+    let shader = "override width: u32; @id(4) override scale = 1.0; override negate = false;
+        @group(0) @binding(0) var<storage, read_write> out: array<i32>;
+        var<workgroup> zeros: array<i32, width>;
+        @compute @workgroup_size(width) fn k(@builtin(local_invocation_index) i: u32) {
+            out[i] = zeros[i] + i32(f32(i) * scale) * select(1, -1, negate);
+        }";
+    let session = session();
+    let binary = session.build(shader, "-x wgsl -D width=4u -Dscale=2.5 -D negate=true").unwrap().binary().unwrap();
+    let program = session.context.program_from_binary(&session.device, &binary).unwrap();
+    program.build("").unwrap();
+    let found = launch(session, &program, "k", &[&[9; 4]], &Range::groups(&[4], &[4]));
+    assert_eq!(found, [0, -2, -5, -7].map(i32::cast_unsigned));
+}
+
+/// `one`, `zero` and `unit` come from memory, so that naga cannot fold what uses them.
+const TRUTHS: &[&str] = &[
+    "7 / i32(zero) == 7 && 7 % zero == 0 && (one << (32 + one)) == 2 && (-8 >> one) == -4",
+    "i32(unit * 3e10) >= 2147483520 && u32(-unit) == 0 && f32(one == 1) == 1 && bool(unit) && (unit * -7) % 4 == -3",
+    "data.tail == 7 && all(data.point == vec3u(4, 5, 6)) && data.pairs[one].y == 11",
+    "untouched.tail == 0 && counter == 3 && next() == 4 && next() == 5 && fresh_in_each_round() == 3",
+    "TABLE[one + 1].y == 6 && swapped(data).pairs[0].x == 10 && vec3(3, 4, 5)[one] == 4",
+    "chosen(one) == 12 && chosen(zero) == 10 && chosen(7) == 30",
+    "all(square * vec2(1, 10) == vec2f(31, 42)) && all(vec2(1, 10) * square == vec2f(21, 43))",
+    "(square * square)[1].y == 22 && (2 * square - square)[one][zero] == 3 && transpose(square)[0].y == 3",
+    "determinant(square) == -2 && determinant(mat3x3(unit, 2, 3, 0, 1, 4, 5, 6, 0)) == 1",
+    "modf(unit * 2.5).whole == 2 && frexp(vec2(unit * 8)).exp.y == 4 && fract(unit * -0.25) == 0.75",
+    "round(unit * 2.5) == 2 && sign(-i32(one) * 5) == -1 && abs(-i32(one)) == 1 && saturate(unit * 3) == 1",
+    "all(mix(vec2(unit), vec2(3.0), 0.5) == vec2(2.0)) && ldexp(unit, 3) == 8 && dot(vec2(one), vec2u(2, 3)) == 5",
+    "abs(pow(2 * unit, 3) - 8) < 1e-5 && abs(length(vec2(3 * unit, 4)) - 5) < 1e-5 && step(unit, 2.0) == 1",
+    "all(reflect(vec2(unit, -1), vec2(0, 1)) == vec2(1.0)) && refract(vec2(0, -unit), vec2(0, 1), 0.5).y == -1",
+    "firstLeadingBit(-i32(one) * 8) == 2 && firstLeadingBit(zero) == 0xffffffff && firstTrailingBit(one * 8) == 3",
+    "extractBits(-i32(one), 30, 5 * one) == -1 && insertBits(zero, 3, 31, 2 * one) == 0x80000000",
+    "pack4x8snorm(vec4(unit, -1, 0, 2)) == 0x7f00817f && unpack2x16unorm(0xffff * one).x == 1",
+    "pack2x16float(vec2(unit, -2)) == 0xc0003c00 && dot4I8Packed(0xff02 * one, 0x0303) == 3",
+    "unpack4xI8(0x80 * one).x == -128 && pack4xU8Clamp(vec4(one * 300, 0, 0, 1)) == 0x010000ff",
+    "f16(unit) / 4 == 0.25h && quantizeToF16(unit * 2049) == 2048 && bitcast<u32>(unit) == 0x3f800000",
+    "atomicCompareExchangeWeak(&cell, 0, -5).exchanged && atomicMax(&cell, 2) == -5 && atomicLoad(&cell) == 2",
+];
+
+#[test]
+fn expressions_follow_the_language() {
+    let checks: String = (0..).zip(TRUTHS).map(|(index, truth)| format!("out[{index}] = u32({truth});\n")).collect();
+    let shader = format!(
+        "enable f16;
+        struct Data {{ zero: u32, one: u32, point: vec3u, tail: u32, pairs: array<vec2u, 2> }}
+        @group(0) @binding(0) var<storage, read> data: Data;
+        @group(0) @binding(1) var<storage, read_write> out: array<u32>;
+        const TABLE = array(vec2(1, 2), vec2(3, 4), vec2(5, 6));
+        var<private> counter = 3;
+        var<private> untouched: Data;
+        var<workgroup> cell: atomic<i32>;
+        fn add(to: ptr<private, i32>) {{ *to += 1; }}
+        fn next() -> i32 {{ add(&counter); return counter; }}
+        fn swapped(given: Data) -> Data {{ var copy = given; copy.pairs = array(given.pairs[1], given.pairs[0]); return copy; }}
+        fn fresh_in_each_round() -> i32 {{
+            var sum = 0;
+            loop {{ var x: i32; x++; sum += x; continuing {{ break if sum >= 3; }} }}
+            return sum * i32(sum == 3) + i32(count_rounds() != 4);
+        }}
+        fn count_rounds() -> i32 {{ var sum = 0; for (var i = 0; i < 4; i++) {{ var x: i32; x++; sum += x; }} return sum; }}
+        fn chosen(n: u32) -> i32 {{
+            var r = 10;
+            switch n {{ case 0: {{ break; }} case 1, 2: {{ r += 2; }} default: {{ return 30; }} }}
+            return r;
+        }}
+        @compute @workgroup_size(1) fn k() {{
+            let zero = data.zero; let one = data.one; let unit = f32(one); let square = mat2x2(unit, 2, 3, 4);
+            {checks}
+        }}"
+    );
+    let (session, data) = (session(), (0..12).collect::<Vec<_>>());
+    let program = session.build(&shader, "-x wgsl").unwrap();
+    let found = launch(session, &program, "k", &[&data, &[0; TRUTHS.len()]], &Range::groups(&[1], &[1]));
+    let untrue: Vec<_> = TRUTHS.iter().zip(found).filter(|&(_, holds)| holds != 1).collect();
+    assert!(untrue.is_empty(), "{untrue:#?}");
+}
+
+#[test]
+fn the_log_names_what_is_wrong() {
+    let session = session();
+    let texture = "@group(0) @binding(0) var picture: texture_2d<f32>;";
+    for (declarations, body, options, cause) in [
+        ("", "let x = missing;", "", "<source>:1:"),
+        (texture, "let size = textureDimensions(picture);", "", "'picture': textures and samplers are not supported"),
+        ("override n: u32;", "var x = n;", "", "'n'"),
+        ("override n: u32;", "var x = n;", "-D n=many", "'many' is no value"),
+        ("", "", "-D stranger=1", "'stranger' not found"),
+        ("", &format!("let x = {}1{};", "(".repeat(9999), ")".repeat(9999)), "", "error"),
+    ] {
+        let shader = format!("{declarations} @compute @workgroup_size(1) fn k() {{ {body} }}");
+        let log = session.build(&shader, &format!("-x wgsl {options}")).map(drop).unwrap_err().to_string();
+        assert!(log.contains(cause), "{log}");
+    }
+}
+
+#[test]
+fn a_long_chain_of_operators_does_not_overflow_the_stack() {
+    let shader = format!("@compute @workgroup_size(1) fn k() {{ var a = 1; a = a{}; }}", "+a".repeat(5000));
+    session().build(&shader, "-x wgsl").unwrap();
+}
