@@ -42,6 +42,9 @@ impl CpuDevice {
         let max_allocation_size = (global_memory_size / 4).max(global_memory_size.min(2 << 30));
 
         let has_feature = |feature| oxcl_opencl_c::FEATURES.contains(&feature);
+        let spirv = oxcl_spirv::Support::new(|name| {
+            oxcl_opencl_c::FEATURES.iter().chain(oxcl_opencl_c::EXTENSIONS).any(|&known| known == name)
+        });
         let description = DeviceDescription {
             compute_units: host::threads(),
             global_memory_size,
@@ -73,14 +76,20 @@ impl CpuDevice {
                 max_layers: 2048,
                 max_arguments: 128,
             },
-            extensions: oxcl_opencl_c::EXTENSIONS.iter().map(extension).collect(),
+            extensions: oxcl_opencl_c::EXTENSIONS.iter().chain(oxcl_spirv::EXTENSIONS).map(extension).collect(),
             c_versions: oxcl_opencl_c::VERSIONS
                 .iter()
                 .map(|version| Version(version.major, version.minor, 0))
                 .collect(),
             c_features: oxcl_opencl_c::FEATURES.iter().map(feature).collect(),
-            intermediate_languages: Vec::new(),
-            spirv: SpirvSupport::default(),
+            intermediate_languages: (0..=oxcl_spirv::NEWEST_MINOR_VERSION)
+                .map(|minor| NamedVersion { name: "SPIR-V", version: Version(1, minor, 0) })
+                .collect(),
+            spirv: SpirvSupport {
+                instruction_sets: oxcl_spirv::INSTRUCTION_SETS.to_vec(),
+                extensions: spirv.extensions,
+                capabilities: spirv.capabilities,
+            },
         };
         Self { memory: HostMemory::new(global_memory_size, description.compute_units), description }
     }

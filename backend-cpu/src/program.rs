@@ -9,7 +9,7 @@ use std::sync::{Arc, OnceLock};
 use oxcl_builtins::Builtins;
 use oxcl_frontend::backend::{BinaryKind, BuildError, Built, Compiler, Header, Kernel, KernelInfo, Program, Source};
 use oxcl_ir::{LinkTarget, Module, Space};
-use oxcl_opencl_c::{Options, Stage};
+use oxcl_opencl_c::{Language, Options, Stage};
 
 use crate::launch::{Emit, KernelFloatMode, LinkedProgram, RunOptions};
 
@@ -18,7 +18,25 @@ pub struct CpuCompiler;
 /// All that is needed to compile a unit again.
 struct Unit {
     options: String,
-    preprocessed: Vec<u8>,
+    content: Content,
+}
+
+enum Content {
+    /// OpenCL C after preprocessing, or the language that the options name.
+    Text(Vec<u8>),
+    Spirv {
+        module: Vec<u8>,
+        constants: Vec<(u32, Vec<u8>)>,
+    },
+}
+
+impl Unit {
+    fn source(&self) -> Source<'_> {
+        match &self.content {
+            Content::Text(text) => Source::Text(text),
+            Content::Spirv { module, constants } => Source::Il { module, constants },
+        }
+    }
 }
 
 struct CpuProgram {
@@ -69,15 +87,30 @@ impl Job {
         options: &str,
         stage: Stage,
     ) -> Result<(Arc<Unit>, Module), BuildError> {
-        let Source::Text(text) = source else { return Err(self.fail("the device reads no intermediate language")) };
-        let headers: Vec<_> =
-            headers.iter().map(|header| oxcl_opencl_c::Header { name: header.name, source: header.text }).collect();
         // Constants are folded on the client's thread, which may round another way or trap.
         let _mode = KernelFloatMode::enter();
-        let compilation = oxcl_opencl_c::compile(text, &parse_options(options, stage)?, &headers, &Builtins);
-        self.log += &compilation.log;
-        let module = compilation.module.ok_or_else(|| BuildError::Failed(self.log.clone()))?;
-        Ok((Arc::new(Unit { options: options.to_owned(), preprocessed: compilation.preprocessed }), module))
+        let parsed = parse_options(options, stage)?;
+        let (content, module) = match source {
+            Source::Il { module, constants } => {
+                let uniform_groups = parsed.uniform_work_group_size;
+                let settings = oxcl_spirv::Settings { constants, uniform_groups, library: &Builtins };
+                let translated = oxcl_spirv::translate(module, settings).map_err(|error| self.fail(error))?;
+                (Content::Spirv { module: module.to_vec(), constants: constants.to_vec() }, translated)
+            }
+            Source::Text(text) if parsed.language == Language::Wgsl => {
+                let compiled = oxcl_wgsl::compile(text, &parsed.macros, &Builtins);
+                (Content::Text(text.to_vec()), compiled.map_err(|log| BuildError::Failed(self.log.clone() + &log))?)
+            }
+            Source::Text(text) => {
+                let headers: Vec<_> =
+                    headers.iter().map(|it| oxcl_opencl_c::Header { name: it.name, source: it.text }).collect();
+                let compilation = oxcl_opencl_c::compile(text, &parsed, &headers, &Builtins);
+                self.log += &compilation.log;
+                let module = compilation.module.ok_or_else(|| BuildError::Failed(self.log.clone()))?;
+                (Content::Text(compilation.preprocessed), module)
+            }
+        };
+        Ok((Arc::new(Unit { options: options.to_owned(), content }), module))
     }
 
     fn link(mut self, inputs: &[Arc<dyn Program>], target: LinkTarget) -> Result<Built, BuildError> {
@@ -93,7 +126,7 @@ impl Job {
             let is_whole = input.kind == BinaryKind::Executable && input.units.len() == 1;
             let stage = if is_whole { Stage::Build } else { Stage::Compile };
             for unit in &input.units {
-                modules.push(self.compile(Source::Text(&unit.preprocessed), &[], &unit.options, stage)?.1);
+                modules.push(self.compile(unit.source(), &[], &unit.options, stage)?.1);
             }
         }
         self.link_modules(units, modules, target)
@@ -117,7 +150,8 @@ impl Job {
             module.kernels.iter().map(|kernel| Arc::new(kernel_info::describe(kernel, has_argument_info))).collect();
         let optimise = !options.iter().any(|options| options.opt_disable);
         let flush_denormals = options.iter().all(|options| options.denorms_are_zero);
-        let linked = LinkedProgram::new(module, RunOptions { optimise, flush_denormals }).map_err(|error| self.fail(error))?;
+        let linked =
+            LinkedProgram::new(module, RunOptions { optimise, flush_denormals }).map_err(|error| self.fail(error))?;
         Ok(self.finish(BinaryKind::Executable, units, Code::Executable(linked, kernels)))
     }
 
@@ -152,6 +186,10 @@ impl Compiler for CpuCompiler {
     fn load(&self, binary: &[u8]) -> Result<Arc<dyn Program>, String> {
         let (kind, units) = binary::read(binary)?;
         Ok(Job::default().finish(kind, units, Code::Absent).program)
+    }
+
+    fn inspect_il(&self, module: &[u8]) -> Result<Vec<(u32, usize)>, String> {
+        oxcl_spirv::inspect(module)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use oxcl_frontend::backend::BinaryKind;
 use serde::{Deserialize, Serialize};
 
-use super::Unit;
+use super::{Content, Unit};
 
 const MAGIC: &[u8; 8] = b"OxCL\0\r\n\x1a";
 const VERSION: u32 = 1;
@@ -22,7 +22,8 @@ struct Payload<'a> {
 
 #[derive(Serialize, Deserialize)]
 enum StoredUnit<'a> {
-    OpenClC { options: &'a str, preprocessed: &'a [u8] },
+    Text { options: &'a str, text: &'a [u8] },
+    Spirv { options: &'a str, module: &'a [u8], constants: Vec<(u32, Vec<u8>)> },
 }
 
 pub(super) fn write(kind: BinaryKind, units: &[Arc<Unit>]) -> Vec<u8> {
@@ -30,7 +31,12 @@ pub(super) fn write(kind: BinaryKind, units: &[Arc<Unit>]) -> Vec<u8> {
         kind: KINDS.iter().position(|&known| known == kind).expect("every kind is listed"),
         units: units
             .iter()
-            .map(|unit| StoredUnit::OpenClC { options: &unit.options, preprocessed: &unit.preprocessed })
+            .map(|unit| match &unit.content {
+                Content::Text(text) => StoredUnit::Text { options: &unit.options, text },
+                Content::Spirv { module, constants } => {
+                    StoredUnit::Spirv { options: &unit.options, module, constants: constants.clone() }
+                }
+            })
             .collect(),
     };
     let payload = postcard::to_stdvec(&payload).expect("a vector takes any payload");
@@ -50,8 +56,14 @@ pub(super) fn read(binary: &[u8]) -> Result<(BinaryKind, Vec<Arc<Unit>>), String
         return Err(DAMAGED.into());
     }
     let Payload { kind, units } = postcard::from_bytes(payload).map_err(|_| DAMAGED)?;
-    let unit = |StoredUnit::OpenClC { options, preprocessed }| {
-        Arc::new(Unit { options: options.to_owned(), preprocessed: preprocessed.to_vec() })
+    let unit = |stored| {
+        let (options, content) = match stored {
+            StoredUnit::Text { options, text } => (options, Content::Text(text.to_vec())),
+            StoredUnit::Spirv { options, module, constants } => {
+                (options, Content::Spirv { module: module.to_vec(), constants })
+            }
+        };
+        Arc::new(Unit { options: options.to_owned(), content })
     };
     Ok((*KINDS.get(kind).ok_or(DAMAGED)?, units.into_iter().map(unit).collect()))
 }

@@ -15,7 +15,7 @@ pub fn describe(kernel: &ir::Kernel, has_argument_info: bool) -> KernelInfo {
     KernelInfo {
         name: kernel.name.clone(),
         attributes: kernel.attributes.clone(),
-        parameters: kernel.params.iter().map(parameter).collect(),
+        parameters: kernel.params.iter().filter(|param| param.measures.is_none()).map(parameter).collect(),
         has_argument_info,
         required_work_group_size: kernel.required_group_size.map(|sizes| sizes.map(|size| size as usize)),
         uniform_work_groups: kernel.uniform_groups,

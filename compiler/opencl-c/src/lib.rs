@@ -18,8 +18,8 @@ mod tree;
 mod types;
 
 pub use features::{DEFAULT_VERSION, EXTENSIONS, FEATURES, VERSIONS, Version};
-pub use library::{Library, Overload};
-pub use options::{MacroOption, OptionError, Options, Stage};
+pub use library::{Argument, ArgumentKind, Library, Overload, call_builtin, number_name};
+pub use options::{Language, MacroOption, OptionError, Options, Stage};
 
 use session::{Result, Session, bail};
 use std::collections::BTreeMap;

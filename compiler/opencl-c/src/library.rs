@@ -1,5 +1,9 @@
 //! The signatures of built-in functions, in a form that outlives a compilation.
 
+mod call;
+
+pub use call::{Argument, ArgumentKind, call_builtin, number_name};
+
 use crate::tree::{CallForm, Function};
 use crate::types::{Qualifiers, Scalar, Signature, Type, TypeKind};
 use bumpalo::Bump;

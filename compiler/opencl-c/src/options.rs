@@ -12,6 +12,14 @@ pub enum Stage {
     Link,
 }
 
+/// The language of a program's text, which `-x` names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Language {
+    #[default]
+    OpenClC,
+    Wgsl,
+}
+
 /// Why an option string was refused.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 pub enum OptionError {
@@ -41,6 +49,7 @@ pub enum MacroOption {
 pub struct Options {
     /// A unit is compiled for linking with others only at `Stage::Compile`.
     pub stage: Stage,
+    pub language: Language,
     pub macros: Vec<MacroOption>,
     pub include_dirs: Vec<PathBuf>,
     /// The text after `-cl-std=`. A version that is not supported fails the build, not the option string.
@@ -145,12 +154,15 @@ impl Options {
             self.standard = Some(standard.to_owned());
             return Ok(true);
         }
-        let Some((flag @ ("-D" | "-U" | "-I"), attached)) = word.split_at_checked(2) else { return Ok(false) };
+        let Some((flag @ ("-D" | "-U" | "-I" | "-x"), attached)) = word.split_at_checked(2) else { return Ok(false) };
         let value = match attached {
             "" => rest.next().ok_or_else(|| OptionError::MissingValue(flag.to_owned()))?,
             _ => attached.to_owned(),
         };
         match flag {
+            "-x" if value == "cl" => self.language = Language::OpenClC,
+            "-x" if value == "wgsl" => self.language = Language::Wgsl,
+            "-x" => return Err(OptionError::Unknown(format!("-x {value}"))),
             "-I" => self.include_dirs.push(value.into()),
             "-U" => self.macros.push(MacroOption::Undefine(value)),
             _ => {

@@ -2,8 +2,8 @@
 
 use super::Lowering;
 use crate::session::Result;
-use crate::tree::{CallForm, Expr, ExprKind, Function};
-use oxcl_ir::{self as ir, Args, BinaryOp, Builder, Op, Space, Value};
+use crate::tree::{Expr, ExprKind, Function};
+use oxcl_ir::{self as ir, Args, Builder, Op, Value};
 
 /// Whether the expression is the target of a compound assignment, perhaps converted.
 fn is_current(mut expr: Expr<'_>) -> bool {
@@ -155,44 +155,14 @@ impl<'a> Lowering<'_, '_, 'a> {
             values.insert(0, address);
             return Ok(self.ir.emit(Op::Call(symbol), &values, ir::Type::VOID));
         }
-        if function.form == CallForm::Direct {
-            return Ok(self.ir.emit(Op::Call(symbol), &values, ty));
-        }
-        for (value, parameter) in values.iter_mut().zip(function.signature.parameters) {
-            if let Some(vector) = parameter.pointee().map(|pointee| pointee.ir()).filter(|pointee| pointee.is_vector())
-            {
-                let stride = i64::from(vector.scalar.bytes());
-                let addresses: Vec<_> =
-                    (0..vector.lanes).map(|lane| self.ir.offset(*value, i64::from(lane) * stride)).collect();
-                *value = self.ir.build(&addresses);
-            }
-        }
-        if function.form == CallForm::PerLane {
-            return Ok(self.ir.emit(Op::CallLanes(symbol), &values, ty));
-        }
-        let ones = self.ir.emit(Op::CallLanes(symbol), &values, ty.with_scalar(ir::Scalar::I32));
-        let (zero, ones) = (self.ir.int(ty, 0), self.ir.resize(ones, ty.scalar, false));
-        Ok(self.ir.binary(BinaryOp::Sub, zero, ones))
+        let pointees = function.signature.parameters.iter().map(|ty| ty.pointee().map(|pointee| pointee.ir()));
+        Ok(function.form.call(&mut self.ir, symbol, values.into_iter().zip(pointees), ty))
     }
 
-    /// Packs each argument as its kind, element size and lane count, a byte each, and then its elements.
     fn printf(&mut self, arguments: &[Expr<'a>]) -> Result<Value> {
-        const HEADER_BYTES: u32 = 3;
         let values = self.operands(arguments)?;
-        let bytes: i64 = values[1..].iter().map(|&value| i64::from(HEADER_BYTES + self.ir.ty(value).bytes())).sum();
-        let buffer = self.slot(bytes.max(1) as u64, 1);
-        let mut offset = 0;
-        for (argument, &value) in arguments.iter().zip(&values).skip(1) {
-            let ty = self.ir.ty(value);
-            let kind = if argument.ty.pointee().is_some() { 2 } else { ty.scalar.is_float().into() };
-            let header = [kind, ty.scalar.bytes().into(), ty.lanes.into()].map(|byte| self.ir.int(ir::Type::I8, byte));
-            for item in header.into_iter().chain([value]) {
-                let address = self.ir.offset(buffer, offset);
-                self.ir.store(Space::Private.into(), address, item);
-                offset += i64::from(self.ir.ty(item).bytes());
-            }
-        }
-        let bytes = self.ir.int(ir::Type::I64, bytes);
-        Ok(self.ir.emit(Op::Printf, &[values[0], buffer, bytes], ir::Type::I32))
+        let printed: Vec<_> =
+            values.iter().zip(arguments).map(|(&value, it)| (value, it.ty.pointee().is_some())).collect();
+        Ok(self.ir.printf(values[0], &printed[1..]))
     }
 }

@@ -4,10 +4,7 @@ use super::Lowering;
 use crate::session::Result;
 use crate::tree::{Expr, ExprKind, Initializer, Storage, Variable};
 use crate::types::{Type, TypeKind};
-use oxcl_ir::{self as ir, Access, Builder, Condition, Op, SlotData, Space, Value};
-
-/// An aggregate with more scalars and vectors than this is copied and cleared as bytes.
-const MOST_LEAVES: usize = 32;
+use oxcl_ir::{self as ir, Access, Builder, MOST_LEAVES, Op, SlotData, Space, Value};
 
 #[derive(Clone, Copy)]
 pub struct Address {
@@ -33,11 +30,6 @@ pub struct Place<'a> {
     lanes: Option<&'a [u8]>,
 }
 
-/// A `bool` is kept as a byte.
-fn stored(ty: ir::Type) -> ir::Type {
-    if ty == ir::Type::BOOL { ir::Type::I8 } else { ty }
-}
-
 /// Appends the offsets and types of the scalars and vectors that hold all of an object's value, if they are few.
 fn leaves(ty: Type<'_>, offset: u64, found: &mut Vec<(u64, ir::Type)>) -> Option<()> {
     let size = ty.size()?;
@@ -56,7 +48,7 @@ fn leaves(ty: Type<'_>, offset: u64, found: &mut Vec<(u64, ir::Type)>) -> Option
         TypeKind::Record(record) => {
             record.fields().iter().try_for_each(|field| leaves(field.ty, offset + field.offset, found))
         }
-        _ => (found.len() < MOST_LEAVES).then(|| found.push((offset, stored(ty.ir())))),
+        _ => (found.len() < MOST_LEAVES).then(|| found.push((offset, ty.ir().stored()))),
     }
 }
 
@@ -160,28 +152,15 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     fn copy(&mut self, to: Address, from: Address, ty: Type<'a>) {
         let mut found = Vec::new();
-        if leaves(ty, 0, &mut found).is_none() {
-            let op = Op::Copy { bytes: ty.size().unwrap_or(0), to: to.access.space, from: from.access.space };
-            self.ir.emit(op, &[to.value, from.value], ir::Type::VOID);
-            return;
-        }
-        for (offset, ty) in found {
-            let (from, to) = (self.displaced(from, offset), self.displaced(to, offset));
-            let value = self.load(from, ty);
-            self.store(to, value);
-        }
+        let leaves = leaves(ty, 0, &mut found).map(|()| &found[..]);
+        self.ir.copy_object((to.value, to.access), (from.value, from.access), ty.size().unwrap_or(0), leaves);
     }
 
     pub(super) fn initialize(&mut self, object: Address, ty: Type<'a>, initializer: Initializer<'a>) -> Result<()> {
-        let mut found = Vec::new();
-        if !initializer.complete && leaves(ty, 0, &mut found).is_none() {
-            found.clear();
-            let op = Op::Zero { bytes: ty.size().unwrap_or(0), space: object.access.space };
-            self.ir.emit(op, &[object.value], ir::Type::VOID);
-        }
-        for (offset, ty) in found {
-            let (address, zero) = (self.displaced(object, offset), self.ir.int(ty, 0));
-            self.store(address, zero);
+        if !initializer.complete {
+            let mut found = Vec::new();
+            let leaves = leaves(ty, 0, &mut found).map(|()| &found[..]);
+            self.ir.clear_object((object.value, object.access), ty.size().unwrap_or(0), leaves);
         }
         initializer.parts.iter().try_for_each(|&(offset, value)| {
             let address = self.displaced(object, offset);
@@ -190,14 +169,11 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     fn load(&mut self, address: Address, ty: ir::Type) -> Value {
-        let value = self.ir.load(address.access, address.value, stored(ty));
-        if ty == ir::Type::BOOL { self.ir.compare_imm(Condition::Ne, value, 0) } else { value }
+        self.ir.read((address.value, address.access), ty)
     }
 
     fn store(&mut self, address: Address, value: Value) {
-        let value =
-            if self.ir.ty(value) == ir::Type::BOOL { self.ir.resize(value, ir::Scalar::I8, false) } else { value };
-        self.ir.store(address.access, address.value, value);
+        self.ir.write((address.value, address.access), value);
     }
 
     pub(super) fn place(&mut self, expr: Expr<'a>) -> Result<Place<'a>> {

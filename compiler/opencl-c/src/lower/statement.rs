@@ -4,7 +4,7 @@ use super::Lowering;
 use super::memory::Address;
 use crate::session::Result;
 use crate::tree::{Expr, ExprKind, Label, Statement};
-use oxcl_ir::{self as ir, BinaryOp, Block, Builder, Op, Terminator, Value};
+use oxcl_ir::{BinaryOp, Block, Builder, Op, Terminator, Value};
 
 impl<'a> Lowering<'_, '_, 'a> {
     fn block(&mut self, label: Label) -> Block {
@@ -86,9 +86,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     /// Ends a function whose last statement is no `return`.
     pub(super) fn return_default(&mut self) {
         if !self.is_terminated() {
-            let result = self.ir.function.result;
-            let zero = (result != ir::Type::VOID).then(|| self.ir.int(result, 0));
-            self.ir.terminate(Terminator::Return(zero));
+            self.ir.return_zero();
         }
     }
 

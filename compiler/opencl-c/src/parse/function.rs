@@ -236,6 +236,7 @@ impl<'a> Parser<'_, 'a> {
             is_const: pointee.is_some_and(Type::is_read_only),
             is_restrict: pointee.is_some() && ty.qualifiers.is_restrict,
             is_volatile: pointee.is_some_and(|pointee| pointee.qualifiers.is_volatile),
+            measures: None,
         })
     }
 }

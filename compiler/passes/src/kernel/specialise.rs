@@ -111,6 +111,11 @@ impl Specialisation {
                 }
                 out.binary(if query == LocalId { URem } else { UDiv }, index, size)
             }
+            (LocalId, Some(size)) => {
+                let id = out.emit(Op::Query(LocalId, dimension), &[], ty);
+                out.assume_at_most(id, size as u64 - 1);
+                id
+            }
             _ => out.emit(Op::Query(query, dimension), &[], ty),
         }
     }

@@ -1,0 +1,104 @@
+//! Entry points, as kernels.
+
+use oxcl_ir::{self as ir, Kernel, KernelParam, ParamKind, SUB_GROUP_SIZE, Scalar, Space};
+use rustc_hash::{FxHashMap, FxHashSet};
+use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op};
+
+use crate::reader::Instruction;
+use crate::translator::Translator;
+use crate::types::Kind;
+use crate::{Id, Result};
+
+impl Translator<'_> {
+    pub fn kernels(&mut self, declarations: &[Instruction<'_>]) -> Result<()> {
+        let (mut sizes, mut names) = (FxHashMap::default(), FxHashSet::default());
+        for inst in declarations.iter().filter(|inst| matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId)) {
+            sizes.extend(self.required_size(inst).map_err(|reason| inst.locate(reason))?);
+        }
+        for inst in declarations.iter().filter(|inst| inst.op == Op::EntryPoint) {
+            let kernel = self.kernel(inst, &sizes).map_err(|reason| inst.locate(reason))?;
+            if !names.insert(kernel.name.clone()) {
+                return Err(inst.locate(format_args!("two kernels are named '{}'", kernel.name)));
+            }
+            self.module.kernels.push(kernel);
+        }
+        Ok(())
+    }
+
+    /// The function and the work-group size that an execution mode sets, if it does.
+    fn required_size(&self, inst: &Instruction<'_>) -> Result<Option<(Id, [u32; 3])>> {
+        let size = match (ExecutionMode::from_u32(inst.word(1)?), inst.skip(2).words) {
+            (Some(ExecutionMode::LocalSize), &[x, y, z]) => [x, y, z],
+            (Some(ExecutionMode::LocalSizeId), &[x, y, z]) => {
+                [self.literal(x)?, self.literal(y)?, self.literal(z)?].map(|size| size.try_into().unwrap_or(u32::MAX))
+            }
+            (Some(ExecutionMode::SubgroupSize), &[size]) if size != SUB_GROUP_SIZE.into() => {
+                return Err(format!("sub-groups have {SUB_GROUP_SIZE} work-items, not {size}"));
+            }
+            (Some(mode @ (ExecutionMode::Initializer | ExecutionMode::Finalizer)), _) => {
+                return Err(format!("the execution mode {mode:?} is not supported"));
+            }
+            _ => return Ok(None),
+        };
+        if size.contains(&0) { Err("a work-group size is 0".into()) } else { Ok(Some((inst.word(0)?, size))) }
+    }
+
+    fn kernel(&self, inst: &Instruction<'_>, sizes: &FxHashMap<Id, [u32; 3]>) -> Result<Kernel> {
+        if inst.word(0)? != ExecutionModel::Kernel as u32 {
+            return Err("the execution model is not Kernel".into());
+        }
+        let id = inst.word(1)?;
+        let (function, parameters) = (self.annotations.symbol(id).0, self.parameters.get(&id).ok_or("no function")?);
+        let params = parameters.iter().map(|&(ty, id)| self.parameter(ty, id)).collect::<Result<Vec<_>>>()?;
+        let (_, code) = self.module.functions.get(&function).ok_or("the function has no body")?;
+        let taken = parameters.iter().map(|&(ty, _)| self.ty(ty).map(|ty| ty.ir())).collect::<Result<Vec<_>>>()?;
+        if code.result != ir::Type::VOID || code.param_types() != taken {
+            return Err("a kernel must return void".into());
+        }
+        Ok(Kernel {
+            name: inst.skip(2).string(),
+            function,
+            params,
+            required_group_size: sizes.get(&id).copied(),
+            attributes: String::new(),
+            uniform_groups: self.settings.uniform_groups,
+        })
+    }
+
+    fn parameter(&self, ty: Id, id: Id) -> Result<KernelParam> {
+        let copied = self.passed_by_copy(ty, id)?;
+        let kind = match (copied.map(|ty| self.ty(ty)).transpose()?, &self.ty(ty)?.kind) {
+            (Some(copied), _) => {
+                let bytes = copied.bytes.try_into().map_err(|_| format!("the parameter %{id} is too large"))?;
+                ParamKind::Aggregate { bytes, align: copied.align as u32 }
+            }
+            (_, &Kind::Number { ty, spare_bits: 0 }) if ty.scalar != Scalar::Bool => ParamKind::Value(ty),
+            (_, &Kind::Pointer { space: space @ (Space::Global | Space::Constant | Space::Local), .. }) => {
+                ParamKind::Pointer(space)
+            }
+            (_, &Kind::Image(kind, access)) => ParamKind::Image(kind, access),
+            (_, Kind::Sampler) => ParamKind::Sampler,
+            _ => return Err(format!("the parameter %{id} has a type that no kernel may take")),
+        };
+        let type_name = match (kind, self.pointee(ty)) {
+            (ParamKind::Pointer(_), Ok((_, pointee))) => self.type_name(pointee) + "*",
+            _ => self.type_name(copied.unwrap_or(ty)),
+        };
+        Ok(KernelParam {
+            name: self.annotations.name(id),
+            type_name,
+            kind,
+            is_const: kind == ParamKind::Pointer(Space::Constant)
+                || self.annotations.has_attribute(id, FunctionParameterAttribute::NoWrite),
+            is_restrict: self.annotations.has_attribute(id, FunctionParameterAttribute::NoAlias),
+            is_volatile: self.annotations.has(id, Decoration::Volatile),
+            measures: None,
+        })
+    }
+
+    /// SPIR-V's integers have no sign, and are named as signed ones.
+    fn type_name(&self, id: Id) -> String {
+        let Ok(&Kind::Number { ty, .. }) = self.ty(id).map(|ty| &ty.kind) else { return self.annotations.name(id) };
+        oxcl_opencl_c::number_name(ty, true)
+    }
+}
