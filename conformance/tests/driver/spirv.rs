@@ -150,6 +150,14 @@ fn extended_instructions_pick_the_overload_of_their_sign() {
 }
 
 #[test]
+fn extended_instructions_take_pointers_that_are_not_generic() {
+    let declarations = "TypePointer %private StorageClass.Function %int";
+    let body = "Variable %private %exponent StorageClass.Function; ConvertUToF %float %x %i
+        ExtInst %float %fraction %std OpenclStd100Op.frexp %x %exponent; Load %int %result %exponent";
+    check(&module("", declarations, body), |i| 32 - i.leading_zeros());
+}
+
+#[test]
 fn group_instructions_work_in_both_scopes() {
     let scan = "GroupIAdd %int %result %2 GroupOperation.InclusiveScan %i";
     check(&module("", "", scan), |i| (i & !15..=i).sum());

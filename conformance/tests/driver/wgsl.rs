@@ -61,8 +61,11 @@ fn no_access_leaves_its_buffer() {
     session.run(&program, "k", &[&part], &range).unwrap();
     let expected = [&[5; 1024][..], &[99], &[6; 99], &[5; 2972]].concat();
     assert_eq!(session.read::<u32>(&whole).unwrap(), expected);
+    // A failure spreads along its queue, and other tests share the session's.
+    let (queue, kernel) = (session.context.queue(&session.device, 0).unwrap(), program.kernel("k").unwrap());
     let too_small = session.buffer(&[0u32]).unwrap();
-    assert!(session.run(&program, "k", &[&too_small], &range).is_err());
+    kernel.set_arg(0, &too_small).unwrap();
+    assert!(queue.launch(&kernel, &range, &[]).and_then(|event| event.wait()).is_err());
 }
 
 #[test]

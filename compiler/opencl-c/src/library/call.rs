@@ -79,7 +79,11 @@ impl PlainType {
             }
         };
         match (argument.kind, self.pointee, self.base) {
-            (ArgumentKind::Pointer(space, _), Some(taken), _) if taken.space.is_some_and(|it| it != space) => None,
+            (ArgumentKind::Pointer(space, _), Some(taken), _)
+                if ![None, Some(Space::Generic), Some(space)].contains(&taken.space) =>
+            {
+                None
+            }
             (ArgumentKind::Pointer(..), Some(_), Base::Void) => Some(0),
             (ArgumentKind::Pointer(_, pointee), Some(_), _) => number(pointee, false),
             (ArgumentKind::Number, None, _) => number(given, true),
