@@ -4,8 +4,6 @@ use oxcl_codegen::Generator;
 use oxcl_ir::SUB_GROUP_SIZE;
 use oxcl_passes::{Body, Needs, Obstacle, Plan, Specialisation, Survey};
 
-/// Vector registers that are free for values, beside those for constants and masks.
-const REGISTERS: u32 = 13;
 const MOST_LANES: u16 = 64;
 const FEWEST_LANES: u16 = 4;
 
@@ -26,6 +24,8 @@ pub(super) enum WhyScalar {
 pub(super) struct Planner {
     /// The lanes of one register.
     register: u16,
+    /// Those that are free for values, beside constants and masks.
+    registers: u32,
     /// Powers of two, rounded down.
     rows: [u16; 3],
     by_groups: bool,
@@ -54,6 +54,7 @@ impl Planner {
     pub fn new(known: &Specialisation, needs: &Needs, rows: [u16; 3], generator: Generator) -> Self {
         Self {
             register: (generator.vector_bytes() as u16 / 4).max(if needs.has_sub_groups { SUB_GROUP_SIZE } else { 0 }),
+            registers: generator.vector_registers() - 3,
             rows,
             by_groups: known.by_groups,
             row_lengths: [0, 1, 2].map(|dimension| known.row_length(dimension)),
@@ -71,14 +72,28 @@ impl Planner {
         (!self.by_groups).then(|| self.general(plan.dimension))
     }
 
-    /// With as many of `lanes` as the rows allow.
-    pub fn with_lanes(&self, plan: Plan, lanes: u16) -> Plan {
+    /// The most lanes that fill the rows without a mask.
+    fn fitting(&self, plan: Plan) -> u16 {
         let row = self.rows[usize::from(plan.dimension)];
-        let fitting = match (self.by_groups, self.row_lengths[usize::from(plan.dimension)]) {
+        match (self.by_groups, self.row_lengths[usize::from(plan.dimension)]) {
             (false, _) => row,
             (true, Some(length)) => row.min(1 << length.trailing_zeros().min(6)),
             (true, None) => 1,
-        };
+        }
+    }
+
+    /// Keeps the kernel's own vectors whole, for `lanes` work-items or else for enough to fill four registers.
+    pub fn packed(&self, body: &Body, plan: Plan, lanes: Option<u16>) -> Option<Plan> {
+        let (widest, longest) = body.longest_vector().filter(|_| !self.has_sub_groups)?;
+        let wanted =
+            lanes.unwrap_or((16 * u32::from(self.register) / widest.bytes().max(1).next_power_of_two()).max(2) as u16);
+        let lanes = wanted.min(MOST_LANES / longest.next_power_of_two()).min(self.fitting(plan));
+        (lanes > 1).then_some(Plan { lanes, packed: true, masked: false, ..plan })
+    }
+
+    /// With as many of `lanes` as the rows allow.
+    pub fn with_lanes(&self, plan: Plan, lanes: u16) -> Plan {
+        let (row, fitting) = (self.rows[usize::from(plan.dimension)], self.fitting(plan));
         let fewest = if self.has_sub_groups { SUB_GROUP_SIZE } else { FEWEST_LANES };
         match fitting < self.register.min(row).max(fewest) {
             true => self.general(plan.dimension),
@@ -109,7 +124,7 @@ impl Planner {
         let unroll = survey.walks_rows && body.can_unroll();
         let registers = if unroll { 1 } else { self.registers_per_value(&survey, has_loops) };
         let lanes = u64::from(self.register * registers).min(survey.most_lanes) as u16;
-        let spilling = 1.0 + survey.live_words.saturating_sub(REGISTERS).min(48) as f32 / 32.0;
+        let spilling = 1.0 + survey.live_words.saturating_sub(self.registers + 6).min(48) as f32 / 16.0;
         Ok(Guess {
             plan: self.with_lanes(Plan { unroll, ..plan }, lanes),
             speedup: body.scalar_cost() / (cost * spilling * if unroll { 0.5 } else { 1.0 }),
@@ -120,8 +135,14 @@ impl Planner {
     /// Several hide the latency of a loop that waits on its own results, and share a step's scalar work. That
     /// repays a few spills.
     fn registers_per_value(&self, survey: &Survey, has_loops: bool) -> u16 {
-        let fitting =
-            (if has_loops { 3 * REGISTERS / 2 } else { 2 * REGISTERS } / survey.live_words.max(1)).clamp(1, 4);
+        let fitting = (if survey.has_ragged_loop {
+            self.registers
+        } else if has_loops {
+            3 * self.registers / 2
+        } else {
+            2 * self.registers
+        } / survey.live_words.max(1))
+        .clamp(1, 4);
         (1 << fitting.ilog2()).max(8 / self.register)
     }
 }

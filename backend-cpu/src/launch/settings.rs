@@ -29,12 +29,14 @@ pub(super) struct Settings {
 }
 
 pub(super) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+    // The AVX-512 generator has run in an emulator only, so it is used where it is asked for.
     let best = if Generator::Avx2.is_supported() { Generator::Avx2 } else { Generator::Cranelift };
     let (wide, is_forced) = match env::var("OXCL_CODEGEN").unwrap_or_default().as_str() {
         "" => (Some(best), false),
         "scalar" => (None, true),
         "cranelift" => (Some(Generator::Cranelift), true),
-        "avx2" if best == Generator::Avx2 => (Some(best), true),
+        "avx2" if Generator::Avx2.is_supported() => (Some(Generator::Avx2), true),
+        "avx512" if Generator::Avx512.is_supported() => (Some(Generator::Avx512), true),
         other => {
             log::error(format_args!("OXCL_CODEGEN={other} is not available on this machine, and is ignored"));
             (Some(best), false)

@@ -47,6 +47,7 @@ enum Move {
     Specialise,
     /// Between the vectorised and the scalar path.
     OtherPath,
+    Pack,
     Wider,
     Narrower,
     StopSpeculating,
@@ -111,8 +112,15 @@ impl Tuner {
         }
         let plan = first.unwrap_or(Plan::SCALAR);
         let routine = compile(source, generator, body, plan, planner.for_remainders(plan).map(General::new))?;
-        let mut moves =
-            vec![Move::Strips, Move::Unroll, Move::StopSpeculating, Move::Narrower, Move::Wider, Move::Specialise];
+        let mut moves = vec![
+            Move::Strips,
+            Move::Unroll,
+            Move::StopSpeculating,
+            Move::Narrower,
+            Move::Wider,
+            Move::Pack,
+            Move::Specialise,
+        ];
         // Where the estimates are close, the other path may gain most; where they are far apart, it only costs.
         match guess.map(|guess| guess.speedup) {
             _ if SETTINGS.tuning == Tuning::Off => moves.clear(),
@@ -186,13 +194,23 @@ impl Tuner {
         let (mut body, current) = (routine.body.clone(), routine.plan);
         let is_vectorised = current.lanes > 1;
         let plan = match made_by {
-            Move::Specialise if self.steady != constants => {
+            Move::Specialise if self.steady != constants && !current.packed => {
                 constants = self.steady.clone();
                 body = specialised(source, &self.known, &constants)?;
                 current
             }
             Move::OtherPath if !source.must_vectorise() => {
                 self.vectorised.filter(|_| !is_vectorised).unwrap_or(Plan::SCALAR)
+            }
+            Move::Pack => self
+                .vectorised
+                .and_then(|plan| self.planner.packed(&body, Plan { unroll: false, ..plan }, None))
+                .unwrap_or(current),
+            Move::Wider if current.packed => {
+                self.planner.packed(&body, current, Some(current.lanes * 2)).unwrap_or(current)
+            }
+            Move::Narrower if current.packed => {
+                self.planner.packed(&body, current, Some(current.lanes / 2)).unwrap_or(current)
             }
             Move::Wider if is_vectorised => self.planner.with_lanes(current, current.lanes * 2),
             Move::Narrower if is_vectorised => self.planner.with_lanes(current, current.lanes / 2),

@@ -37,12 +37,15 @@ pub struct Plan {
     pub masked: bool,
     /// Whether a step may give up. Not for work-groups that run one by one.
     pub speculate: bool,
+    /// Whether the source's own vectors stay whole beside one another; see [`Body::longest_vector`].
+    pub packed: bool,
     /// Whether small counted loops make several trips at once.
     pub unroll: bool,
 }
 
 impl Plan {
-    pub const SCALAR: Self = Self { lanes: 1, dimension: 0, masked: false, speculate: false, unroll: false };
+    pub const SCALAR: Self =
+        Self { lanes: 1, dimension: 0, masked: false, speculate: false, packed: false, unroll: false };
 }
 
 impl std::fmt::Display for Plan {
@@ -51,7 +54,12 @@ impl std::fmt::Display for Plan {
             1 => write!(f, "scalar")?,
             lanes => write!(f, "vectorised, {lanes} lanes along dimension {}", self.dimension)?,
         }
-        let remarks = [(self.masked, ", masked"), (self.speculate, ", speculative"), (self.unroll, ", unrolled")];
+        let remarks = [
+            (self.masked, ", masked"),
+            (self.speculate, ", speculative"),
+            (self.packed, ", packed"),
+            (self.unroll, ", unrolled"),
+        ];
         remarks.iter().filter(|(holds, _)| *holds).try_for_each(|(_, remark)| f.write_str(remark))
     }
 }
@@ -101,11 +109,26 @@ impl Body {
         let is_aligned = self.known.by_groups || !(self.known.has_offset || plan.masked);
         let group_length = self.known.local_size.map(|size| size[usize::from(plan.dimension)]);
         let origin_factor = group_length.filter(|_| !self.known.has_offset).unwrap_or(1);
-        Lanes { id: (id, plan.dimension), count: plan.lanes, is_aligned, origin_factor, speculate: plan.speculate }
+        Lanes {
+            id: (id, plan.dimension),
+            count: plan.lanes,
+            is_packed: plan.packed,
+            is_aligned,
+            origin_factor,
+            speculate: plan.speculate,
+        }
     }
 
     pub fn survey(&self, plan: Plan) -> Survey {
         vectorise::survey(self.split(), self.lanes(plan), self.known.memory)
+    }
+
+    /// The source's vector with the most bytes, and the most elements in any. A packed plan's lanes times those
+    /// elements may be 64 at most.
+    pub fn longest_vector(&self) -> Option<(Type, u16)> {
+        let operands = self.function.insts().flat_map(|inst| &inst.args).map(|&arg| self.function.ty(arg));
+        let vectors: Vec<_> = operands.filter(|ty| ty.is_vector()).collect();
+        vectors.iter().copied().max_by_key(|ty| ty.bytes()).zip(vectors.iter().map(|ty| ty.lanes).max())
     }
 
     /// Whether [`Plan::unroll`] would change anything.
@@ -125,7 +148,11 @@ impl Body {
     }
 
     pub fn lower(&self, kernel: &Kernel, needs: &Needs, plan: Plan, host: &Host) -> Lowered {
-        let mut source = Cow::Borrowed(if plan.lanes == 1 { &self.function } else { self.split() });
+        let mut source = match plan {
+            Plan { lanes: 1, .. } => Cow::Borrowed(&self.function),
+            Plan { packed: true, .. } => Cow::Owned(vectorise::closed(self.function.clone())),
+            _ => Cow::Borrowed(self.split()),
+        };
         if plan.unroll {
             let unrolled = rebuild::unroll_partly(&source, &unroll::worth_repeating(&source));
             source = Cow::Owned(vectorise::closed(separate_constants(&unrolled, self.known.memory.small_objects)));

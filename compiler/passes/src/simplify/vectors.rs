@@ -34,6 +34,11 @@ impl Simplifier {
                 if self.ty(vector) == ty && sources.iter().zip(0..).all(|(&source, lane)| source == (vector, lane)) {
                     return Some(vector);
                 }
+                if sources.iter().all(|&(other, _)| other == vector)
+                    && let Some([scalar]) = self.operands(vector, Op::Splat)
+                {
+                    return Some(self.splat(scalar, ty.lanes));
+                }
                 // A long vector is better put together from its repeated parts than lane by lane.
                 let is_free = |&(vector, _): &(Value, u16)| {
                     self.function[vector].op.is_const()

@@ -9,7 +9,7 @@ use super::widen::{Mask, Widener};
 
 /// Where the lanes' elements are.
 #[derive(Clone, Copy)]
-enum Layout {
+pub(super) enum Layout {
     Contiguous(Value),
     /// Lane 0 has the highest address; this is the lowest.
     Reversed(Value),
@@ -23,7 +23,7 @@ fn is_own(access: Access) -> bool {
 }
 
 impl Widener<'_> {
-    fn layout(&mut self, address: Value, ty: Type, mask: Mask) -> Layout {
+    pub fn layout(&mut self, address: Value, ty: Type, mask: Mask) -> Layout {
         let (bytes, fields) = (i64::from(ty.bytes()), ty.lanes as u8);
         match self.shapes.of(address) {
             Shape::Linear { stride: Some(stride), .. } if stride.abs() == bytes && fields == 1 => {
@@ -123,6 +123,9 @@ impl Widener<'_> {
     }
 
     pub fn load(&mut self, access: Access, address: Value, ty: Type, mask: Mask) -> Value {
+        if self.is_packed && ty.is_vector() {
+            return self.load_packed(access, address, ty, mask);
+        }
         let (wide, near_mask) = (self.wide_type(ty), mask.filter(|_| !is_own(access)));
         let load = |this: &mut Self, layout| {
             Some(match layout {
@@ -144,6 +147,9 @@ impl Widener<'_> {
             return self.out.store(access, args[0], args[1]);
         }
         let (lanes, ty) = (self.vector(value), self.source.ty(value));
+        if self.is_packed && ty.is_vector() {
+            return self.store_packed(access, address, lanes, ty, mask);
+        }
         self.in_best_form(address, ty, mask, |this, layout| {
             match layout {
                 Layout::Contiguous(first) => this.store_contiguous(access, first, lanes, mask),
@@ -181,7 +187,7 @@ impl Widener<'_> {
     }
 
     /// Masks are mostly full, so where a mask makes the store much slower there is a plain one for that case.
-    fn store_under(&mut self, op: Op, args: &[Value], mask: Mask, is_much_slower: bool) {
+    pub fn store_under(&mut self, op: Op, args: &[Value], mask: Mask, is_much_slower: bool) {
         let Some(tested) = mask.filter(|_| is_much_slower) else {
             self.masked(op, args, mask, Type::VOID);
             return;
@@ -196,7 +202,7 @@ impl Widener<'_> {
         self.out.switch_to(join);
     }
 
-    fn masked(&mut self, op: Op, args: &[Value], mask: Mask, ty: Type) -> Value {
+    pub fn masked(&mut self, op: Op, args: &[Value], mask: Mask, ty: Type) -> Value {
         self.out.emit(op, &args.iter().copied().chain(mask).collect::<Args>(), ty)
     }
 }

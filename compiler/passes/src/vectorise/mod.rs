@@ -6,6 +6,7 @@ mod each_lane;
 mod exits;
 mod fields;
 mod memory;
+mod packed;
 mod private;
 mod scalarise;
 mod shapes;
@@ -35,6 +36,8 @@ pub(crate) struct Lanes {
     pub id: (Query, u8),
     /// A power of two from 2 to 64.
     pub count: u16,
+    /// Whether the function still has its own vectors.
+    pub is_packed: bool,
     /// Whether the first lane's id is a multiple of `count`.
     pub is_aligned: bool,
     /// A number that the work-group's origin is a multiple of, in the id's dimension.
@@ -101,14 +104,14 @@ pub(crate) fn vectorise(function: &Function, lanes: Lanes, memory: Memory) -> Fu
         |function, shapes, _| exits::separate_uniform_tests(function, shapes).map(closed),
         |function, shapes, memory| fields::join_fields(function, shapes, memory.distinct_buffers),
     ];
-    let (mut latest, mut stages) = (with_copies, stages.into_iter());
+    let (mut latest, mut stages) = (with_copies, stages.into_iter().take(if lanes.is_packed { 1 } else { 2 }));
     // The shapes are found again only after a stage that has changed something.
     let wide = loop {
         let function = latest.as_ref().unwrap_or(function);
         let shapes = shapes_along(function, lanes, memory, &|_| false);
         match stages.find_map(|stage| stage(function, &shapes, memory)) {
             Some(changed) => latest = Some(changed),
-            None => break checked(widen::widen(function, &shapes, lanes.count, memory.small_objects)),
+            None => break checked(widen::widen(function, &shapes, lanes, memory.small_objects)),
         }
     };
     hoist(tidy(wide), memory.distinct_buffers)

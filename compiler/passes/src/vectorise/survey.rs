@@ -33,6 +33,8 @@ pub struct Survey {
     pub most_lanes: u64,
     /// Whether a hot loop walks each work-item's own row, which unrolling turns into a transposition.
     pub walks_rows: bool,
+    /// Whether lanes leave a hot loop at different times, which takes registers for masks and results.
+    pub has_ragged_loop: bool,
 }
 
 pub(crate) fn trips(loops: &Loops, block: Block) -> f32 {
@@ -61,6 +63,7 @@ impl Survey {
         Self {
             obstacle: obstacle.or(spins(function, shapes).then_some(Obstacle::SpinLoop)),
             cost: weighted_cost(function, weight, |value| step_cost(function, shapes, value)),
+            has_ragged_loop: hottest.clone().any(|&block| is_ragged(block)),
             walks_rows: deepest > 0 && hottest.clone().any(|&block| walks_row(function, shapes, block)),
             live_words: live_words(function, shapes, hottest.copied()),
             most_lanes: shapes.aligned_up_to,

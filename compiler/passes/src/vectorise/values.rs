@@ -16,7 +16,7 @@ pub(super) enum Wide {
         stride: Value,
         lanes: Option<Value>,
     },
-    /// A vector of the source is transposed, as a gather gives it.
+    /// A vector of the source is transposed, as a gather gives it, unless the step is [packed](super::packed).
     Varying(Value),
 }
 
@@ -50,6 +50,12 @@ impl Widener<'_> {
     pub fn lanes_of(&mut self, wide: Wide) -> Value {
         match wide {
             Wide::Varying(lanes) | Wide::Linear { lanes: Some(lanes), .. } => lanes,
+            Wide::Uniform(whole)
+                if self.is_packed
+                    && let length @ 2.. = self.out.ty(whole).lanes =>
+            {
+                self.out.shuffle(&[whole], (0..length * self.lanes).map(|at| at % length))
+            }
             Wide::Uniform(fields) if self.out.ty(fields).is_vector() => {
                 let (count, lanes) = (self.out.ty(fields).lanes, self.lanes);
                 let repeat = |field| {
@@ -94,6 +100,11 @@ impl Widener<'_> {
             (_, Shape::Uniform) => Wide::Uniform(self.on_first_lanes(inst)),
             (_, Shape::Linear { stride, exact }) => self.linear(inst, stride, exact),
             (Op::Load(access), _) => Wide::Varying(self.load(*access, inst.args[0], inst.ty, mask)),
+            _ if self.is_packed
+                && (inst.ty.is_vector() || inst.args.iter().any(|&arg| self.source.ty(arg).is_vector())) =>
+            {
+                Wide::Varying(self.packed(inst))
+            }
             (Op::Extract(field), _) => {
                 let fields = self.vector(inst.args[0]);
                 Wide::Varying(self.out.shuffle(&[fields], field * lanes..(field + 1) * lanes))

@@ -5,6 +5,7 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Scalar, Terminator, Type, Value};
 
+use super::Lanes;
 use super::shapes::{Shape, Shapes};
 use super::values::Wide;
 use crate::simplify::Simplifier;
@@ -18,6 +19,7 @@ pub(super) struct Widener<'a> {
     pub shapes: &'a Shapes<'a>,
     pub out: Simplifier,
     pub lanes: u16,
+    pub is_packed: bool,
     pub small_objects: bool,
     pub values: SecondaryMap<Value, Option<Wide>>,
     pub is_used: EntitySet<Value>,
@@ -29,7 +31,8 @@ pub(super) struct Widener<'a> {
     gives_up: Option<Block>,
 }
 
-pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: u16, small_objects: bool) -> Function {
+pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes, small_objects: bool) -> Function {
+    let Lanes { count: lanes, is_packed, .. } = lanes;
     let mut out = Simplifier::new(&source.param_types(), Type::VOID);
     out.function_mut().slots = source.slots.clone();
     let (mut values, targets, has_arrivals, waiting) = <(SecondaryMap<_, _>, _, _, _)>::default();
@@ -42,6 +45,7 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: u16, small_object
         shapes,
         out,
         lanes,
+        is_packed,
         small_objects,
         values,
         is_used,
@@ -163,7 +167,7 @@ impl Widener<'_> {
                 self.set_mask(label, false, Some(none));
                 // Otherwise a loop around the label would carry the last trip's values.
                 for &param in &self.source[label].params {
-                    let zero = self.out.int(self.source.ty(param).with_lanes(self.lanes), 0);
+                    let zero = self.out.int(self.wide_type(self.source.ty(param)), 0);
                     self.out.emit(Op::Set(3 * param.as_u32()), &[zero], Type::VOID);
                 }
             }
@@ -240,6 +244,7 @@ impl Widener<'_> {
             let mut lanes = self.vector(arg);
             if let Some(mask) = mask {
                 let before = self.out.emit(Op::Get(register), &[], self.out.ty(lanes));
+                let mask = self.for_each_element(mask, self.source.ty(param));
                 lanes = self.out.select(mask, lanes, before);
             }
             self.out.emit(Op::Set(register), &[lanes], Type::VOID);
@@ -255,17 +260,17 @@ impl Widener<'_> {
     }
 
     fn read_param(&mut self, param: Value) {
-        let (ty, lanes) = (self.source.ty(param), self.lanes);
+        let (ty, wide) = (self.source.ty(param), self.wide_type(self.source.ty(param)));
         let get = |out: &mut Simplifier, part: u32, ty| out.emit(Op::Get(3 * param.as_u32() + part), &[], ty);
         let out = &mut self.out;
         self.values[param] = Some(match self.shapes.of(param) {
             Shape::Linear { stride, exact } => Wide::Linear {
                 first: get(out, 1, ty),
                 stride: if let Some(stride) = stride { out.int(ty, stride) } else { get(out, 2, ty) },
-                lanes: (!exact).then(|| get(out, 0, ty.with_lanes(lanes))),
+                lanes: (!exact).then(|| get(out, 0, wide)),
             },
             Shape::Uniform => Wide::Uniform(get(out, 1, ty)),
-            _ => Wide::Varying(get(out, 0, ty.with_lanes(lanes))),
+            _ => Wide::Varying(get(out, 0, wide)),
         });
     }
 }
