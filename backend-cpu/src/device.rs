@@ -13,7 +13,7 @@ use crate::program::CpuCompiler;
 use crate::{host, memory, pixel};
 
 pub const MAX_WORK_GROUP_SIZE: usize = 4096;
-pub const LOCAL_MEMORY_SIZE: u64 = 512 << 10;
+pub const LOCAL_MEMORY_SIZE: u64 = 256 << 10;
 pub const PRINTF_BUFFER_SIZE: usize = 16 << 20;
 
 /// The host's cores, as a device. Nothing is looked up before the first call.
