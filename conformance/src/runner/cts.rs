@@ -71,11 +71,14 @@ impl Cts {
             let executable = path.canonicalize().with_context(|| format!("cannot open {}", path.display()))?;
             let arguments = if self.full { &[] } else { reduced };
             let mode = if arguments.is_empty() { "full".into() } else { format!("`{}`", arguments.join(" ")) };
-            for name in sub_tests(launcher, &executable)? {
+            let names = sub_tests(launcher, &executable)?;
+            // `conversions` has one test, and reads a name as a filter that matches nothing.
+            let is_named = names.len() > 1;
+            for name in names {
                 let results = tempfile::NamedTempFile::new()?.into_temp_path();
                 let mut command = launcher.command(&executable);
                 // Some suites read files that the build puts beside them.
-                command.arg(&name).args(arguments).current_dir(executable.with_file_name(""));
+                command.args(is_named.then_some(&name)).args(arguments).current_dir(executable.with_file_name(""));
                 command.env("CL_PLATFORM_INDEX", launcher.target.platform.to_string());
                 command.env("CL_CONFORMANCE_RESULTS_FILENAME", &results);
                 let key = name.clone();
