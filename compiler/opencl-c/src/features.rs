@@ -13,6 +13,7 @@ impl Version {
     pub const V1_2: Self = Self { major: 1, minor: 2 };
     pub const V2_0: Self = Self { major: 2, minor: 0 };
     pub const V3_0: Self = Self { major: 3, minor: 0 };
+    pub const V3_1: Self = Self { major: 3, minor: 1 };
 
     /// The form that `__OPENCL_C_VERSION__` has.
     pub const fn number(self) -> u32 {
@@ -24,7 +25,7 @@ impl Version {
 pub const DEFAULT_VERSION: Version = Version::V1_2;
 
 /// For `CL_DEVICE_OPENCL_C_ALL_VERSIONS`.
-pub const VERSIONS: &[Version] = &[Version::V1_0, Version::V1_1, Version::V1_2, Version::V3_0];
+pub const VERSIONS: &[Version] = &[Version::V1_0, Version::V1_1, Version::V1_2, Version::V3_0, Version::V3_1];
 
 /// For `CL_DEVICE_OPENCL_C_FEATURES`; each is of version 3.0.0.
 pub const FEATURES: &[&str] = &[

@@ -105,7 +105,8 @@ fn fixed(name: &str) -> Option<&'static str> {
         "CL_VERSION_1_1" => "110",
         "CL_VERSION_1_2" => "120",
         "CL_VERSION_2_0" => "200",
-        "CL_VERSION_3_0" | "__OPENCL_VERSION__" => "300",
+        "CL_VERSION_3_0" => "300",
+        "CL_VERSION_3_1" | "__OPENCL_VERSION__" => "310",
         "NULL" => " ((void *)0)",
         "kernel_exec" | "__kernel_exec" => {
             "(size, type) __kernel __attribute__((work_group_size_hint(size, 1, 1), vec_type_hint(type)))"
