@@ -11,6 +11,8 @@ mod range;
 mod routine;
 mod scratch;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod tuning;
 mod variables;
 

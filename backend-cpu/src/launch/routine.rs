@@ -17,6 +17,7 @@ use super::settings::SETTINGS;
 
 /// The passes recurse about once for each block and call. This many fit on the smallest stack that we support.
 const BLOCKS_ON_ANY_STACK: u64 = 96;
+const MOST_UNROLLED_BLOCKS: u64 = 16 << 10;
 const STACK_BYTES_PER_BLOCK: u64 = 4 << 10;
 
 /// A kernel of a program.
@@ -43,8 +44,9 @@ impl Source<'_> {
     /// Runs passes on a stack that is large enough for this kernel.
     pub fn compiling<T: Send>(&self, work: impl FnOnce() -> Result<T, LaunchError> + Send) -> Result<T, LaunchError> {
         let _mode = super::KernelFloatMode::enter();
-        // Unrolling may multiply the blocks.
-        match self.needs.blocks.saturating_mul(if self.needs.has_loops { 256 } else { 1 }) {
+        let from_unrolling =
+            if self.needs.has_loops { self.needs.blocks.saturating_mul(256).min(MOST_UNROLLED_BLOCKS) } else { 0 };
+        match self.needs.blocks.saturating_add(from_unrolling) {
             ..=BLOCKS_ON_ANY_STACK => work(),
             blocks => on_large_stack((blocks.min(1 << 18) * STACK_BYTES_PER_BLOCK) as usize, work),
         }

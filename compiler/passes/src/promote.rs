@@ -18,6 +18,8 @@ struct Piece {
 }
 
 type Addresses = SecondaryMap<Value, Option<(Slot, i64)>>;
+/// For each variable, the offsets and types of its accesses; `None` if its address is used in any other way.
+type Accesses = SecondaryMap<Slot, Option<Vec<(i64, Type)>>>;
 
 /// Returns whether anything moved.
 pub(crate) fn promote(function: &mut Function) -> bool {
@@ -55,8 +57,7 @@ pub(crate) fn promote(function: &mut Function) -> bool {
     true
 }
 
-/// For each variable, the offsets and types of its accesses; `None` if its address is used in any other way.
-fn find_accesses(function: &Function, cfg: &Cfg) -> (Addresses, SecondaryMap<Slot, Option<Vec<(i64, Type)>>>) {
+fn find_accesses(function: &Function, cfg: &Cfg) -> (Addresses, Accesses) {
     let mut addresses = Addresses::new();
     let mut accesses = SecondaryMap::with_default(Some(Vec::new()));
     for &block in &cfg.order {

@@ -1,0 +1,57 @@
+//! The forms that common kernels must keep. The random kernels of the conformance crate check the results.
+
+use oxcl_frontend::backend::Source;
+
+use super::Emit;
+
+/// The path and the IR of a kernel with these parameters and this body.
+fn lowered(body: &str) -> String {
+    let source = format!(
+        "kernel void k(global const float *in, global float *out, int n) {{ int i = get_global_id(0); {body} }}"
+    );
+    let built = crate::device().compiler().build(Source::Text(source.as_bytes()), "").unwrap();
+    crate::describe(&*built.program, Emit::Ir).unwrap().remove(0)
+}
+
+#[test]
+fn usual_indices_stay_contiguous() {
+    for body in [
+        "if (i < n) out[i] = in[i];",
+        "out[i] = in[clamp(i - 1, 0, n - 1)] + in[min(i + 1, n - 1)];",
+        "out[i] = in[i % n] * in[i / n];",
+        "out[i] = in[n - i];",
+        "size_t j = get_group_id(0) * get_local_size(0) + get_local_id(0); out[j] = in[j];",
+        "local float tile[2][33]; int l = get_local_id(0); tile[l / 32][l % 32] = in[i];
+         barrier(CLK_LOCAL_MEM_FENCE); out[i] = tile[1 - l / 32][l % 32];",
+        "float own[40]; for (int j = 0; j < n; j++) own[j] = in[j * n + i]; out[i] = own[n / 2];",
+    ] {
+        let code = lowered(body);
+        assert!(code.starts_with("; k: vectorised"), "{body}\n{code}");
+        assert!(!code.contains("gather") && !code.contains("scatter"), "{body}\n{code}");
+    }
+}
+
+#[test]
+fn neighbouring_fields_are_one_access() {
+    let code = lowered("out[i] = exp(in[4 * i] * in[4 * i + 1]) + in[4 * i + 2] / in[4 * i + 3];");
+    assert_eq!(code.matches("gather").count(), 1, "{code}");
+    assert!(code.contains("<global 1 4>"), "{code}");
+}
+
+#[test]
+fn a_table_that_all_lanes_fill_alike_is_read_once() {
+    let code = lowered(
+        "float table[4] = {1, 2, 4, n}, sum = 0; for (int j = 0; j < n; j++) sum += table[j & 3] * in[i + j];
+         out[i] = sum;",
+    );
+    assert!(code.starts_with("; k: vectorised") && code.contains("load.f32<private>"), "{code}");
+}
+
+#[test]
+fn a_lock_keeps_work_items_apart() {
+    let code = lowered(
+        "global int *lock = (global int *)out; while (atomic_cmpxchg(lock, 0, 1)) {} out[1] += in[i];
+         atomic_xchg(lock, 0);",
+    );
+    assert!(code.starts_with("; k: not vectorised: a loop may wait for another work-item"), "{code}");
+}
