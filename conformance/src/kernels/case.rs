@@ -158,13 +158,14 @@ impl Buffer {
     }
 
     fn differences(&self, found: &[u8]) -> Vec<String> {
-        let pairs = self.lanes(&self.expected).zip(self.lanes(found)).enumerate();
-        let wrong = pairs.filter(|(_, ((ty, expected), (_, found)))| !ty.same(*expected, *found));
-        let describe = |(position, ((ty, expected), (_, found))): (usize, ((Scalar, u64), (Scalar, u64)))| {
-            let (element, lane) = (position / self.layout.len(), position % self.layout.len());
-            format!("[{element}].{lane} is {}, not {}", ty.show(found), ty.show(expected))
-        };
-        wrong.map(describe).collect()
+        let mut wrong = Vec::new();
+        for (position, ((ty, expected), (_, found))) in self.lanes(&self.expected).zip(self.lanes(found)).enumerate() {
+            if !ty.same(expected, found) {
+                let (element, lane) = (position / self.layout.len(), position % self.layout.len());
+                wrong.push(format!("[{element}].{lane} is {}, not {}", ty.show(found), ty.show(expected)));
+            }
+        }
+        wrong
     }
 
     /// Places the buffer beside pages that fault, to catch accesses by lanes that should be off.
