@@ -3,12 +3,12 @@
 mod device;
 mod host;
 mod image_descriptor;
+pub mod launch;
 mod memory;
 mod pixel;
 mod pool;
 mod printf;
 mod program;
-pub mod launch;
 
 pub use device::device;
 pub use program::describe;

@@ -22,7 +22,8 @@ fn print(format: &str, arguments: &[Vec<u8>]) -> Option<Vec<u8>> {
 
 #[test]
 fn scalars_follow_c99() {
-    let cases: [(&str, &[Vec<u8>], &[u8]); 9] = [
+    type Case<'a> = (&'a str, &'a [Vec<u8>], &'a [u8]);
+    let cases: [Case; 9] = [
         ("100%% %+05d|%-4i|", &[int(42), int(-7)], b"100% +0042|-7  |"),
         ("%u %hhx %hd %#o", &[int(-1), int(-2), int(65535), int(8)], b"4294967295 fe -1 010"),
         ("%d %ld", &[pack(0, &[(5_i64 << 32 | 3).to_le_bytes()]), int(-3)], b"3 -3"),

@@ -49,6 +49,7 @@ const SUITES: &[(&str, &str, &[&str])] = &[
     ("non_uniform_work_group", "test_non_uniform_work_group", &[]),
     ("workgroups", "test_workgroups", &[]),
     ("subgroups", "test_subgroups", &[]),
+    ("spirv_new", "test_spirv_new", &[]),
 ];
 
 /// What tests print when a reduced mode leaves them out. They then report a pass.
