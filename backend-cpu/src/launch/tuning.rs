@@ -68,6 +68,7 @@ pub(super) struct Tuner {
     generator: Generator,
     /// The first vectorised plan, if the kernel has one.
     vectorised: Option<Plan>,
+    began_scalar: bool,
     best: Contender,
     trial: Option<Trial>,
     /// The next is last.
@@ -124,7 +125,7 @@ impl Tuner {
         // Where the estimates are close, the other path may gain most; where they are far apart, it only costs.
         match guess.map(|guess| guess.speedup) {
             _ if SETTINGS.tuning == Tuning::Off => moves.clear(),
-            Ok(..CLOSE_CALL) => moves.push(Move::OtherPath),
+            Ok(..CLOSE_CALL) => moves.insert(moves.len() - 2, Move::OtherPath),
             Ok(..CLEAR_CASE) => moves.insert(2, Move::OtherPath),
             _ => {}
         }
@@ -133,6 +134,7 @@ impl Tuner {
             planner,
             generator,
             vectorised: guess.ok().map(|guess| guess.plan),
+            began_scalar: first.is_err(),
             best: Contender { routine, strip: None, constants },
             trial: None,
             moves,
@@ -200,7 +202,7 @@ impl Tuner {
                 current
             }
             Move::OtherPath if !source.must_vectorise() => {
-                self.vectorised.filter(|_| !is_vectorised).unwrap_or(Plan::SCALAR)
+                self.vectorised.filter(|_| self.began_scalar).unwrap_or(Plan::SCALAR)
             }
             Move::Pack => self
                 .vectorised
@@ -269,6 +271,7 @@ impl Tuner {
                 self.moves.push(Move::Wider);
             }
             Move::Narrower => self.moves.push(Move::Narrower),
+            Move::Pack => self.moves.push(Move::Wider),
             // Known trip counts have changed the loops, and with them the best width.
             Move::Specialise | Move::Unroll if !self.moves.contains(&Move::Wider) => self.moves.push(Move::Wider),
             _ => {}

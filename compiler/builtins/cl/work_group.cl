@@ -4,7 +4,7 @@
 // The device's greatest work-group size.
 #define MAX_GROUP_ITEMS 4096
 // How many work-items share the first stage of a reduction, so that it runs in vector lanes.
-#define REDUCING_ITEMS 32
+#define REDUCING_ITEMS 16
 
 static size_t index_in_group(size_t x, size_t y, size_t z) {
     return (z * __oxcl_local_size(1) + y) * __oxcl_local_size(0) + x;
@@ -34,7 +34,7 @@ static size_t index_in_group(size_t x, size_t y, size_t z) {
 #define COLLECTIVES(T, operation, combine, identity)                                                                   \
     static T combine_slots_##operation(local T *slots, size_t count) {                                                 \
         if (count >= REDUCING_ITEMS) {                                                                                 \
-            T##16 sixteen = combine(vload16(0, slots), vload16(1, slots));                                             \
+            T##16 sixteen = vload16(0, slots);                                                                         \
             T##8 eight = combine(sixteen.lo, sixteen.hi);                                                              \
             T##4 four = combine(eight.lo, eight.hi);                                                                   \
             return combine(combine(four.x, four.z), combine(four.y, four.w));                                          \

@@ -21,6 +21,7 @@ mod rebuild;
 mod reducible;
 mod rotate;
 mod simplify;
+mod sink;
 mod ssa;
 mod unroll;
 mod vectorise;

@@ -8,10 +8,11 @@ use super::abi::{Geometry, Sweep};
 use super::{Host, Needs};
 use crate::divide;
 use crate::hoist::hoist;
-use crate::optimise::tidy;
+use crate::optimise::{checked, tidy};
 use crate::rebuild::rewrite;
 use crate::rotate::rotate_innermost;
 use crate::simplify::Simplifier;
+use crate::sink::sink;
 use crate::vectorise::atomic_arithmetic;
 
 pub(super) fn finish(function: &Function, needs: &Needs, host: &Host) -> Function {
@@ -40,7 +41,9 @@ pub(super) fn finish(function: &Function, needs: &Needs, host: &Host) -> Functio
         Op::Binary(op) => divide::by_constant(out, op, args[0], args[1]),
         _ => None,
     });
-    rotate_innermost(hoist(tidy(lowered), false))
+    let mut finished = rotate_innermost(hoist(tidy(lowered), false));
+    sink(&mut finished);
+    checked(finished)
 }
 
 /// One thread runs a whole work-group, so its local memory needs no lock.

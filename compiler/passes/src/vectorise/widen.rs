@@ -89,6 +89,10 @@ impl Widener<'_> {
 
     fn skip_if_empty(&mut self, mask: Value) {
         let any = self.out.emit(Op::Any, &[mask], Type::BOOL);
+        self.skip_unless(any);
+    }
+
+    fn skip_unless(&mut self, any: Value) {
         let none = self.out.not(any);
         self.leave_if(none, self.next_waiting(), false);
     }
@@ -189,8 +193,8 @@ impl Widener<'_> {
 
     fn diverge(&mut self, block: Block, condition: Value, edges: &[Edge; 2], mask: Mask) {
         let structure = &self.shapes.structure;
-        let condition = self.vector(condition);
-        let tests = [condition, self.out.not(condition)];
+        let lanes = self.vector(condition);
+        let tests = [lanes, self.out.not(lanes)];
         let first = structure.first_side(self.source, edges);
         let second_side = self.out.add_block();
         self.waiting.push(second_side);
@@ -202,7 +206,10 @@ impl Widener<'_> {
                     self.edge(block, edge, Some(side_mask), if side == first { mask } else { Some(side_mask) })
                 }
                 None => {
-                    self.skip_if_empty(side_mask);
+                    match mask.is_none().then(|| self.holds_at_an_end(condition, side == 0)).flatten() {
+                        Some(any) => self.skip_unless(any),
+                        None => self.skip_if_empty(side_mask),
+                    }
                     self.edge(block, &edges[side], Some(side_mask), Some(side_mask));
                 }
             }
