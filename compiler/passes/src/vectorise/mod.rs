@@ -5,6 +5,7 @@ mod assumptions;
 mod each_lane;
 mod exits;
 mod fields;
+mod guards;
 mod memory;
 mod packed;
 mod private;

@@ -1,6 +1,6 @@
 //! Widens arithmetic, keeping uniform and linear values scalar.
 
-use oxcl_ir::{Args, BinaryOp::*, Builder, Cast, Condition, Inst, Op, Query, Type, Value};
+use oxcl_ir::{Args, BinaryOp::*, Builder, Cast, Inst, Op, Query, Type, Value};
 
 use super::assumptions::Assumption;
 use super::shapes::Shape;
@@ -174,34 +174,6 @@ impl Widener<'_> {
             (_, Shape::Linear { stride, exact }) => self.linear(inst, stride, exact),
             _ => Wide::Uniform(self.on_first_lanes(inst)),
         }
-    }
-
-    /// Whether any lane's condition has this outcome, if the first or the last lane decides that: as for `id < bound`.
-    pub fn holds_at_an_end(&mut self, condition: Value, outcome: bool) -> Option<Value> {
-        let inst = &self.source[condition];
-        let Op::Compare(condition) = inst.op else { return None };
-        let side = (0..2).find(|&side| self.shapes.is_uniform(inst.args[1 - side]))?;
-        let stride = self.shapes.of(inst.args[side]).exact_stride().filter(|stride| (1..1 << 16).contains(stride))?;
-        let mut args = [self.first_lane(inst.args[0]), self.first_lane(inst.args[1])];
-        let last = self.out.binary_imm(Add, args[side], stride * i64::from(self.lanes - 1));
-        if !self.out.is_unsigned(args[side]) || !self.out.is_unsigned(last) {
-            return None;
-        }
-        match condition {
-            Condition::SLt | Condition::SLe | Condition::ULt | Condition::ULe => {}
-            // Only the first lane can be the first work-item.
-            Condition::Eq | Condition::Ne
-                if outcome == (condition == Condition::Eq) && self.source.as_const(inst.args[1]) == Some(0) =>
-            {
-                return Some(self.out.compare(Condition::Eq, args[0], args[1]));
-            }
-            _ => return None,
-        }
-        if (side == 0) != outcome {
-            args[side] = last;
-        }
-        let holds = self.out.emit(inst.op.clone(), &args, Type::BOOL);
-        Some(if outcome { holds } else { self.out.not(holds) })
     }
 
     pub fn wide_type(&self, ty: Type) -> Type {

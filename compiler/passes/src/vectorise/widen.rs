@@ -193,6 +193,15 @@ impl Widener<'_> {
 
     fn diverge(&mut self, block: Block, condition: Value, edges: &[Edge; 2], mask: Mask) {
         let structure = &self.shapes.structure;
+        let guard = self.guard(condition);
+        if let Some(side) = (0..2).find(|&side| guard.is_some() && self.gains_from_copy(edges[side].to))
+            && let Some(all) = guard.and_then(|guard| self.for_all(guard, side == 0))
+        {
+            let [together, apart] = self.out.fork(all);
+            self.out.switch_to(together);
+            self.edge(block, &edges[side], mask, mask);
+            self.out.switch_to(apart);
+        }
         let lanes = self.vector(condition);
         let tests = [lanes, self.out.not(lanes)];
         let first = structure.first_side(self.source, edges);
@@ -206,7 +215,7 @@ impl Widener<'_> {
                     self.edge(block, edge, Some(side_mask), if side == first { mask } else { Some(side_mask) })
                 }
                 None => {
-                    match mask.is_none().then(|| self.holds_at_an_end(condition, side == 0)).flatten() {
+                    match guard.filter(|_| mask.is_none()).and_then(|guard| self.for_any(guard, side == 0)) {
                         Some(any) => self.skip_unless(any),
                         None => self.skip_if_empty(side_mask),
                     }
