@@ -114,7 +114,7 @@ impl Planner {
         };
         let dimensions = (0..3).filter(|&d| match d {
             0 if is_forced => true,
-            _ => self.rows[usize::from(d)] >= FEWEST_LANES && !self.has_sub_groups,
+            _ => self.rows[usize::from(d)] >= FEWEST_LANES && !self.has_sub_groups && (d == 0 || body.uses_ids(d)),
         });
         let (plan, survey, cost) =
             dimensions.map(consider).min_by(|a, b| a.2.total_cmp(&b.2)).ok_or(WhyScalar::ShortRows)?;

@@ -66,7 +66,7 @@ impl Source<'_> {
     }
 
     pub fn body(&self, known: Specialisation) -> Result<Body, LaunchError> {
-        Body::new(&self.program.for_passes(), self.kernel, known, oxcl_codegen::has_fma())
+        Body::new(&self.program.for_passes(), self.kernel, self.needs, known, oxcl_codegen::has_fma())
             .map_err(|error| LaunchError(error.to_string()))
     }
 

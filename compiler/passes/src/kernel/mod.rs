@@ -20,6 +20,7 @@ pub use specialise::{Constant, Constants, Specialisation};
 
 use crate::addresses::separate_constants;
 use crate::hoist::hoist;
+use crate::inline::LARGEST_KERNEL;
 use crate::optimise::tidy;
 use crate::rebuild::copy_body;
 use crate::simplify::Simplifier;
@@ -91,7 +92,17 @@ pub struct Body {
 }
 
 impl Body {
-    pub fn new(program: &Program, kernel: &Kernel, mut known: Specialisation, has_fma: bool) -> Result<Self, Error> {
+    pub fn new(
+        program: &Program,
+        kernel: &Kernel,
+        needs: &Needs,
+        mut known: Specialisation,
+        has_fma: bool,
+    ) -> Result<Self, Error> {
+        // Folding removes most of what is counted there, but never nearly all.
+        if needs.instructions > 128 * LARGEST_KERNEL as u64 {
+            return Err(Error::TooLarge);
+        }
         let function = specialise::specialise(program, kernel, &known, has_fma)?;
         if specialise::follows_foreign_pointers(&function, kernel) {
             known.memory = Memory::default();
@@ -129,6 +140,13 @@ impl Body {
         let operands = self.function.insts().flat_map(|inst| &inst.args).map(|&arg| self.function.ty(arg));
         let vectors: Vec<_> = operands.filter(|ty| ty.is_vector()).collect();
         vectors.iter().copied().max_by_key(|ty| ty.bytes()).zip(vectors.iter().map(|ty| ty.lanes).max())
+    }
+
+    /// Whether work-items differ along this dimension.
+    pub fn uses_ids(&self, dimension: u8) -> bool {
+        self.function
+            .insts()
+            .any(|inst| matches!(inst.op, Op::Query(Query::LocalId | Query::GlobalId, asked) if asked == dimension))
     }
 
     /// Whether [`Plan::unroll`] would change anything.
