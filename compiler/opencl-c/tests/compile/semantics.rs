@@ -110,7 +110,7 @@ fn common_extensions_lower_to_valid_code() {
             *p = pick(p[1], p[2], n && p);
             p->q[0].wx = p->q[1].lo;
             n ? (void)0 : (void)n--;
-            return ({ __typeof__(p->flag) t = n; if (!t) return 0; t; }) + __builtin_bswap32(n) + printf(\"%v4hlf\", *p->q);
+            return ({ __typeof__(p->flag + 0) t = n; if (!t) return 0; t; }) + __builtin_bswap32(n) + printf(\"%v4hlf\", *p->q);
         }";
     assert_eq!(accepted(source, "").functions.len(), 2);
 }
