@@ -1,0 +1,1 @@
+//! Tests that generate code for machines other than the host.
