@@ -110,6 +110,9 @@ impl Job {
                 (Content::Text(compilation.preprocessed), module)
             }
         };
+        for (symbol, (_, function)) in &module.functions {
+            debug_assert_eq!(oxcl_ir::verify(function), Ok(()), "{symbol}");
+        }
         Ok((Arc::new(Unit { options: options.to_owned(), content }), module))
     }
 
