@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use opencl_sys::*;
 use parking_lot::Mutex;
 
-use crate::backend::{self, Allocation, DeviceDescription};
+use crate::backend::{self, AccessQualifier, Allocation, Argument, DeviceDescription, Strided};
 use crate::device::{self, Device};
 use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
@@ -36,6 +36,7 @@ pub struct ContextData {
 
 struct SvmAllocation {
     size: usize,
+    access: AccessQualifier,
     _memory: Box<dyn Allocation>,
 }
 
@@ -121,7 +122,12 @@ impl Context {
         );
         let memory = self.allocate(size, alignment)?;
         let address = memory.address();
-        self.svm.lock().insert(address, SvmAllocation { size, _memory: memory });
+        if svm_flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 {
+            let (region, extent) = Strided::row(address, size);
+            self.backend.memory().expose(region, extent);
+        }
+        let access = flags::kernel_access(svm_flags);
+        self.svm.lock().insert(address, SvmAllocation { size, access, _memory: memory });
         Ok(address)
     }
 
@@ -138,8 +144,14 @@ impl Context {
 
     /// The bytes from `address` to the end of the SVM allocation that holds it.
     pub(crate) fn svm_bytes_from(&self, address: usize) -> Option<usize> {
+        if let Argument::Buffer { size, .. } = self.svm_argument(address)? { Some(size) } else { None }
+    }
+
+    /// `address` as a kernel's argument, if an SVM allocation holds it.
+    pub(crate) fn svm_argument(&self, address: usize) -> Option<Argument> {
         let svm = self.svm.lock();
         let (start, allocation) = svm.range(..=address).next_back()?;
-        (start + allocation.size).checked_sub(address).filter(|&bytes| bytes > 0)
+        let size = (start + allocation.size).checked_sub(address).filter(|&bytes| bytes > 0)?;
+        Some(Argument::Buffer { address, size, before: address - start, access: allocation.access })
     }
 }

@@ -161,7 +161,14 @@ impl Mem {
         std::iter::successors(Some(self), |object| object.parent.as_deref()).last().unwrap_or(self)
     }
 
-    pub fn buffer_address(&self) -> Result<usize> {
+    /// The address of a buffer, for the client's code to read and write.
+    pub fn expose_buffer(&self) -> Result<usize> {
+        let (region, extent) = Strided::row(self.buffer_address()?, self.size);
+        self.context.backend.memory().expose(region, extent);
+        Ok(self.address)
+    }
+
+    pub(crate) fn buffer_address(&self) -> Result<usize> {
         self.check_is_buffer().map(|()| self.address)
     }
 

@@ -170,7 +170,7 @@ fn native_arguments(original: &[u8], buffers: &[&Mem], places: &[usize]) -> Resu
     for (buffer, place) in std::iter::zip(buffers, places) {
         let rest = bytes.get_mut(place.wrapping_sub(original.as_ptr().addr())..);
         let slot = require!(rest.and_then(<[u8]>::first_chunk_mut), CL_INVALID_VALUE, "args_mem_loc is outside args");
-        *slot = buffer.buffer_address()?.to_ne_bytes();
+        *slot = buffer.expose_buffer()?.to_ne_bytes();
     }
     bytes.resize(bytes.len().next_multiple_of(size_of::<u128>()), 0);
     Ok(bytes.as_chunks().0.iter().copied().map(u128::from_ne_bytes).collect())

@@ -37,7 +37,7 @@ impl<'a> Arguments<'a> {
             words.push(match *argument {
                 Argument::Bytes(ref bytes) if is_scalar(param) => number(bytes),
                 Argument::Bytes(ref bytes) => bytes.as_ptr() as u64,
-                Argument::Buffer { address, size } => {
+                Argument::Buffer { address, size, .. } => {
                     buffers.push((address, size));
                     largest = largest.max(size);
                     address as u64

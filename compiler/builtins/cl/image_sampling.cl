@@ -45,6 +45,7 @@ static uint4 nearest_texel(constant ImageDescriptor *image, uint format, uint sa
         if (axes > 1) at.y = clamp(at.y, 0, image->height - 1);
         if (axes > 2) at.z = clamp(at.z, 0, image->depth - 1);
     }
+    if (ADDRESSING(sampler) == CLK_ADDRESS_NONE) expect_in_image(image, is_in_image(image, at), at.x, at.y, at.z);
     return fetch_texel(image, format, at, !clamps);
 }
 

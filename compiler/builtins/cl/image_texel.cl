@@ -26,6 +26,9 @@ static bool is_in_image(constant ImageDescriptor *image, int3 at) {
            ((uint)at.z <= (uint)image->depth - 1);
 }
 
+// Does nothing; the kernel checker reports a call at which `is_allowed` is false.
+static void expect_in_image(constant ImageDescriptor *image, bool is_allowed, int x, int y, int z) {}
+
 static global uchar *texel_address(constant ImageDescriptor *image, uint format, int3 at) {
     if (NEEDS_LONG_OFFSETS(format)) {
         return image->texels + (at.z * image->slice_pitch + at.y * image->row_pitch + (long)at.x * TEXEL_SIZE(format));
@@ -189,5 +192,6 @@ static int4 encode_color(uint4 color, uint format) {
 // A write outside the image is undefined. It is dropped, as on a GPU.
 static void write_texel(constant ImageDescriptor *image, uint format, int3 at, int4 channels) {
     uint4 words = pack_channels(channels, format);
+    expect_in_image(image, is_in_image(image, at), at.x, at.y, at.z);
     if (is_in_image(image, at)) store_words(texel_address(image, format, at), TEXEL_SIZE(format), words);
 }

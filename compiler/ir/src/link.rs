@@ -66,6 +66,8 @@ fn merge(modules: Vec<Module>) -> Result<Module, LinkError> {
         module.kernels.iter_mut().for_each(|kernel| kernel.function = rename(&kernel.function));
         merged.kernels.append(&mut module.kernels);
         merged.files.append(&mut module.files);
+        let lines = module.lines.into_iter();
+        merged.lines.extend(lines.map(|((file, number), text)| ((file.saturating_add(first_file), number), text)));
     }
     let mut names = FxHashSet::default();
     let repeated_kernel = merged.kernels.iter().find(|kernel| !names.insert(&kernel.name)).map(|it| &it.function);

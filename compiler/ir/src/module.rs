@@ -33,6 +33,14 @@ pub struct Module {
     pub kernels: Vec<Kernel>,
     /// The names that locations refer to.
     pub files: Vec<String>,
+    /// The text of source lines by file and number, as far as it has been kept for reports on running kernels.
+    pub lines: BTreeMap<(u16, u32), String>,
+}
+
+impl Module {
+    pub fn keep_text(&mut self, file: u16, text: &str) {
+        self.lines.extend((1..).zip(text.lines()).map(|(number, line)| ((file, number), line.to_owned())));
+    }
 }
 
 impl Symbols for Module {

@@ -70,6 +70,8 @@ pub struct Options {
     pub warnings_are_errors: bool,
     pub create_library: bool,
     pub enable_link_options: bool,
+    /// No option sets this. It fills the module's `lines`.
+    pub keep_lines: bool,
 }
 
 impl Options {

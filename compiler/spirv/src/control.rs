@@ -150,12 +150,15 @@ impl Translator<'_> {
     }
 
     fn location(&mut self, line: &Instruction<'_>) -> Result<Location> {
-        let name = line.word(0)?;
-        let file = *self.files.entry(name).or_insert_with(|| {
+        let file = self.file(line.word(0)?);
+        Ok(Location { file, line: line.word(1)?, column: line.word(2)?.try_into().unwrap_or(u16::MAX) })
+    }
+
+    pub fn file(&mut self, name: Id) -> u16 {
+        *self.files.entry(name).or_insert_with(|| {
             self.module.files.push(self.annotations.name(name));
             (self.module.files.len() - 1).try_into().unwrap_or(u16::MAX)
-        });
-        Ok(Location { file, line: line.word(1)?, column: line.word(2)?.try_into().unwrap_or(u16::MAX) })
+        })
     }
 
     fn call(&mut self, it: &Operation<'_>) -> Result<Value> {

@@ -109,6 +109,11 @@ impl Translator<'_> {
             Capability | MemoryModel => support::check(inst),
             ExtInstImport => self.import_instructions(inst),
             ExtInst if self.ignored_sets.contains(&inst.word(2)?) => Ok(()),
+            Source if inst.word(3).is_ok() => {
+                let file = self.file(inst.word(2)?);
+                self.module.keep_text(file, &inst.skip(3).string());
+                Ok(())
+            }
             Nop | Source | SourceContinued | SourceExtension | Name | MemberName | String | Line | NoLine => Ok(()),
             Extension | ModuleProcessed | EntryPoint | ExecutionMode | ExecutionModeId => Ok(()),
             Decorate | DecorateId | DecorateString | MemberDecorate | MemberDecorateString => Ok(()),

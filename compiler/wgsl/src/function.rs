@@ -21,6 +21,8 @@ pub struct Lowering<'a, 'm> {
     pub function: &'a naga::Function,
     pub facts: &'a FunctionInfo,
     library: &'a dyn Library,
+    /// The offset of each line in the text.
+    pub line_starts: &'a [usize],
     pub module: &'m mut Module,
     pub ir: Cursor,
     /// The expressions that statements have evaluated.
@@ -34,12 +36,13 @@ pub struct Lowering<'a, 'm> {
     pub continue_to: Option<Block>,
 }
 
-pub fn lower(source: &naga::Module, info: &ModuleInfo, library: &dyn Library) -> Result<Module> {
-    let mut module = Module::default();
+pub fn lower(text: &str, source: &naga::Module, info: &ModuleInfo, library: &dyn Library) -> Result<Module> {
+    let mut module = Module { files: vec![crate::FILE_NAME.into()], ..Module::default() };
+    let starts: Vec<_> = std::iter::once(0).chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
     let mut pending = Vec::new();
     for (index, entry) in source.entry_points.iter().enumerate() {
         let mut lowering =
-            Lowering::new(source, info, &entry.function, info.get_entry_point(index), library, &mut module);
+            Lowering::new(source, info, &entry.function, info.get_entry_point(index), library, &starts, &mut module);
         let kernel = lowering.enter_kernel(entry).map_err(|reason| format!("in '{}': {reason}", entry.name))?;
         pending.extend(lowering.finish(kernel.function.clone())?);
         module.kernels.push(kernel);
@@ -49,7 +52,7 @@ pub fn lower(source: &naga::Module, info: &ModuleInfo, library: &dyn Library) ->
     while let Some(symbol) = pending.pop() {
         if let Some(&handle) = callees.get(&symbol).filter(|_| !module.functions.contains_key(&symbol)) {
             let mut lowering =
-                Lowering::new(source, info, &source.functions[handle], &info[handle], library, &mut module);
+                Lowering::new(source, info, &source.functions[handle], &info[handle], library, &starts, &mut module);
             lowering.enter_function()?;
             pending.extend(lowering.finish(symbol)?);
         }
@@ -68,6 +71,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         function: &'a naga::Function,
         facts: &'a FunctionInfo,
         library: &'a dyn Library,
+        line_starts: &'a [usize],
         module: &'m mut Module,
     ) -> Self {
         let result = function.result.as_ref().and_then(|result| Type::named(source, result.ty).number());
@@ -77,6 +81,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             function,
             facts,
             library,
+            line_starts,
             module,
             ir: Cursor::new(Function::new(&[], result.unwrap_or(ir::Type::VOID))),
             items: <_>::default(),

@@ -52,7 +52,7 @@ fn translate(source: &str, overrides: &[MacroOption], library: &dyn Library) -> 
         PipelineConstantError::ValidationError(error) => error.emit_to_string_with_path(source, FILE_NAME),
         error => log_line(error),
     })?;
-    function::lower(&module, &info, library).map_err(log_line)
+    function::lower(source, &module, &info, library).map_err(log_line)
 }
 
 fn override_values(module: &naga::Module, options: &[MacroOption]) -> Result<PipelineConstants> {

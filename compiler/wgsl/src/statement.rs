@@ -9,7 +9,17 @@ use crate::place::Item;
 
 impl Lowering<'_, '_> {
     pub fn block(&mut self, block: &naga::Block) -> Result<()> {
-        block.iter().try_for_each(|statement| self.statement(statement))
+        block.span_iter().try_for_each(|(statement, &span)| {
+            self.locate(span);
+            self.statement(statement)
+        })
+    }
+
+    fn locate(&mut self, span: naga::Span) {
+        let Some(start) = span.to_range().map(|range| range.start) else { return };
+        let line = self.line_starts.partition_point(|&line_start| line_start <= start);
+        let column = (start - self.line_starts[line - 1] + 1).try_into().unwrap_or(u16::MAX);
+        self.ir.location = ir::Location { file: 0, line: line as u32, column };
     }
 
     /// Lowers `body` into `start`, and goes on to `next`.
@@ -35,6 +45,7 @@ impl Lowering<'_, '_> {
         match *statement {
             Statement::Emit(ref range) => {
                 for handle in range.clone() {
+                    self.locate(self.function.expressions.get_span(handle));
                     let item = self.item(handle)?;
                     self.items.insert(handle, item);
                 }

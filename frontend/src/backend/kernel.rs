@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 
-use super::{ImageView, Sampler};
+use super::{AccessQualifier, ImageView, Sampler};
 
 /// One kernel of an executable program.
 pub trait Kernel: Send + Sync {
@@ -62,11 +62,22 @@ pub enum Argument {
     Buffer {
         address: usize,
         size: usize,
+        /// The bytes of its object that lie before it, which only a pointer into an SVM allocation has.
+        before: usize,
+        /// What the object's flags allow kernels to do.
+        access: AccessQualifier,
     },
     /// This many bytes of local memory for each work-group.
     Local(usize),
     Image(ImageView),
     Sampler(Sampler),
+}
+
+impl Argument {
+    /// A pointer to the start of an object that kernels may read and write.
+    pub fn buffer(address: usize, size: usize) -> Self {
+        Self::Buffer { address, size, before: 0, access: AccessQualifier::ReadWrite }
+    }
 }
 
 /// Why a launch did not run. The client sees `CL_OUT_OF_RESOURCES`, and the text in the log.

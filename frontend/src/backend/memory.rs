@@ -17,6 +17,13 @@ pub struct Strided {
     pub slice_pitch: usize,
 }
 
+impl Strided {
+    /// One row, and its extent.
+    pub fn row(address: usize, size: usize) -> (Self, [usize; 3]) {
+        (Self { address, row_pitch: size, slice_pitch: size }, [size, 1, 1])
+    }
+}
+
 /// An `extent` below is the bytes in a row, the rows in a slice, and the slices.
 pub trait Memory: Send + Sync {
     /// At least `size` bytes of unspecified content, or `None` if they cannot be had.
@@ -32,6 +39,9 @@ pub trait Memory: Send + Sync {
     /// # Safety
     /// The region must be valid throughout.
     unsafe fn fill(&self, to: Strided, extent: [usize; 3], pattern: &[u8]);
+
+    /// Says that the client has been given the region's address, and may write to it from now on.
+    fn expose(&self, _region: Strided, _extent: [usize; 3]) {}
 
     /// One pixel of a supported format.
     fn pack_color(&self, format: ImageFormat, color: FillColor) -> SmallVec<[u8; 16]>;

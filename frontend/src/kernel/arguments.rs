@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::Kernel;
 use crate::backend::{AccessQualifier, AddressSpace, Argument, ParameterKind, Version};
 use crate::error::Result;
-use crate::mem::Mem;
+use crate::mem::{Mem, flags};
 use crate::sampler::Sampler;
 use crate::{ensure, require};
 
@@ -61,7 +61,7 @@ impl Arguments {
     pub fn has_system_pointer(&self) -> bool {
         self.values
             .iter()
-            .any(|value| matches!(*value, Argument::Buffer { address, size } if size == usize::MAX - address))
+            .any(|value| matches!(*value, Argument::Buffer { address, size, .. } if size == usize::MAX - address))
     }
 
     /// Owners of the memory objects, for as long as a launch needs them.
@@ -115,15 +115,13 @@ impl Kernel {
                 ensure!(size > 0 || may_be_empty, CL_INVALID_ARG_SIZE, "the local memory for '{name}' has size 0");
                 Argument::Local(size)
             }
-            (Pointer(Global | Constant), Value::Mem(None) | Value::Svm(0)) => Argument::Buffer { address: 0, size: 0 },
+            (Pointer(Global | Constant), Value::Mem(None) | Value::Svm(0)) => Argument::buffer(0, 0),
             (Pointer(Global | Constant), Value::Svm(address)) => {
-                Argument::Buffer { address, size: context.svm_bytes_from(address).unwrap_or(usize::MAX - address) }
+                context.svm_argument(address).unwrap_or(Argument::buffer(address, usize::MAX - address))
             }
             (Pointer(Global | Constant), Value::Mem(Some(buffer))) => {
-                return Ok((
-                    Argument::Buffer { address: buffer.buffer_address()?, size: buffer.size },
-                    Source::of(buffer),
-                ));
+                let (address, access) = (buffer.buffer_address()?, flags::kernel_access(buffer.flags));
+                return Ok((Argument::Buffer { address, size: buffer.size, before: 0, access }, Source::of(buffer)));
             }
             (Image(kind, access), Value::Mem(image)) => {
                 let image = require!(image, CL_INVALID_MEM_OBJECT, "the image for '{name}' is null");

@@ -2,6 +2,7 @@
 
 use opencl_sys::*;
 
+use crate::backend::AccessQualifier;
 use crate::ensure;
 use crate::error::Result;
 
@@ -24,6 +25,14 @@ pub fn check(flags: cl_mem_flags, allowed: cl_mem_flags) -> Result {
 
 pub fn or_default(flags: cl_mem_flags) -> cl_mem_flags {
     if flags == 0 { CL_MEM_READ_WRITE } else { flags }
+}
+
+pub fn kernel_access(flags: cl_mem_flags) -> AccessQualifier {
+    match flags & KERNEL_ACCESS {
+        CL_MEM_READ_ONLY => AccessQualifier::ReadOnly,
+        CL_MEM_WRITE_ONLY => AccessQualifier::WriteOnly,
+        _ => AccessQualifier::ReadWrite,
+    }
 }
 
 /// The flags of an object that shares its parent's memory. It may have less access than the parent, never more.

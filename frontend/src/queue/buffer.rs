@@ -85,9 +85,10 @@ impl Command<'_> {
         size: usize,
         mapped: &mut usize,
     ) -> Enqueued {
-        *mapped = self.buffer_range(buffer, offset, size)?.place.address;
+        let region = self.buffer_range(buffer, offset, size)?;
+        *mapped = region.place.address;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
-        self.map(buffer, *mapped, flags)
+        self.map(buffer, region, flags)
     }
 }
 

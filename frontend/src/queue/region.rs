@@ -147,7 +147,7 @@ impl Command<'_> {
     }
 
     /// A mapping is the object's own memory, so the command only waits its turn.
-    pub(super) fn map(self, object: &Mem, address: usize, flags: cl_map_flags) -> Enqueued {
+    pub(super) fn map(self, object: &Mem, region: Region, flags: cl_map_flags) -> Enqueued {
         check_map_flags(flags)?;
         if flags & CL_MAP_READ != 0 {
             object.check_host_access(HostAccess::Read)?;
@@ -155,9 +155,21 @@ impl Command<'_> {
         if flags & !CL_MAP_READ != 0 {
             object.check_host_access(HostAccess::Write)?;
         }
-        let event = self.hold(object)?;
+        let address = region.place.address;
+        let event = self.expose(region, flags)?;
         object.add_mapping(address);
         Ok(event)
+    }
+
+    pub(super) fn expose(self, region: Region, flags: cl_map_flags) -> Enqueued {
+        let backend = self.queue.context.backend;
+        self.submit(true, move || {
+            if flags != CL_MAP_READ {
+                backend.memory().expose(region.place, region.extent);
+            }
+            drop(region);
+            Ok(())
+        })
     }
 
     pub fn unmap(self, object: &Mem, address: usize) -> Enqueued {

@@ -31,10 +31,10 @@ impl Command<'_> {
     }
 
     pub fn map_svm(self, flags: cl_map_flags, address: usize, size: usize) -> Enqueued {
-        self.svm_region(address, size)?;
+        let region = self.svm_region(address, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
         check_map_flags(flags)?;
-        self.synchronize()
+        self.expose(region, flags)
     }
 
     pub fn unmap_svm(self, address: usize) -> Enqueued {
