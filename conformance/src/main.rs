@@ -4,6 +4,7 @@ use std::num::NonZero;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anyhow::Context;
 use clap::{Parser, Subcommand};
 use oxcl_conformance::client::{Info, Session, Target};
 use oxcl_conformance::process::Launcher;
@@ -27,10 +28,10 @@ struct Arguments {
 enum Action {
     /// Run the harness's own tests: API rules, bad input, language, built-ins, images and random kernels
     Subset(Options),
-    /// Run one of the subset's tests in this process
+    /// Run some of the subset's tests in this process
     Check {
-        #[arg(value_name = "SUITE/NAME")]
-        name: String,
+        #[arg(value_name = "SUITE/NAME", required = true)]
+        names: Vec<String>,
     },
     /// Run Khronos's conformance suites
     Cts {
@@ -70,10 +71,15 @@ fn run(Arguments { target, jobs, action }: Arguments) -> anyhow::Result<ExitCode
     let session = Session::new(launcher.target.connect()?)?;
     let passed = match action {
         Action::Subset(options) => options.run(subset::tests(&launcher), jobs)?,
-        Action::Check { name } => {
-            let Some(reason) = subset::check(&session, &name)? else { return Ok(ExitCode::SUCCESS) };
-            println!("skipped: {reason}");
-            return Ok(subset::SKIPPED.into());
+        Action::Check { names } => {
+            let mut code = ExitCode::SUCCESS;
+            for name in names {
+                if let Some(reason) = subset::check(&session, &name).with_context(|| name.clone())? {
+                    println!("skipped {name}: {reason}");
+                    code = subset::SKIPPED.into();
+                }
+            }
+            return Ok(code);
         }
         Action::Cts { cts, options } => options.run(cts.tests(&launcher, &options)?, jobs)?,
         Action::Piglit { piglit, options } => {

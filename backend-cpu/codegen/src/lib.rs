@@ -5,6 +5,8 @@
 
 mod code;
 mod cranelift;
+#[cfg(any(test, feature = "cross"))]
+pub mod cross;
 mod legalize;
 #[cfg(test)]
 mod tests;
@@ -70,7 +72,7 @@ pub fn has_fma() -> bool {
 /// Compiles a function with no result, no slots and up to six `i64` parameters.
 pub fn compile(function: &Function, generator: Generator, effort: Effort) -> Result<Code, Error> {
     Code::new(&match generator {
-        Generator::Cranelift => cranelift::compile(function, cranelift::host(effort)?)?,
+        Generator::Cranelift => cranelift::compile(function, cranelift::host(effort)?, has_fma())?,
         _ if generator.is_supported() => x86::compile(function, generator)?,
         _ => return Err(Error::Unsupported(format!("for {generator:?} on this CPU"))),
     })

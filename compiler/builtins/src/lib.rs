@@ -32,8 +32,12 @@ fn offset(bytes: [u8; 4]) -> usize {
 }
 
 impl Table {
+    fn key(&self, row: &[[u8; 4]; 3]) -> &'static [u8] {
+        &self.keys[offset(row[0])..offset(row[1])]
+    }
+
     fn find(&self, key: &str) -> Option<usize> {
-        self.rows.binary_search_by_key(&key.as_bytes(), |row| &self.keys[offset(row[0])..offset(row[1])]).ok()
+        self.rows.binary_search_by_key(&key.as_bytes(), |row| self.key(row)).ok()
     }
 
     fn decode<T: Deserialize<'static>>(&self, row: usize) -> T {
@@ -50,6 +54,13 @@ impl Table {
 /// Gives the compiler the built-ins' signatures, and the optimiser their code and constant tables.
 #[derive(Clone, Copy, Debug)]
 pub struct Builtins;
+
+impl Builtins {
+    /// The symbol of every function in the library.
+    pub fn symbols() -> impl Iterator<Item = &'static str> {
+        FUNCTIONS.rows.iter().filter_map(|row| str::from_utf8(FUNCTIONS.key(row)).ok())
+    }
+}
 
 impl Library for Builtins {
     fn overloads(&self, name: &str) -> Vec<Overload<'_>> {

@@ -12,6 +12,7 @@ use std::process::Command;
 use std::sync::LazyLock;
 use std::time::Duration;
 
+use oxcl_codegen::Generator;
 use oxcl_conformance::client::{Session, Target};
 use oxcl_conformance::process::{self, End, Finished};
 
@@ -47,11 +48,9 @@ fn succeed(command: &mut Command) -> String {
 
 /// The values of `OXCL_CODEGEN` that this machine can run.
 fn code_generators() -> Vec<&'static str> {
-    #[cfg(target_arch = "x86_64")]
-    let has_avx2 = is_x86_feature_detected!("avx2") && is_x86_feature_detected!("fma");
-    #[cfg(not(target_arch = "x86_64"))]
-    let has_avx2 = false;
-    ["scalar", "cranelift"].into_iter().chain(has_avx2.then_some("avx2")).collect()
+    let wide = [("cranelift", Generator::Cranelift), ("avx2", Generator::Avx2), ("avx512", Generator::Avx512)];
+    let supported = wide.into_iter().filter_map(|(name, generator)| generator.is_supported().then_some(name));
+    ["scalar"].into_iter().chain(supported).collect()
 }
 
 /// OxCL has every feature that the subset asks for, so nothing may be skipped.

@@ -3,42 +3,29 @@
 mod libcalls;
 mod translate;
 
-use std::sync::{LazyLock, OnceLock};
+use std::sync::OnceLock;
 
-use cranelift_codegen::Context;
 use cranelift_codegen::control::ControlPlane;
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CompiledCode, Context};
 use oxcl_ir::Function;
 
 use crate::legalize::{Target, legalize};
 use crate::{Effort, Error, Generator, Image, has_fma};
 
-static TARGET: LazyLock<Target> = LazyLock::new(|| Target {
-    vector_bytes: Generator::Cranelift.vector_bytes(),
-    vector_registers: Generator::Cranelift.vector_registers(),
-    fma: has_fma(),
-    lane_shifts: false,
-    masked_memory: false,
-
-    half_conversions: false,
-    atomic_logic: true,
-    complete: false,
-});
-
 pub fn host(effort: Effort) -> Result<&'static dyn TargetIsa, Error> {
     static HOSTS: [OnceLock<Result<OwnedTargetIsa, String>>; 2] = [const { OnceLock::new() }; 2];
-    let host = HOSTS[effort as usize].get_or_init(|| configure(cranelift_native::builder()?, effort));
+    let host = HOSTS[effort as usize].get_or_init(|| configure(cranelift_native::builder()?, effort, cfg!(test)));
     host.as_deref().map_err(|reason| Error::Unsupported(format!("for this CPU: {reason}")))
 }
 
-pub fn configure(machine: isa::Builder, effort: Effort) -> Result<OwnedTargetIsa, String> {
-    let checks = if cfg!(test) { "true" } else { "false" };
+pub fn configure(machine: isa::Builder, effort: Effort, checked: bool) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", if effort == Effort::Full { "speed" } else { "none" }),
         ("enable_alias_analysis", "false"),
-        ("enable_verifier", checks),
+        ("enable_verifier", if checked { "true" } else { "false" }),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
@@ -48,8 +35,9 @@ pub fn configure(machine: isa::Builder, effort: Effort) -> Result<OwnedTargetIsa
     machine.finish(settings::Flags::new(flags)).map_err(|error| error.to_string())
 }
 
-pub fn compile(function: &Function, isa: &dyn TargetIsa) -> Result<Image, Error> {
-    let code = run(function, isa, false)?;
+/// `fma` says whether a `MulAdd` rounds once.
+pub fn compile(function: &Function, isa: &dyn TargetIsa, fma: bool) -> Result<Image, Error> {
+    let code = run(function, isa, fma, false)?;
     let mut bytes = code.code_buffer().to_vec();
     libcalls::link(&mut bytes, code.buffer.relocs())?;
     // The return address and the frame pointer lie above the frame.
@@ -58,11 +46,21 @@ pub fn compile(function: &Function, isa: &dyn TargetIsa) -> Result<Image, Error>
 }
 
 pub fn assembly(function: &Function) -> Result<String, Error> {
-    Ok(run(function, host(Effort::Full)?, true)?.vcode.unwrap_or_default())
+    Ok(run(function, host(Effort::Full)?, has_fma(), true)?.vcode.unwrap_or_default())
 }
 
-fn run(function: &Function, isa: &dyn TargetIsa, with_text: bool) -> Result<cranelift_codegen::CompiledCode, Error> {
-    let mut context = Context::for_function(translate::translate(&legalize(function, *TARGET)?.function, isa));
+fn run(function: &Function, isa: &dyn TargetIsa, fma: bool, with_text: bool) -> Result<CompiledCode, Error> {
+    let target = Target {
+        vector_bytes: Generator::Cranelift.vector_bytes(),
+        vector_registers: if isa.name() == "x64" { 16 } else { 32 },
+        fma,
+        lane_shifts: false,
+        masked_memory: false,
+        half_conversions: false,
+        atomic_logic: true,
+        complete: false,
+    };
+    let mut context = Context::for_function(translate::translate(&legalize(function, target)?.function, isa));
     context.set_disasm(with_text);
     context.compile(isa, &mut ControlPlane::default()).map_err(|error| Error::Failed(format!("{:?}", error.inner)))?;
     context.take_compiled_code().ok_or_else(|| Error::Failed("Cranelift gave no code".into()))

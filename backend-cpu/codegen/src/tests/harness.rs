@@ -5,7 +5,8 @@ use memmap2::MmapMut;
 use oxcl_ir::{Access, Builder, Cast, Condition, Cursor, Function, Scalar, Space, Type, Value, eval};
 
 use super::reference::Reference;
-use crate::{Code, Effort, Generator, compile, cranelift};
+use crate::cross::Machine;
+use crate::{Code, Effort, Generator, compile, cranelift, has_fma};
 
 pub const INTS: [Scalar; 4] = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64];
 pub const FLOATS: [Scalar; 3] = [Scalar::F16, Scalar::F32, Scalar::F64];
@@ -187,22 +188,17 @@ pub fn compile_all(function: &Function) -> Vec<(String, Code)> {
     if let Err(fault) = oxcl_ir::verify(function) {
         panic!("{fault} in\n{function}");
     }
-    let baseline = cranelift::configure(cranelift_native::builder_with_options(false).unwrap(), Effort::Quick).unwrap();
-    let mut all =
-        vec![("baseline CPU".into(), cranelift::compile(function, &*baseline).and_then(|image| Code::new(&image)))];
-    // With the feature `cranelift-codegen/arm64`, every host also shows that the function compiles for AArch64.
-    if let Ok(arm) = cranelift_codegen::isa::lookup_by_name("aarch64-unknown-linux-gnu")
-        && let Err(error) = cranelift::compile(function, &*cranelift::configure(arm, Effort::Full).unwrap())
-    {
-        all.push(("AArch64".into(), Err(error)));
-    }
-    for generator in [Generator::Cranelift, Generator::Avx2, Generator::Avx512] {
-        if generator.is_supported() {
-            all.push((format!("{generator:?}"), compile(function, generator, Effort::Full)));
-        } else if let Err(error) = crate::assembly(function, generator) {
-            // Code that cannot run here must still pass the register allocator's checker and the encoder.
-            all.push((format!("{generator:?}"), Err(error)));
-        }
+    let baseline = cranelift_native::builder_with_options(false).unwrap();
+    let baseline =
+        cranelift::compile(function, &*cranelift::configure(baseline, Effort::Quick, true).unwrap(), has_fma());
+    let mut all = vec![("baseline CPU".into(), baseline.and_then(|image| Code::new(&image)))];
+    let generators =
+        [Generator::Cranelift, Generator::Avx2, Generator::Avx512].into_iter().filter(|it| it.is_supported());
+    all.extend(generators.map(|generator| (format!("{generator:?}"), compile(function, generator, Effort::Full))));
+    // An emulator would only repeat, slowly, what the host has generated for other machines.
+    let others = if std::env::var_os("QEMU_CPU").is_some() { &[] } else { Machine::ALL };
+    for machine in others.iter().filter(|it| it.generator() == Generator::Cranelift || !it.generator().is_supported()) {
+        all.extend(machine.check(function).err().map(|error| (format!("{machine:?}"), Err(error))));
     }
     let unwrap = |(name, code): (String, Result<_, _>)| match code {
         Ok(code) => (name, code),

@@ -39,11 +39,11 @@ pub fn is_supported(generator: Generator) -> bool {
 }
 
 pub fn compile(function: &Function, generator: Generator) -> Result<Image, Error> {
-    Ok(generate(function, generator)?.0)
+    Ok(generate(function, generator, cfg!(test))?.0)
 }
 
 pub fn assembly(function: &Function, generator: Generator) -> Result<String, Error> {
-    let (image, code_bytes) = generate(function, generator)?;
+    let (image, code_bytes) = generate(function, generator, cfg!(test))?;
     let (mut formatter, mut text) = (IntelFormatter::new(), String::new());
     let options = formatter.options_mut();
     options.set_hex_prefix("0x");
@@ -60,7 +60,7 @@ pub fn assembly(function: &Function, generator: Generator) -> Result<String, Err
 }
 
 /// The image, and how many of its bytes are instructions.
-fn generate(function: &Function, generator: Generator) -> Result<(Image, usize), Error> {
+pub fn generate(function: &Function, generator: Generator, checked: bool) -> Result<(Image, usize), Error> {
     let evex = generator == Generator::Avx512;
     let target = Target {
         vector_bytes: generator.vector_bytes(),
@@ -80,10 +80,10 @@ fn generate(function: &Function, generator: Generator) -> Result<(Image, usize),
         return Err(Error::Unsupported("a function of this size".into()));
     }
     let (view, registers) = (machine::Allocatable::new(&program), machine::registers(evex));
-    let options = RegallocOptions { verbose_log: false, validate_ssa: cfg!(test), algorithm: Algorithm::Ion };
+    let options = RegallocOptions { verbose_log: false, validate_ssa: checked, algorithm: Algorithm::Ion };
     let mut allocation =
         regalloc2::run(&view, &registers, &options).map_err(|error| Error::Failed(error.to_string()))?;
-    if cfg!(test) {
+    if checked {
         let mut checker = Checker::new(&view, &registers);
         checker.prepare(&allocation);
         checker.run().map_err(|errors| Error::Failed(format!("{errors:?}")))?;
