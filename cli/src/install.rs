@@ -1,9 +1,9 @@
 //! `oxcl install` and `oxcl uninstall`.
 
-use std::fs::{self, Permissions};
+use std::ffi::OsStr;
+use std::fs;
 use std::io::{self, ErrorKind};
 use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
@@ -39,7 +39,6 @@ fn replace(path: &Path, content: &[u8]) -> io::Result<()> {
     fs::create_dir_all(path.with_file_name(""))?;
     let unfinished = path.with_extension("new");
     fs::write(&unfinished, content)?;
-    fs::set_permissions(&unfinished, Permissions::from_mode(0o644))?;
     fs::rename(unfinished, path)
 }
 
@@ -48,6 +47,8 @@ pub fn install(arguments: &Arguments) -> Result<()> {
     let source = driver::locate()?;
     let code = fs::read(&source).with_context(|| format!("cannot read {}", source.display()))?;
     let line = self::registration(&library);
+    // SAFETY: it has no preconditions. Every user must be able to read the files, and the folders above them.
+    unsafe { libc::umask(0o022) };
     for (path, content) in [(&library, code), (&registration, line)] {
         replace(path, &content).with_context(|| format!("cannot write {}", path.display()))?;
         println!("Installed {}", path.display());
@@ -60,7 +61,14 @@ pub fn install(arguments: &Arguments) -> Result<()> {
 
 pub fn uninstall(arguments: &Arguments) -> Result<()> {
     let [library, registration] = arguments.paths()?;
-    for path in [&registration, &library] {
+    // The Debian package has a registration of the same name.
+    let registered =
+        fs::read(&registration).and_then(|line| fs::canonicalize(OsStr::from_bytes(line.trim_ascii_end())));
+    let is_foreign = registered.is_ok_and(|registered| Some(registered) != library.canonicalize().ok());
+    if is_foreign {
+        println!("Kept {}, which registers another copy", registration.display());
+    }
+    for path in (!is_foreign).then_some(&registration).into_iter().chain([&library]) {
         match fs::remove_file(path) {
             Ok(()) => println!("Removed {}", path.display()),
             Err(error) if error.kind() == ErrorKind::NotFound => println!("There is no {}", path.display()),

@@ -26,8 +26,10 @@ const AWAITED: [c_int; 8] = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1,
 /// Runs the program, and passes on the signals that other processes send. A terminal signals the program by itself.
 pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
     let awaited = change_mask(SIG_BLOCK, &AWAITED);
-    // SAFETY: these system calls are safe between `fork` and `exec`.
+    // SAFETY: this process has no handler to lose, and these system calls are safe between `fork` and `exec`.
     unsafe {
+        // Under a parent that ignores it, the program's status would be thrown away.
+        signal(SIGCHLD, SIG_DFL);
         command.pre_exec(|| {
             change_mask(SIG_UNBLOCK, &AWAITED);
             // The one signal that cannot be passed on.

@@ -55,7 +55,7 @@ macro_rules! entry_points {
     };
 }
 
-export!(clIcdGetPlatformIDsKHR = clGetPlatformIDs);
+export!(clIcdGetPlatformIDsKHR = clIcdGetPlatformIDsKHR);
 
 entry_points! {
     named {
@@ -120,7 +120,7 @@ pub fn table_address() -> usize {
 
 pub extern "C" fn clGetExtensionFunctionAddress(name: In<c_char>) -> usize {
     let function = match name.c_string() {
-        b"clIcdGetPlatformIDsKHR" => clGetPlatformIDs as *const (),
+        b"clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as *const (),
         b"clGetPlatformInfo" => clGetPlatformInfo as *const (),
         b"clCreateCommandQueueWithPropertiesKHR" => clCreateCommandQueueWithProperties as *const (),
         b"clCreateProgramWithILKHR" => clCreateProgramWithIL as *const (),

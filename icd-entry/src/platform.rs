@@ -1,6 +1,9 @@
 //! The platform and its devices.
 
-use std::ffi::c_char;
+use std::ffi::{CStr, OsStr, c_char};
+use std::mem::MaybeUninit;
+use std::os::unix::ffi::OsStrExt;
+use std::os::unix::fs::MetadataExt;
 use std::sync::{Arc, LazyLock};
 
 use opencl_sys::*;
@@ -39,6 +42,32 @@ pub extern "C" fn clGetPlatformIDs(capacity: cl_uint, platforms: Out<Handle<Plat
         count.set(1);
         Ok(())
     })
+}
+
+/// Whether `oxcl run` has chosen another copy of the driver. PyOpenCL's loader finds the wheel's copy regardless.
+fn is_superseded() -> bool {
+    let Some(chosen) = std::env::var_os("OXCL_DRIVER") else { return false };
+    let mut found = MaybeUninit::uninit();
+    // SAFETY: a successful call fills in the name of this library, which is never unloaded.
+    let own = unsafe {
+        (libc::dladdr(is_superseded as *const _, found.as_mut_ptr()) != 0)
+            .then(|| OsStr::from_bytes(CStr::from_ptr(found.assume_init().dli_fname).to_bytes()))
+    };
+    let identity = |path: &OsStr| std::fs::metadata(path).map(|file| (file.dev(), file.ino())).ok();
+    own.and_then(identity).zip(identity(&chosen)).is_some_and(|(own, chosen)| own != chosen)
+}
+
+/// How a loader finds the platform.
+pub extern "C" fn clIcdGetPlatformIDsKHR(
+    capacity: cl_uint,
+    platforms: Out<Handle<Platform>>,
+    count: Out<cl_uint>,
+) -> cl_int {
+    if is_superseded() {
+        count.set(0);
+        return CL_PLATFORM_NOT_FOUND_KHR;
+    }
+    clGetPlatformIDs(capacity, platforms, count)
 }
 
 pub extern "C" fn clGetPlatformInfo(
