@@ -8,6 +8,7 @@ use oxcl_frontend::backend::{
 };
 use oxcl_ir::SUB_GROUP_SIZE;
 
+use crate::check::{self, CheckedMemory};
 use crate::memory::HostMemory;
 use crate::program::CpuCompiler;
 use crate::{host, memory, pixel};
@@ -24,7 +25,7 @@ pub fn device() -> &'static dyn Device {
 
 struct CpuDevice {
     description: DeviceDescription,
-    memory: HostMemory,
+    memory: Box<dyn Memory>,
 }
 
 fn feature(&name: &&'static str) -> NamedVersion {
@@ -91,7 +92,8 @@ impl CpuDevice {
                 capabilities: spirv.capabilities,
             },
         };
-        Self { memory: HostMemory::new(global_memory_size, description.compute_units), description }
+        let memory = HostMemory::new(global_memory_size, description.compute_units);
+        Self { memory: if check::enabled() { Box::new(CheckedMemory(memory)) } else { Box::new(memory) }, description }
     }
 }
 
@@ -114,7 +116,7 @@ impl Device for CpuDevice {
     }
 
     fn memory(&self) -> &dyn Memory {
-        &self.memory
+        &*self.memory
     }
 
     fn compiler(&self) -> &dyn Compiler {

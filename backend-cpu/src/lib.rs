@@ -1,5 +1,6 @@
 //! The backend that runs kernels on the host's cores.
 
+mod check;
 mod device;
 mod host;
 mod image_descriptor;

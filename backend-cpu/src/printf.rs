@@ -9,6 +9,7 @@ use std::ffi::CStr;
 
 use parking_lot::Mutex;
 
+pub(crate) use self::format::render;
 use crate::device::PRINTF_BUFFER_SIZE;
 
 unsafe extern "C" {
@@ -56,7 +57,7 @@ pub(crate) unsafe extern "C" fn printf(sink: &Sink, format: *const u8, arguments
     let string_at = |address: usize| (address != 0).then(|| unsafe { CStr::from_ptr(address as _) }.to_bytes());
     // SAFETY: the caller promises this many bytes; the address of none may be null.
     let arguments = if bytes == 0 { &[] } else { unsafe { std::slice::from_raw_parts(arguments, bytes as usize) } };
-    match string_at(format as usize).and_then(|format| format::render(format, arguments, &string_at)) {
+    match string_at(format as usize).and_then(|format| render(format, arguments, &string_at)) {
         Some(text) => {
             sink.append(&text);
             0

@@ -11,6 +11,7 @@ use oxcl_frontend::backend::{BinaryKind, BuildError, Built, Compiler, Header, Ke
 use oxcl_ir::{LinkTarget, Module, Space};
 use oxcl_opencl_c::{Language, Options, Stage};
 
+use crate::check::{self, CheckedKernels};
 use crate::launch::{Emit, KernelFloatMode, LinkedProgram, RunOptions};
 
 pub struct CpuCompiler;
@@ -44,6 +45,7 @@ struct CpuProgram {
     units: Vec<Arc<Unit>>,
     code: Code,
     binary: OnceLock<Vec<u8>>,
+    checked: CheckedKernels,
 }
 
 enum Code {
@@ -89,7 +91,7 @@ impl Job {
     ) -> Result<(Arc<Unit>, Module), BuildError> {
         // Constants are folded on the client's thread, which may round another way or trap.
         let _mode = KernelFloatMode::enter();
-        let parsed = parse_options(options, stage)?;
+        let parsed = Options { keep_lines: check::enabled(), ..parse_options(options, stage)? };
         let (content, module) = match source {
             Source::Il { module, constants } => {
                 let uniform_groups = parsed.uniform_work_group_size;
@@ -99,7 +101,11 @@ impl Job {
             }
             Source::Text(text) if parsed.language == Language::Wgsl => {
                 let compiled = oxcl_wgsl::compile(text, &parsed.macros, &Builtins);
-                (Content::Text(text.to_vec()), compiled.map_err(|log| BuildError::Failed(self.log.clone() + &log))?)
+                let mut module = compiled.map_err(|log| BuildError::Failed(self.log.clone() + &log))?;
+                if parsed.keep_lines {
+                    module.keep_text(0, &String::from_utf8_lossy(text));
+                }
+                (Content::Text(text.to_vec()), module)
             }
             Source::Text(text) => {
                 let headers: Vec<_> =
@@ -159,7 +165,8 @@ impl Job {
     }
 
     fn finish(self, kind: BinaryKind, units: Vec<Arc<Unit>>, code: Code) -> Built {
-        Built { program: Arc::new(CpuProgram { kind, units, code, binary: OnceLock::new() }), log: self.log }
+        let (binary, checked) = Default::default();
+        Built { program: Arc::new(CpuProgram { kind, units, code, binary, checked }), log: self.log }
     }
 }
 
@@ -211,7 +218,7 @@ impl Program for CpuProgram {
 
     fn kernel(&self, index: usize) -> Arc<dyn Kernel> {
         let Code::Executable(linked, _) = &self.code else { unreachable!("only an executable lists kernels") };
-        linked.kernel(index)
+        if check::enabled() { self.checked.get(linked, index) } else { linked.kernel(index) }
     }
 
     fn global_variable_size(&self) -> usize {

@@ -1,6 +1,7 @@
 //! The `oxcl` command.
 
 mod build;
+mod check;
 mod driver;
 mod info;
 mod install;

@@ -9,12 +9,16 @@ use std::process::{Command, ExitCode, ExitStatus};
 use anyhow::Result;
 use tempfile::TempDir;
 
+use crate::check::Faults;
 use crate::profile::Recording;
 use crate::stand_in::{self, StandIn};
 use crate::{driver, install, supervise};
 
 #[derive(clap::Args)]
 pub struct Arguments {
+    /// Check kernels for bad accesses, uninitialised memory, data races and divergent barriers, and fail if any has one
+    #[arg(long)]
+    check: bool,
     /// Write a Chrome trace of builds and commands, and print the time that each kernel took
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
@@ -39,25 +43,28 @@ fn run_program(arguments: &Arguments) -> Result<ExitStatus> {
     let needs_stand_in = arguments.no_loader || !stand_in::loader_is_installed();
     let _stand_in = needs_stand_in.then(|| StandIn::preload(&mut command, &driver)).transpose()?;
     let recording = arguments.profile.as_deref().map(|path| Recording::start(&mut command, path)).transpose()?;
+    let faults = arguments.check.then(|| Faults::collect(&mut command)).transpose()?;
     let status = match supervise::run(&mut command) {
         Ok(status) => status,
         Err(error) => return Ok(report_not_started(&command, &error)),
     };
     recording.map(Recording::finish).transpose()?;
-    Ok(status)
+    faults.map_or(Ok(status), |faults| faults.judge(status))
 }
 
 /// Makes the driver the only one that a loader finds, while the result lives.
 fn register(command: &mut Command, driver: &Path) -> Option<TempDir> {
-    let create = || -> io::Result<TempDir> {
-        let folder = TempDir::with_prefix("oxcl-")?;
+    command.env("OXCL_DRIVER", driver);
+    let create = |parent: PathBuf| -> io::Result<TempDir> {
+        let folder = TempDir::with_prefix_in("oxcl-", parent)?;
         std::fs::write(folder.path().join("oxcl.icd"), install::registration(driver))?;
         Ok(folder)
     };
-    let folder = create().ok();
+    // A read-only container still has the second.
+    let folder = create(std::env::temp_dir()).or_else(|_| create("/dev/shm".into())).ok();
     match &folder {
         Some(folder) => command.env("OCL_ICD_VENDORS", folder.path()).env_remove("OCL_ICD_FILENAMES"),
-        // On a read-only file system. Old ocl-icd reads the first and Khronos's loader the second; new ocl-icd reads
+        // Nothing is writable. Old ocl-icd reads the first and Khronos's loader the second; new ocl-icd reads
         // both, and lists the platform twice.
         None => command.env("OCL_ICD_VENDORS", driver).env("OCL_ICD_FILENAMES", driver),
     };

@@ -49,15 +49,23 @@ impl StandIn {
         library.write_all(&shared_object(driver.as_os_str().as_bytes())?)?;
         // Others come first, since a sanitiser's runtime insists on that.
         let mut preload = std::env::var_os("LD_PRELOAD").unwrap_or_default();
-        preload.push(OsString::from(format!(" /proc/{}/fd/{}", std::process::id(), library.as_raw_fd())));
-        command.env("LD_PRELOAD", preload);
+        preload.push(OsString::from(format!(" {}", shared_path(&library))));
+        // It would also refuse to follow the stand-in, which defines nothing that it intercepts.
+        let mut sanitiser = OsString::from("verify_asan_link_order=0:");
+        sanitiser.extend(std::env::var_os("ASAN_OPTIONS"));
+        command.env("LD_PRELOAD", preload).env("ASAN_OPTIONS", sanitiser);
         Ok(Self { _library: library })
     }
 }
 
-fn anonymous_file() -> io::Result<File> {
+/// How other processes open a file of this one.
+pub fn shared_path(file: &File) -> String {
+    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
+}
+
+pub fn anonymous_file() -> io::Result<File> {
     // SAFETY: the name is a C string.
-    match unsafe { libc::memfd_create(c"libOpenCL.so.1".as_ptr(), libc::MFD_CLOEXEC) } {
+    match unsafe { libc::memfd_create(c"oxcl".as_ptr(), libc::MFD_CLOEXEC) } {
         -1 => Err(io::Error::last_os_error()),
         // SAFETY: nothing else owns the new descriptor.
         descriptor => Ok(unsafe { File::from_raw_fd(descriptor) }),

@@ -21,8 +21,8 @@ API(int, clEnqueueTask, void *, void *, unsigned, void **, void **)
 API(int, clEnqueueReadBuffer, void *, void *, unsigned, size_t, size_t, void *, unsigned, void **, void **)
 
 #ifndef LOADER
-int main(void) {
-    const char *source = "kernel void answer(global int *out) { *out = VALUE; }";
+int main(int count, char **arguments) {
+    const char *source = count > 1 ? arguments[1] : "kernel void answer(global int *out) { *out = VALUE; }";
     void *device = NULL;
     int value = 0;
     clGetDeviceIDs(NULL, 0xffffffff, 1, &device, NULL);

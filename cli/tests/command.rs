@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::io::{BufRead, BufReader};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -66,6 +67,9 @@ fn run_ends_as_its_program_does() {
         assert_eq!(status(&["sh", "-c", "kill -USR1 $$"]).signal(), Some(libc::SIGUSR1));
         assert_eq!(status(&["/no/such/program"]).code(), Some(127));
     }
+    let mut ignoring_children = Command::new("env");
+    ignoring_children.arg("--ignore-signal=CHLD").arg(&*OXCL).args(["run", "--", "sh", "-c", "exit 7"]);
+    assert_eq!(ignoring_children.status().unwrap().code(), Some(7));
     assert_eq!(fs::read_dir(temporary).unwrap().count(), 0);
 }
 
@@ -83,6 +87,20 @@ fn run_passes_a_signal_on() {
 fn the_stand_in_serves_a_client_without_a_warning() {
     let client = client(&empty_folder("stand in"));
     assert_eq!(output(oxcl(&["run", "--no-loader", "--"]).arg(client)), ["42\n", ""]);
+}
+
+#[test]
+fn a_check_fails_if_any_process_has_a_fault() {
+    let client = client(&empty_folder("check"));
+    let check = || oxcl(&["run", "--no-loader", "--check", "--"]);
+    assert_eq!(output(check().arg(&client)), ["42\n", ""]);
+
+    let faulty = "kernel void answer(global int *out) { out[1] = VALUE; }";
+    for (script, code) in [(r#""$0" "$1" 2>/dev/null; true"#, 1), (r#""$0" "$1" 2>/dev/null; exit 7"#, 7)] {
+        let ended = check().args(["sh", "-c", script]).arg(&client).arg(faulty).output().unwrap();
+        let summary = "oxcl: the check found 1 fault:\n  <source>:1:46: out-of-bounds write in kernel 'answer'\n";
+        assert_eq!((ended.status.code(), String::from_utf8(ended.stderr).unwrap()), (Some(code), summary.into()));
+    }
 }
 
 #[test]
@@ -117,6 +135,19 @@ fn an_installed_driver_is_registered_found_and_removed() {
 
     output(oxcl(&["uninstall", "--prefix"]).arg(&prefix));
     assert!(!library.exists() && !registration.exists());
+
+    fs::write(&registration, OXCL.with_file_name("liboxcl.so").as_os_str().as_encoded_bytes()).unwrap();
+    output(oxcl(&["uninstall", "--prefix"]).arg(&prefix));
+    assert!(registration.exists(), "another copy's registration must stay");
+}
+
+#[test]
+fn what_root_installs_is_readable_whatever_its_umask() {
+    let prefix = empty_folder("umask");
+    output(Command::new("sh").args(["-c", r#"umask 077; "$0" install --prefix "$1""#]).args([&OXCL, &prefix]));
+    for path in ["lib/oxcl", "lib/oxcl/liboxcl.so", "etc/OpenCL", "etc/OpenCL/vendors/oxcl.icd"] {
+        assert_eq!(fs::metadata(prefix.join(path)).unwrap().mode() & 0o044, 0o044, "{path}");
+    }
 }
 
 #[test]

@@ -61,7 +61,16 @@ impl LinkedProgram {
         Arc::new(CpuKernel::new(self.clone(), index))
     }
 
-    fn for_passes(&self) -> Program<'_> {
+    pub(crate) fn options(&self) -> RunOptions {
+        self.options
+    }
+
+    /// Of a variable that is not local.
+    pub(crate) fn address_of(&self, variable: &str) -> u64 {
+        self.variables.address(variable)
+    }
+
+    pub(crate) fn for_passes(&self) -> Program<'_> {
         Program { module: &self.module, optimised: &self.optimised, library: &Builtins }
     }
 }

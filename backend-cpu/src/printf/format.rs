@@ -9,7 +9,7 @@ use crate::device::PRINTF_BUFFER_SIZE;
 type StringAt<'a, 'b> = &'a dyn Fn(usize) -> Option<&'b [u8]>;
 
 /// The text of one call, or `None` if the format is bad, does not fit the arguments or overfills the buffer.
-pub(super) fn render(mut format: &[u8], arguments: &[u8], string_at: StringAt) -> Option<Vec<u8>> {
+pub(crate) fn render(mut format: &[u8], arguments: &[u8], string_at: StringAt) -> Option<Vec<u8>> {
     let mut arguments = Arguments(arguments);
     let mut text = Vec::new();
     while let Some(&byte) = format.split_off_first() {

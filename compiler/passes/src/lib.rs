@@ -5,6 +5,7 @@
 
 mod addresses;
 mod alias;
+pub mod check;
 mod clone;
 mod cost;
 mod counted;

@@ -57,7 +57,7 @@ pub(crate) fn promote(function: &mut Function) -> bool {
     true
 }
 
-fn find_accesses(function: &Function, cfg: &Cfg) -> (Addresses, Accesses) {
+pub(crate) fn find_accesses(function: &Function, cfg: &Cfg) -> (Addresses, Accesses) {
     let mut addresses = Addresses::new();
     let mut accesses = SecondaryMap::with_default(Some(Vec::new()));
     for &block in &cfg.order {

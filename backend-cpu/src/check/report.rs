@@ -1,0 +1,244 @@
+//! Words each fault, and folds its repeats.
+
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Write;
+use std::mem::{Discriminant, discriminant};
+
+use oxcl_frontend::log;
+use oxcl_ir::Location;
+use oxcl_passes::check::{Action, Home, Use};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::Subject;
+use super::order::ORDERED;
+use super::worker::Worker;
+
+/// Of a longer source line, this many bytes on each side of the column are shown.
+const CONTEXT_BYTES: usize = 100;
+
+/// A byte of an object.
+#[derive(Clone, Copy)]
+pub(super) struct Spot {
+    pub span: usize,
+    pub offset: i64,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Fault {
+    Outside(Spot),
+    /// At an address that is in no object.
+    Nowhere(u64),
+    /// With the image's index and the coordinates.
+    Texel(Option<usize>, [i64; 3]),
+    /// With 1 for a write.
+    Forbidden(Spot, usize),
+    /// An uninitialised value is used, is stored in global memory, or is there for an atomic.
+    Used,
+    Stored(Spot),
+    Updated(Spot),
+    /// With the other access's stamp.
+    Race(Spot, u64),
+    /// With a work-item that is elsewhere, and its barrier.
+    Divergent(usize, Option<u32>),
+}
+
+/// Faults that agree in all of this are one.
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Identity {
+    headline: String,
+    excerpt: String,
+    object: Option<String>,
+}
+
+/// How often a worker has met each kind of fault at each site.
+pub(super) type Tallies = FxHashMap<(u32, Discriminant<Fault>), (Identity, u64)>;
+
+/// The faults that a launch has been the first to show.
+#[derive(Default)]
+pub(super) struct Reports(Mutex<Vec<Identity>>);
+
+impl Reports {
+    /// Writes at once, since the program may not live to the end of the launch.
+    fn publish(&self, identity: &Identity, details: impl FnOnce() -> String) {
+        static SEEN: Mutex<BTreeSet<Identity>> = Mutex::new(BTreeSet::new());
+        if !SEEN.lock().insert(identity.clone()) {
+            return;
+        }
+        self.0.lock().push(identity.clone());
+        log::write(format_args!("{}\n{}{}", identity.headline, identity.excerpt, details()));
+        if let Some(path) = std::env::var_os("OXCL_CHECK_LIST").filter(|path| !path.is_empty()) {
+            let list = File::options().create(true).append(true).open(&path);
+            if let Err(error) = list.and_then(|mut list| list.write_all(format!("{}\n", identity.headline).as_bytes()))
+            {
+                log::write(format_args!("OXCL_CHECK_LIST: cannot write {}: {error}", path.display()));
+            }
+        }
+    }
+
+    pub fn sum_up(&self, tallies: impl Iterator<Item = Tallies>) {
+        let tallies: Vec<_> = tallies.flat_map(Tallies::into_values).collect();
+        for identity in self.0.lock().iter() {
+            if let total @ 2.. = tallies.iter().filter(|(it, _)| it == identity).map(|(_, count)| count).sum::<u64>() {
+                log::write(format_args!("{total} times in this launch: {}", identity.headline));
+            }
+        }
+    }
+}
+
+/// The user's text, with nothing in it that a terminal would act on.
+fn plain(text: &str) -> String {
+    let escape = |c: char| match c {
+        '\t' => " ".into(),
+        ' '..='~' => c.to_string(),
+        _ => c.escape_debug().to_string(),
+    };
+    text.chars().map(escape).collect()
+}
+
+impl Subject<'_> {
+    fn position(&self, Location { file, line, column }: Location) -> String {
+        match self.module.files.get(usize::from(file)).filter(|_| line > 0) {
+            Some(name) => format!("{}:{line}:{column}", plain(name)),
+            None => "<no line information>".into(),
+        }
+    }
+
+    /// The source line, and a mark under the column.
+    fn excerpt(&self, Location { file, line, column }: Location) -> String {
+        let Some(text) = self.module.lines.get(&(file, line)) else { return String::new() };
+        let at = text.floor_char_boundary(usize::from(column.saturating_sub(1)));
+        let [start, end] =
+            [at.saturating_sub(CONTEXT_BYTES), at + CONTEXT_BYTES].map(|it| text.floor_char_boundary(it));
+        let (before, after) = (plain(&text[start..at]), plain(&text[at..end]));
+        format!("{line:6} | {before}{after}\n{:6} | {}^\n", "", " ".repeat(before.chars().count()))
+    }
+}
+
+fn noun(action: Action) -> &'static str {
+    match action {
+        Action::Read { .. } | Action::Printf => "read",
+        Action::Write { .. } => "write",
+        Action::Atomic { .. } => "atomic operation",
+        _ => "access",
+    }
+}
+
+impl Worker<'_> {
+    #[cold]
+    pub fn report(&mut self, site: u32, item: usize, fault: Fault) {
+        if let Some((_, count)) = self.tallies.get_mut(&(site, discriminant(&fault))) {
+            *count += 1;
+            return;
+        }
+        let (subject, facts) = (self.run.subject, &self.sites[site as usize]);
+        let (title, span) = match fault {
+            Fault::Outside(spot) => (format!("out-of-bounds {}", noun(facts.action)), Some(spot.span)),
+            Fault::Nowhere(_) => (format!("out-of-bounds {}", noun(facts.action)), None),
+            Fault::Texel(image, _) => ("out-of-bounds image access".into(), image),
+            Fault::Forbidden(spot, 0) => ("read of write-only memory".into(), Some(spot.span)),
+            Fault::Forbidden(spot, _) => ("write to read-only memory".into(), Some(spot.span)),
+            Fault::Used => ("use of uninitialised memory".into(), None),
+            Fault::Stored(spot) | Fault::Updated(spot) => ("use of uninitialised memory".into(), Some(spot.span)),
+            Fault::Race(spot, _) => ("data race".into(), Some(spot.span)),
+            Fault::Divergent(..) => ("divergent barrier".into(), None),
+        };
+        let headline =
+            format!("{}: {title} in kernel '{}'", subject.position(facts.location), plain(&subject.kernel.name));
+        let (excerpt, object) = (subject.excerpt(facts.location), span.map(|span| self.name(span)));
+        let identity = Identity { headline, excerpt, object };
+        self.run
+            .reports
+            .publish(&identity, || format!("  {}\n  {}", self.work_item(item), self.details(site, item, fault)));
+        self.tallies.insert((site, discriminant(&fault)), (identity, 1));
+    }
+
+    /// In the running group.
+    fn work_item(&self, item: usize) -> String {
+        self.run.grid.describe(self.order.fields.group(self.order.now), item)
+    }
+
+    fn position(&self, site: u32) -> String {
+        self.run.subject.position(self.sites[site as usize].location)
+    }
+
+    fn name(&self, span: usize) -> String {
+        let Subject { kernel, checked, .. } = self.run.subject;
+        match checked.objects.get(span).map(|object| (&object.home, object.space)) {
+            Some((Home::Argument, _)) => format!("argument {span} '{}'", plain(&kernel.params[span].name)),
+            // What follows a dot tells variables of one name apart.
+            Some((Home::Variable(symbol), space)) => {
+                format!("{space} variable '{}'", plain(symbol.split('.').next().unwrap_or_default()))
+            }
+            Some((Home::Private(_), _)) => "a private variable".into(),
+            None => "an allocation that is no argument".into(),
+        }
+    }
+
+    fn place_of(&self, Spot { span, offset }: Spot) -> String {
+        format!("offset {offset} of {}", self.name(span))
+    }
+
+    fn details(&self, site: u32, item: usize, fault: Fault) -> String {
+        let facts = &self.sites[site as usize];
+        let access = match facts.action {
+            Action::Printf => "read of a string".into(),
+            action => format!("{}-byte {}", facts.bytes, noun(action)),
+        };
+        match fault {
+            Fault::Outside(spot) => {
+                let span = &self.spans[spot.span];
+                let bounds = match span.zero - span.start {
+                    _ if span.start == 0 && !span.is_private => "is a null pointer".into(),
+                    0 => format!("has {} bytes", span.size),
+                    before => format!("points {before} bytes into an allocation of {}", span.size),
+                };
+                format!("{access} at {}, which {bounds}", self.place_of(spot))
+            }
+            Fault::Nowhere(address) => format!("{access} at address {address:#x}, which is in no object"),
+            Fault::Texel(image, [x, y, z]) => {
+                format!("({x}, {y}, {z}) is not in {}", image.map_or("the image".into(), |image| self.name(image)))
+            }
+            Fault::Forbidden(spot, _) => format!("{access} at {}", self.place_of(spot)),
+            Fault::Used => {
+                let purpose = match facts.action {
+                    Action::Use(Use::Condition) => "a condition",
+                    Action::Use(Use::Address) => "an address",
+                    _ => "an argument of a built-in function",
+                };
+                format!("{purpose} depends on {}", self.source_of(site, item))
+            }
+            Fault::Stored(spot) => {
+                format!("{access} at {}\n  the value depends on {}", self.place_of(spot), self.source_of(site, item))
+            }
+            Fault::Updated(spot) => format!("{access} at {}, which nothing has written", self.place_of(spot)),
+            Fault::Race(spot, stamp) => {
+                format!("{access} at {}\n  {}", self.place_of(spot), self.rival(item, spot, stamp))
+            }
+            Fault::Divergent(other, None) => format!("not reached by {}", self.work_item(other)),
+            Fault::Divergent(other, Some(barrier)) => {
+                format!("not reached by {}, which waits at {}", self.work_item(other), self.position(barrier))
+            }
+        }
+    }
+
+    /// Reads of private variables are not recorded.
+    fn source_of(&self, site: u32, item: usize) -> String {
+        let sources = self.run.subject.checked.sources(site);
+        let reads = sources.into_iter().filter_map(|read| Some((read, self.bad_reads.get(&(read, item))?)));
+        reads.max_by_key(|(_, (number, _))| number).map_or("a private variable".into(), |(read, &(_, spot))| {
+            format!("{}, read at {}", self.place_of(spot), self.position(read))
+        })
+    }
+
+    fn rival(&self, item: usize, spot: Spot, stamp: u64) -> String {
+        let (fields, is_local) = (self.order.fields, self.spans[spot.span].is_local);
+        let noun = noun(self.sites[fields.site(stamp) as usize].action);
+        if self.order.distance(fields.with_spread(stamp, ORDERED), item, is_local) == ORDERED {
+            return format!("races with an earlier {noun} by another work-item");
+        }
+        let other = self.run.grid.describe(fields.group(stamp), fields.item(stamp));
+        format!("races with the {noun} at {} by {other}", self.position(fields.site(stamp)))
+    }
+}

@@ -1,0 +1,179 @@
+//! Where a launch's objects are, and the shadow memory that goes with them.
+
+use std::sync::Arc;
+
+use oxcl_frontend::backend::{AccessQualifier, Argument, LaunchError};
+use oxcl_ir::Space;
+use oxcl_passes::check::{Home, Object, Usage};
+use parking_lot::Mutex;
+
+use super::Subject;
+use super::memory::{Mirror, Zeroed};
+use crate::launch::LinkedProgram;
+
+/// A launch is taken to touch most of its stamps if there are no more than this many bytes of them for a work-item.
+const DENSE_BYTES: u64 = 1024;
+
+/// For each granule of some memory, the stamp of its last write and of a read since.
+#[derive(Clone, Copy, Default)]
+pub(super) struct Stamps {
+    /// The address that the first stamps are for.
+    pub base: u64,
+    pub granule: u8,
+    /// The addresses of arrays of `u64`; zero if the kernel makes no writes, or no reads.
+    pub writes: u64,
+    pub reads: u64,
+}
+
+impl Stamps {
+    pub fn new(base: u64, size: u64, usage: Usage, is_dense: impl Fn(u64) -> bool) -> Option<(Self, Zeroed)> {
+        let bytes = 8 * (size >> usage.granule);
+        let memory = Zeroed::new(bytes << u8::from(usage.is_read), is_dense(bytes))?;
+        let (writes, granule) = (memory.address(), usage.granule);
+        Some((Self { base, granule, writes, reads: if usage.is_read { writes + bytes } else { 0 } }, memory))
+    }
+}
+
+/// An object's memory.
+#[derive(Clone, Default)]
+pub(super) struct Span {
+    pub start: u64,
+    pub size: u64,
+    /// How many bytes may be read, and written: all or none. They are none too where an access needs a closer look.
+    pub limits: [u64; 2],
+    /// The address that offsets are reported from.
+    pub zero: u64,
+    /// From a byte to its mirror; zero for memory that is always initialised.
+    pub mirror_distance: u64,
+    pub mirror: Option<Arc<Mirror>>,
+    pub stamps: Stamps,
+    pub is_local: bool,
+    pub is_private: bool,
+    /// The client's own memory, whose bounds nobody knows.
+    pub is_unbounded: bool,
+    /// The address of a local object's marks, if it has a gate.
+    pub marks: u64,
+    pub has_marks_set: bool,
+}
+
+impl Span {
+    fn new(start: u64, size: u64, access: AccessQualifier) -> Self {
+        let limits =
+            [AccessQualifier::WriteOnly, AccessQualifier::ReadOnly].map(|it| if access == it { 0 } else { size });
+        Self { start, size, limits, zero: start, ..Self::default() }
+    }
+
+    fn mirrored(self) -> Self {
+        let mirror = Mirror::holding(self.start, self.size);
+        Self { mirror_distance: mirror.as_ref().map_or(0, |mirror| mirror.distance()), mirror, ..self }
+    }
+
+    fn of(object: &Object, argument: Option<&Argument>, program: &LinkedProgram) -> Self {
+        let allowed = |given| if object.space == Space::Constant { AccessQualifier::ReadOnly } else { given };
+        let (size, any) = (object.bytes.unwrap_or(0), allowed(AccessQualifier::ReadWrite));
+        match (&object.home, argument) {
+            (Home::Private(_), _) => Self { size, is_private: true, ..Self::default() },
+            (_, Some(&Argument::Local(size))) => Self { is_local: true, ..Self::new(0, size as u64, any) },
+            _ if object.space == Space::Local => Self { is_local: true, ..Self::new(0, size, any) },
+            (Home::Variable(symbol), _) => Self::new(program.address_of(symbol), size, any),
+            (_, Some(&Argument::Buffer { address, size, .. })) if size == usize::MAX - address => {
+                Self { is_unbounded: true, ..Self::default() }
+            }
+            (_, Some(&Argument::Buffer { address, size, before, access })) => {
+                let span = Self::new((address - before) as u64, (before + size) as u64, allowed(access));
+                Self { zero: address as u64, ..span.mirrored() }
+            }
+            (_, Some(Argument::Image(image))) => {
+                let rows = (image.depth - 1) * image.slice_pitch + (image.height - 1) * image.row_pitch;
+                Self::new(image.address as u64, (rows + image.width * image.format.pixel_size()) as u64, any).mirrored()
+            }
+            (_, Some(Argument::Bytes(bytes))) => Self::new(bytes.as_ptr() as u64, size, any),
+            _ => Self::default(),
+        }
+    }
+
+    /// Whether the address is in it, or just past its end.
+    pub fn is_around(&self, address: u64) -> bool {
+        self.size > 0 && address.wrapping_sub(self.start) <= self.size
+    }
+
+    #[inline(always)]
+    pub fn has_within(&self, limit: u64, address: u64, bytes: u64) -> bool {
+        let offset = address.wrapping_sub(self.start);
+        offset < limit && bytes <= limit - offset
+    }
+}
+
+pub(super) struct Objects {
+    /// One for each of the pass's objects. A worker completes its copies of the local and private ones.
+    pub spans: Vec<Span>,
+    /// The arguments for the kernel's gates.
+    pub gates: Vec<Argument>,
+    /// The allocations that only pointers in memory have led to, and everybody's stamps.
+    found: Mutex<(Vec<Span>, Vec<Zeroed>)>,
+    other_usage: Usage,
+}
+
+impl Objects {
+    pub fn new(
+        Subject { checked, .. }: Subject,
+        arguments: &[Argument],
+        program: &LinkedProgram,
+        items: u64,
+    ) -> Result<Self, LaunchError> {
+        let objects = &checked.objects;
+        let span = |(index, object)| Span::of(object, arguments.get(index), program);
+        let mut spans: Vec<_> = objects.iter().enumerate().map(span).collect();
+        let mut shared: Vec<_> = (0..spans.len()).filter(|&index| spans[index].start != 0).collect();
+        shared.sort_by_key(|&index| spans[index].start);
+        // Objects that overlap share their stamps.
+        let (mut rest, mut memory) = (&shared[..], Vec::new());
+        while let Some(&first) = rest.first() {
+            let (start, mut end, mut usage) = (spans[first].start, spans[first].start + 1, objects[first].usage);
+            let overlaps = |&&index: &&usize| {
+                let overlaps = spans[index].start < end;
+                if overlaps {
+                    (end, usage) = (end.max(spans[index].start + spans[index].size), usage.and(objects[index].usage));
+                }
+                overlaps
+            };
+            let overlapping;
+            (overlapping, rest) = rest.split_at(rest.iter().take_while(overlaps).count());
+            if usage.is_written && overlapping.iter().any(|&index| spans[index].limits[1] > 0) {
+                let (stamps, block) = Stamps::new(start, end - start, usage, |bytes| bytes / DENSE_BYTES <= items)
+                    .ok_or_else(|| LaunchError("no memory to check for data races".into()))?;
+                overlapping.iter().for_each(|&index| spans[index].stamps = stamps);
+                memory.push(block);
+            }
+        }
+        let gates = objects.iter().zip(&spans).filter(|(object, _)| object.has_gate).flat_map(gate).collect();
+        Ok(Self { spans, gates, found: Mutex::new((Vec::new(), memory)), other_usage: checked.other_usage })
+    }
+
+    /// The allocation that holds this address or ends there.
+    pub fn find(&self, address: u64) -> Option<Span> {
+        let mirror = Mirror::around(address)?;
+        let (spans, memory) = &mut *self.found.lock();
+        if let Some(known) = spans.iter().find(|span| span.start == mirror.start) {
+            return Some(known.clone());
+        }
+        let mut span = Span::new(mirror.start, mirror.size, AccessQualifier::ReadWrite).mirrored();
+        if self.other_usage.is_written
+            && let Some((stamps, block)) = Stamps::new(span.start, span.size, self.other_usage, |_| false)
+        {
+            span.stamps = stamps;
+            memory.push(block);
+        }
+        Some(spans.push_mut(span).clone())
+    }
+}
+
+/// Nothing can be wrong with a read of initialised bytes that the launch does not write.
+fn gate((object, span): (&Object, &Span)) -> [Argument; 2] {
+    let number = |number: u64| Argument::buffer(number as usize, 0);
+    if span.is_local {
+        return [number(span.size), Argument::Local((span.size >> object.usage.granule) as usize)];
+    }
+    let readable = if span.stamps.writes == 0 { span.limits[0].saturating_sub(span.zero - span.start) } else { 0 };
+    [number(span.mirror.as_ref().map_or(readable, |mirror| mirror.initialised(span.zero, readable))), number(span.zero)]
+}
