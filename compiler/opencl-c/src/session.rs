@@ -7,6 +7,9 @@ use crate::source::{Loc, Sources};
 use bumpalo::Bump;
 use std::fmt::Write;
 
+/// The driver sets as much aside.
+const ROOM_TAKEN_FOR_GRANTED: usize = 32 << 20;
+
 pub struct Diagnostic {
     pub loc: Loc,
     pub message: String,
@@ -39,6 +42,10 @@ pub struct Session<'a> {
     pub errors: usize,
     /// Set when the stack budget ran out, so that a larger stack would get further.
     pub out_of_stack: bool,
+    /// Of the static variables' initial values so far.
+    pub initial_bytes: usize,
+    /// The most that `check_room` has found.
+    room: usize,
     warnings: usize,
     nesting: u32,
     stack_floor: usize,
@@ -62,6 +69,8 @@ impl<'a> Session<'a> {
             log: String::new(),
             errors: 0,
             out_of_stack: false,
+            initial_bytes: 0,
+            room: ROOM_TAKEN_FOR_GRANTED,
             warnings: 0,
             nesting: 0,
             stack_floor: stack_address().saturating_sub(stack_budget),
@@ -80,6 +89,21 @@ impl<'a> Session<'a> {
 
     pub fn leave(&mut self) {
         self.nesting -= 1;
+    }
+
+    /// Rust ends the process when an allocation fails, so a phase that may take about this much memory asks first.
+    #[inline]
+    pub fn check_room(&mut self, bytes: usize, loc: Loc) -> Result<()> {
+        if bytes <= self.room { Ok(()) } else { self.find_room(bytes + bytes / 4, loc) }
+    }
+
+    #[cold]
+    fn find_room(&mut self, bytes: usize, loc: Loc) -> Result<()> {
+        if std::hint::black_box(&mut Vec::<u8>::new()).try_reserve_exact(bytes).is_err() {
+            bail!(loc, "out of memory: the program needs about {bytes} bytes more");
+        }
+        self.room = bytes;
+        Ok(())
     }
 
     /// Logs an error that has unwound to the top level.

@@ -36,6 +36,7 @@ impl<'a> Preprocessor<'_, 'a> {
         if self.session.sources.end() as usize + raw.len() > limits::SOURCE_BYTES {
             bail!(directive, "the source exceeds the limit of {} bytes", limits::SOURCE_BYTES);
         }
+        self.session.check_room(4 * (self.session.sources.end() as usize + raw.len()), directive)?;
         let (text, base) = self.session.sources.add(self.session.arena, name, raw);
         self.files.push(OpenFile {
             lexer: Lexer::new(text, base),
