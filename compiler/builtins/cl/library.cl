@@ -22,6 +22,7 @@
 #include "atomic_c11.cl"
 #include "sub_group.cl"
 #include "work_group.cl"
+#include "gnu.cl"
 
 #include "image_texel.cl"
 #include "image_sampling.cl"

@@ -31,6 +31,9 @@ const OWN_STACK_BUDGET: usize = 128 << 20;
 /// For the frames beyond the last check of the budget.
 const STACK_MARGIN: usize = 1 << 20;
 
+/// A generous guess at the memory that the tree and the IR take.
+const BYTES_FOR_EACH_TOKEN: usize = 256;
+
 /// A header handed to `clCompileProgram`.
 #[derive(Clone, Copy, Debug)]
 pub struct Header<'a> {
@@ -114,7 +117,8 @@ impl<'a> Job<'a> {
         if let (None, Some(standard)) = (self.options.version(), &self.options.standard) {
             bail!(source::Loc::default(), "'-cl-std={standard}' names no supported version of OpenCL C");
         }
-        let tokens = preprocess::preprocess(session, self.source, self.headers)?;
+        let tokens = preprocess::preprocess(session, self.source, self.headers, self.library)?;
+        session.check_room(tokens.len() * BYTES_FOR_EACH_TOKEN, source::Loc::default())?;
         *preprocessed = preprocess::print(session, &tokens)?;
         let unit = parse::parse(session, &tokens, self.library);
         if session.errors > 0 {

@@ -13,6 +13,10 @@ pub const NESTING: u32 = 20_000;
 /// Levels of pointers, arrays and structures within one type.
 pub const TYPE_DEPTH: u32 = 64;
 pub const OBJECT_BYTES: u64 = 1 << 30;
+/// Values that the range designators of one translation unit may repeat.
+pub const REPEATED_VALUES: u64 = 1 << 20;
+/// Bytes of initial values in one translation unit, up to the last that each variable names.
+pub const INITIAL_BYTES: usize = 256 << 20;
 pub const ALIGNMENT: u64 = 1 << 16;
 pub const ERRORS: usize = 20;
 pub const WARNINGS: usize = 200;

@@ -13,13 +13,14 @@ macro_rules! programs {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("language/", $name, ".cl")))),*] };
 }
 
-const PROGRAMS: [(&str, &str); 9] = programs!(
+const PROGRAMS: [(&str, &str); 10] = programs!(
     "preprocessor",
     "scalars",
     "vectors",
     "aggregates",
     "statements",
     "extensions",
+    "gnu",
     "barriers",
     "data_functions",
     "geometry"

@@ -1,12 +1,14 @@
 //! Constant folding, address constants and the initial values of static variables.
 
 use super::Checker;
+use crate::limits;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::tree::{Data, Expr, ExprKind, Initializer, Storage, Variable};
 use crate::types::Type;
 use oxcl_ir::{BinaryOp, Op, eval};
 use smallvec::SmallVec;
+use std::collections::BTreeMap;
 
 type Lanes = SmallVec<[u64; 16]>;
 
@@ -119,10 +121,10 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub fn static_data(&mut self, initializer: Initializer<'a>) -> Result<Data<'a>> {
-        let (mut bytes, mut addresses) = (Vec::new(), Vec::new());
+        let (mut bytes, mut addresses) = (Vec::new(), BTreeMap::new());
         self.write_parts(initializer, 0, &mut bytes, &mut addresses)?;
         let arena = self.session.arena;
-        Ok(Data { bytes: arena.alloc_slice_copy(&bytes), addresses: arena.alloc_slice_copy(&addresses) })
+        Ok(Data { bytes: arena.alloc_slice_copy(&bytes), addresses: arena.alloc_slice_fill_iter(addresses) })
     }
 
     fn write_parts(
@@ -130,24 +132,37 @@ impl<'a> Checker<'_, 'a> {
         initializer: Initializer<'a>,
         start: u64,
         bytes: &mut Vec<u8>,
-        addresses: &mut Vec<(u64, &'a Variable<'a>)>,
+        addresses: &mut BTreeMap<u64, &'a Variable<'a>>,
     ) -> Result<()> {
         for &(offset, value) in initializer.parts {
             let at = start + offset;
+            // A part replaces all that earlier ones put in its place.
+            let end = (at + value.ty.size().unwrap_or(0)).min(bytes.len() as u64);
+            if at < end {
+                bytes[at as usize..end as usize].fill(0);
+                addresses.extract_if(at..end, |_, _| true).for_each(drop);
+            }
             let mut write = |new: &[u8]| {
                 let end = at as usize + new.len();
+                self.session.initial_bytes += end.saturating_sub(bytes.len());
+                if self.session.initial_bytes > limits::INITIAL_BYTES {
+                    bail!(value.loc, "the initial values exceed the limit of {} bytes", limits::INITIAL_BYTES);
+                }
+                // They are copied to the tree, and from there to the module.
+                self.session.check_room(4 * self.session.initial_bytes, value.loc)?;
                 bytes.resize(bytes.len().max(end), 0);
                 bytes[at as usize..end].copy_from_slice(new);
+                Ok(())
             };
             if let Some(constant) = to_bytes(value) {
-                write(&constant);
+                write(&constant)?;
             } else if let Some((Some(variable), offset)) = constant_address(value) {
-                write(&offset.to_le_bytes());
-                addresses.push((at, variable));
+                write(&offset.to_le_bytes())?;
+                addresses.insert(at, variable);
             } else if let Some((data, from)) = read_only_data(value) {
                 let range = from..from + value.ty.size().unwrap_or(0);
                 let stored = data.bytes.get(from as usize..).unwrap_or_default();
-                write(&stored[..stored.len().min((range.end - from) as usize)]);
+                write(&stored[..stored.len().min((range.end - from) as usize)])?;
                 let inside = data.addresses.iter().filter(|(offset, _)| range.contains(offset));
                 addresses.extend(inside.map(|&(offset, variable)| (at + offset - from, variable)));
             } else if let ExprKind::CompoundLiteral(inner) = value.kind {

@@ -41,6 +41,8 @@ pub enum Intrinsic {
     ShuffleVector,
     CopyBytes,
     ClearBytes,
+    Load,
+    Store,
 }
 
 /// The work-items whose values a sub-group operation combines.
@@ -58,6 +60,15 @@ impl Intrinsic {
             Some(name) if library_mode => Self::for_library(name),
             _ if name == "printf" => Some(Self::Printf),
             _ => Self::from_gnu_name(name.strip_prefix("__builtin_")?),
+        }
+    }
+
+    /// False for the calls that are left to the library's function of the same name.
+    pub fn takes(&self, arguments: &[Expr<'_>]) -> bool {
+        match (self, arguments) {
+            (Self::CopyBytes, [_, _, count]) => count.is_constant(),
+            (Self::ClearBytes, [_, byte, count]) => count.is_constant() && byte.integer_constant() == Some(0),
+            _ => true,
         }
     }
 
@@ -129,6 +140,7 @@ impl Intrinsic {
             ("clzl" | "clzll" | "ctzl" | "ctzll" | "popcountl" | "popcountll", _) => {
                 Self::CountBits(name.trim_end_matches('l').parse().ok()?, Scalar::ULong)
             }
+            ("clzs" | "ctzs", _) => Self::CountBits(name[..3].parse().ok()?, Scalar::UShort),
             ("inf" | "huge_val", _) => Self::Float(f64::INFINITY, Scalar::Double),
             ("inff" | "huge_valf", _) => Self::Float(f64::INFINITY, Scalar::Float),
             ("nan", _) => Self::Float(f64::NAN, Scalar::Double),
@@ -140,6 +152,8 @@ impl Intrinsic {
             ("shufflevector", _) => Self::ShuffleVector,
             ("memcpy", _) => Self::CopyBytes,
             ("memset", _) => Self::ClearBytes,
+            ("nontemporal_load", _) => Self::Load,
+            ("nontemporal_store", _) => Self::Store,
             _ => return None,
         })
     }
@@ -205,9 +219,12 @@ impl<'a> Checker<'_, 'a> {
             (Intrinsic::Choose, &[test, a, b]) => test.integer_constant().map(|test| if test != 0 { a } else { b }),
             (Intrinsic::ShuffleVector, [a, b, indices @ ..]) => self.shuffle_vector(a, b, indices, loc),
             (Intrinsic::CopyBytes, &[to, from, count]) => self.set_bytes(to, Some(from), count, loc),
-            (Intrinsic::ClearBytes, &[to, byte, count]) if byte.integer_constant() == Some(0) => {
-                self.set_bytes(to, None, count, loc)
+            (Intrinsic::ClearBytes, &[to, _, count]) => self.set_bytes(to, None, count, loc),
+            (Intrinsic::Load, [pointer]) => {
+                let object = self.value(self.dereference(pointer, loc)?);
+                Some(self.retype(object, object.ty.unqualified(), loc))
             }
+            (Intrinsic::Store, [value, pointer]) => Some(self.assign(self.dereference(pointer, loc)?, value, loc)?),
             _ => None,
         };
         let Some(result) = result else {

@@ -1,4 +1,4 @@
-//! `__attribute__((...))`.
+//! `__attribute__((...))` and `[[...]]`.
 
 use super::Parser;
 use super::elementwise::Elementwise;
@@ -26,6 +26,8 @@ enum VectorSize {
 pub struct Attributes {
     pub align: Option<u64>,
     pub packed: bool,
+    /// The greatest alignment of a member, from `#pragma pack`.
+    pub pack: Option<u64>,
     pub overloadable: bool,
     pub weak: bool,
     pub unroll: Unroll,
@@ -42,21 +44,30 @@ pub fn is_known_attribute(name: &str) -> bool {
     const KNOWN: &str = "aligned packed overloadable weak ext_vector_type vector_size opencl_unroll_hint \
         reqd_work_group_size work_group_size_hint vec_type_hint always_inline noinline const pure nothrow unused used \
         maybe_unused deprecated noreturn convergent noduplicate nodebug optnone flatten hot cold may_alias nonnull \
-        warn_unused_result visibility endian nosvm fallthrough annotate format internal_linkage gnu_inline artificial";
+        warn_unused_result visibility endian nosvm fallthrough annotate format internal_linkage gnu_inline artificial \
+        nodiscard likely unlikely";
     KNOWN.split(' ').any(|known| known == bare(name))
 }
 
 impl<'a> Parser<'_, 'a> {
+    pub(super) fn attribute_follows(&self) -> bool {
+        self.is(Keyword::Attribute) || self.is(Punct::LBracket) && self.ahead(1).is(Punct::LBracket)
+    }
+
     pub(super) fn attributes(&mut self, attributes: &mut Attributes) -> Result<()> {
-        while self.eat(Keyword::Attribute) {
-            self.expect(Punct::LParen)?;
-            self.expect(Punct::LParen)?;
-            while !self.eat(Punct::RParen) {
+        while self.attribute_follows() {
+            let (open, close) = match self.eat(Keyword::Attribute) {
+                true => (Punct::LParen, Punct::RParen),
+                false => (Punct::LBracket, Punct::RBracket),
+            };
+            self.expect(open)?;
+            self.expect(open)?;
+            while !self.eat(close) {
                 if !self.eat(Punct::Comma) {
                     self.attribute(attributes)?;
                 }
             }
-            self.expect(Punct::RParen)?;
+            self.expect(close)?;
         }
         Ok(())
     }
@@ -67,10 +78,15 @@ impl<'a> Parser<'_, 'a> {
         if !matches!(self.token().kind, Kind::Identifier | Kind::Keyword(_)) {
             return self.expected("an attribute");
         }
+        // A vendor's prefix, as in `gnu::packed`.
+        if self.ahead(1).is(Punct::Colon) && self.ahead(2).is(Punct::Colon) {
+            self.at += 3;
+        }
         let token = self.advance();
         let (name, loc) = (bare(self.text(token.name)), token.loc);
         match name {
             "packed" => attributes.packed = true,
+            "oxcl_pack" => attributes.pack = Some(self.bracketed(Self::count)?).filter(|most| most.is_power_of_two()),
             "overloadable" => attributes.overloadable = true,
             "weak" => attributes.weak = true,
             "aligned" if self.is(Punct::LParen) => self.alignment(attributes)?,

@@ -13,7 +13,7 @@ use crate::types::{Scalar, Type};
 
 /// The library functions that also answer to `__builtin_NAME`, for double, and `__builtin_NAMEf`.
 const MATH_BUILTINS: &str = "acos acosh asin asinh atan atan2 atanh cbrt ceil copysign cos cosh erf erfc exp exp2 exp10 \
-    expm1 fabs fdim floor fma fmax fmin fmod hypot lgamma log log10 log1p log2 logb nextafter pow remainder rint round \
+    expm1 fabs fdim floor fma fmax fmin fmod hypot ilogb ldexp lgamma log log10 log1p log2 logb nextafter pow remainder rint round \
     sin sinh sqrt tan tanh tgamma trunc";
 
 /// The library function behind a `__builtin_` name, and the type that it converts its arguments to.
@@ -21,15 +21,18 @@ fn library_alias(name: &str) -> Option<(&str, Option<Scalar>)> {
     let name = name.strip_prefix("__builtin_")?;
     let is_math = |name: &&str| MATH_BUILTINS.split(' ').any(|known| known == *name);
     match name {
-        "isnan" | "isinf" | "isfinite" | "isnormal" | "signbit" => Some((name, None)),
+        "isnan" | "isinf" | "isfinite" | "isnormal" | "signbit" | "isgreater" | "isgreaterequal" | "isless"
+        | "islessequal" | "islessgreater" | "isunordered" => Some((name, None)),
         _ if is_math(&name) => Some((name, Some(Scalar::Double))),
         _ => Some((name.strip_suffix('f').filter(is_math)?, Some(Scalar::Float))),
     }
 }
 
 pub fn is_compiler_builtin(name: &str) -> bool {
-    let takes_type =
-        matches!(name.strip_prefix("__builtin_"), Some("astype" | "convertvector" | "offsetof" | "types_compatible_p"));
+    let takes_type = matches!(
+        name.strip_prefix("__builtin_"),
+        Some("astype" | "bit_cast" | "convertvector" | "offsetof" | "types_compatible_p")
+    );
     takes_type || library_alias(name).is_some() || Intrinsic::from_name(name, false).is_some()
 }
 
@@ -41,6 +44,11 @@ impl<'a> Parser<'_, 'a> {
             "__builtin_astype" | "__builtin_convertvector" | "__oxcl_convert" => {
                 self.bracketed(|it| it.conversion(text, loc))
             }
+            "__builtin_bit_cast" => self.bracketed(|parser| {
+                let ty = parser.type_name()?.unqualified();
+                parser.expect(Punct::Comma)?;
+                parser.assignment().and_then(|value| parser.check.reinterpret(value, ty, loc))
+            }),
             "__builtin_offsetof" => self.bracketed(|parser| parser.offset_of(loc)),
             "__builtin_types_compatible_p" => self.bracketed(|parser| {
                 let first = parser.type_name()?;
@@ -64,7 +72,9 @@ impl<'a> Parser<'_, 'a> {
             let candidates = if builtins.is_empty() { own } else { &[own, builtins].concat() };
             return self.check.call(text, candidates, &arguments, loc);
         }
-        if let Some(intrinsic) = Intrinsic::from_name(text, self.check.session.library_mode) {
+        if let Some(intrinsic) = Intrinsic::from_name(text, self.check.session.library_mode)
+            && intrinsic.takes(&arguments)
+        {
             return self.check.intrinsic(text, intrinsic, &arguments, loc);
         }
         if let (Some(ty), &[value]) = (text.strip_prefix("as_").and_then(number_named), &arguments[..]) {
@@ -72,7 +82,13 @@ impl<'a> Parser<'_, 'a> {
         }
         let (library_name, argument_type) = library_alias(text).unwrap_or((text, None));
         if let Some(scalar) = argument_type {
-            arguments.iter_mut().for_each(|argument| *argument = self.check.convert_lanes(argument, scalar));
+            let floats = if library_name == "ldexp" { 1 } else { arguments.len() };
+            arguments.iter_mut().take(floats).for_each(|it| *it = self.check.convert_lanes(it, scalar));
+        }
+        if matches!(text, "__builtin_add_overflow" | "__builtin_sub_overflow" | "__builtin_mul_overflow") {
+            // `long` holds every value of the other integer types.
+            let is_narrow = |argument: &&mut Expr<'a>| argument.ty.integer().is_some_and(|it| it != Scalar::ULong);
+            arguments.iter_mut().filter(is_narrow).for_each(|it| *it = self.check.convert_lanes(it, Scalar::Long));
         }
         let library_name = self.check.session.names.intern(library_name.as_bytes());
         let call = match self.builtins(library_name) {

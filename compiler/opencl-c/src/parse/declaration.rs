@@ -57,7 +57,9 @@ impl<'a> Parser<'_, 'a> {
         loop {
             let declarator = self.declarator(&specifiers)?;
             let name = declarator.named()?;
-            if specifiers.storage == Some(Keyword::Typedef) {
+            if specifiers.infers_type {
+                self.inferred_variable(name, &specifiers, declarator)?;
+            } else if specifiers.storage == Some(Keyword::Typedef) {
                 let align_shift = declarator.attributes.align.map(|it| it.ilog2() as u8).or(declarator.ty.align_shift);
                 let ty = Type { alias: Some(name), align_shift, ..declarator.ty };
                 self.declare(name, Meaning::Typedef(ty), declarator.loc)?;
@@ -67,7 +69,7 @@ impl<'a> Parser<'_, 'a> {
                     return self.define_function(name, function, &declarator);
                 }
             } else {
-                self.variable(name, &specifiers, &declarator)?;
+                self.variable(name, &specifiers, &declarator, None)?;
             }
             if !self.eat(Punct::Comma) {
                 return self.expect(Punct::Semicolon);
@@ -75,7 +77,24 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    fn variable(&mut self, name: Name, specifiers: &Specifiers<'a>, declarator: &Declarator<'a>) -> Result<()> {
+    fn inferred_variable(&mut self, name: Name, specifiers: &Specifiers<'a>, declarator: Declarator<'a>) -> Result<()> {
+        if !declarator.ty.is_void() || specifiers.storage == Some(Keyword::Typedef) || !self.eat(Punct::Assign) {
+            bail!(declarator.loc, "'__auto_type' declares a plain name with an initializer");
+        }
+        let value = self.assignment().map(|expr| self.check.value(expr))?;
+        let ty = value.ty.unqualified().qualified(declarator.ty.qualifiers);
+        self.check.size_of(ty, declarator.loc)?;
+        self.variable(name, specifiers, &Declarator { ty, ..declarator }, Some(value))
+    }
+
+    /// `value` is the initializer, if that has been parsed already.
+    fn variable(
+        &mut self,
+        name: Name,
+        specifiers: &Specifiers<'a>,
+        declarator: &Declarator<'a>,
+        value: Option<Expr<'a>>,
+    ) -> Result<()> {
         let loc = declarator.loc;
         if specifiers.is_kernel || specifiers.is_inline {
             bail!(loc, "only a function can be declared 'kernel' or 'inline'");
@@ -97,8 +116,12 @@ impl<'a> Parser<'_, 'a> {
         };
         variable.align.set(variable.align.get().max(declarator.attributes.align.unwrap_or(1)));
         self.declare(name, Meaning::Variable(variable), loc)?;
-        if self.eat(Punct::Assign) {
-            self.initialize(variable, loc)?;
+        if let Some(value) = value {
+            self.initialize(variable, Initializer { parts: self.arena.alloc([(0, value)]), complete: true }, loc)?;
+        } else if self.eat(Punct::Assign) {
+            let (ty, initializer) = self.initializer(variable.ty.get())?;
+            variable.ty.set(ty);
+            self.initialize(variable, initializer, loc)?;
         } else if is_extern {
             return Ok(());
         }
@@ -126,7 +149,7 @@ impl<'a> Parser<'_, 'a> {
             (Some(_), Some(space)) => bail!(loc, "a function's variable cannot be in the {space} address space"),
             (None, None) if ty.is_handle() => Space::Constant,
             (None, None) if ty.qualifiers.is_const && self.check.session.library_mode => Space::Constant,
-            (None, None) if ty.qualifiers.is_const && !has_globals && self.function.is_some() => Space::Constant,
+            (None, None) if ty.qualifiers.is_const && !has_globals => Space::Constant,
             (None, None | Some(Space::Global)) if has_globals => Space::Global,
             (None, _) if has_globals => bail!(loc, "a program-scope variable must be global or constant"),
             (None, _) => bail!(loc, "a program-scope or static variable must be in the constant address space"),
@@ -142,6 +165,19 @@ impl<'a> Parser<'_, 'a> {
         function.variable_count += 1;
         let storage = Storage::Automatic(function.variable_count - 1);
         self.new_variable(name, ty.in_space(Space::Private), storage)
+    }
+
+    /// An expression that computes a value, and one that gives it again afterwards.
+    pub(super) fn computed_once(&mut self, value: Expr<'a>) -> (Expr<'a>, Expr<'a>) {
+        let is_empty = matches!(value.kind, ExprKind::CompoundLiteral(Initializer { parts: [], .. }));
+        let is_fixed = is_empty || value.is_constant() || check::constant_address(value).is_some();
+        if is_fixed || self.function.is_none() || value.ty.size().is_none() {
+            return (value, value);
+        }
+        let (name, ty) = (self.check.session.names.intern(b"temporary"), value.ty.unqualified());
+        let variable = self.automatic_variable(name, ty);
+        let kept = self.check.node(ExprKind::Variable(variable), variable.ty.get(), value.loc);
+        (self.check.node(ExprKind::Assign(kept, value), ty, value.loc), kept)
     }
 
     fn static_variable(&self, name: Name, symbol: &'a str, ty: Type<'a>, linkage: Linkage) -> &'a Variable<'a> {
@@ -187,12 +223,11 @@ impl<'a> Parser<'_, 'a> {
         self.check.node(ExprKind::Variable(variable), ty, loc)
     }
 
-    fn initialize(&mut self, variable: &'a Variable<'a>, loc: Loc) -> Result<()> {
-        if variable.ty.get().space() == Space::Local {
+    fn initialize(&mut self, variable: &'a Variable<'a>, mut initializer: Initializer<'a>, loc: Loc) -> Result<()> {
+        let ty = variable.ty.get();
+        if ty.space() == Space::Local {
             bail!(loc, "a variable in the local address space cannot have an initializer");
         }
-        let (ty, mut initializer) = self.initializer(variable.ty.get())?;
-        variable.ty.set(ty);
         if let &[(_, value)] = initializer.parts
             && (ty.is_read_only() || ty.is_handle())
             && !ty.qualifiers.is_volatile

@@ -96,7 +96,7 @@ impl<'a> Parser<'_, 'a> {
         }
         while derivations.len() <= limits::TYPE_DEPTH as usize {
             let suffix = match self.token().kind {
-                Kind::Punct(Punct::LBracket) => self.array_suffix()?,
+                Kind::Punct(Punct::LBracket) if !self.attribute_follows() => self.array_suffix()?,
                 Kind::Punct(Punct::LParen) => self.bracketed(Self::parameters)?,
                 _ => break,
             };

@@ -75,7 +75,10 @@ impl<'a> Parser<'_, 'a> {
             return Ok(test);
         }
         let loc = self.advance().loc;
-        let then = self.nested(Self::expression)?;
+        let (test, then) = match self.is(Punct::Colon) {
+            true => self.computed_once(self.check.value(test)),
+            false => (test, self.nested(Self::expression)?),
+        };
         self.expect(Punct::Colon)?;
         let otherwise = self.nested(Self::conditional)?;
         self.check.conditional(test, then, otherwise, loc)

@@ -1,27 +1,27 @@
 //! Initializers, with designators and elided braces.
 
 use super::Parser;
-use crate::session::{Result, bail};
-use crate::source::Loc;
+use super::designator::Repeat;
+use crate::session::Result;
 use crate::token::{Kind, Punct};
-use crate::tree::{Expr, Initializer};
+use crate::tree::{Expr, ExprKind, Initializer};
 use crate::types::{Array, Scalar, Type, TypeKind};
 
 /// A position among the members or elements of an aggregate.
 #[derive(Clone, Copy)]
-struct Cursor<'a> {
-    aggregate: Type<'a>,
-    offset: u64,
-    index: u64,
+pub struct Cursor<'a> {
+    pub aggregate: Type<'a>,
+    pub offset: u64,
+    pub index: u64,
 }
 
 impl<'a> Cursor<'a> {
-    fn new(aggregate: Type<'a>, offset: u64) -> Self {
+    pub fn new(aggregate: Type<'a>, offset: u64) -> Self {
         Self { aggregate, offset, index: 0 }
     }
 
     /// The type and offset of the subobject here; `None` past the last.
-    fn current(&self) -> Option<(Type<'a>, u64)> {
+    pub fn current(&self) -> Option<(Type<'a>, u64)> {
         match self.aggregate.kind {
             TypeKind::Array(&Array { element, length }) => {
                 let offset = self.offset + self.index.checked_mul(element.size()?)?;
@@ -44,8 +44,10 @@ impl<'a> Cursor<'a> {
 }
 
 #[derive(Default)]
-struct Parts<'a> {
-    values: Vec<(u64, Expr<'a>)>,
+pub struct Parts<'a> {
+    pub values: Vec<(u64, Expr<'a>)>,
+    /// The end of the furthest subobject that has had an initializer.
+    reach: u64,
     has_designator: bool,
 }
 
@@ -123,16 +125,16 @@ impl<'a> Parser<'_, 'a> {
         let mut path = vec![Cursor::new(ty, offset)];
         let mut length = 0;
         while !self.is(Punct::RBrace) {
-            if self.is(Punct::Dot) || self.is(Punct::LBracket) {
-                parts.has_designator = true;
-                self.designation(&mut path)?;
-            }
+            let (loc, start, repeats) = (self.loc(), parts.values.len(), self.designation(&mut path)?);
+            parts.has_designator |= repeats.is_some();
             while path.len() > 1 && innermost(&mut path).current().is_none() {
                 path.pop();
                 innermost(&mut path).advance();
             }
             length = length.max(path[0].index + 1);
-            self.initialize_item(&mut path, parts)?;
+            let overrides = parts.reach > 0 && repeats.iter().flatten().any(Repeat::is_range);
+            self.initialize_item(&mut path, parts, overrides)?;
+            self.repeat(&repeats.unwrap_or_default(), parts, start, loc)?;
             innermost(&mut path).advance();
             if !self.eat(Punct::Comma) {
                 break;
@@ -141,19 +143,28 @@ impl<'a> Parser<'_, 'a> {
         Ok(length)
     }
 
-    /// Gives one item to the first subobject at the end of `path` that can take it.
-    fn initialize_item(&mut self, path: &mut Vec<Cursor<'a>>, parts: &mut Parts<'a>) -> Result<()> {
+    /// Gives one item to the first subobject at the end of `path` that can take it. With `overrides` it will also go
+    /// to earlier subobjects.
+    fn initialize_item(&mut self, path: &mut Vec<Cursor<'a>>, parts: &mut Parts<'a>, overrides: bool) -> Result<()> {
         let loc = self.loc();
         let mut parsed = None;
         while let Some((ty, offset)) = innermost(path).current() {
             if parsed.is_none() && (self.is(Punct::LBrace) || !ty.is_aggregate() || self.is_text_for(ty)) {
-                return self.initialize_object(ty, offset, parts).map(drop);
+                // What a list or a string leaves out is zero, even if an earlier item gave it a value.
+                if (overrides || offset < parts.reach) && (ty.is_aggregate() || self.is(Punct::LBrace)) {
+                    let empty = ExprKind::CompoundLiteral(Initializer { parts: &[], complete: false });
+                    parts.values.push((offset, self.check.node(empty, ty.unqualified(), loc)));
+                }
+                self.initialize_object(ty, offset, parts)?;
+                parts.reach = parts.reach.max(offset + ty.size().unwrap_or(0));
+                return Ok(());
             }
             if parsed.is_none() && !self.is(Kind::String) {
                 parsed = Some(self.assignment().map(|expr| self.check.value(expr))?);
             }
             if let Some(value) = parsed.filter(|value| !ty.is_aggregate() || value.ty.matches(ty)) {
                 parts.values.push((offset, self.check.implicit(value, ty)?));
+                parts.reach = parts.reach.max(offset + ty.size().unwrap_or(0));
                 return Ok(());
             }
             path.push(Cursor::new(ty, offset));
@@ -164,51 +175,8 @@ impl<'a> Parser<'_, 'a> {
         }
         Ok(())
     }
-
-    fn designation(&mut self, path: &mut Vec<Cursor<'a>>) -> Result<()> {
-        path.truncate(1);
-        loop {
-            let loc = self.loc();
-            if self.eat(Punct::LBracket) {
-                let index = self.count()?;
-                self.expect(Punct::RBracket)?;
-                if innermost(path).aggregate.element().is_none() || index > crate::limits::OBJECT_BYTES {
-                    bail!(loc, "{} has no element {index}", self.check.show(innermost(path).aggregate));
-                }
-                innermost(path).index = index;
-            } else {
-                self.advance();
-                self.designate_member(path, loc)?;
-            }
-            let Some((ty, offset)) = innermost(path).current() else { bail!(loc, "the designator is out of bounds") };
-            if !self.is(Punct::Dot) && !self.is(Punct::LBracket) {
-                return self.expect(Punct::Assign);
-            }
-            path.push(Cursor::new(ty, offset));
-        }
-    }
-
-    fn designate_member(&mut self, path: &mut Vec<Cursor<'a>>, loc: Loc) -> Result<()> {
-        let name = self.identifier()?;
-        loop {
-            let cursor = innermost(path);
-            let found = match cursor.aggregate.kind {
-                TypeKind::Record(record) => record.position(name).map(|index| (index, record.fields()[index])),
-                _ => None,
-            };
-            let Some((index, field)) = found else {
-                bail!(loc, "{} has no member '{}'", self.check.show(cursor.aggregate), self.text(name));
-            };
-            cursor.index = index as u64;
-            if field.name.is_some() {
-                return Ok(());
-            }
-            let anonymous = Cursor::new(field.ty, cursor.offset + field.offset);
-            path.push(anonymous);
-        }
-    }
 }
 
-fn innermost<'p, 'a>(path: &'p mut [Cursor<'a>]) -> &'p mut Cursor<'a> {
+pub fn innermost<'p, 'a>(path: &'p mut [Cursor<'a>]) -> &'p mut Cursor<'a> {
     path.last_mut().expect("the outermost cursor stays")
 }

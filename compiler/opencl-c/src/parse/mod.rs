@@ -4,7 +4,9 @@ mod attribute;
 mod call;
 mod declaration;
 mod declarator;
+mod designator;
 mod elementwise;
+mod enumeration;
 mod expression;
 mod function;
 mod initializer;
@@ -42,6 +44,7 @@ pub fn parse<'a>(session: &mut Session<'a>, tokens: &[Token], library: &'a dyn L
         standard: NameMap::default(),
         function: None,
         static_count: 0,
+        repeated_values: 0,
         unit: Unit::default(),
     };
     while !parser.is(Kind::End) && parser.check.session.errors < limits::ERRORS && !parser.check.session.out_of_stack {
@@ -80,6 +83,7 @@ struct Parser<'s, 'a> {
     standard: NameMap<Option<Option<&'a Meaning<'a>>>>,
     function: Option<FunctionState<'a>>,
     static_count: u32,
+    repeated_values: u64,
     unit: Unit<'a>,
 }
 
@@ -147,6 +151,10 @@ impl<'a> Parser<'_, 'a> {
         let result = inner(self)?;
         self.check.session.leave();
         Ok(result)
+    }
+
+    fn intern(&mut self, text: &str) -> Name {
+        self.check.session.names.intern(self.arena.alloc_slice_copy(text.as_bytes()))
     }
 
     fn open_scope(&mut self) {

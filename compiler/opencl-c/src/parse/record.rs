@@ -2,13 +2,13 @@
 
 use super::Parser;
 use super::attribute::Attributes;
-use super::scope::{Meaning, Tag};
+use super::scope::Tag;
 use crate::limits;
 use crate::names::Name;
 use crate::session::{Result, bail};
 use crate::source::Loc;
-use crate::token::{Keyword, Kind, Punct};
-use crate::types::{Array, Field, Layout, Record, Scalar, Type, TypeKind};
+use crate::token::{Keyword, Punct};
+use crate::types::{Array, Field, Layout, Record, Type, TypeKind};
 use rustc_hash::FxHashSet;
 
 struct Member<'a> {
@@ -45,10 +45,10 @@ impl<'a> Parser<'_, 'a> {
         Ok(ty)
     }
 
-    fn tag(&mut self, attributes: &mut Attributes) -> Result<(Option<Name>, Loc)> {
+    pub(super) fn tag(&mut self, attributes: &mut Attributes) -> Result<(Option<Name>, Loc)> {
         self.attributes(attributes)?;
         let loc = self.loc();
-        Ok((if self.is(Punct::LBrace) { None } else { Some(self.identifier()?) }, loc))
+        Ok((if self.is(Punct::LBrace) || self.is(Punct::Colon) { None } else { Some(self.identifier()?) }, loc))
     }
 
     fn members(&mut self) -> Result<Vec<Member<'a>>> {
@@ -103,6 +103,7 @@ impl<'a> Parser<'_, 'a> {
             };
             let natural = if attributes.packed || member.attributes.packed { 1 } else { member.ty.align() };
             let member_align = natural.max(member.attributes.align.unwrap_or(1));
+            let member_align = attributes.pack.map_or(member_align, |most| member_align.min(most));
             let offset = if is_union { 0 } else { end.next_multiple_of(member_align) };
             (end, align, depth) = (end.max(offset + size), align.max(member_align), depth.max(member.ty.depth() + 1));
             fields.push(Field { name: member.name, ty: member.ty, offset });
@@ -114,63 +115,4 @@ impl<'a> Parser<'_, 'a> {
         }
         Ok(Layout { fields: self.arena.alloc_slice_copy(&fields), bytes: end.next_multiple_of(align), align, depth })
     }
-
-    /// Parses what follows `enum`. The type is the integer that holds the values, unsigned unless one is negative.
-    pub(super) fn enumeration(&mut self) -> Result<Type<'a>> {
-        let mut attributes = Attributes::default();
-        let (tag, loc) = self.tag(&mut attributes)?;
-        let scalar = if self.eat(Punct::LBrace) {
-            let (least, greatest) = self.enumerators()?;
-            self.attributes(&mut attributes)?;
-            let scalar = narrowest_holding(least, greatest, if attributes.packed { 1 } else { 4 });
-            if let Some(tag) = tag {
-                if self.tags.get_in_current(tag).is_some() {
-                    bail!(loc, "redefinition of '{}'", self.text(tag));
-                }
-                self.tags.bind(tag, Tag::Enum(scalar));
-            }
-            scalar
-        } else {
-            match tag.and_then(|tag| self.tags.get(tag)) {
-                Some(Tag::Enum(scalar)) => scalar,
-                Some(Tag::Record(_)) => bail!(loc, "the tag was declared as another kind of type"),
-                None => Scalar::UInt,
-            }
-        };
-        let alias = tag.map(|tag| self.intern(&format!("enum {}", self.text(tag))));
-        Ok(Type { alias, ..scalar.into() })
-    }
-
-    pub(super) fn intern(&mut self, text: &str) -> Name {
-        self.check.session.names.intern(self.arena.alloc_slice_copy(text.as_bytes()))
-    }
-
-    /// Declares the enumerators, and returns the range of their values and zero.
-    fn enumerators(&mut self) -> Result<(i128, i128)> {
-        let (mut value, mut least, mut greatest) = (0, 0, 0);
-        while self.is(Kind::Identifier) {
-            let token = self.advance();
-            self.attributes(&mut Attributes::default())?;
-            if self.eat(Punct::Assign) {
-                value = self.integer_constant()?;
-            }
-            let scalar = if i32::try_from(value).is_ok() { Scalar::Int } else { narrowest_holding(value, value, 4) };
-            self.declare(token.name, Meaning::Enumerator(scalar, value as u64), token.loc)?;
-            (least, greatest, value) = (least.min(value), greatest.max(value), value + 1);
-            if !self.eat(Punct::Comma) {
-                break;
-            }
-        }
-        self.expect(Punct::RBrace)?;
-        Ok((least, greatest))
-    }
-}
-
-fn narrowest_holding(least: i128, greatest: i128, least_bytes: u64) -> Scalar {
-    use Scalar::*;
-    let holds = |scalar: &Scalar| {
-        let round_trips = |value: i128| scalar.integer_value(value as u64 & scalar.ir().ones()) == value;
-        scalar.bytes() >= least_bytes && round_trips(least) && round_trips(greatest)
-    };
-    [UChar, Char, UShort, Short, UInt, Int, ULong].into_iter().find(holds).unwrap_or(Long)
 }

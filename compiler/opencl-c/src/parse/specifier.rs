@@ -14,6 +14,8 @@ pub struct Specifiers<'a> {
     pub ty: Type<'a>,
     /// `typedef`, `extern` or `static`.
     pub storage: Option<Keyword>,
+    /// `__auto_type`, which leaves `ty` a `void` with the qualifiers.
+    pub infers_type: bool,
     pub is_inline: bool,
     pub is_kernel: bool,
     pub attributes: Attributes,
@@ -59,7 +61,9 @@ fn begins_specifiers(keyword: Keyword) -> bool {
     let begins_statement =
         matches!(keyword, If | Else | Switch | Case | Default | While | Do | For | Goto | Continue | Break | Return);
     let begins_expression = matches!(keyword, Sizeof | Alignof | VecStep | True | False | GenericSelection | Extension);
-    !begins_statement && !begins_expression && !matches!(keyword, StaticAssert | Asm | ContractOn | ContractOff)
+    !begins_statement
+        && !begins_expression
+        && !matches!(keyword, StaticAssert | Asm | LocalLabel | ContractOn | ContractOff)
 }
 
 impl<'a> Parser<'_, 'a> {
@@ -104,7 +108,14 @@ impl<'a> Parser<'_, 'a> {
 
     pub(super) fn specifiers(&mut self, attributes: Attributes) -> Result<Specifiers<'a>> {
         let loc = self.loc();
-        let mut result = Specifiers { ty: Type::void(), storage: None, is_inline: false, is_kernel: false, attributes };
+        let mut result = Specifiers {
+            ty: Type::void(),
+            storage: None,
+            infers_type: false,
+            is_inline: false,
+            is_kernel: false,
+            attributes,
+        };
         let (mut words, mut qualifiers, mut access) = (TypeWords::default(), Qualifiers::default(), None);
         loop {
             let token = self.token();
@@ -115,7 +126,7 @@ impl<'a> Parser<'_, 'a> {
                     words.named.replace(ty).is_some()
                 }
                 _ if self.qualifier(&mut qualifiers)? => false,
-                Kind::Keyword(Keyword::Attribute) => self.attributes(&mut result.attributes).map(|()| false)?,
+                _ if self.attribute_follows() => self.attributes(&mut result.attributes).map(|()| false)?,
                 Kind::Keyword(keyword) if begins_specifiers(keyword) || keyword == Keyword::Extension => {
                     self.advance();
                     self.specifier_keyword(keyword, &mut result, &mut words, &mut access)?
@@ -160,6 +171,10 @@ impl<'a> Parser<'_, 'a> {
         let mut set_access = |new| access.replace(new).is_some_and(|old| old != new);
         let named = match keyword {
             Keyword::Void => Type::void(),
+            Keyword::AutoType => {
+                result.infers_type = true;
+                Type::void()
+            }
             Keyword::Bool => Scalar::Bool.into(),
             Keyword::Half => Scalar::Half.into(),
             Keyword::Float => Scalar::Float.into(),

@@ -38,8 +38,23 @@ impl<'a> Parser<'_, 'a> {
         let contracts = self.check.contracts;
         let mut last = None;
         self.expect(Punct::LBrace)?;
+        let mut hidden = Vec::new();
+        while self.eat(Keyword::LocalLabel) {
+            while {
+                let name = self.identifier()?;
+                hidden.push((name, self.state().labels.remove(&name)));
+                self.eat(Punct::Comma)
+            } {}
+            self.expect(Punct::Semicolon)?;
+        }
         while !self.eat(Punct::RBrace) {
             last = self.statement()?;
+        }
+        for (name, outer) in hidden.into_iter().rev() {
+            if let Some((_, Some(used))) = self.state().labels.remove(&name) {
+                bail!(used, "use of undeclared label '{}'", self.text(name));
+            }
+            self.state().labels.extend(outer.map(|outer| (name, outer)));
         }
         self.check.contracts = contracts;
         Ok(last)

@@ -158,6 +158,7 @@ impl<'a> Preprocessor<'_, 'a> {
                 let name = String::from_utf8_lossy(name);
                 self.session.warn(line[2].loc, format_args!("OpenCL extension '{name}' is not supported"));
             }
+            [b"pack", ..] => self.pack(&line[1..], loc)?,
             [b"unroll", ..] => self.push_unroll_hint(&line[1..], loc)?,
             [b"clang", b"loop", b"unroll_count", ..]
                 if let Some(end) = line.iter().position(|t| t.is(Punct::RParen)) =>

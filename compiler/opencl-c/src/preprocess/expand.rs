@@ -187,10 +187,10 @@ impl<'a> Preprocessor<'_, 'a> {
         if self.expanded_bytes > limits::EXPANDED_BYTES {
             bail!(site, "macro expansion exceeds the limit of {} bytes", limits::EXPANDED_BYTES);
         }
-        Ok(())
+        self.session.check_room(2 * (self.expanded_tokens * size_of::<Token>() + self.expanded_bytes), site)
     }
 
-    fn keep(&mut self, spelling: &[u8], site: Loc) -> Result<&'a [u8]> {
+    pub(super) fn keep(&mut self, spelling: &[u8], site: Loc) -> Result<&'a [u8]> {
         self.charge(0, spelling.len(), site)?;
         Ok(self.session.arena.alloc_slice_copy(spelling))
     }
@@ -228,6 +228,7 @@ impl<'a> Preprocessor<'_, 'a> {
         let position = self.session.sources.position(name.loc.site);
         let spelling = match computed {
             Computed::File => literal::quote(position.file.as_bytes()),
+            Computed::FileName => literal::quote(position.file.rsplit('/').next().unwrap_or_default().as_bytes()),
             Computed::Line => position.line.to_string().into(),
             Computed::IncludeLevel => (self.files.len() - 1).to_string().into(),
             Computed::Counter => {
@@ -268,7 +269,10 @@ impl<'a> Preprocessor<'_, 'a> {
                 self.find_header(&name, quoted).is_some()
             }
             Computed::HasAttribute => crate::parse::is_known_attribute(word),
-            Computed::HasBuiltin => crate::parse::is_compiler_builtin(word),
+            Computed::HasBuiltin => {
+                crate::parse::is_compiler_builtin(word)
+                    || word.starts_with("__") && !self.library.overloads(word).is_empty()
+            }
             Computed::HasFeature => matches!(
                 word,
                 "attribute_ext_vector_type"

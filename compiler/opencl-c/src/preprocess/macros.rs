@@ -17,6 +17,7 @@ pub enum Definition<'a> {
 #[derive(Clone, Copy, PartialEq)]
 pub enum Computed {
     File,
+    FileName,
     Line,
     Counter,
     IncludeLevel,

@@ -8,6 +8,7 @@ mod directive;
 mod expand;
 mod include;
 mod macros;
+mod packing;
 mod predefined;
 mod print;
 
@@ -18,17 +19,24 @@ use crate::names::{Name, NameMap};
 use crate::session::{Result, Session, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Token};
-use crate::{Header, MacroOption, Version};
+use crate::{Header, Library, MacroOption, Version};
 use directive::Conditional;
 use include::Origin;
 use macros::Definition;
+use packing::Packing;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 /// Returns the tokens of a translation unit, with a last one of `Kind::End`.
-pub fn preprocess<'a>(session: &mut Session<'a>, source: &[u8], headers: &'a [Header<'a>]) -> Result<Vec<Token>> {
+pub fn preprocess<'a>(
+    session: &mut Session<'a>,
+    source: &[u8],
+    headers: &'a [Header<'a>],
+    library: &'a dyn Library,
+) -> Result<Vec<Token>> {
     let mut preprocessor = Preprocessor {
         session,
         headers,
+        library,
         files: Vec::new(),
         words: NameMap::default(),
         pending: Vec::new(),
@@ -36,6 +44,7 @@ pub fn preprocess<'a>(session: &mut Session<'a>, source: &[u8], headers: &'a [He
         conditionals: Vec::new(),
         included_once: FxHashSet::default(),
         saved_macros: FxHashMap::default(),
+        packing: Packing::default(),
         at_line_start: true,
         expands_macros: true,
         inclusions: 0,
@@ -50,7 +59,11 @@ pub fn preprocess<'a>(session: &mut Session<'a>, source: &[u8], headers: &'a [He
         let mut token = preprocessor.next()?;
         if token.is(Kind::Identifier) {
             token.kind = preprocessor.word(token.name).keyword.map_or(Kind::Identifier, Kind::Keyword);
+            if matches!(token.kind, Kind::Keyword(Keyword::Struct | Keyword::Union)) {
+                preprocessor.push_packing(token.loc)?;
+            }
         }
+        preprocessor.session.check_room(4 * size_of_val(&*tokens), token.loc)?;
         tokens.push(token);
         if token.is(Kind::End) {
             return Ok(tokens);
@@ -78,6 +91,7 @@ struct Word<'a> {
 struct Preprocessor<'s, 'a> {
     session: &'s mut Session<'a>,
     headers: &'a [Header<'a>],
+    library: &'a dyn Library,
     files: Vec<OpenFile<'a>>,
     words: NameMap<Word<'a>>,
     /// Tokens to read before the file, the next one last.
@@ -87,6 +101,7 @@ struct Preprocessor<'s, 'a> {
     conditionals: Vec<Conditional>,
     included_once: FxHashSet<Origin>,
     saved_macros: FxHashMap<Name, Vec<Option<Definition<'a>>>>,
+    packing: Packing<'a>,
     at_line_start: bool,
     /// False in the output of an earlier run, where a name that is left must stay.
     expands_macros: bool,

@@ -26,6 +26,13 @@ fn bad_declarations_are_refused() {
         ("void f(int, ...);", "no variadic functions"),
         ("void f(int); void f(float);", "conflicting types"),
         ("void f() {} void f() {}", "redefinition of 'f'"),
+        ("enum E : uchar { A = 255, B };", "256 does not fit in 'uchar'"),
+        ("enum E : float { A };", "needs an integer type"),
+        ("void f() { __auto_type x; }", "with an initializer"),
+        ("constant int a[4] = {[2 ... 1] = 0};", "range is empty"),
+        ("constant int a[4] = {[2 ... 4] = 0};", "out of bounds"),
+        ("void f() { x: { __label__ x; goto x; } }", "undeclared label 'x'"),
+        ("#pragma pack(3)\n", "takes 1, 2, 4, 8 or 16"),
         ("flaot f();", "unknown type name 'flaot'"),
     ] {
         refused(source, "", message);

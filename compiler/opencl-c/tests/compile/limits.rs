@@ -46,6 +46,12 @@ fn types_have_limits() {
 }
 
 #[test]
+fn range_designators_have_a_limit() {
+    accepted("constant char a[1000][1000] = {[0 ... 999][0 ... 999] = 1};", "");
+    refused("constant char a[] = {[0 ... 1 << 29] = 1};", "", "limit of 1048576 values");
+}
+
+#[test]
 fn macro_expansion_has_a_limit() {
     let doubling: String = (0..40).map(|level| format!("#define m{} m{level} m{level}\n", level + 1)).collect();
     refused(&format!("#define m0\n{doubling}m40"), "", "limit of 33554432 tokens");

@@ -22,6 +22,35 @@ fn constants_have_their_types_and_values() {
 }
 
 #[test]
+fn pragma_pack_limits_the_alignment_of_members() {
+    let record = |name| format!("struct {name} {{ char c; long n; }};\n");
+    let [a, b, c, d] = ["A", "B", "C", "D"].map(record);
+    hold(
+        &format!(
+            "#pragma pack(4)\n{a}#pragma pack(push, outer, 1)\n{b}#pragma pack(push, 2)\n\
+             #pragma pack(pop, outer)\n{c}#pragma pack()\n{d}struct [[gnu::packed]] E {{ char c; int n; }};"
+        ),
+        &[
+            "sizeof(struct A) == 12 && sizeof(struct B) == 9 && sizeof(struct C) == 12 && sizeof(struct D) == 16",
+            "_Alignof(struct A) == 4 && __builtin_offsetof(struct B, n) == 1 && sizeof(struct E) == 5",
+        ],
+    );
+}
+
+#[test]
+fn types_can_be_inferred_or_written_for_an_enumeration() {
+    hold(
+        "constant __auto_type x = 1.f; enum E : short; enum E : short { A = -1 }; enum : long { B };",
+        &["IS(x, float) && IS(A, short) && IS(B, long) && sizeof(enum E) == 2 && (0 ?: 2) == 2 && (3 ?: 2) == 3"],
+    );
+}
+
+#[test]
+fn a_const_table_needs_no_address_space() {
+    accepted("static const int table[] = {1, 2}; constant int *f() { return table; }", "");
+}
+
+#[test]
 fn operators_convert_their_operands() {
     hold(
         "",
@@ -113,4 +142,12 @@ fn common_extensions_lower_to_valid_code() {
             return ({ __typeof__(p->flag + 0) t = n; if (!t) return 0; t; }) + __builtin_bswap32(n) + printf(\"%v4hlf\", *p->q);
         }";
     assert_eq!(accepted(source, "").functions.len(), 2);
+}
+
+#[test]
+fn a_value_that_is_used_twice_is_computed_once() {
+    let source = "int g(void); int choice() { return g() ?: 1; } void range() { int a[9] = {[0 ... 8] = g()}; }";
+    let module = accepted(source, "");
+    let calls = |name| module.function(name).unwrap().insts().filter(|inst| matches!(inst.op, Op::Call(_))).count();
+    assert_eq!(["choice", "range"].map(calls), [1, 1]);
 }
