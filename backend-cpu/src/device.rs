@@ -108,7 +108,7 @@ impl Device for CpuDevice {
 
     fn clock_megahertz(&self) -> u32 {
         // Clients rank devices by this, and some divide by it, so an unknown speed is not reported as 0.
-        host::processor_field("cpu MHz").and_then(|text| text.parse().ok()).map_or(1000, |speed: f64| speed as u32)
+        host::processor_field("cpu MHz").and_then(|text| text.split('.').next()?.parse().ok()).unwrap_or(1000)
     }
 
     fn cache_size(&self) -> u64 {

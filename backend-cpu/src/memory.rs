@@ -80,7 +80,11 @@ impl MappedBlock {
             Some(spares.remove(index))
         });
         let mapping = spare.or_else(|| {
-            let mapping = MmapMut::map_anon(length).ok()?;
+            let without_spares = |_| {
+                SPARE_MAPPINGS.try_lock().into_iter().for_each(|mut spares| spares.clear());
+                MmapMut::map_anon(length)
+            };
+            let mapping = MmapMut::map_anon(length).or_else(without_spares).ok()?;
             // Where there are no huge pages, ordinary ones serve.
             let _ = mapping.advise(Advice::HugePage);
             Some(mapping)
@@ -133,13 +137,15 @@ impl HostMemory {
             if is_contiguous {
                 return piece(places.map(|place| place.address + start), end - start);
             }
+            let (mut x, mut row, mut slice) = (start % width, start / width % rows, start / width / rows);
             while start < end {
-                let (x, row) = (start % width, start / width);
                 let length = (width - x).min(end - start);
-                let address =
-                    |place: Strided| place.address + row / rows * place.slice_pitch + row % rows * place.row_pitch + x;
-                piece(places.map(address), length);
+                piece(
+                    places.map(|place| place.address + slice * place.slice_pitch + row * place.row_pitch + x),
+                    length,
+                );
                 start += length;
+                (x, row, slice) = if row + 1 == rows { (0, 0, slice + 1) } else { (0, row + 1, slice) };
             }
         };
         if total < PARALLEL_BYTES || self.threads == 1 {
@@ -175,7 +181,11 @@ impl Memory for HostMemory {
     }
 
     unsafe fn fill(&self, to: Strided, extent: [usize; 3], pattern: &[u8]) {
-        let block: [u8; ALIGNMENT] = std::array::from_fn(|index| pattern[index % pattern.len()]);
+        let mut block = [0; ALIGNMENT];
+        block[..pattern.len()].copy_from_slice(pattern);
+        for doubling in pattern.len().ilog2()..ALIGNMENT.ilog2() {
+            block.copy_within(..1 << doubling, 1 << doubling);
+        }
         let is_one_byte = pattern.iter().all(|&byte| byte == block[0]);
         self.for_each_piece([to], extent, |[to], length| {
             // SAFETY: the piece lies in a region that the caller vouches for, and no other piece overlaps it.

@@ -4,41 +4,45 @@ use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
 use std::ptr;
 use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
-use std::sync::{Arc, Condvar, Mutex, MutexGuard, Once, PoisonError};
+use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
+use oxcl_frontend::fork;
 use oxcl_frontend::system::{self, Crew};
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The last workers usually end soon after the caller, sooner than it could sleep and be woken.
 const SPIN: Duration = Duration::from_micros(100);
 
-type Workers = Mutex<Option<(ThreadPool, Crew)>>;
+struct Workers {
+    /// Of the process that they belong to.
+    generation: u32,
+    started: Mutex<Option<(ThreadPool, Crew)>>,
+}
 
 /// Null, or leaked: the child of a `fork()` cannot even use the lock.
 static WORKERS: AtomicPtr<Workers> = AtomicPtr::new(ptr::null_mut());
 
-extern "C" fn forget_workers() {
-    WORKERS.store(ptr::null_mut(), Ordering::Release);
-}
-
 fn workers() -> MutexGuard<'static, Option<(ThreadPool, Crew)>> {
-    if WORKERS.load(Ordering::Acquire).is_null() {
-        static REGISTRATION: Once = Once::new();
-        // SAFETY: the handler is a safe function.
-        REGISTRATION.call_once(|| unsafe { system::on_fork(None, None, Some(forget_workers)) });
-        let cell = Box::into_raw(Box::default());
-        if WORKERS.compare_exchange(ptr::null_mut(), cell, Ordering::AcqRel, Ordering::Acquire).is_err() {
-            // SAFETY: the cell was never shared.
-            drop(unsafe { Box::from_raw(cell) });
+    let generation = fork::generation();
+    loop {
+        let current = WORKERS.load(Ordering::Acquire);
+        // SAFETY: what has been published is never freed.
+        if let Some(workers) = unsafe { current.as_ref() }.filter(|workers| workers.generation == generation) {
+            return workers.started.lock().unwrap_or_else(PoisonError::into_inner);
+        }
+        let fresh = Box::into_raw(Box::new(Workers { generation, started: Mutex::default() }));
+        if WORKERS.compare_exchange(current, fresh, Ordering::AcqRel, Ordering::Acquire).is_err() {
+            // SAFETY: it was never shared.
+            drop(unsafe { Box::from_raw(fresh) });
         }
     }
-    // SAFETY: a cell has been published, and is never freed.
-    unsafe { &*WORKERS.load(Ordering::Acquire) }.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// `None` if the process cannot start threads.
 fn start_workers() -> Option<(ThreadPool, Crew)> {
+    // A worker would make it, at a time when `fork()` does not wait.
+    crossbeam_epoch::default_collector();
     let mut crew = Crew::default();
     let builder = ThreadPoolBuilder::new().num_threads(crate::device().description().compute_units.max(2) - 1);
     let pool = builder.spawn_handler(|worker| crew.spawn("oxcl-worker", || worker.run())).build().ok()?;
@@ -47,6 +51,10 @@ fn start_workers() -> Option<(ThreadPool, Crew)> {
 }
 
 extern "C" fn dismiss_workers() {
+    // The exit would wait for a running command, and the next would start new workers.
+    if oxcl_frontend::has_pending_commands() {
+        return;
+    }
     let Some((pool, crew)) = workers().take() else { return };
     drop(pool);
     crew.dismiss();

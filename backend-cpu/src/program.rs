@@ -8,11 +8,15 @@ use std::sync::{Arc, OnceLock};
 
 use oxcl_builtins::Builtins;
 use oxcl_frontend::backend::{BinaryKind, BuildError, Built, Compiler, Header, Kernel, KernelInfo, Program, Source};
+use oxcl_frontend::system;
 use oxcl_ir::{LinkTarget, Module, Space};
 use oxcl_opencl_c::{Language, Options, Stage};
 
 use crate::check::{self, CheckedKernels};
 use crate::launch::{Emit, KernelFloatMode, LinkedProgram, RunOptions};
+
+/// A generous guess at the memory that a translation takes.
+const BYTES_FOR_EACH_SPIRV_BYTE: usize = 64;
 
 pub struct CpuCompiler;
 
@@ -94,6 +98,8 @@ impl Job {
         let parsed = Options { keep_lines: check::enabled(), ..parse_options(options, stage)? };
         let (content, module) = match source {
             Source::Il { module, constants } => {
+                let room = system::check_room(module.len().saturating_mul(BYTES_FOR_EACH_SPIRV_BYTE));
+                room.map_err(|error| self.fail(format_args!("no room to translate the module: {error}")))?;
                 let uniform_groups = parsed.uniform_work_group_size;
                 let settings = oxcl_spirv::Settings { constants, uniform_groups, library: &Builtins };
                 let translated = oxcl_spirv::translate(module, settings).map_err(|error| self.fail(error))?;

@@ -65,6 +65,11 @@ pub fn contain_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
     })
 }
 
+/// For work that takes about this much memory, and cannot stop halfway.
+pub(crate) fn check_room(bytes: usize) -> Result {
+    crate::system::check_room(bytes).map_err(|error| crate::error!(CL_OUT_OF_HOST_MEMORY, "{bytes} bytes: {error}"))
+}
+
 /// A copy of data whose size the client chose.
 pub fn try_copy<T: Copy>(data: &[T]) -> Result<Vec<T>> {
     let mut copy = Vec::new();

@@ -6,7 +6,7 @@ mod launch;
 use std::sync::Arc;
 
 use opencl_sys::*;
-use parking_lot::Mutex;
+use spin::mutex::SpinMutex;
 
 pub use self::arguments::ArgumentValue;
 use self::arguments::Arguments;
@@ -26,8 +26,9 @@ pub struct KernelData {
     info: Arc<KernelInfo>,
     /// For each of the program's devices that has an executable.
     code: Vec<Option<Arc<dyn backend::Kernel>>>,
-    /// Shared with pending launches, and copied if one of them would see a change.
-    arguments: Mutex<Arc<Arguments>>,
+    /// Shared with pending launches, and copied if one of them would see a change. Each of the two
+    /// types takes one atomic operation fewer than the usual one, and those are most of the time of setting an argument.
+    arguments: SpinMutex<triomphe::Arc<Arguments>, spin::Yield>,
 }
 
 impl Kind for KernelData {
@@ -76,7 +77,7 @@ impl Kernel {
         let code =
             state.builds.iter().map(|build| build.executable().map(code_in).transpose()).collect::<Result<_>>()?;
         state.attached_kernels += 1;
-        let arguments = Mutex::new(Arc::new(Arguments::unset(info.parameters.len())));
+        let arguments = SpinMutex::new(triomphe::Arc::new(Arguments::unset(info.parameters.len())));
         Ok(program.create(KernelData { program: program.share(), info, code, arguments }))
     }
 
@@ -86,7 +87,7 @@ impl Kernel {
             program: self.program.clone(),
             info: self.info.clone(),
             code: self.code.clone(),
-            arguments: Mutex::new(self.arguments.lock().clone()),
+            arguments: SpinMutex::new(self.arguments.lock().clone()),
         })
     }
 

@@ -5,6 +5,7 @@ pub mod context;
 pub mod device;
 pub mod error;
 pub mod event;
+pub mod fork;
 pub mod info;
 pub mod kernel;
 pub mod log;
@@ -20,3 +21,5 @@ mod graph;
 mod properties;
 mod scheduler;
 mod trace;
+
+pub use scheduler::has_pending_commands;

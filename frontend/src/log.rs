@@ -29,6 +29,11 @@ pub fn write(message: fmt::Arguments) {
     let _ = std::io::stderr().write_all(format!("oxcl: {message}\n").as_bytes());
 }
 
+/// A name of the client's, for a file that has a record on each line.
+pub fn one_line(name: &str) -> String {
+    name.replace(char::is_control, "\u{fffd}")
+}
+
 pub fn error(message: fmt::Arguments) {
     if enabled(Level::Error) {
         write(message);

@@ -168,6 +168,7 @@ impl Mem {
         Ok(self.address)
     }
 
+    #[inline]
     pub(crate) fn buffer_address(&self) -> Result<usize> {
         self.check_is_buffer().map(|()| self.address)
     }

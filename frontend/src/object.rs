@@ -1,13 +1,15 @@
 //! What all objects share: the layout that loaders expect, a type tag, and the client's reference count.
 
+use std::mem::ManuallyDrop;
 use std::ops::Deref;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Arc, Weak};
 
 use opencl_sys::cl_int;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
+use crate::fork;
 
 /// The data of one type of object.
 pub trait Kind: Send + Sync {
@@ -76,6 +78,13 @@ impl<T: Kind> Object<T> {
         }
     }
 
+    /// A reference that does not keep the object alive.
+    #[inline]
+    pub(crate) fn watch(&self) -> Weak<Self> {
+        // SAFETY: as in `share`; and the `Arc` is never dropped, so it needs no count of its own.
+        Arc::downgrade(&ManuallyDrop::new(unsafe { Arc::from_raw(self.as_raw()) }))
+    }
+
     /// Turns an owner into a reference of the client's.
     pub fn into_handle(self: Arc<Self>) -> *const Self {
         self.client_references.fetch_add(1, Ordering::Relaxed);
@@ -135,6 +144,6 @@ impl Destructors {
     }
 
     pub(crate) fn run(&mut self, handle: usize) {
-        self.0.get_mut().drain(..).rev().for_each(|destructor| destructor(handle));
+        self.0.get_mut().drain(..).rev().for_each(|destructor| fork::outside(|| destructor(handle)));
     }
 }

@@ -12,10 +12,13 @@ pub use self::build::BuildRequest;
 use crate::backend::{self, BinaryKind};
 use crate::context::Context;
 use crate::device::{self, Device};
-use crate::error::{Result, try_copy};
+use crate::error::{Result, check_room, try_copy};
 use crate::info::{Info, answer, unknown_query};
 use crate::object::{Kind, Object};
 use crate::{ensure, require};
+
+/// A generous guess at the memory that reading a module takes.
+const BYTES_FOR_EACH_IL_BYTE: usize = 16;
 
 pub type Program = Object<ProgramData>;
 
@@ -97,6 +100,7 @@ impl Program {
         let has_il = !context.description.intermediate_languages.is_empty();
         ensure!(has_il, CL_INVALID_OPERATION, "the device reads no intermediate language");
         ensure!(!module.is_empty(), CL_INVALID_VALUE, "il is null or its length is 0");
+        check_room(module.len().saturating_mul(BYTES_FOR_EACH_IL_BYTE))?;
         let constants = context.backend.compiler().inspect_il(module);
         let constants = constants.map_err(|reason| crate::error!(CL_INVALID_VALUE, "{reason}"))?;
         Ok(Self::new(context, context.devices.clone(), Origin::Il(try_copy(module)?, constants)))
@@ -113,6 +117,7 @@ impl Program {
         devices.iter().try_for_each(|device| context.check_device(device))?;
         let load = |binary: &[u8]| {
             ensure!(!binary.is_empty(), CL_INVALID_VALUE, "a binary is null or its length is 0");
+            check_room(binary.len())?;
             context.backend.compiler().load(binary).map_err(|reason| crate::error!(CL_INVALID_BINARY, "{reason}"))
         };
         let loaded: Vec<_> = binaries.iter().map(|binary| load(binary)).collect();

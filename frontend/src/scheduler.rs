@@ -5,8 +5,6 @@
 //!
 //! The locks are the standard library's: they keep no list of waiters that `fork()` could leave stale.
 
-use std::cell::Cell;
-use std::mem::ManuallyDrop;
 use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -15,6 +13,7 @@ use smallvec::smallvec;
 
 use crate::error::contain_panic;
 use crate::event::{Callback, Event};
+use crate::fork;
 use crate::graph::{Graph, NodeId, Notice, Placement, Started, Work};
 use crate::queue::Queue;
 use crate::system::{self, Crew};
@@ -49,11 +48,7 @@ struct Threads {
 
 type Guard = MutexGuard<'static, State>;
 
-static STATE: LazyLock<Mutex<State>> = LazyLock::new(|| {
-    // SAFETY: the handlers are safe functions.
-    unsafe { system::on_fork(Some(before_fork), Some(after_fork_in_parent), Some(after_fork_in_child)) };
-    Mutex::default()
-});
+static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
 static COMMAND_READY: Condvar = Condvar::new();
 static COMMAND_ENDED: Condvar = Condvar::new();
 
@@ -65,27 +60,28 @@ fn lock() -> Guard {
 pub fn submit(queue: &Queue, event: &Event, work: Work, waits: &[&Event], placement: Placement, run_if_ready: bool) {
     let mut state = lock();
     let id = state.graph.add(queue, event, work, waits, placement);
-    drop(run(state, None, |state| (run_if_ready && state.graph.is_ready(id)).then_some(id)));
+    run_as_client(state, None, run_if_ready.then_some(id));
 }
 
 /// Adds a command and waits for it, without waking another thread for work that this one is about to do.
 pub fn submit_and_wait(queue: &Queue, event: &Event, work: Work, waits: &[&Event], placement: Placement) {
     let mut state = lock();
     state.graph.add(queue, event, work, waits, placement);
-    wait_locked(state, event);
+    fork::outside(|| wait_locked(state, event));
 }
 
 pub fn wait(event: &Event) {
     if !event.has_ended() {
-        wait_locked(lock(), event);
+        fork::outside(|| wait_locked(lock(), event));
     }
 }
 
 fn wait_locked(mut state: Guard, event: &Event) {
     let Some((id, _)) = state.graph.node(event) else { return };
     let mut path = smallvec![id];
-    state = run(state, None, |state| state.graph.ready_ancestor(&mut path));
-    while let Some((_, node)) = state.graph.node(event) {
+    loop {
+        state = run(state, None, |state| state.graph.ready_ancestor(&mut path));
+        let Some((_, node)) = state.graph.node(event) else { return };
         node.awaited = true;
         state.threads.waiting += 1;
         state.summon();
@@ -97,7 +93,7 @@ fn wait_locked(mut state: Guard, event: &Event) {
 pub fn open_gate(queue: &Queue) {
     let mut state = lock();
     state.graph.open_gate(queue);
-    drop(run(state, None, |_| None));
+    run_as_client(state, None, None);
 }
 
 /// Returns false if the event had already ended.
@@ -105,7 +101,7 @@ pub fn end_user_event(event: &Event, status: cl_int) -> bool {
     let mut state = lock();
     let Some((id, _)) = state.graph.node(event) else { return false };
     let notice = state.end(id, status);
-    drop(run(state, Some(notice), |_| None));
+    run_as_client(state, Some(notice), None);
     true
 }
 
@@ -117,15 +113,24 @@ pub fn add_callback(event: &Event, wanted: cl_int, callback: Callback) {
         node.callbacks.push((wanted, callback));
     } else {
         drop(state);
-        Notice { event: event.share(), callbacks: vec![(wanted, callback)] }.deliver();
+        fork::outside(|| Notice { event: event.share(), callbacks: vec![(wanted, callback)] }.deliver());
     }
+}
+
+pub fn has_pending_commands() -> bool {
+    !lock().graph.is_empty()
+}
+
+/// Runs the client's `own` command, if there is one and it is ready.
+fn run_as_client(state: Guard, ended: Option<Notice>, own: Option<NodeId>) {
+    fork::outside(|| drop(run(state, ended, |state| own.filter(|&id| state.graph.is_ready(id)))));
 }
 
 /// Runs the commands that `choose` picks, and leaves a background thread on its way to any others that are ready.
 fn run(mut state: Guard, mut ended: Option<Notice>, mut choose: impl FnMut(&mut State) -> Option<NodeId>) -> Guard {
     loop {
         // A callback may wait for the next command, so none is claimed until the callbacks have returned.
-        let may_start = ended.as_ref().is_none_or(|notice| notice.callbacks.is_empty());
+        let may_start = !state.threads.forking && ended.as_ref().is_none_or(|notice| notice.callbacks.is_empty());
         let mut started = may_start.then(|| choose(&mut state)).flatten().map(|id| state.start(id));
         if !state.summon() && may_start && started.is_none() {
             started = state.graph.oldest_ready().map(|id| state.start(id));
@@ -202,7 +207,7 @@ fn serve(dismissals: usize) {
     let mut state = lock();
     while is_employed(&state) {
         state.threads.summoned = false;
-        state = run(state, None, |state| state.graph.oldest_ready().filter(|_| !state.threads.forking));
+        state = run(state, None, |state| state.graph.oldest_ready());
         if !is_employed(&state) {
             return;
         }
@@ -230,29 +235,26 @@ extern "C" fn dismiss_threads() {
     crew.dismiss();
 }
 
-thread_local! {
-    /// It has no destructor, so it outlives the thread's other locals.
-    static HELD_ACROSS_FORK: Cell<Option<ManuallyDrop<Guard>>> = const { Cell::new(None) };
-}
+/// The scheduler during a `fork()`, when no command starts or ends.
+pub struct Paused(Guard);
 
-extern "C" fn before_fork() {
+pub fn pause() -> Paused {
     let mut state = lock();
     state.threads.forking = true;
     let waited = COMMAND_ENDED.wait_timeout_while(state, FORK_PATIENCE, |state| state.threads.running > 0);
-    HELD_ACROSS_FORK.set(Some(ManuallyDrop::new(waited.unwrap_or_else(PoisonError::into_inner).0)));
+    Paused(waited.unwrap_or_else(PoisonError::into_inner).0)
 }
 
-extern "C" fn after_fork_in_parent() {
-    if let Some(mut state) = HELD_ACROSS_FORK.take().map(ManuallyDrop::into_inner) {
-        state.threads.forking = false;
-        state.summon();
+impl Paused {
+    pub fn resume(mut self) {
+        self.0.threads.forking = false;
+        self.0.summon();
+        COMMAND_ENDED.notify_all();
     }
-}
 
-extern "C" fn after_fork_in_child() {
-    if let Some(mut state) = HELD_ACROSS_FORK.take().map(ManuallyDrop::into_inner) {
-        // The handles are of threads that do not exist here.
-        std::mem::forget(std::mem::take(&mut state.threads));
-        state.graph.abandon_running();
+    /// In a process that has none of the other threads.
+    pub fn resume_alone(mut self) {
+        std::mem::forget(std::mem::take(&mut self.0.threads));
+        self.0.graph.abandon_running();
     }
 }

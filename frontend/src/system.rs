@@ -8,6 +8,9 @@ use std::{io, ptr, thread};
 /// Client callbacks, the compiler and kernels all run on our threads. Untouched pages cost nothing.
 const STACK_SIZE: usize = 64 << 20;
 
+/// What the driver sets aside for the time when the heap is full.
+pub const RESERVE_BYTES: usize = 32 << 20;
+
 const SECOND: libc::c_long = 1_000_000_000;
 const DISMISSAL_PATIENCE: libc::c_long = SECOND / 2;
 
@@ -29,6 +32,17 @@ pub(crate) fn thread_id() -> libc::c_long {
     unsafe { libc::syscall(libc::SYS_gettid) }
 }
 
+/// Whether this much more memory could be had just now.
+pub fn check_room(bytes: usize) -> io::Result<()> {
+    if bytes <= RESERVE_BYTES { Ok(()) } else { memmap2::MmapMut::map_anon(bytes).map(drop) }
+}
+
+/// A thread that got its stack and nothing more would end the process as it started.
+pub fn thread_builder(name: &str, stack_bytes: usize) -> io::Result<thread::Builder> {
+    check_room(stack_bytes + RESERVE_BYTES)?;
+    Ok(thread::Builder::new().name(name.into()).stack_size(stack_bytes))
+}
+
 /// Threads of the driver's own.
 #[derive(Default)]
 pub struct Crew(Vec<JoinHandle<()>>);
@@ -37,6 +51,7 @@ impl Crew {
     /// Starts a thread that receives none of the signals sent to the client's process.
     pub fn spawn(&mut self, name: &str, body: impl FnOnce() + Send + 'static) -> io::Result<()> {
         self.0.retain(|thread| !thread.is_finished());
+        let builder = thread_builder(name, STACK_SIZE)?;
         let mut blocked = MaybeUninit::uninit();
         let mut previous = MaybeUninit::uninit();
         // SAFETY: `sigfillset` initialises `blocked`, and `previous` is valid for writing.
@@ -47,7 +62,7 @@ impl Crew {
             }
             libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), previous.as_mut_ptr());
         }
-        let spawned = thread::Builder::new().name(name.into()).stack_size(STACK_SIZE).spawn(body);
+        let spawned = builder.spawn(body);
         // SAFETY: the call above initialised `previous`.
         unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, previous.as_ptr(), ptr::null_mut()) };
         spawned.map(|thread| self.0.push(thread))
@@ -71,15 +86,4 @@ impl Crew {
 pub fn on_exit(handler: extern "C" fn()) {
     // SAFETY: the library is never unloaded, so the handler stays valid.
     unsafe { libc::atexit(handler) };
-}
-
-pub type ForkHandler = Option<unsafe extern "C" fn()>;
-
-/// Registers functions to be called before `fork()`, and after it in each process.
-///
-/// # Safety
-/// The handlers must be safe to call at any time.
-pub unsafe fn on_fork(before: ForkHandler, parent: ForkHandler, child: ForkHandler) {
-    // SAFETY: the library is never unloaded, so the handlers stay valid.
-    unsafe { libc::pthread_atfork(before, parent, child) };
 }

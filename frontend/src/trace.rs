@@ -26,10 +26,14 @@ pub fn span<T>(category: &str, name: &str, body: impl FnOnce() -> T) -> T {
     let Some(mut file) = FILE.as_ref() else { return body() };
     let start = system::now();
     let outcome = body();
-    let (end, process, thread) = (system::now(), std::process::id(), system::thread_id());
     // A full disk is no reason to fail the client's command.
-    let _ = file.write_all(format!("{category} {process} {thread} {start} {end} {name}\n").as_bytes());
+    let _ = file.write_all(record(category, name, start).as_bytes());
     outcome
+}
+
+fn record(category: &str, name: &str, start: u64) -> String {
+    let (end, process, thread) = (system::now(), std::process::id(), system::thread_id());
+    format!("{category} {process} {thread} {start} {end} {}\n", log::one_line(name))
 }
 
 pub fn command_name(command_type: cl_command_type) -> &'static str {
@@ -51,5 +55,15 @@ pub fn command_name(command_type: cl_command_type) -> &'static str {
         CL_COMMAND_SVM_FREE => "free",
         CL_COMMAND_BARRIER => "barrier",
         _ => "marker",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    /// SPIR-V allows any name.
+    #[test]
+    fn a_kernels_name_cannot_start_a_record_or_steer_a_terminal() {
+        let record = super::record("kernel", "a \"b\"\nkernel 1 1 0 9 c\x1b[2J", 0);
+        assert_eq!(record.splitn(6, ' ').last(), Some("a \"b\"\u{fffd}kernel 1 1 0 9 c\u{fffd}[2J\n"));
     }
 }

@@ -7,13 +7,20 @@ use opencl_sys::*;
 use oxcl_frontend::error::{Error, Result, contain_panic};
 use oxcl_frontend::info::Info;
 use oxcl_frontend::object::{Destructors, Kind, Object};
-use oxcl_frontend::{ensure, log, require};
+use oxcl_frontend::{ensure, fork, log, require};
 
 use crate::abi::{Handle, Out, UserData};
+use crate::reserve;
 
 /// `Site` is the type of a closure inside the entry point, whose path names it in the log.
 #[inline]
 pub fn status_of<Site>(body: impl FnOnce() -> Result) -> cl_int {
+    let _visit = fork::enter();
+    unannounced::<Site>(body)
+}
+
+#[inline]
+fn unannounced<Site>(body: impl FnOnce() -> Result) -> cl_int {
     contain_panic(body).map_or_else(|error| report(type_name::<Site>(), error), |()| CL_SUCCESS)
 }
 
@@ -29,10 +36,25 @@ pub fn status<F: FnOnce() -> Result>(body: F) -> cl_int {
     status_of::<F>(body)
 }
 
+/// For frequent calls that `fork()` need not wait for, since they lock nothing that another thread may use meanwhile.
+#[inline]
+pub fn quick_status<F: FnOnce() -> Result>(body: F) -> cl_int {
+    unannounced::<F>(body)
+}
+
+/// For calls that leave something new in memory.
+#[inline]
+pub fn growing<F: FnOnce() -> Result>(body: F) -> cl_int {
+    status_of::<F>(|| reserve::check().and_then(|()| body()))
+}
+
 /// For calls that return an object, and their status through a pointer.
 pub fn create<T: Kind, F: FnOnce() -> Result<Arc<Object<T>>>>(errcode: Out<cl_int>, body: F) -> Handle<Object<T>> {
     let mut handle = Handle::default();
-    errcode.set(status_of::<F>(|| body().map(|object| handle = Handle::give(object))));
+    errcode.set(status_of::<F>(|| {
+        reserve::check()?;
+        body().map(|object| handle = Handle::give(object))
+    }));
     handle
 }
 
@@ -53,7 +75,7 @@ pub fn check_room(size: usize, value: Out<u8>, needed: usize) -> Result {
 }
 
 pub extern "C" fn clRetain<T: Kind>(object: Handle<Object<T>>) -> cl_int {
-    status(|| object.get().map(Object::retain))
+    quick_status(|| object.get().map(Object::retain))
 }
 
 pub extern "C" fn clRelease<T: Kind>(object: Handle<Object<T>>) -> cl_int {

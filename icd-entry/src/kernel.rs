@@ -14,7 +14,7 @@ use oxcl_frontend::sampler::Sampler;
 use oxcl_frontend::{ensure, error, require};
 
 use crate::abi::{Handle, In, Out};
-use crate::call::{create, query, status};
+use crate::call::{create, query, quick_status, status};
 use crate::queue::commands;
 
 pub extern "C" fn clCreateKernel(program: Handle<Program>, name: In<c_char>, errcode: Out<cl_int>) -> Handle<Kernel> {
@@ -44,7 +44,7 @@ fn handle_argument<O>(size: usize, value: In<u8>) -> Result<Option<Handle<O>>> {
 }
 
 pub extern "C" fn clSetKernelArg(kernel: Handle<Kernel>, index: cl_uint, size: usize, value: In<u8>) -> cl_int {
-    status(|| {
+    quick_status(|| {
         let (kernel, index) = (kernel.get()?, index as usize);
         match kernel.parameter(index)?.kind {
             ParameterKind::Value(_) => {

@@ -13,6 +13,12 @@ mod mem;
 mod platform;
 mod program;
 mod queue;
+mod reserve;
 mod sampler;
 mod svm;
 mod unsupported;
+
+/// The dynamic loader calls it, before any thread can call in.
+#[used]
+#[unsafe(link_section = ".init_array")]
+static ON_LOAD: extern "C" fn() = oxcl_frontend::fork::install_handlers;

@@ -10,7 +10,7 @@ use oxcl_frontend::program::{BuildRequest, Program};
 use oxcl_frontend::{ensure, error};
 
 use crate::abi::{Handle, In, Out, UserData};
-use crate::call::{check_room, create, query, status};
+use crate::call::{check_room, create, growing, query, status};
 
 type BuildCallback = Option<extern "C" fn(Handle<Program>, UserData)>;
 
@@ -94,7 +94,7 @@ pub extern "C" fn clBuildProgram(
     notify: BuildCallback,
     user_data: UserData,
 ) -> cl_int {
-    status(|| {
+    growing(|| {
         // The callback, or another thread, may release the client's last reference.
         let program = program.get()?.share();
         with_request((count, devices), options, (notify, user_data), |request| program.build(request))
@@ -112,7 +112,7 @@ pub extern "C" fn clCompileProgram(
     notify: BuildCallback,
     user_data: UserData,
 ) -> cl_int {
-    status(|| {
+    growing(|| {
         let program = program.get()?.share();
         let names = header_names.list(header_count, "header_include_names")?;
         ensure!(names.iter().all(|name| !name.is_null()), CL_INVALID_VALUE, "a header's name is null");
@@ -135,7 +135,7 @@ pub extern "C" fn clLinkProgram(
     errcode: Out<cl_int>,
 ) -> Handle<Program> {
     let mut linked = Handle::default();
-    errcode.set(status(|| {
+    errcode.set(growing(|| {
         let (context, inputs) = (context.get()?, inputs.objects(input_count, "input_programs")?);
         with_request((count, devices), options, (notify, user_data), |request| {
             Program::link(context, request, inputs, |program| linked = Handle::give(program))

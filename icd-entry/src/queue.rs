@@ -10,6 +10,7 @@ use oxcl_frontend::queue::{Command, Enqueued, Queue};
 
 use crate::abi::{Handle, In, Out};
 use crate::call::{create, query, status, status_of};
+use crate::reserve;
 
 /// The three arguments that end an enqueuing call.
 #[derive(Clone, Copy)]
@@ -29,6 +30,10 @@ pub fn enqueue<F: FnOnce(Command) -> Enqueued>(
             .objects(count, "event_wait_list")
             .map_err(|error| Error { code: CL_INVALID_EVENT_WAIT_LIST, ..error })?;
         let wants_event = !event.is_null();
+        // However full the memory is, the client can still fetch its results.
+        if blocking == CL_FALSE || wants_event {
+            reserve::check()?;
+        }
         let created = body(Command { queue, command_type, waits, blocking: blocking != CL_FALSE, wants_event })?;
         if let Some(created) = created.filter(|_| wants_event) {
             event.set(Handle::give(created));

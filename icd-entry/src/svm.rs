@@ -5,7 +5,7 @@ use oxcl_frontend::context::Context;
 use oxcl_frontend::queue::Queue;
 
 use crate::abi::{Handle, In, UserData};
-use crate::call::status;
+use crate::call::{growing, status};
 use crate::queue::commands;
 
 pub extern "C" fn clSVMAlloc(
@@ -15,7 +15,7 @@ pub extern "C" fn clSVMAlloc(
     alignment: cl_uint,
 ) -> usize {
     let mut address = 0;
-    status(|| context.get()?.allocate_svm(flags, size, alignment as usize).map(|allocated| address = allocated));
+    growing(|| context.get()?.allocate_svm(flags, size, alignment as usize).map(|allocated| address = allocated));
     address
 }
 

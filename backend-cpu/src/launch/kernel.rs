@@ -12,6 +12,7 @@ use parking_lot::Mutex;
 use super::LinkedProgram;
 use super::arguments::Arguments;
 use super::execute::{Job, Outcome, WORTH_SHARING};
+use super::float_mode::KernelFloatMode;
 use super::plan::Planner;
 use super::range::{Range, choose_local_size};
 use super::routine::{Routine, Source};
@@ -172,6 +173,8 @@ fn find_or_add<'a>(variants: &'a mut Vec<Variant>, known: &mut Specialisation) -
 
 impl Kernel for CpuKernel {
     unsafe fn launch(&self, launch: &Launch) -> Result<(), LaunchError> {
+        // The arithmetic of timing must neither trap nor leave flags on the client's thread.
+        let _mode = KernelFloatMode::enter();
         let (source, threads, sink) = (self.source(), launch.threads, Sink::default());
         let given = super::arguments::with_sizes(&source.kernel.params, launch.arguments)?;
         let arguments = &Arguments::new(&source.kernel.params, &given, source.needs.local_bytes);
@@ -203,6 +206,7 @@ impl Kernel for CpuKernel {
     }
 
     fn is_brief(&self, launch: &Launch) -> bool {
+        let _mode = KernelFloatMode::enter();
         let items = launch.range.global.iter().fold(1_u64, |items, &size| items.saturating_mul(size as u64));
         self.measured_time(items).is_some_and(|time| time < WORTH_SHARING)
     }

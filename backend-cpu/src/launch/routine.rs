@@ -7,8 +7,10 @@ use std::sync::{Arc, OnceLock};
 use oxcl_codegen::{Code, Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
+use oxcl_frontend::{fork, system};
 use oxcl_passes::abi::{Entry, Sweep};
 use oxcl_passes::{Body, Host, Lowered, Needs, Plan, Specialisation};
+use parking_lot::Mutex;
 
 use super::LinkedProgram;
 use super::range::Tile;
@@ -19,6 +21,9 @@ use super::settings::SETTINGS;
 const BLOCKS_ON_ANY_STACK: u64 = 96;
 const MOST_UNROLLED_BLOCKS: u64 = 16 << 10;
 const STACK_BYTES_PER_BLOCK: u64 = 4 << 10;
+/// A generous guess. Much of a huge kernel folds away, so no more than the second is asked for.
+const HEAP_BYTES_PER_INSTRUCTION: u64 = 1 << 10;
+const MOST_HEAP_ASKED_FOR: u64 = 512 << 20;
 
 /// A kernel of a program.
 #[derive(Clone, Copy)]
@@ -33,9 +38,9 @@ pub(super) fn on_large_stack<T: Send>(
     bytes: usize,
     work: impl FnOnce() -> Result<T, LaunchError> + Send,
 ) -> Result<T, LaunchError> {
-    let thread = std::thread::Builder::new().name("oxcl-deep".into()).stack_size(bytes + (8 << 20));
+    let thread = system::thread_builder("oxcl-deep", bytes + (8 << 20));
     // SAFETY: the thread is joined at once. A scope would leave a block on the client's thread that looks like a leak.
-    let running = unsafe { thread.spawn_unchecked(work) };
+    let running = thread.and_then(|thread| unsafe { thread.spawn_unchecked(work) });
     let running = running.map_err(|error| LaunchError(format!("cannot start a thread: {error}")))?;
     running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
@@ -43,7 +48,12 @@ pub(super) fn on_large_stack<T: Send>(
 impl Source<'_> {
     /// Runs passes on a stack that is large enough for this kernel.
     pub fn compiling<T: Send>(&self, work: impl FnOnce() -> Result<T, LaunchError> + Send) -> Result<T, LaunchError> {
-        let _mode = super::KernelFloatMode::enter();
+        let (_mode, _delay) = (super::KernelFloatMode::enter(), fork::Delay::begin());
+        let heap = self.needs.instructions.saturating_mul(HEAP_BYTES_PER_INSTRUCTION).min(MOST_HEAP_ASKED_FOR) as usize;
+        let work = || {
+            system::check_room(heap).map_err(|error| LaunchError(format!("no room to compile: {error}")))?;
+            work()
+        };
         let from_unrolling =
             if self.needs.has_loops { self.needs.blocks.saturating_mul(256).min(MOST_UNROLLED_BLOCKS) } else { 0 };
         match self.needs.blocks.saturating_add(from_unrolling) {
@@ -84,12 +94,19 @@ impl Source<'_> {
 /// Code that is compiled when it is first needed, for all plans of a body.
 pub(super) struct General {
     plan: Plan,
-    routine: OnceLock<Result<Routine, LaunchError>>,
+    routine: OnceLock<Routine>,
+    compiling: Mutex<()>,
 }
 
 impl General {
     pub fn new(plan: Plan) -> Arc<Self> {
-        Arc::new(Self { plan, routine: OnceLock::new() })
+        Arc::new(Self { plan, routine: OnceLock::new(), compiling: Mutex::default() })
+    }
+
+    /// A failure is not kept, since memory may be short only for now.
+    fn get_or(&self, compile: impl FnOnce() -> Result<Routine, LaunchError>) -> Result<&Routine, LaunchError> {
+        let _turn = (!self.is_compiled()).then(|| self.compiling.lock());
+        self.routine.get().map_or_else(|| compile().map(|routine| self.routine.get_or_init(|| routine)), Ok)
     }
 
     pub fn is_compiled(&self) -> bool {
@@ -146,6 +163,7 @@ impl Routine {
         if SETTINGS.perf_map
             && let Ok(mut map) = OpenOptions::new().append(true).create(true).open(format!("/tmp/perf-{process}.map"))
         {
+            let kernel = log::one_line(kernel);
             let _ = map.write_all(format!("{address:x} {:x} {kernel} ({self})\n", self.code.bytes().len()).as_bytes());
         }
     }
@@ -175,7 +193,7 @@ impl Routine {
         tile: Tile,
     ) -> Result<u64, LaunchError> {
         let (along, lanes) = (usize::from(self.plan.dimension), u64::from(self.plan.lanes));
-        let Some(General { plan: general_plan, routine: general }) = self.general.as_deref() else {
+        let Some(general) = self.general.as_deref() else {
             // SAFETY: as the caller promises.
             unsafe { self.call(launch, scratch, tile) };
             return Ok(0);
@@ -191,9 +209,8 @@ impl Routine {
             .filter(|rest| rest.volume() > 0)
             .peekable();
         if rest.peek().is_some() {
-            let compile =
-                || Self::compile(source, self.body.clone(), *general_plan, None, self.generator, Effort::Full);
-            let general = general.get_or_init(|| source.compiling(compile)).as_ref().map_err(Clone::clone)?;
+            let compile = || Self::compile(source, self.body.clone(), general.plan, None, self.generator, Effort::Full);
+            let general = general.get_or(|| source.compiling(compile))?;
             let own = Scratch::new(0, general.step_bytes, 0)?;
             let run_rest = || {
                 // SAFETY: general code takes rows of any length and keeps no list, and rows have no local memory.

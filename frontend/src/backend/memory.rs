@@ -34,7 +34,7 @@ pub trait Memory: Send + Sync {
     /// Both regions must be valid throughout, and either the same or disjoint.
     unsafe fn copy(&self, from: Strided, to: Strided, extent: [usize; 3]);
 
-    /// Repeats `pattern`, whose length divides that of a row.
+    /// Repeats `pattern`, whose length is a power of two up to 128 that divides that of a row.
     ///
     /// # Safety
     /// The region must be valid throughout.

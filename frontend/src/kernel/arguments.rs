@@ -6,7 +6,7 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::Kernel;
-use crate::backend::{AccessQualifier, AddressSpace, Argument, ParameterKind, Version};
+use crate::backend::{AccessQualifier, AddressSpace, Argument, ImageKind, ImageView, ParameterKind, Version};
 use crate::error::Result;
 use crate::mem::{Mem, flags};
 use crate::sampler::Sampler;
@@ -40,9 +40,13 @@ enum Source {
 }
 
 impl Source {
-    fn of(object: &Mem) -> Self {
-        let weak = |object: &Mem| Arc::downgrade(&object.share());
-        Self::Mem { object: weak(object), root: object.parent.as_ref().map(|parent| weak(parent.root())) }
+    #[inline]
+    fn set(&mut self, new: Option<&Mem>) {
+        *self = match (&*self, new) {
+            (Self::Mem { object, .. }, Some(new)) if std::ptr::eq(object.as_ptr(), new) => return,
+            (_, Some(new)) => Self::Mem { object: new.watch(), root: new.parent.as_ref().map(|it| it.root().watch()) },
+            (_, None) => Self::Plain,
+        };
     }
 }
 
@@ -86,18 +90,9 @@ impl Arguments {
 }
 
 impl Kernel {
-    #[inline]
+    /// Inlined, it keeps only the arms for the caller's kind of value.
+    #[inline(always)]
     pub fn set_argument(&self, index: usize, value: ArgumentValue) -> Result {
-        let (value, source) = self.resolve(index, value)?;
-        let mut arguments = self.arguments.lock();
-        let arguments = Arc::make_mut(&mut arguments);
-        arguments.values[index] = value;
-        arguments.sources[index] = source;
-        Ok(())
-    }
-
-    #[inline]
-    fn resolve(&self, index: usize, value: ArgumentValue) -> Result<(Argument, Source)> {
         use {AddressSpace::*, ArgumentValue as Value, ParameterKind::*};
         let context = &self.program.context;
         let parameter = self.parameter(index)?;
@@ -108,7 +103,21 @@ impl Kernel {
         let plain = match (parameter.kind, value) {
             (ParameterKind::Value(size), Value::Bytes(bytes)) => {
                 ensure!(bytes.len() == size, CL_INVALID_ARG_SIZE, "'{name}' has {size} bytes, not {}", bytes.len());
-                Argument::Bytes(SmallVec::from_slice(bytes))
+                return self.store(index, None, |slot| match slot {
+                    Argument::Bytes(old) => old.copy_from_slice(bytes),
+                    _ => *slot = Argument::Bytes(SmallVec::from_slice(bytes)),
+                });
+            }
+            (Pointer(Global | Constant), Value::Mem(Some(buffer))) => {
+                let (address, size, access) =
+                    (buffer.buffer_address()?, buffer.size, flags::kernel_access(buffer.flags));
+                return self
+                    .store(index, Some(buffer), |slot| *slot = Argument::Buffer { address, size, before: 0, access });
+            }
+            (Image(kind, access), Value::Mem(image)) => {
+                let image = require!(image, CL_INVALID_MEM_OBJECT, "the image for '{name}' is null");
+                let view = checked_view(image, kind, access, name)?;
+                return self.store(index, Some(image), |slot| *slot = Argument::Image(*view));
             }
             (Pointer(Local), Value::Local(size)) => {
                 let may_be_empty = context.devices[0].version >= Version(3, 1, 0);
@@ -119,42 +128,37 @@ impl Kernel {
             (Pointer(Global | Constant), Value::Svm(address)) => {
                 context.svm_argument(address).unwrap_or(Argument::buffer(address, usize::MAX - address))
             }
-            (Pointer(Global | Constant), Value::Mem(Some(buffer))) => {
-                let (address, access) = (buffer.buffer_address()?, flags::kernel_access(buffer.flags));
-                return Ok((Argument::Buffer { address, size: buffer.size, before: 0, access }, Source::of(buffer)));
-            }
-            (Image(kind, access), Value::Mem(image)) => {
-                let image = require!(image, CL_INVALID_MEM_OBJECT, "the image for '{name}' is null");
-                let view = *image.image()?;
-                ensure!(view.kind == kind, CL_INVALID_MEM_OBJECT, "'{name}' needs an {kind:?}, not an {:?}", view.kind);
-                let forbidding = match access {
-                    AccessQualifier::ReadOnly => CL_MEM_WRITE_ONLY,
-                    AccessQualifier::WriteOnly => CL_MEM_READ_ONLY,
-                    AccessQualifier::ReadWrite => CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY,
-                };
-                ensure!(
-                    image.flags & forbidding == 0,
-                    CL_INVALID_ARG_VALUE,
-                    "the image's flags forbid {access:?} '{name}'"
-                );
-                return Ok((Argument::Image(view), Source::of(image)));
-            }
             (ParameterKind::Sampler, Value::Sampler(sampler)) => {
-                ensure!(
-                    sampler.context == *context,
-                    CL_INVALID_CONTEXT,
-                    "the sampler for '{name}' is of another context"
-                );
+                context.check_same(&sampler.context, "the sampler")?;
                 Argument::Sampler(sampler.value)
             }
             _ => {
-                return Err(crate::error!(
-                    CL_INVALID_ARG_VALUE,
-                    "the value does not suit '{} {name}'",
-                    parameter.type_name
-                ));
+                let type_name = &parameter.type_name;
+                return Err(crate::error!(CL_INVALID_ARG_VALUE, "the value does not suit '{type_name} {name}'"));
             }
         };
-        Ok((plain, Source::Plain))
+        self.store(index, None, |slot| *slot = plain)
     }
+
+    /// Writing in place is much quicker than moving a value that has just been put together.
+    #[inline(always)]
+    fn store(&self, index: usize, object: Option<&Mem>, write: impl FnOnce(&mut Argument)) -> Result {
+        let mut arguments = self.arguments.lock();
+        let Arguments { values, sources } = triomphe::Arc::make_mut(&mut arguments);
+        write(&mut values[index]);
+        sources[index].set(object);
+        Ok(())
+    }
+}
+
+fn checked_view<'a>(image: &'a Mem, kind: ImageKind, access: AccessQualifier, name: &str) -> Result<&'a ImageView> {
+    let view = image.image()?;
+    ensure!(view.kind == kind, CL_INVALID_MEM_OBJECT, "'{name}' needs an {kind:?}, not an {:?}", view.kind);
+    let forbidding = match access {
+        AccessQualifier::ReadOnly => CL_MEM_WRITE_ONLY,
+        AccessQualifier::WriteOnly => CL_MEM_READ_ONLY,
+        AccessQualifier::ReadWrite => CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY,
+    };
+    ensure!(image.flags & forbidding == 0, CL_INVALID_ARG_VALUE, "the image's flags forbid {access:?} '{name}'");
+    Ok(view)
 }

@@ -90,7 +90,11 @@ impl Kernel {
         let Some(range) = self.range(request)? else { return command.synchronize() };
         let needed = code.local_memory_size().saturating_add(arguments.local_bytes());
         let limit = queue.context.description.local_memory_size;
-        ensure!(needed <= limit, CL_OUT_OF_RESOURCES, "the kernel needs {needed} bytes of local memory, of {limit}");
+        ensure!(
+            needed <= limit,
+            CL_OUT_OF_RESOURCES,
+            "the kernel needs {needed} bytes of local memory; the limit is {limit}"
+        );
 
         let threads = queue.device.compute_units;
         // However brief it was before, a kernel that shares atomics with the host may be waiting for this very thread.

@@ -27,6 +27,7 @@ pub fn or_default(flags: cl_mem_flags) -> cl_mem_flags {
     if flags == 0 { CL_MEM_READ_WRITE } else { flags }
 }
 
+#[inline]
 pub fn kernel_access(flags: cl_mem_flags) -> AccessQualifier {
     match flags & KERNEL_ACCESS {
         CL_MEM_READ_ONLY => AccessQualifier::ReadOnly,

@@ -11,7 +11,7 @@ use crate::context::Context;
 use crate::device::Device;
 use crate::error::{Error, Result, contain_panic};
 use crate::log::{self, Level};
-use crate::{ensure, require, trace};
+use crate::{ensure, fork, require, trace};
 
 pub struct BuildRequest<'a> {
     /// None means all.
@@ -125,7 +125,7 @@ impl Program {
         if log::enabled(Level::Info) {
             log::write(format_args!("{name} with options '{}' took {:.2?}", request.options, started.elapsed()));
         }
-        (request.notify)(self);
+        fork::outside(|| (request.notify)(self));
         first_error.map_or(Ok(()), Err)
     }
 
