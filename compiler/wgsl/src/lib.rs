@@ -21,6 +21,8 @@ const LONGEST_SOURCE: usize = 1 << 20;
 /// naga recurses along chains of operators, so the stack grows with the source. Only touched pages take memory.
 const BASE_STACK: usize = 16 << 20;
 const STACK_FOR_EACH_BYTE: usize = 4 << 10;
+/// The time to draw an error grows with the cube of its marks.
+const MOST_LABELS: usize = 16;
 const FILE_NAME: &str = "<source>";
 
 /// Built-ins are left as symbols, so the module has to go through `oxcl_ir::link`. The error is the build log.
@@ -42,8 +44,12 @@ fn log_line(reason: impl std::fmt::Display) -> String {
 }
 
 fn translate(source: &str, overrides: &[MacroOption], library: &dyn Library) -> Result<oxcl_ir::Module> {
-    let mut module =
-        naga::front::wgsl::parse_str(source).map_err(|error| error.emit_to_string_with_path(source, FILE_NAME))?;
+    let mut module = naga::front::wgsl::parse_str(source).map_err(|error| match error.location(source) {
+        Some(at) if error.labels().len() > MOST_LABELS => {
+            format!("{FILE_NAME}:{}:{}: {}", at.line_number, at.line_position, log_line(error.message()))
+        }
+        _ => error.emit_to_string_with_path(source, FILE_NAME),
+    })?;
     module.entry_points.retain(|entry| entry.stage == naga::ShaderStage::Compute);
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::SHADER_FLOAT16);
     let info = validator.validate(&module).map_err(|error| error.emit_to_string_with_path(source, FILE_NAME))?;
