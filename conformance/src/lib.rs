@@ -5,4 +5,5 @@ pub mod kernels;
 pub mod number;
 pub mod process;
 pub mod runner;
+pub mod stress;
 pub mod subset;

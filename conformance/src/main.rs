@@ -9,7 +9,7 @@ use clap::{Parser, Subcommand};
 use oxcl_conformance::client::{Info, Session, Target};
 use oxcl_conformance::process::Launcher;
 use oxcl_conformance::runner::{Options, cts::Cts, piglit::Piglit};
-use oxcl_conformance::{kernels, subset};
+use oxcl_conformance::{kernels, stress, subset};
 
 /// Tests an OpenCL platform
 #[derive(Parser)]
@@ -51,6 +51,8 @@ enum Action {
     Kernels(kernels::Search),
     /// Run a case that `kernels --save` wrote, in this process
     Replay { file: PathBuf },
+    /// Make random valid and invalid calls on shared objects from many threads, and look for hangs and leaks
+    Stress(stress::Stress),
 }
 
 fn main() -> ExitCode {
@@ -86,6 +88,7 @@ fn run(Arguments { target, jobs, action }: Arguments) -> anyhow::Result<ExitCode
             options.run(piglit.tests(&launcher, &session.platform.info_text(opencl_sys::CL_PLATFORM_NAME)?)?, jobs)?
         }
         Action::Kernels(search) => search.run(&launcher, jobs)?,
+        Action::Stress(stress) => stress.run(&session.device)?,
         Action::Replay { file } => kernels::replay(&session, &file).map(|()| true)?,
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -6,7 +6,8 @@ use anyhow::Context as _;
 use bytemuck::Pod;
 use opencl_sys::*;
 
-use super::object::{handles, pointer};
+use super::api::{Table, status};
+use super::object::{handles, pointer, run_boxed};
 use super::{Arg, Context, Device, Info, Memory, Object, Platform, Program, Queue, Range, Result};
 
 impl Platform {
@@ -38,6 +39,16 @@ impl Context {
         let devices = handles(devices);
         // SAFETY: the count is the list's length.
         unsafe { create!(Self, clCreateContext(null(), devices.len() as u32, pointer(&devices), None, null_mut())) }
+    }
+
+    /// A context is destroyed after every object in it. The platform must be of OpenCL 3.0 or later.
+    pub fn on_destruction<F: FnOnce() + Send + 'static>(&self, callback: F) -> Result<()> {
+        // SAFETY: an object begins with its table, which has this entry, and the data is what the function expects.
+        let code = unsafe {
+            let set = (**self.raw().cast::<*const Table>()).clSetContextDestructorCallback.unwrap();
+            set(self.raw(), Some(run_boxed::<F>), Box::into_raw(Box::new(callback)).cast())
+        };
+        status("clSetContextDestructorCallback", code)
     }
 
     pub fn queue(&self, device: &Device, properties: cl_command_queue_properties) -> Result<Queue> {

@@ -1,12 +1,11 @@
 //! Buffers, images and samplers.
 
-use std::ffi::c_void;
 use std::ptr::null_mut;
 
 use bytemuck::Pod;
 use opencl_sys::*;
 
-use super::object::facet;
+use super::object::{facet, run_boxed};
 use super::{Context, Info, Memory, Object, Result, Sampler};
 
 /// An image's type, and its size as a region: unused dimensions are 1, and layers follow the last used one.
@@ -98,13 +97,8 @@ impl Memory {
     }
 
     pub fn on_destruction<F: FnOnce() + Send + 'static>(&self, callback: F) -> Result<()> {
-        unsafe extern "C" fn run<F: FnOnce()>(_: cl_mem, callback: *mut c_void) {
-            // SAFETY: this is the box made below, and a platform runs a callback once.
-            let callback = unsafe { Box::from_raw(callback.cast::<F>()) };
-            callback();
-        }
         let callback = Box::into_raw(Box::new(callback));
-        // SAFETY: the handle is alive, and the data is what `run` expects.
-        unsafe { call!(clSetMemObjectDestructorCallback(self.raw(), Some(run::<F>), callback.cast())) }
+        // SAFETY: the handle is alive, and the data is what the function expects.
+        unsafe { call!(clSetMemObjectDestructorCallback(self.raw(), Some(run_boxed::<F>), callback.cast())) }
     }
 }

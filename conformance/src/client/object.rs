@@ -1,6 +1,7 @@
 //! The handles, their reference counts and their queries.
 
 use std::ffi::c_void;
+use std::mem::ManuallyDrop;
 use std::ptr::{null, null_mut};
 
 use bytemuck::Pod;
@@ -42,6 +43,16 @@ pub(super) fn handles<T: Object>(objects: &[&T]) -> Vec<*mut c_void> {
     objects.iter().map(|object| object.raw()).collect()
 }
 
+/// A destructor callback.
+///
+/// # Safety
+/// `callback` must be a `Box<F>`, which is given up.
+pub(super) unsafe extern "C" fn run_boxed<F: FnOnce()>(_: *mut c_void, callback: *mut c_void) {
+    // SAFETY: as this function requires.
+    let callback = unsafe { Box::from_raw(callback.cast::<F>()) };
+    callback();
+}
+
 macro_rules! objects {
     ($($name:ident: $info:ident $(, $retain:ident, $release:ident)?;)*) => {$(
         #[derive(Debug, PartialEq)]
@@ -58,6 +69,16 @@ macro_rules! objects {
                 // SAFETY: the handle is alive, and the size is the value's.
                 facet(|name, size, value, written| unsafe { call!($info(self.raw(), name, size, value, written)) })
                     .info_into(name, value)
+            }
+        }
+
+        impl $name {
+            /// The handle of an object of another type, for a call that should refuse it.
+            ///
+            /// # Safety
+            /// The platform must check the type of a handle, and `other` must outlive the result.
+            pub unsafe fn mistaken(other: &impl Object) -> ManuallyDrop<Self> {
+                ManuallyDrop::new(Self(other.raw() as usize))
             }
         }
 

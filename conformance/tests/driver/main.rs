@@ -3,9 +3,12 @@
 //! The driver is a dev-dependency, so Cargo builds it afresh beside this executable. It is loaded directly, or through
 //! the system's ICD loader when `OXCL_TEST_LOADER` is set.
 
+mod clients;
 mod lifetimes;
+mod limits;
 mod runners;
 mod spirv;
+mod survival;
 mod wgsl;
 
 use std::process::Command;

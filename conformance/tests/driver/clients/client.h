@@ -33,6 +33,9 @@ typedef void (*Notify)(Handle, void*);
     F(Handle, clCreateContext, (const intptr_t*, unsigned, const Handle*, void*, void*, int*))                      \
     F(Handle, clCreateCommandQueue, (Handle, Handle, uint64_t, int*))                                               \
     F(Handle, clCreateBuffer, (Handle, uint64_t, size_t, void*, int*))                                              \
+    F(Handle, clCreateImage, (Handle, uint64_t, const unsigned*, const size_t*, void*, int*))                       \
+    F(void*, clSVMAlloc, (Handle, uint64_t, size_t, unsigned))                                                      \
+    F(int, clFinish, (Handle))                                                                                      \
     F(Handle, clCreateUserEvent, (Handle, int*))                                                                    \
     F(int, clSetUserEventStatus, (Handle, int))                                                                     \
     F(int, clWaitForEvents, (unsigned, const Handle*))                                                              \
@@ -49,11 +52,11 @@ typedef void (*Notify)(Handle, void*);
 #define DECLARE(result, name, params) result(*name) params;
 FUNCTIONS(DECLARE)
 
-Handle device;
+Handle library, device;
 
 void open_platform(const char* path) {
     typedef int (*List)(unsigned, Handle*, unsigned*);
-    void* library = dlopen(path, RTLD_NOW);
+    library = dlopen(path, RTLD_NOW);
     CHECK(library);
     int is_loader = strstr(path, "libOpenCL") != NULL;
     void* (*find)(const char*) = (void* (*)(const char*))dlsym(library, "clGetExtensionFunctionAddress");
