@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use serde::{Deserialize, Serialize};
-use strum::VariantArray;
 
 use crate::host::Cost;
 
@@ -60,7 +59,7 @@ pub fn select(folder: &Path, picks: &[String]) -> Result<Vec<Job>> {
     if picks.is_empty() {
         return Ok(known);
     }
-    known.extend(Cost::VARIANTS.iter().copied().map(Job::Host));
+    known.extend(Cost::all().map(Job::Host));
     let mut jobs = Vec::new();
     for pick in picks {
         let before = jobs.len();
