@@ -3,6 +3,7 @@
 //! The driver is a dev-dependency, so Cargo builds it afresh beside this executable. It is loaded directly, or through
 //! the system's ICD loader when `OXCL_TEST_LOADER` is set.
 
+mod checking;
 mod clients;
 mod lifetimes;
 mod limits;

@@ -53,7 +53,7 @@ fn assemble(text: &str) -> Vec<u8> {
 }
 
 /// A kernel that stores the `%result` of `body`, which may use the work-item's index `%i`.
-fn module(decorations: &str, declarations: &str, body: &str) -> Vec<u8> {
+pub fn module(decorations: &str, declarations: &str, body: &str) -> Vec<u8> {
     assemble(&format!(
         "Capability Capability.Addresses; Capability Capability.Kernel; Capability Capability.Linkage
         ExtInstImport %std 'OpenCL.std
