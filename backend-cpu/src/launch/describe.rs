@@ -33,6 +33,7 @@ impl LinkedProgram {
             one_row: needs.has_sub_groups,
             local_size: Some(local_size),
             memory: Memory { small_objects: true, distinct_buffers: true },
+            keeps_calls: source.always_calls(),
             ..Specialisation::default()
         };
         let rows =

@@ -1,45 +1,32 @@
-//! Chooses the code for each launch: quick scalar code at first, and tuned code once there is work to repay it.
+//! Runs a launch: in parts and rounds, each with the code that its [variant](super::variant) has by then.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::time::{Duration, Instant};
 
-use oxcl_codegen::{Effort, Generator};
 use oxcl_frontend::backend::{Kernel, Launch, LaunchError};
-use oxcl_passes::{Needs, Plan, Specialisation};
+use oxcl_passes::{Needs, Specialisation};
 use parking_lot::Mutex;
 
 use super::LinkedProgram;
 use super::arguments::Arguments;
 use super::execute::{Job, Outcome, WORTH_SHARING};
 use super::float_mode::KernelFloatMode;
-use super::plan::Planner;
 use super::range::{Range, choose_local_size};
-use super::routine::{Routine, Source};
-use super::tuning::{Contender, Contenders, Start, Tuner};
+use super::routine::Source;
+use super::settings::{SETTINGS, Tuning};
+use super::tuning::Contenders;
+use super::variant::{Variant, find_or_add};
 use crate::printf::Sink;
 
-/// After this many, a new local size gets code that serves all sizes.
-const MOST_LOCAL_SIZES: usize = 12;
-/// After this many, the oldest is dropped.
-const MOST_VARIANTS: usize = 48;
-/// Running and compiling both take time by the instruction, so the work-items alone say whether vectorising pays.
-const ITEMS_WORTH_VECTORISING: u64 = 16 << 10;
 /// How many times the work of straight code a loop is taken to be, before it has been timed.
 const LOOP_FACTOR: u64 = 128;
 
+/// A function with more instructions can be a subroutine.
+const LARGEST_INLINED_FUNCTION: u64 = 200;
+
 const ROUND: Duration = Duration::from_millis(20);
 const MOST_ROUNDS: u128 = 32;
-
-/// The code for one kind of launch.
-struct Variant {
-    known: Specialisation,
-    quick: Option<Contender>,
-    /// What is left of the time that `quick` may run before better code is made.
-    allowance: Duration,
-    /// By the lengths of rows.
-    tuners: Vec<([u16; 3], Tuner)>,
-}
 
 /// All that is known of one kernel.
 pub(super) struct Variants {
@@ -60,8 +47,10 @@ impl CpuKernel {
     }
 
     fn shared(&self) -> &Variants {
+        let function = &self.program.module.kernels[self.index].function;
+        let largest_inlined = || if SETTINGS.tuning == Tuning::All { 0 } else { LARGEST_INLINED_FUNCTION };
         self.program.kernels[self.index].get_or_init(|| Variants {
-            needs: Needs::of(&self.program.for_passes(), &self.program.module.kernels[self.index].function),
+            needs: Needs::of(&self.program.for_passes(), function, largest_inlined()),
             variants: Mutex::default(),
             pace: AtomicU32::new(0),
         })
@@ -87,43 +76,7 @@ impl CpuKernel {
         let source = self.source();
         let mut variants = self.shared().variants.lock();
         let variant = find_or_add(&mut variants, known);
-        let rows = range.row_class();
-        let mut tuned = variant.tuners.iter().position(|(tuned, _)| *tuned == rows);
-        let is_worthwhile = source.must_vectorise()
-            || self.work(range.items()) >= ITEMS_WORTH_VECTORISING
-            || variant.allowance.is_zero();
-        if let (None, Some(generator)) = (tuned, source.generator().filter(|_| is_worthwhile)) {
-            let planner = Planner::new(known, source.needs, rows, generator);
-            let body = variant.quick.as_ref().map(|quick| quick.routine.body.clone());
-            let start = Start {
-                known: known.clone(),
-                planner,
-                generator,
-                body,
-                steady: arguments.constants(&source.kernel.params),
-            };
-            tuned = Some(variant.tuners.len());
-            variant.tuners.push((rows, Tuner::new(source, start)?));
-        }
-        if let Some((_, tuner)) = tuned.map(|index| &mut variant.tuners[index]) {
-            return Ok((tuner.contenders(source, arguments)?, tuner.is_searching()));
-        }
-        if variant.quick.is_none() {
-            let started = Instant::now();
-            let compile = || {
-                Routine::compile(
-                    source,
-                    Arc::new(source.body(known.clone())?),
-                    Plan::SCALAR,
-                    None,
-                    Generator::Cranelift,
-                    Effort::Quick,
-                )
-            };
-            variant.quick = Some(source.compiling(compile)?.into());
-            variant.allowance = 2 * started.elapsed();
-        }
-        Ok((variant.quick.iter().cloned().collect(), false))
+        variant.contenders(source, range, arguments, self.work(range.items()))
     }
 
     /// In runs of straight code, before anything has been timed.
@@ -142,33 +95,9 @@ impl CpuKernel {
         let pace = time.as_nanos().max(1) as f32 * helpers as f32 / job.part.items() as f32;
         self.shared().pace.store(pace.to_bits(), Relaxed);
         if let Some(variant) = self.shared().variants.lock().iter_mut().rfind(|variant| variant.known == *known) {
-            match variant.tuners.iter_mut().find(|(tuned, _)| *tuned == job.range.row_class()) {
-                Some((_, tuner)) => {
-                    tuner.record(&job.source.kernel.name, job.contenders, outcome, job.part.items(), time)
-                }
-                None => variant.allowance = variant.allowance.saturating_sub(time),
-            }
+            variant.record(job, outcome, time);
         }
     }
-}
-
-/// May make `known` more general, to bound the number of variants.
-fn find_or_add<'a>(variants: &'a mut Vec<Variant>, known: &mut Specialisation) -> &'a mut Variant {
-    let find = |known: &Specialisation| variants.iter().rposition(|variant| variant.known == *known);
-    let mut found = find(known);
-    if found.is_none()
-        && variants.iter().filter(|variant| variant.known.local_size != known.local_size).count() >= MOST_LOCAL_SIZES
-    {
-        known.local_size = None;
-        found = find(known);
-    }
-    if let Some(index) = found {
-        return &mut variants[index];
-    }
-    if variants.len() == MOST_VARIANTS {
-        variants.remove(0);
-    }
-    variants.push_mut(Variant { known: known.clone(), quick: None, allowance: Duration::MAX, tuners: Vec::new() })
 }
 
 impl Kernel for CpuKernel {

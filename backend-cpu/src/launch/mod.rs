@@ -8,13 +8,16 @@ mod kernel;
 mod plan;
 mod race;
 mod range;
+mod report;
 mod routine;
 mod scratch;
 mod settings;
+mod subroutines;
 #[cfg(test)]
 mod tests;
 mod tuning;
 mod variables;
+mod variant;
 
 use std::sync::{Arc, OnceLock};
 
@@ -26,6 +29,7 @@ pub use describe::Emit;
 pub(crate) use float_mode::KernelFloatMode;
 pub use kernel::CpuKernel;
 use kernel::Variants;
+use subroutines::Subroutines;
 use variables::Variables;
 
 /// The build options that bear on how kernels run.
@@ -40,6 +44,7 @@ pub struct RunOptions {
 pub struct LinkedProgram {
     module: Module,
     optimised: OptimisedFunctions,
+    subroutines: Subroutines,
     variables: Variables,
     options: RunOptions,
     kernels: Vec<OnceLock<Variants>>,
@@ -49,7 +54,7 @@ impl LinkedProgram {
     pub fn new(module: Module, options: RunOptions) -> Result<Arc<Self>, String> {
         let (optimised, variables) = (OptimisedFunctions::new(&module), Variables::new(&module)?);
         let kernels = module.kernels.iter().map(|_| OnceLock::new()).collect();
-        Ok(Arc::new(Self { module, optimised, variables, options, kernels }))
+        Ok(Arc::new(Self { module, optimised, subroutines: Subroutines::default(), variables, options, kernels }))
     }
 
     pub fn module(&self) -> &Module {

@@ -6,6 +6,10 @@ use oxcl_passes::{Body, Needs, Obstacle, Plan, Specialisation, Survey};
 
 const MOST_LANES: u16 = 64;
 const FEWEST_LANES: u16 = 4;
+/// In instructions. A larger step starts with one register a value, since its code would outgrow the caches.
+const LARGEST_REPEATED: usize = 3000;
+/// The share of a kernel's time from which it starts with its own vectors kept whole.
+const MOSTLY_VECTORS: f32 = 0.8;
 
 #[derive(Clone, Copy, Debug, strum::Display)]
 pub(super) enum WhyScalar {
@@ -40,13 +44,15 @@ pub(super) struct Guess {
     pub plan: Plan,
     /// Over the scalar path, which keeps the kernel's own vectors.
     pub speedup: f32,
+    /// For a kernel that does little but compute on its own vectors.
+    packed: Option<Plan>,
     is_forced: bool,
 }
 
 impl Guess {
     /// The plan to start with.
     pub fn first(self) -> Result<Plan, WhyScalar> {
-        if self.speedup < 1.0 && !self.is_forced { Err(WhyScalar::Dearer) } else { Ok(self.plan) }
+        self.packed.or((self.speedup >= 1.0 || self.is_forced).then_some(self.plan)).ok_or(WhyScalar::Dearer)
     }
 }
 
@@ -103,6 +109,9 @@ impl Planner {
 
     /// With `is_forced`, even the shortest rows get a plan.
     pub fn guess(&self, body: &Body, has_loops: bool, is_forced: bool) -> Result<Guess, WhyScalar> {
+        if let Some(obstacle) = body.obstacle().filter(|_| !self.has_sub_groups) {
+            return Err(WhyScalar::Obstacle(obstacle));
+        }
         let consider = |dimension: u8| {
             let row = self.rows[usize::from(dimension)];
             let speculate = !self.by_groups && row >= 8 * self.register;
@@ -122,10 +131,17 @@ impl Planner {
             return Err(WhyScalar::Obstacle(obstacle));
         }
         let unroll = survey.walks_rows && body.can_unroll();
-        let registers = if unroll { 1 } else { self.registers_per_value(&survey, has_loops) };
+        let is_narrow = unroll || body.instructions() > LARGEST_REPEATED;
+        let registers = if is_narrow { 1 } else { self.registers_per_value(&survey, has_loops) };
         let lanes = u64::from(self.register * registers).min(survey.most_lanes) as u16;
         let spilling = 1.0 + survey.live_words.saturating_sub(self.registers + 6).min(48) as f32 / 16.0;
+        let packed =
+            self.packed(body, plan, None).filter(|_| body.share_in_vectors() >= MOSTLY_VECTORS).and_then(|most| {
+                let fitting = (self.registers * u32::from(self.register) / survey.live_words.max(1)).clamp(1, 64);
+                self.packed(body, plan, Some(most.lanes.min(1 << fitting.ilog2())))
+            });
         Ok(Guess {
+            packed,
             plan: self.with_lanes(Plan { unroll, ..plan }, lanes),
             speedup: body.scalar_cost() / (cost * spilling * if unroll { 0.5 } else { 1.0 }),
             is_forced,

@@ -118,6 +118,7 @@ impl Range {
             has_offset: global_offset != [0; 3],
             memory: arguments.memory,
             arguments: arguments.formats.clone(),
+            keeps_calls: false,
         }
     }
 

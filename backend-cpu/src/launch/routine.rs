@@ -1,13 +1,12 @@
 //! Machine code for one plan of one kind of launch.
 
-use std::fs::{self, OpenOptions};
-use std::io::Write;
 use std::sync::{Arc, OnceLock};
 
 use oxcl_codegen::{Code, Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
 use oxcl_frontend::{fork, system};
+use oxcl_ir::Function;
 use oxcl_passes::abi::{Entry, Sweep};
 use oxcl_passes::{Body, Host, Lowered, Needs, Plan, Specialisation};
 use parking_lot::Mutex;
@@ -81,14 +80,27 @@ impl Source<'_> {
     }
 
     pub fn lower(&self, body: &Body, plan: Plan) -> Lowered {
-        let variable = |symbol: &str| self.program.variables.address(symbol);
-        body.lower(
-            self.kernel,
-            self.needs,
-            plan,
-            &Host { variable: &variable, printf: crate::printf::printf as *const () as u64 },
-        )
+        self.with_host(|host| body.lower(self.kernel, self.needs, plan, host))
     }
+
+    pub fn with_host<T>(&self, work: impl FnOnce(&Host) -> T) -> T {
+        work(&Host {
+            variable: &|symbol| self.program.variables.address(symbol),
+            subroutine: &|symbol| self.program.subroutines.address(symbol),
+            printf: crate::printf::printf as *const () as u64,
+        })
+    }
+}
+
+/// Cranelift takes what another generator declines.
+pub(super) fn generate(
+    function: &Function,
+    generator: Generator,
+    effort: Effort,
+) -> Result<(Code, Generator), LaunchError> {
+    let compile = |generator| oxcl_codegen::compile(function, generator, effort).map(|code| (code, generator));
+    let declined = |error| if generator == Generator::Cranelift { Err(error) } else { compile(Generator::Cranelift) };
+    compile(generator).or_else(declined).map_err(|error| LaunchError(error.to_string()))
 }
 
 /// Code that is compiled when it is first needed, for all plans of a body.
@@ -119,6 +131,8 @@ pub(super) struct Routine {
     pub plan: Plan,
     generator: Generator,
     code: Code,
+    /// The stack that its subroutines take.
+    callees_bytes: u32,
     step_bytes: u64,
     steps_interleave: bool,
     pub may_give_up: bool,
@@ -137,39 +151,30 @@ impl Routine {
         effort: Effort,
     ) -> Result<Self, LaunchError> {
         let started = std::time::Instant::now();
+        let callees_bytes = source.program.subroutines.prepare(source, body.callees())?;
         let Lowered { function, step_bytes, steps_interleave, may_give_up } = source.lower(&body, plan);
-        let compile = |generator| oxcl_codegen::compile(&function, generator, effort).map(|code| (code, generator));
-        let declined =
-            |error| if generator == Generator::Cranelift { Err(error) } else { compile(Generator::Cranelift) };
-        let (code, generator) = compile(generator).or_else(declined).map_err(|error| LaunchError(error.to_string()))?;
-        let routine = Self { body, plan, generator, code, step_bytes, steps_interleave, may_give_up, general };
-        routine.publish(&source.kernel.name, &function, started.elapsed());
+        let (code, generator) = generate(&function, generator, effort)?;
+        let routine =
+            Self { body, plan, generator, code, callees_bytes, step_bytes, steps_interleave, may_give_up, general };
+        let (name, bytes) = (&source.kernel.name, routine.code.bytes().len());
+        if log::enabled(Level::Info) {
+            log::write(format_args!("compiled {name}: {routine}, {bytes} bytes, in {:.2?}", started.elapsed()));
+        }
+        super::report::publish(name, &routine, &function, generator, &routine.code);
         Ok(routine)
     }
 
-    /// Writes what the user has asked to see. A file that cannot be written is no reason to fail the launch.
-    fn publish(&self, kernel: &str, function: &oxcl_ir::Function, time: std::time::Duration) {
-        if log::enabled(Level::Info) {
-            log::write(format_args!("compiled {kernel}: {self}, {} bytes, in {time:.2?}", self.code.bytes().len()));
-        }
-        let (process, address) = (std::process::id(), self.code.address() as usize);
-        if let Some(folder) = &SETTINGS.dump {
-            let assembly = oxcl_codegen::assembly(function, self.generator).unwrap_or_else(|error| error.to_string());
-            let _ = fs::write(
-                folder.join(format!("{process}-{kernel}-{address:x}.txt")),
-                format!("{self}\n\n{function}\n{assembly}"),
-            );
-        }
-        if SETTINGS.perf_map
-            && let Ok(mut map) = OpenOptions::new().append(true).create(true).open(format!("/tmp/perf-{process}.map"))
-        {
-            let kernel = log::one_line(kernel);
-            let _ = map.write_all(format!("{address:x} {:x} {kernel} ({self})\n", self.code.bytes().len()).as_bytes());
-        }
+    pub fn has_calls(&self) -> bool {
+        self.body.callees().next().is_some()
+    }
+
+    /// Whether this generator would make the same code at full effort. Only Cranelift ever spares any.
+    pub fn is_at_best(&self, generator: Generator) -> bool {
+        self.generator == generator && generator != Generator::Cranelift
     }
 
     pub fn frame_bytes(&self) -> u32 {
-        self.code.frame_bytes()
+        self.code.frame_bytes().saturating_add(self.callees_bytes)
     }
 
     /// For a work-group of this size.
@@ -239,6 +244,7 @@ impl Routine {
 
 impl std::fmt::Display for Routine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        write!(f, "{}, {:?}", Plan { speculate: self.may_give_up, ..self.plan }, self.generator)
+        let calls = if self.has_calls() { ", with calls" } else { "" };
+        write!(f, "{}{calls}, {:?}", Plan { speculate: self.may_give_up, ..self.plan }, self.generator)
     }
 }

@@ -48,10 +48,11 @@ fn a_table_that_all_lanes_fill_alike_is_read_once() {
 }
 
 #[test]
-fn calls_that_multiply_past_the_limit_are_refused() {
+fn barriers_that_multiply_past_the_limit_are_refused() {
     let callers: String = (1..=40).map(|n| format!("float f{n}(float x) {{ return f{0}(f{0}(x)); }}", n - 1)).collect();
-    let source =
-        format!("float f0(float x) {{ return x * x; }} {callers} kernel void k(global float *p) {{ *p = f40(*p); }}");
+    let source = format!(
+        "float f0(float x) {{ barrier(0); return x * x; }} {callers} kernel void k(global float *p) {{ *p = f40(*p); }}"
+    );
     let built = crate::device().compiler().build(Source::Text(source.as_bytes()), "").unwrap();
     let error = crate::describe(&*built.program, Emit::Ir).unwrap_err();
     assert!(error.contains("over 8000000 instructions"), "{error}");

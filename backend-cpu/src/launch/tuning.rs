@@ -44,10 +44,15 @@ pub(super) struct Contender {
 /// A change to the best contender so far.
 #[derive(Clone, Copy, Debug, PartialEq)]
 enum Move {
+    /// From the quick code.
+    FirstPlan,
     Specialise,
     /// Between the vectorised and the scalar path.
     OtherPath,
+    /// To or from the source's own vectors.
     Pack,
+    /// With half the lanes of a packed plan that has lost.
+    PackFewer(u16),
     Wider,
     Narrower,
     StopSpeculating,
@@ -62,6 +67,12 @@ struct Trial {
     launches: u32,
 }
 
+impl Trial {
+    fn new(made_by: Move, challenger: Contender) -> Self {
+        Self { made_by, challenger, race: Race::default(), launches: 0 }
+    }
+}
+
 pub(super) struct Tuner {
     known: Specialisation,
     planner: Planner,
@@ -69,7 +80,13 @@ pub(super) struct Tuner {
     /// The first vectorised plan, if the kernel has one.
     vectorised: Option<Plan>,
     began_scalar: bool,
+    /// Whether the first vectorised plan is estimated to beat the scalar path.
+    is_worth_splitting: bool,
+    /// The plans that have been compiled for the best code's arguments.
+    tried: Vec<Plan>,
     best: Contender,
+    /// What challengers are made from, until one of them has beaten the quick code.
+    unproven: Option<Contender>,
     trial: Option<Trial>,
     /// The next is last.
     moves: Vec<Move>,
@@ -90,8 +107,10 @@ pub(super) struct Start {
     pub known: Specialisation,
     pub planner: Planner,
     pub generator: Generator,
-    /// For any arguments, if it has been made.
-    pub body: Option<Arc<Body>>,
+    /// The scalar code for any arguments that has run so far.
+    pub quick: Option<Contender>,
+    /// Whether the first plan has to beat that code in a race. Neither inlining nor lanes are sure to help a large kernel.
+    pub must_win: bool,
     pub steady: Constants,
 }
 
@@ -100,19 +119,26 @@ impl Tuner {
         source.compiling(|| Self::start(source, start))
     }
 
-    fn start(source: Source, Start { known, planner, generator, body, steady }: Start) -> Result<Self, LaunchError> {
+    fn start(source: Source, start: Start) -> Result<Self, LaunchError> {
+        let Start { known, planner, generator, quick, must_win, steady } = start;
+        let holder = quick.clone().filter(|_| must_win);
         let started = Instant::now();
         // Known trip counts gain much, and a wrong bet on a small kernel costs little.
         let bets = source.needs.has_loops && source.needs.instructions <= LARGEST_BET && !steady.is_empty();
         let constants = if bets { steady.clone() } else { Constants::new() };
-        let body = body.filter(|_| !bets).map_or_else(|| specialised(source, &known, &constants), Ok)?;
+        let quick = quick.map(|quick| quick.routine).filter(|quick| !bets && !quick.has_calls());
+        let body =
+            quick.as_ref().map_or_else(|| specialised(source, &known, &constants), |quick| Ok(quick.body.clone()))?;
         let guess = planner.guess(&body, source.needs.has_loops, source.must_vectorise());
         let first = guess.and_then(Guess::first);
         if let (Err(reason), true) = (first, log::enabled(Level::Info)) {
             log::write(format_args!("{} is not vectorised: {reason}", source.kernel.name));
         }
         let plan = first.unwrap_or(Plan::SCALAR);
-        let routine = compile(source, generator, body, plan, planner.for_remainders(plan).map(General::new))?;
+        let routine = match quick.filter(|quick| quick.plan == plan && quick.is_at_best(generator)) {
+            Some(quick) => quick,
+            None => compile(source, generator, body, plan, planner.for_remainders(plan).map(General::new))?,
+        };
         let mut moves = vec![
             Move::Strips,
             Move::Unroll,
@@ -125,18 +151,25 @@ impl Tuner {
         // Where the estimates are close, the other path may gain most; where they are far apart, it only costs.
         match guess.map(|guess| guess.speedup) {
             _ if SETTINGS.tuning == Tuning::Off => moves.clear(),
+            Ok(_) if plan.packed => {}
             Ok(..CLOSE_CALL) => moves.insert(moves.len() - 2, Move::OtherPath),
             Ok(..CLEAR_CASE) => moves.insert(2, Move::OtherPath),
             _ => {}
         }
+        let first_code = Contender { routine, strip: None, constants };
+        let holder = holder.filter(|holder| !Arc::ptr_eq(&holder.routine, &first_code.routine));
+        let unproven = holder.is_some().then(|| first_code.clone());
         Ok(Self {
             known,
             planner,
             generator,
             vectorised: guess.ok().map(|guess| guess.plan),
             began_scalar: first.is_err(),
-            best: Contender { routine, strip: None, constants },
-            trial: None,
+            is_worth_splitting: guess.is_ok_and(|guess| guess.speedup >= 1.0),
+            tried: vec![plan],
+            best: holder.unwrap_or(first_code),
+            trial: unproven.clone().map(|challenger| Trial::new(Move::FirstPlan, challenger)),
+            unproven,
             moves,
             steady,
             restarts: 0,
@@ -165,7 +198,8 @@ impl Tuner {
             let started = Instant::now();
             // The best so far still runs, so a challenger that cannot be made is no failure.
             let challenger = source.compiling(|| self.challenger(source, made_by)).unwrap_or(None);
-            self.trial = challenger.map(|challenger| Trial { made_by, challenger, race: Race::default(), launches: 0 });
+            self.trial = challenger.map(|challenger| Trial::new(made_by, challenger));
+            self.tried.extend(self.trial.as_ref().map(|trial| trial.challenger.routine.plan));
             self.compiling += started.elapsed();
         }
         if let Some(trial) = self.trial.take_if(|_| is_blind) {
@@ -178,21 +212,25 @@ impl Tuner {
         let hold = |constants: &[Constant]| arguments.have(&source.kernel.params, constants);
         let mut steady: Constants = self.steady.iter().copied().filter(|&constant| hold(&[constant])).collect();
         self.trial.take_if(|trial| !hold(&trial.challenger.constants));
-        if hold(&self.best.constants) {
+        if hold(&self.base().constants) {
             self.steady = steady;
             return Ok(());
         }
         if self.restarts >= MOST_RESTARTS {
             steady.clear();
         }
-        let start =
-            Start { known: self.known.clone(), planner: self.planner, generator: self.generator, body: None, steady };
+        let Self { planner, generator, .. } = *self;
+        let start = Start { known: self.known.clone(), planner, generator, quick: None, must_win: false, steady };
         *self = Self { restarts: self.restarts + 1, ..Self::new(source, start)? };
         Ok(())
     }
 
+    fn base(&self) -> &Contender {
+        self.unproven.as_ref().unwrap_or(&self.best)
+    }
+
     fn challenger(&self, source: Source, made_by: Move) -> Result<Option<Contender>, LaunchError> {
-        let Contender { routine, mut constants, .. } = self.best.clone();
+        let Contender { routine, mut constants, .. } = self.base().clone();
         let (mut body, current) = (routine.body.clone(), routine.plan);
         let is_vectorised = current.lanes > 1;
         let plan = match made_by {
@@ -204,9 +242,14 @@ impl Tuner {
             Move::OtherPath if !source.must_vectorise() => {
                 self.vectorised.filter(|_| self.began_scalar).unwrap_or(Plan::SCALAR)
             }
+            Move::Pack if current.packed => self.vectorised.filter(|_| self.is_worth_splitting).unwrap_or(current),
             Move::Pack => self
                 .vectorised
                 .and_then(|plan| self.planner.packed(&body, Plan { unroll: false, ..plan }, None))
+                .unwrap_or(current),
+            Move::PackFewer(lanes) => self
+                .vectorised
+                .and_then(|plan| self.planner.packed(&body, Plan { unroll: false, ..plan }, Some(lanes)))
                 .unwrap_or(current),
             Move::Wider if current.packed => {
                 self.planner.packed(&body, current, Some(current.lanes * 2)).unwrap_or(current)
@@ -224,7 +267,7 @@ impl Tuner {
             }
             _ => return Ok(None),
         };
-        if plan == current && made_by != Move::Specialise {
+        if self.tried.contains(&plan) && made_by != Move::Specialise {
             return Ok(None);
         }
         let shared = routine.general.clone().filter(|_| Arc::ptr_eq(&body, &routine.body));
@@ -261,10 +304,16 @@ impl Tuner {
         }
         if median < 0.97 {
             self.adopt(trial.made_by, trial.challenger);
+        } else if trial.made_by == Move::Pack && median < 1.5 && self.best.routine.plan.lanes == 1 {
+            // It may have run out of registers.
+            self.moves.push(Move::PackFewer(trial.challenger.routine.plan.lanes / 2));
         }
     }
 
     fn adopt(&mut self, made_by: Move, winner: Contender) {
+        if made_by == Move::Specialise {
+            self.tried = vec![winner.routine.plan];
+        }
         match made_by {
             Move::Wider => {
                 self.moves.retain(|&later| later != Move::Narrower);
@@ -276,7 +325,7 @@ impl Tuner {
             Move::Specialise | Move::Unroll if !self.moves.contains(&Move::Wider) => self.moves.push(Move::Wider),
             _ => {}
         }
-        self.best = winner;
+        (self.best, self.unproven) = (winner, None);
     }
 }
 

@@ -1,16 +1,17 @@
-//! Inlines every call, and expands the operations that stand for several others.
+//! Inlines calls, and expands the operations that stand for several others.
 
 use std::rc::Rc;
 
 use oxcl_ir::{
-    Access, Args, BinaryOp, Builder, Condition, Function, Inst, Op, Scalar, Space, Symbol, Type, Unroll, Value,
+    Access, Args, BinaryOp, Builder, Condition, Function, Inst, Op, Scalar, Slot, SlotData, Space, Symbol, Type,
+    Unroll, Value,
 };
 use rustc_hash::FxHashMap;
 
 use crate::optimise::settle;
 use crate::rebuild::{Rewrite, copy_body, finish};
 use crate::simplify::Simplifier;
-use crate::{Error, Program};
+use crate::{Error, Needs, Program};
 
 /// The most values that a kernel may have once everything is inlined.
 pub(crate) const LARGEST_KERNEL: usize = 8_000_000;
@@ -24,14 +25,23 @@ pub(crate) struct Inliner<'a, 'r> {
     /// Sees each instruction that is not expanded here, at the point where its operands are known.
     rewrite: &'a mut Rewrite<'r>,
     flattened: FxHashMap<Symbol, Rc<Function>>,
+    /// Set if the kernel's subroutines are called, with whether the CPU has a fused multiply-add.
+    keeps_calls: Option<(&'a Needs, bool)>,
+    /// For the arguments and variables of those calls.
+    frame: Option<Slot>,
     pub error: Option<Error>,
 }
 
 impl<'a, 'r> Inliner<'a, 'r> {
     pub fn new(program: &'a Program<'a>, rewrite: &'a mut Rewrite<'r>) -> Self {
-        Self { program, rewrite, flattened: FxHashMap::default(), error: None }
+        Self { program, rewrite, flattened: FxHashMap::default(), keeps_calls: None, frame: None, error: None }
     }
 
+    pub fn keeping_calls(self, needs: &'a Needs, has_fma: bool) -> Self {
+        Self { keeps_calls: Some((needs, has_fma)), ..self }
+    }
+
+    /// Inlines the function, even if it is a subroutine.
     pub fn call(&mut self, out: &mut Simplifier, callee: &Symbol, args: &[Value]) -> Option<Value> {
         match self.program.optimised(callee) {
             None => self.error = Some(Error::Undefined(callee.to_string())),
@@ -43,6 +53,15 @@ impl<'a, 'r> Inliner<'a, 'r> {
 
     fn expand(&mut self, out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
         let result = match inst.op {
+            Op::Call(ref callee)
+                if let Some((needs, has_fma)) = self.keeps_calls.filter(|(needs, _)| needs.is_subroutine(callee)) =>
+            {
+                let subroutine =
+                    self.program.subroutine(needs, callee, has_fma).map_err(|error| self.error = Some(error));
+                let frame =
+                    *self.frame.get_or_insert_with(|| out.function_mut().slots.push(SlotData { bytes: 0, align: 8 }));
+                subroutine.ok().and_then(|subroutine| subroutine.call(out, (callee, args), frame, self.rewrite))
+            }
             Op::Call(ref callee) => self.call(out, callee, args),
             Op::CallLanes(ref callee) => self.call_lanes(out, callee, args, inst.ty),
             Op::Copy { bytes, to, from } => fill(out, bytes, (args[0], to), Some((args[1], from))),
@@ -58,7 +77,10 @@ impl<'a, 'r> Inliner<'a, 'r> {
             let source = self.program.optimised(symbol)?;
             let mut out = Simplifier::new(&source.param_types(), source.result);
             let params = out.params();
+            // The frame belongs to the outer function.
+            let keeps_calls = self.keeps_calls.take();
             let result = self.call(&mut out, symbol, &params);
+            self.keeps_calls = keeps_calls;
             let function = finish(out, result);
             self.error.is_none().then(|| self.flattened.insert(symbol.clone(), Rc::new(settle(function))));
         }

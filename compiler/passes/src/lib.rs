@@ -18,6 +18,7 @@ mod optimise;
 mod program;
 mod promote;
 mod prune;
+mod reassociate;
 mod rebuild;
 mod reducible;
 mod rotate;
@@ -27,7 +28,7 @@ mod ssa;
 mod unroll;
 mod vectorise;
 
-pub use kernel::{Body, Constant, Constants, Host, Lowered, Needs, Plan, Specialisation, abi};
+pub use kernel::{Body, Constant, Constants, Host, Lowered, Needs, Plan, Specialisation, Subroutine, abi};
 pub use optimise::optimise;
 pub use program::{OptimisedFunctions, Program};
 pub use simplify::LARGEST_NARROW_ID;
@@ -46,6 +47,9 @@ pub struct Memory {
 pub enum Error {
     #[error("`{0}` is not defined")]
     Undefined(String),
-    #[error("the kernel has over {} instructions once its calls are inlined", inline::LARGEST_KERNEL)]
+    #[error(
+        "the kernel has over {} instructions once the calls that cannot stay calls are inlined",
+        inline::LARGEST_KERNEL
+    )]
     TooLarge,
 }

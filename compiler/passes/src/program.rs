@@ -5,14 +5,20 @@ use std::sync::OnceLock;
 use oxcl_ir::{Function, Module, Symbol, Symbols, Variable};
 use rustc_hash::FxHashMap;
 
-use crate::optimise;
+use crate::{Error, Needs, Subroutine, optimise};
 
 /// The functions of one module, each optimised when a kernel first needs it.
-pub struct OptimisedFunctions(FxHashMap<Symbol, OnceLock<Function>>);
+pub struct OptimisedFunctions(FxHashMap<Symbol, Forms>);
+
+#[derive(Default)]
+struct Forms {
+    inlinable: OnceLock<Function>,
+    subroutine: OnceLock<Result<Box<Subroutine>, Error>>,
+}
 
 impl OptimisedFunctions {
     pub fn new(module: &Module) -> Self {
-        Self(module.functions.keys().map(|symbol| (symbol.clone(), OnceLock::new())).collect())
+        Self(module.functions.keys().map(|symbol| (symbol.clone(), Forms::default())).collect())
     }
 }
 
@@ -31,7 +37,14 @@ impl<'a> Program<'a> {
 
     pub(crate) fn optimised(&self, symbol: &str) -> Option<&'a Function> {
         let function = self.function(symbol)?;
-        Some(self.optimised.0.get(symbol).map_or(function, |cell| cell.get_or_init(|| optimise(function))))
+        Some(self.optimised.0.get(symbol).map_or(function, |forms| forms.inlinable.get_or_init(|| optimise(function))))
+    }
+
+    /// `needs` may be that of any kernel that reaches the function.
+    pub fn subroutine(&self, needs: &Needs, symbol: &Symbol, has_fma: bool) -> Result<&'a Subroutine, Error> {
+        let forms = self.optimised.0.get(symbol).ok_or_else(|| Error::Undefined(symbol.to_string()))?;
+        let made = forms.subroutine.get_or_init(|| Subroutine::new(self, needs, symbol, has_fma).map(Box::new));
+        made.as_deref().map_err(Clone::clone)
     }
 
     pub fn variable(&self, symbol: &str) -> Option<&'a Variable> {

@@ -3,6 +3,7 @@
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
 use oxcl_ir::{Block, Function};
+use rustc_hash::FxHashSet;
 
 use crate::clone::clone_blocks;
 use crate::optimise::tidy;
@@ -16,7 +17,8 @@ pub(crate) fn rotate(mut function: Function, loops: &[(Block, Block)]) -> Functi
     if loops.is_empty() {
         return function;
     }
-    ssa::detach(&mut function, |block| loops.iter().any(|&(_, header)| header == block));
+    let headers: FxHashSet<_> = loops.iter().map(|&(_, header)| header).collect();
+    ssa::detach(&mut function, |block| headers.contains(&block));
     for &(preheader, header) in loops {
         function[preheader].terminator.edges_mut()[0].to = clone_blocks(&mut function, &[header]).0[0];
     }

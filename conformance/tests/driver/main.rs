@@ -7,6 +7,7 @@ mod checking;
 mod clients;
 mod lifetimes;
 mod limits;
+mod optimiser;
 mod runners;
 mod spirv;
 mod survival;

@@ -15,6 +15,7 @@
 
 mod arithmetic;
 mod atomic;
+mod branches;
 mod convert;
 mod divide;
 mod gather;
@@ -145,7 +146,9 @@ impl Legalizer<'_> {
         let terminator = match &self.source[block].terminator {
             Terminator::Jump(edge) => Terminator::Jump(self.edge(edge)),
             Terminator::Branch(condition, edges) => {
-                Terminator::Branch(self.scalar(*condition), edges.each_ref().map(|edge| self.edge(edge)))
+                let (condition, edges) = (self.scalar(*condition), edges.each_ref().map(|edge| self.edge(edge)));
+                self.out.branch_stepwise(condition, edges);
+                return Ok(());
             }
             Terminator::Return(Some(_)) => return Err(Error::Unsupported("a function with a result".into())),
             Terminator::Return(None) | Terminator::Unreachable => Terminator::Return(None),

@@ -95,6 +95,12 @@ impl Output {
         block
     }
 
+    /// Whether an instruction of the current block makes the value.
+    pub fn is_local(&self, value: Value) -> bool {
+        let is_made = !matches!(self.function[value].op, Op::Param(_) | Op::Const(_) | Op::ConstLanes(_));
+        is_made && self.function[self.block].insts.first().is_some_and(|&first| first <= value)
+    }
+
     /// The same bits in lanes of another type of the same size.
     pub fn retype(&mut self, value: Value, scalar: Scalar) -> Value {
         let ty = self.ty(value);

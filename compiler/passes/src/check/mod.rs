@@ -145,7 +145,7 @@ pub struct Checked {
 /// Also gives a module with one kernel. Its parameters are the client's, `launch`, the gates, and then those that the
 /// driver fills in.
 pub fn instrument(program: &Program, kernel: &Kernel, runtime: &Runtime) -> Result<(Checked, Module), Error> {
-    if Needs::of(program, &kernel.function).instructions > 128 * LARGEST_KERNEL as u64 {
+    if Needs::of(program, &kernel.function, u64::MAX).own_instructions(false) > LARGEST_KERNEL as u64 {
         return Err(Error::TooLarge);
     }
     let (mut source, notes) = flatten::flatten(program, &kernel.function)?;

@@ -9,6 +9,8 @@ use super::{Host, Needs};
 use crate::divide;
 use crate::hoist::hoist;
 use crate::optimise::{checked, tidy};
+use crate::prune::remove_dead_code;
+use crate::reassociate::reassociate;
 use crate::rebuild::rewrite;
 use crate::rotate::rotate_innermost;
 use crate::simplify::Simplifier;
@@ -24,7 +26,7 @@ pub(super) fn finish(function: &Function, needs: &Needs, host: &Host) -> Functio
         out.switch_to(block);
         word
     };
-    let lowered = rewrite(function, &mut |out, inst, args| match inst.op {
+    let mut lowered = rewrite(function, &mut |out, inst, args| match inst.op {
         Op::VariableAddress(ref symbol) => Some(match needs.local_offsets.get(symbol) {
             Some(&offset) => {
                 let local = read_once(out, 1, offset_of!(Sweep, scratch));
@@ -37,10 +39,16 @@ pub(super) fn finish(function: &Function, needs: &Needs, host: &Host) -> Functio
                 (out.int(Type::PTR, host.printf as i64), read_once(out, 0, offset_of!(Geometry, printf_sink)));
             Some(out.emit(Op::CallHost, &[&[callee, sink], args].concat(), inst.ty))
         }
+        Op::Call(ref callee) => {
+            let (callee, params) = (out.int(Type::PTR, (host.subroutine)(callee) as i64), out.params());
+            Some(out.emit(Op::CallHost, &[callee, params[0], params[1], args[0]], Type::VOID))
+        }
         Op::Atomic(op, Space::Local) => Some(unshared_atomic(out, op, inst, args)),
         Op::Binary(op) => divide::by_constant(out, op, args[0], args[1]),
         _ => None,
     });
+    remove_dead_code(&mut lowered);
+    reassociate(&mut lowered);
     let mut finished = rotate_innermost(hoist(tidy(lowered), false));
     sink(&mut finished);
     checked(finished)

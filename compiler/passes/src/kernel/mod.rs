@@ -6,6 +6,7 @@ mod finish;
 mod needs;
 mod regions;
 mod specialise;
+mod subroutine;
 mod sweep;
 
 use std::borrow::Cow;
@@ -13,10 +14,11 @@ use std::sync::OnceLock;
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
-use oxcl_ir::{Builder, Condition, Function, Kernel, Op, Query, Type};
+use oxcl_ir::{Builder, Condition, Function, Kernel, Op, Query, Symbol, Type};
 
 pub use needs::Needs;
 pub use specialise::{Constant, Constants, Specialisation};
+pub use subroutine::Subroutine;
 
 use crate::addresses::separate_constants;
 use crate::hoist::hoist;
@@ -25,7 +27,7 @@ use crate::optimise::tidy;
 use crate::rebuild::copy_body;
 use crate::simplify::Simplifier;
 use crate::vectorise::{self, Lanes};
-use crate::{Error, Memory, Program, Survey, cost, rebuild, unroll};
+use crate::{Error, Memory, Obstacle, Program, Survey, cost, rebuild, unroll};
 
 /// How work-items are put into lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -69,6 +71,8 @@ impl std::fmt::Display for Plan {
 pub struct Host<'a> {
     /// Of a variable that is not local.
     pub variable: &'a dyn Fn(&str) -> u64,
+    /// Of a subroutine's machine code.
+    pub subroutine: &'a dyn Fn(&Symbol) -> u64,
     /// Takes the sink and then the operands of [`Op::Printf`].
     pub printf: u64,
 }
@@ -99,16 +103,20 @@ impl Body {
         mut known: Specialisation,
         has_fma: bool,
     ) -> Result<Self, Error> {
-        // Folding removes most of what is counted there, but never nearly all.
-        if needs.instructions > 128 * LARGEST_KERNEL as u64 {
+        if needs.own_instructions(known.keeps_calls) > LARGEST_KERNEL as u64 {
             return Err(Error::TooLarge);
         }
-        let function = specialise::specialise(program, kernel, &known, has_fma)?;
+        let function = specialise::specialise(program, kernel, needs, &known, has_fma)?;
         if specialise::follows_foreign_pointers(&function, kernel) {
             known.memory = Memory::default();
         }
         let function = tidy(separate_constants(&function, known.memory.small_objects));
         Ok(Self { function: hoist(function, known.memory.distinct_buffers), known, split: OnceLock::new() })
+    }
+
+    /// The subroutines that it calls, some of them several times.
+    pub fn callees(&self) -> impl Iterator<Item = &Symbol> {
+        subroutine::callees(&self.function)
     }
 
     fn split(&self) -> &Function {
@@ -128,6 +136,15 @@ impl Body {
             origin_factor,
             speculate: plan.speculate,
         }
+    }
+
+    /// A survey may find another.
+    pub fn obstacle(&self) -> Option<Obstacle> {
+        Obstacle::in_plain_sight(&self.function)
+    }
+
+    pub fn instructions(&self) -> usize {
+        self.function.inst_count()
     }
 
     pub fn survey(&self, plan: Plan) -> Survey {
@@ -163,6 +180,19 @@ impl Body {
             inst => (cost::of(inst) * inst.ty.bytes().div_ceil(32).max(1)) as f32,
         };
         vectorise::weighted_cost(function, |block| vectorise::trips(&loops, block), cost)
+    }
+
+    /// The share of its time that goes to arithmetic on whole vectors of the source.
+    pub fn share_in_vectors(&self) -> f32 {
+        let (function, loops) = (&self.function, Loops::new(&Cfg::new(&self.function)));
+        let sum = |only_vectors: bool| {
+            let cost = |value: oxcl_ir::Value| match &function[value] {
+                inst if only_vectors && !(inst.ty.is_vector() && inst.op.is_lanewise()) => 0.0,
+                inst => cost::of(inst) as f32,
+            };
+            vectorise::weighted_cost(function, |block| vectorise::trips(&loops, block), cost)
+        };
+        sum(true) / sum(false).max(1.0)
     }
 
     pub fn lower(&self, kernel: &Kernel, needs: &Needs, plan: Plan, host: &Host) -> Lowered {

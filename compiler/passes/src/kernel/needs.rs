@@ -6,6 +6,35 @@ use rustc_hash::FxHashMap;
 
 use crate::Program;
 
+/// What a call adds to its caller, if it is not inlined or goes to the library, whose code mostly folds away.
+const CALL_INSTRUCTIONS: u64 = 20;
+
+/// Of a function with what it calls, before optimisation.
+#[derive(Clone, Copy, Debug, Default)]
+struct Totals {
+    instructions: u64,
+    blocks: u64,
+    /// Without the library's: with all calls inlined, and with those to subroutines kept.
+    own_instructions: [u64; 2],
+    /// Whether it works only as a part of its kernel.
+    is_tied: bool,
+    is_subroutine: bool,
+}
+
+impl Totals {
+    fn with_call(self, callee: Self) -> Self {
+        let [inlined, kept] = callee.own_instructions;
+        let added = [inlined, if callee.is_subroutine { CALL_INSTRUCTIONS } else { kept }];
+        Self {
+            instructions: self.instructions.saturating_add(callee.instructions),
+            blocks: self.blocks.saturating_add(callee.blocks),
+            own_instructions: [0, 1].map(|at| self.own_instructions[at].saturating_add(added[at])),
+            is_tied: self.is_tied || callee.is_tied,
+            ..self
+        }
+    }
+}
+
 #[derive(Debug, Default)]
 pub struct Needs {
     has_barriers: bool,
@@ -22,12 +51,15 @@ pub struct Needs {
     /// Once everything is inlined, before optimisation.
     pub instructions: u64,
     pub blocks: u64,
+    own_instructions: [u64; 2],
+    totals: FxHashMap<Symbol, Totals>,
 }
 
 impl Needs {
-    pub fn of(program: &Program, kernel: &Symbol) -> Self {
+    /// A function of the program becomes a subroutine if it has more than `largest_inlined` instructions.
+    pub fn of(program: &Program, kernel: &Symbol, largest_inlined: u64) -> Self {
         let mut needs = Self::default();
-        let mut totals = FxHashMap::<&str, [u64; 2]>::default();
+        let mut totals = FxHashMap::<Symbol, Totals>::default();
         // A function comes up twice: to be scanned, and to be summed once its callees have been.
         let mut pending = vec![(kernel, false)];
         while let Some((symbol, is_scanned)) = pending.pop() {
@@ -37,19 +69,34 @@ impl Needs {
                 _ => None,
             });
             if is_scanned {
-                let own = [function.inst_count() as u64, function.blocks.len() as u64];
-                let add = |[a, b]: [u64; 2], [c, d]: [u64; 2]| [a.saturating_add(c), b.saturating_add(d)];
-                let total = callees.filter_map(|callee| totals.get(&**callee).copied()).fold(own, add);
-                totals.insert(symbol, total);
-            } else if !totals.contains_key(&**symbol) {
-                totals.insert(symbol, [0; 2]);
-                needs.scan(program, function);
+                let mut total =
+                    callees.filter_map(|callee| totals.get(callee).copied()).fold(totals[symbol], Totals::with_call);
+                match program.module.functions.contains_key(symbol) {
+                    true => total.is_subroutine = !total.is_tied && total.own_instructions[1] > largest_inlined,
+                    false => total.own_instructions = total.own_instructions.map(|own| own.min(CALL_INSTRUCTIONS)),
+                }
+                totals.insert(symbol.clone(), total);
+            } else if !totals.contains_key(symbol) {
+                totals.insert(symbol.clone(), needs.scan(program, function));
                 pending.push((symbol, true));
                 pending.extend(callees.map(|callee| (callee, false)));
             }
         }
-        [needs.instructions, needs.blocks] = totals.get(&**kernel).copied().unwrap_or_default();
-        needs
+        let Totals { instructions, blocks, own_instructions, .. } = totals.remove(kernel).unwrap_or_default();
+        Self { instructions, blocks, own_instructions, totals, ..needs }
+    }
+
+    /// The kernel's size before optimisation, with built-ins counted as calls.
+    pub fn own_instructions(&self, keeps_calls: bool) -> u64 {
+        self.own_instructions[usize::from(keeps_calls)]
+    }
+
+    pub fn has_subroutines(&self) -> bool {
+        self.totals.values().any(|totals| totals.is_subroutine)
+    }
+
+    pub(crate) fn is_subroutine(&self, symbol: &Symbol) -> bool {
+        self.totals.get(symbol).is_some_and(|totals| totals.is_subroutine)
     }
 
     /// Whether the work-items of a group depend on one another, apart from through local arguments.
@@ -57,7 +104,8 @@ impl Needs {
         self.has_barriers || self.has_sub_groups || self.local_bytes > 0
     }
 
-    fn scan(&mut self, program: &Program, function: &Function) {
+    /// Gives the function's totals without its callees'.
+    fn scan(&mut self, program: &Program, function: &Function) -> Totals {
         if !self.has_loops && function.blocks.len() > 1 {
             let cfg = Cfg::new(function);
             self.has_loops =
@@ -65,7 +113,12 @@ impl Needs {
         }
         self.private_bytes =
             function.slots.values().fold(self.private_bytes, |sum, slot| sum.saturating_add(slot.bytes));
+        let mut is_tied = false;
         for inst in function.insts() {
+            is_tied |= match &inst.op {
+                Op::VariableAddress(symbol) => program.variable(symbol).is_some_and(|it| it.space == Space::Local),
+                op => matches!(op, Op::Barrier(_) | Op::SubGroup(_)),
+            };
             match &inst.op {
                 Op::Barrier(Scope::WorkGroup) => self.has_barriers = true,
                 Op::Barrier(Scope::SubGroup) | Op::SubGroup(_) => self.has_sub_groups = true,
@@ -94,5 +147,7 @@ impl Needs {
                 _ => {}
             }
         }
+        let (instructions, blocks) = (function.inst_count() as u64, function.blocks.len() as u64);
+        Totals { instructions, blocks, own_instructions: [instructions; 2], is_tied, is_subroutine: false }
     }
 }

@@ -11,7 +11,7 @@ use crate::optimise::settle_and_unroll;
 use crate::prune::incoming;
 use crate::rebuild::{finish, rewrite};
 use crate::simplify::{LARGEST_NARROW_ID, Simplifier};
-use crate::{Error, Memory, Program};
+use crate::{Error, Memory, Needs, Program};
 
 /// What code may take for granted about the launches that it serves.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -29,6 +29,8 @@ pub struct Specialisation {
     pub has_offset: bool,
     pub memory: Memory,
     pub arguments: Constants,
+    /// Whether large functions are called as [subroutines](super::Subroutine), not inlined.
+    pub keeps_calls: bool,
 }
 
 pub type Constants = SmallVec<[Constant; 4]>;
@@ -125,6 +127,7 @@ impl Specialisation {
 pub(super) fn specialise(
     program: &Program,
     kernel: &Kernel,
+    needs: &Needs,
     known: &Specialisation,
     has_fma: bool,
 ) -> Result<Function, Error> {
@@ -154,42 +157,71 @@ pub(super) fn specialise(
             let answer = known.answer(out, query, dimension);
             Some(out.resize(answer, Scalar::I64, false))
         }
-        Op::HasFma => Some(out.int(Type::BOOL, has_fma.into())),
-        Op::MulAdd if has_fma => Some(out.emit(Op::Fma, args, inst.ty)),
-        Op::MulAdd => {
-            let product = out.binary(FMul, args[0], args[1]);
-            Some(out.binary(FAdd, product, args[2]))
+        Op::ImageFormat if let Some(format) = index_of(args[0]).and_then(|index| known.argument(index, 0)) => {
+            Some(out.int(Type::I32, format as i64))
         }
-        Op::ImageFormat => Some(match index_of(args[0]).and_then(|index| known.argument(index, 0)) {
-            Some(format) => out.int(Type::I32, format as i64),
-            None => out.load(Space::Constant.into(), args[0], Type::I32),
-        }),
-        Op::Load(_) => read_field(out, args[0], inst.ty).or_else(|| read_constant(program, out, inst, args)),
-        _ => None,
+        Op::Load(_) if let Some(field) = read_field(out, args[0], inst.ty) => Some(field),
+        _ => resolve_for_any_launch(program, has_fma, out, inst, args),
     };
     let mut inliner = Inliner::new(program, &mut resolve);
+    if known.keeps_calls {
+        inliner = inliner.keeping_calls(needs, has_fma);
+    }
     inliner.call(&mut out, &kernel.function, &args);
     if let Some(error) = inliner.error {
         return Err(error);
     }
-    let mut function = settle_and_unroll(finish(out, None));
-    if function.insts().any(|inst| matches!(inst.op, Op::VariableAddress(_))) {
-        // Unrolling may have made the indices into constant tables known.
-        function =
-            settle_and_unroll(rewrite(&function, &mut |out, inst, args| read_constant(program, out, inst, args)));
-    }
+    let mut function = fold_inlined(program, finish(out, None));
     resolve_generic_accesses(&mut function, program, kernel);
     Ok(function)
+}
+
+pub(super) fn resolve_for_any_launch(
+    program: &Program,
+    has_fma: bool,
+    out: &mut Simplifier,
+    inst: &Inst,
+    args: &[Value],
+) -> Option<Value> {
+    Some(match inst.op {
+        Op::HasFma => out.int(Type::BOOL, has_fma.into()),
+        Op::MulAdd if has_fma => out.emit(Op::Fma, args, inst.ty),
+        Op::MulAdd => {
+            let product = out.binary(FMul, args[0], args[1]);
+            out.binary(FAdd, product, args[2])
+        }
+        Op::ImageFormat => out.load(Space::Constant.into(), args[0], Type::I32),
+        _ => return read_constant(program, out, inst, args),
+    })
+}
+
+pub(super) fn fold_inlined(program: &Program, function: Function) -> Function {
+    let function = settle_and_unroll(function);
+    let is_table_entry = |inst: &Inst| {
+        let base = |address: Value| match function[address].args[..] {
+            [base, offset] if function.as_const(offset).is_some() => base,
+            _ => address,
+        };
+        matches!(inst.op, Op::Load(_))
+            && matches!(&function[base(inst.args[0])].op, Op::VariableAddress(symbol) if table(program, symbol).is_some())
+    };
+    // Unrolling may have made the indices into constant tables known.
+    if !function.insts().any(is_table_entry) {
+        return function;
+    }
+    settle_and_unroll(rewrite(&function, &mut |out, inst, args| read_constant(program, out, inst, args)))
+}
+
+fn table<'a>(program: &Program<'a>, symbol: &str) -> Option<&'a [u8]> {
+    let variable = program.variable(symbol)?;
+    (variable.space == Space::Constant && variable.relocations.is_empty()).then_some(&variable.initial)
 }
 
 fn read_constant(program: &Program, out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
     let (Op::Load(_), &[address]) = (&inst.op, args) else { return None };
     let (base, offset) = out.split_constant(address, PtrAdd).unwrap_or((address, 0));
     let Op::VariableAddress(symbol) = &out.function()[base].op else { return None };
-    let variable = program
-        .variable(symbol)
-        .filter(|variable| variable.space == Space::Constant && variable.relocations.is_empty())?;
-    let bytes = variable.initial.get(offset as usize..)?.get(..inst.ty.bytes() as usize)?;
+    let bytes = table(program, symbol)?.get(offset as usize..)?.get(..inst.ty.bytes() as usize)?;
     Some(out.constant_from_bytes(inst.ty, bytes))
 }
 

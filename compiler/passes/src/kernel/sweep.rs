@@ -4,8 +4,8 @@ use std::mem::offset_of;
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::{
-    BinaryOp::*, Block, Builder, Condition, Cursor, Edge, Function, Kernel, Op, ParamKind, Query, Scope, Slot, Space,
-    Terminator, Type, Value,
+    BinaryOp::*, Block, Builder, Condition, Cursor, Edge, Function, Kernel, Op, ParamKind, Query, Scope, Slot,
+    SlotData, Space, Terminator, Type, Value,
 };
 
 use super::abi::{Geometry, Sweep};
@@ -29,6 +29,16 @@ impl Layout {
         let offset = self.bytes.next_multiple_of(align);
         (self.bytes, self.align) = (offset.saturating_add(bytes).min(HOPELESS), self.align.max(align));
         offset as i64
+    }
+
+    /// Takes the function's variables, and gives their offsets.
+    pub fn place_slots(&mut self, function: &mut Function) -> SecondaryMap<Slot, i64> {
+        let slots = std::mem::take(&mut function.slots).into_iter();
+        slots.map(|(slot, data)| (slot, self.place(data.bytes, data.align.into()))).collect()
+    }
+
+    pub fn as_slot(&self) -> SlotData {
+        SlotData { bytes: self.size(), align: self.align.max(1) as u32 }
     }
 
     fn size(&self) -> u64 {
@@ -60,10 +70,7 @@ pub(super) fn sweep(step: Function, kernel: &Kernel, known: &Specialisation, pla
     let mut out = Cursor::new(step);
     let may_give_up = out.function.insts().any(|inst| inst.op == Op::GiveUp);
     let mut layout = Layout::default();
-    let mut slots = SecondaryMap::<Slot, i64>::new();
-    for (slot, data) in std::mem::take(&mut out.function.slots) {
-        slots[slot] = layout.place(data.bytes, data.align.into());
-    }
+    let slots = layout.place_slots(&mut out.function);
     let (first, [launch, sweep]) = replace_entry(&mut out, kernel);
     let mut steps = Steps { known, plan, first_register: 0, launch, sweep, frame_stride: 0 };
     let has_barriers = out.function.insts().any(|inst| inst.op == Op::Barrier(Scope::WorkGroup));

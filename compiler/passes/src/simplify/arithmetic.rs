@@ -150,9 +150,21 @@ impl Simplifier {
                 let minus_one = self.cast(Cast::Sext, self.function[one].args[0], ty.scalar);
                 self.binary(Sub, count, minus_one)
             }
+            Or | Xor if let Some(shorter) = self.majority(a, b).or_else(|| self.majority(b, a)) => shorter,
             Add | Or | Xor => return self.rejoined(op, a, b).or_else(|| self.rejoined(op, b, a)),
             _ => return None,
         })
+    }
+
+    /// The majority of three values' bits takes one operation fewer where the difference of two of them is known.
+    fn majority(&mut self, both: Value, either: Value) -> Option<Value> {
+        let ([x, y], [p, q]) = (self.operands(both, Op::Binary(And))?, self.operands(either, Op::Binary(And))?);
+        let is_difference = |value| self.operands(value, Op::Binary(Xor)) == Some([x, y]);
+        let (near, z) = [(p, q), (q, p)].into_iter().find(|&(near, _)| is_difference(near))?;
+        // Operands are in the order of their definitions, and the older one is the likelier to have met `z`.
+        let far = self.binary(Xor, x, z);
+        let outvoted = self.binary(And, near, far);
+        Some(self.binary(Xor, x, outvoted))
     }
 
     /// Recognises a number put together again from its parts.

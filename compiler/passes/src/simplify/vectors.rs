@@ -28,6 +28,16 @@ impl Simplifier {
                     (0..ty.lanes).map(|i| if i == lane { args[1] } else { self.extract(args[0], i) }).collect();
                 Some(self.build(&lanes))
             }
+            // Lanes that move from one vector to another make one shuffle.
+            Op::Insert(lane) if let Op::Extract(from) = self.function[args[1]].op => {
+                let (source, target) = (self.function[args[1]].args[0], &self.function[args[0]]);
+                let (vectors, mut picks) = match (&target.op, &target.args[..]) {
+                    (Op::Shuffle(picks), &[first, second]) if second == source => ([first, second], picks.to_vec()),
+                    _ => ([args[0], source], (0..ty.lanes).collect()),
+                };
+                picks[usize::from(lane)] = self.ty(vectors[0]).lanes + from;
+                Some(self.shuffle(&vectors, picks))
+            }
             Op::Shuffle(ref picks) => {
                 let sources: Vec<_> = picks.iter().map(|&pick| self.picked(args, pick)).collect();
                 let vector = sources[0].0;

@@ -105,6 +105,17 @@ fn entered_before_effects(function: &Function, cfg: &Cfg) -> Vec<Block> {
     cfg.order.iter().copied().filter(|&block| !follows_effect[block]).collect()
 }
 
+/// Whether widened code can give up too late. Both sides of a divergent branch run, so an effect on the first may come
+/// before an assumption on the second, though no path of the source joins them.
+pub(super) fn gives_up_after_effect(wide: &Function) -> bool {
+    let cfg = Cfg::new(wide);
+    let count = |blocks: &[Block]| {
+        let insts = blocks.iter().flat_map(|&block| &wide[block].insts);
+        insts.filter(|&&value| wide[value].op == Op::GiveUp).count()
+    };
+    count(&entered_before_effects(wide, &cfg)) < count(&cfg.order)
+}
+
 /// Gives the function with its rare branches left to the general code, if it has any. It needs rebuilding.
 pub(super) fn without_rare_branches(function: &Function) -> Option<Function> {
     let mut changed = None;

@@ -96,6 +96,14 @@ pub(crate) fn survey(function: &Function, lanes: Lanes, memory: Memory) -> Surve
 
 /// The result is canonical.
 pub(crate) fn vectorise(function: &Function, lanes: Lanes, memory: Memory) -> Function {
+    let mut wide = widened(function, lanes, memory);
+    if lanes.speculate && assumptions::gives_up_after_effect(&wide) {
+        wide = widened(function, Lanes { speculate: false, ..lanes }, memory);
+    }
+    hoist(wide, memory.distinct_buffers)
+}
+
+fn widened(function: &Function, lanes: Lanes, memory: Memory) -> Function {
     let usual = lanes.speculate.then(|| assumptions::without_rare_branches(function)).flatten().map(closed);
     let function = usual.as_ref().unwrap_or(function);
     type Stage = fn(&Function, &Shapes, Memory) -> Option<Function>;
@@ -115,5 +123,5 @@ pub(crate) fn vectorise(function: &Function, lanes: Lanes, memory: Memory) -> Fu
             None => break checked(widen::widen(function, &shapes, lanes, memory.small_objects)),
         }
     };
-    hoist(tidy(wide), memory.distinct_buffers)
+    tidy(wide)
 }

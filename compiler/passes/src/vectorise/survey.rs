@@ -1,6 +1,7 @@
 //! Estimates how well a function would vectorise.
 
 use cranelift_entity::SecondaryMap;
+use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
 use oxcl_ir::{AtomicOp, Block, Function, Op, Value};
 
@@ -12,6 +13,9 @@ use crate::ssa::homes;
 /// How many times a loop is taken to run.
 const TRIPS: f32 = 8.0;
 const LARGEST_PRIVATE_BYTES: u64 = 1 << 18;
+/// Past these, masks make compiling grow faster than the kernel.
+const MOST_BRANCHES: usize = 2500;
+const DEEPEST_LOOP: u32 = 24;
 
 /// Why work-items cannot run side by side.
 #[derive(Clone, Copy, Debug, thiserror::Error)]
@@ -20,6 +24,28 @@ pub enum Obstacle {
     SpinLoop,
     #[error("a work-item has over {LARGEST_PRIVATE_BYTES} bytes of private arrays")]
     PrivateMemory,
+    #[error("it is too large for all its calls to be inlined")]
+    Calls,
+    #[error("it has over {MOST_BRANCHES} branches, or loops nested over {DEEPEST_LOOP} deep")]
+    Intricate,
+}
+
+impl Obstacle {
+    /// One that shows without an analysis of the work-items' differences.
+    pub(crate) fn in_plain_sight(function: &Function) -> Option<Self> {
+        let is_usual_branch =
+            |block: &Block| function.successors(*block).filter(|&next| !function[next].cold).count() > 1;
+        let loops = Loops::new(&Cfg::new(function));
+        if function.slots.values().map(|slot| slot.bytes).sum::<u64>() > LARGEST_PRIVATE_BYTES {
+            Some(Self::PrivateMemory)
+        } else if function.insts().any(|inst| matches!(inst.op, Op::Call(_))) {
+            Some(Self::Calls)
+        } else {
+            let is_deep = loops.order.iter().any(|&block| loops.depth(block) > DEEPEST_LOOP);
+            (is_deep || loops.order.iter().copied().filter(is_usual_branch).count() > MOST_BRANCHES)
+                .then_some(Self::Intricate)
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,8 +77,6 @@ pub(crate) fn weighted_cost(function: &Function, weight: impl Fn(Block) -> f32, 
 impl Survey {
     pub(super) fn new(function: &Function, shapes: &Shapes) -> Self {
         let loops = &shapes.structure.loops;
-        let private_bytes: u64 = function.slots.values().map(|slot| slot.bytes).sum();
-        let obstacle = (private_bytes > LARGEST_PRIVATE_BYTES).then_some(Obstacle::PrivateMemory);
         // Lanes idle once they have left a loop, or while others take a branch.
         let places = &shapes.structure.places;
         let is_ragged = |block| loops.enclosing(block).any(|around| places[loops.all[around].header].loop_loses_lanes);
@@ -61,7 +85,7 @@ impl Survey {
         let deepest = warm.clone().map(|&block| loops.depth(block)).max().unwrap_or(0);
         let hottest = warm.filter(|&&block| loops.depth(block) == deepest);
         Self {
-            obstacle: obstacle.or(spins(function, shapes).then_some(Obstacle::SpinLoop)),
+            obstacle: spins(function, shapes).then_some(Obstacle::SpinLoop),
             cost: weighted_cost(function, weight, |value| step_cost(function, shapes, value)),
             has_ragged_loop: hottest.clone().any(|&block| is_ragged(block)),
             walks_rows: deepest > 0 && hottest.clone().any(|&block| walks_row(function, shapes, block)),

@@ -83,8 +83,13 @@ impl Widener<'_> {
     }
 
     /// Where control goes when the lanes at hand are done.
-    fn next_waiting(&self) -> Block {
-        *self.waiting.last().expect("lanes that are off wait somewhere")
+    fn next_waiting(&mut self) -> Block {
+        // None wait if the others are in a loop that never ends.
+        self.waiting.last().copied().unwrap_or_else(|| {
+            let end = self.out.add_block();
+            self.out.function_mut()[end].terminator = Terminator::Return(None);
+            end
+        })
     }
 
     fn skip_if_empty(&mut self, mask: Value) {
@@ -94,7 +99,8 @@ impl Widener<'_> {
 
     fn skip_unless(&mut self, any: Value) {
         let none = self.out.not(any);
-        self.leave_if(none, self.next_waiting(), false);
+        let next = self.next_waiting();
+        self.leave_if(none, next, false);
     }
 
     fn mask_type(&self) -> Type {
@@ -243,7 +249,8 @@ impl Widener<'_> {
             let before = self.get_mask(edge.to, false);
             let arrived = mask.map(|mask| self.out.binary(BinaryOp::Or, before, mask));
             self.set_mask(edge.to, false, arrived);
-            self.out.jump(self.next_waiting(), &[]);
+            let next = self.next_waiting();
+            self.out.jump(next, &[]);
         } else if goes_round || place.is_label {
             self.set_mask(edge.to, goes_round, mask);
             self.out.jump(self.targets[edge.to].expect("the scope is open"), &[]);

@@ -1,0 +1,92 @@
+//! Kernels of shapes that the random ones seldom or never have.
+
+use oxcl_conformance::client::Range;
+
+use crate::session;
+
+/// Enough for the first launch to be vectorised.
+const ITEMS: usize = 1 << 15;
+
+/// Runs `k(in, out)` on the numbers from 0, with `out` cleared.
+fn results(source: &str, range: &Range) -> Vec<u32> {
+    let session = session();
+    let numbers = Vec::from_iter(0..ITEMS as u32);
+    let (input, output) = (session.buffer(&numbers).unwrap(), session.buffer(&vec![0_u32; ITEMS]).unwrap());
+    session.run(&session.build(source, "-cl-std=CL3.0").unwrap(), "k", &[&input, &output], range).unwrap();
+    session.read(&output).unwrap()
+}
+
+fn kernel(body: &str) -> String {
+    format!("kernel void k(global const uint *in, global uint *out) {{ uint i = get_global_id(0); {body} }}")
+}
+
+fn assert_each(found: &[u32], expected: impl Fn(u32) -> u32, source: &str) {
+    let wrong = found.iter().zip(0..).find(|&(&found, index)| found != expected(index));
+    assert_eq!(wrong, None, "{source:.2000}");
+}
+
+#[test]
+fn an_effect_on_one_side_of_a_branch_happens_once_whatever_the_other_side_assumes() {
+    // A bound in the middle of a step, and the rare branch of a built-in.
+    for other in ["if (i < 1001) out[i] = 1; else out[i] |= 1;", "out[i] = sin(i == 1001 ? 1e30f : 1) < 2;"] {
+        for effect in ["out[i] += 1;", "atomic_inc(out + i);"] {
+            for (first, second) in [(effect, other), (other, effect)] {
+                for test in ["in[i] % 2", "!(in[i] % 2)"] {
+                    let source = kernel(&format!("if ({test}) {{ {first} }} else {{ {second} }}"));
+                    assert_each(&results(&source, &Range::items(ITEMS)), |_| 1, &source);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn an_endless_loop_that_no_work_item_enters_is_harmless() {
+    for body in [
+        "if (in[i] > 99999) for (;;) out[i] = 2; out[i] = 1;",
+        "if (in[i] < 99999) { out[i] = 1; return; } while (1);",
+        "if (in[i] != 99999) { if (in[i] > 99999) for (;;) out[i] = 2; out[i] = 1; }",
+    ] {
+        assert_each(&results(&kernel(body), &Range::items(ITEMS)), |_| 1, body);
+    }
+}
+
+/// Inlined, the kernel would have 2^40 copies of `f0`; a work-item calls one.
+#[test]
+fn calls_that_multiply_run_with_every_kind_of_argument() {
+    let head = "(uint path, bool flip, uint3 v, pair p, uint *own, local uint *shared)";
+    let mut source = format!(
+        "typedef struct {{ uchar a; double b; }} pair;
+         constant uint table[4] = {{3, 5, 7, 11}};
+         pair f0{head} {{
+             uint copy[4];
+             for (int j = 0; j < 4; j++) copy[(j + path) % 4] = table[j];
+             *own += copy[path % 4] + get_global_id(0) + shared[get_local_id(0) ^ 1] + (to_private(own) != 0);
+             return (pair){{p.a + flip, p.b + v.x + v.z}};
+         }}"
+    );
+    for level in 1..=40 {
+        let callee = format!("f{}", level - 1);
+        source += &format!(
+            "pair f{level}{head} {{
+                 return path % 2 ? {callee}(path / 2, !flip, v, p, own, shared)
+                                 : {callee}(path / 2, flip, v + 1, p, own, shared);
+             }}"
+        );
+    }
+    source += &kernel(
+        "local uint shared[16]; uint own = 100;
+         shared[get_local_id(0)] = in[i];
+         barrier(CLK_LOCAL_MEM_FENCE);
+         pair p = f40(in[i], false, (uint3)(1, 2, 3), (pair){8, 0.5}, &own, shared);
+         barrier(CLK_LOCAL_MEM_FENCE);
+         out[i] = own + 1000 * p.a + 2 * p.b;",
+    );
+    let expected = |i: u32| {
+        let own = 100 + 3 + i + (i ^ 1) + 1;
+        own + 1000 * (8 + i.count_ones() % 2) + 1 + 2 * (4 + 2 * (40 - i.count_ones()))
+    };
+    assert_each(&results(&source, &Range::groups(&[ITEMS], &[16])), expected, &source);
+    let with_sub_groups = source.replace("own + 1000", "sub_group_reduce_max(0) + own + 1000");
+    assert_each(&results(&with_sub_groups, &Range::groups(&[ITEMS], &[16])), expected, &with_sub_groups);
+}
