@@ -46,7 +46,7 @@ fn caller(symbol: &str) -> Function {
 fn vectorised(module: &Module, machine: Machine) -> Function {
     let program = Program { module, optimised: &OptimisedFunctions::new(module), library: &Builtins };
     let (kernel, lanes) = (&module.kernels[0], machine.generator().vector_bytes() as u16 / 4);
-    let needs = Needs::of(&program, &kernel.function);
+    let needs = Needs::of(&program, &kernel.function, u64::MAX);
     let known = Specialisation {
         dimensions: 1,
         by_groups: true,
@@ -56,7 +56,7 @@ fn vectorised(module: &Module, machine: Machine) -> Function {
     };
     let body = Body::new(&program, kernel, &needs, known, machine.has_fma()).unwrap();
     let plan = Plan { lanes: lanes.max(if needs.has_sub_groups { SUB_GROUP_SIZE } else { 0 }), ..Plan::SCALAR };
-    body.lower(kernel, &needs, plan, &Host { variable: &|_| 1 << 20, printf: 1 << 21 }).function
+    body.lower(kernel, &needs, plan, &Host { variable: &|_| 1 << 20, subroutine: &|_| 0, printf: 1 << 21 }).function
 }
 
 fn every_built_in_compiles(machine: Machine) {
