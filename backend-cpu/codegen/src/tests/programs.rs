@@ -117,7 +117,8 @@ fn frames_of_many_pages_work() {
     values.into_iter().for_each(|value| case.output(value));
     let mut function = case.code.function.clone();
     function[case.code.block].terminator = Terminator::Return(None);
-    assert!(compile_all(&function).iter().all(|(_, code)| (12_000..16_000).contains(&code.frame_bytes())));
+    // Of the 12,800 bytes, registers hold up to 2,048.
+    assert!(compile_all(&function).iter().all(|(_, code)| (10_000..16_000).contains(&code.frame_bytes())));
     case.check(1, false);
 }
 

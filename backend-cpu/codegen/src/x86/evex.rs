@@ -103,6 +103,12 @@ pub const PMAXUQ: Sized =
     [EVEX_Vpmaxuq_xmm_k1z_xmm_xmmm128b64, EVEX_Vpmaxuq_ymm_k1z_ymm_ymmm256b64, EVEX_Vpmaxuq_zmm_k1z_zmm_zmmm512b64];
 pub const PSRAVQ: Sized =
     [EVEX_Vpsravq_xmm_k1z_xmm_xmmm128b64, EVEX_Vpsravq_ymm_k1z_ymm_ymmm256b64, EVEX_Vpsravq_zmm_k1z_zmm_zmmm512b64];
+pub const PMULLQ: Sized =
+    [EVEX_Vpmullq_xmm_k1z_xmm_xmmm128b64, EVEX_Vpmullq_ymm_k1z_ymm_ymmm256b64, EVEX_Vpmullq_zmm_k1z_zmm_zmmm512b64];
+pub const BROADCAST_GENERAL: ByLane = [
+    [EVEX_Vpbroadcastd_xmm_k1z_r32, EVEX_Vpbroadcastd_ymm_k1z_r32, EVEX_Vpbroadcastd_zmm_k1z_r32],
+    [EVEX_Vpbroadcastq_xmm_k1z_r64, EVEX_Vpbroadcastq_ymm_k1z_r64, EVEX_Vpbroadcastq_zmm_k1z_r64],
+];
 pub const PERMT2PS: Sized = [
     EVEX_Vpermt2ps_xmm_k1z_xmm_xmmm128b32,
     EVEX_Vpermt2ps_ymm_k1z_ymm_ymmm256b32,

@@ -59,6 +59,10 @@ impl Selector<'_> {
             (Op::Splat, &[a]) => {
                 let source = match self.in_memory(a, ty.scalar.bytes()) {
                     Some(memory) => memory,
+                    None if self.evex && matches!(self.function.ty(a), Type::I32 | Type::I64) => {
+                        let bits = self.in_register(a, size_of(self.function.ty(a)));
+                        return self.compute(size.among(by_lane(evex::BROADCAST_GENERAL, ty)), size, &[bits]);
+                    }
                     None => Arg::Any(self.low_lane(a), Size::Xmm),
                 };
                 self.sized(opcodes::BROADCAST[ty.scalar.bytes().ilog2() as usize], size, &[source])
@@ -186,6 +190,10 @@ impl Selector<'_> {
         let (function, size) = (self.function, size_of(self.function.ty(a)));
         if signed_bits(function, a).max(signed_bits(function, b)) <= 32 {
             return self.packed(opcodes::PMULDQ, a, b, true);
+        }
+        if self.evex && unsigned_bits(function, a).max(unsigned_bits(function, b)) > 32 {
+            let args = self.pair(a, b, true);
+            return self.compute(size.among(evex::PMULLQ), size, &args);
         }
         let [first, second] = [a, b].map(|value| self.register(value));
         let (low, mut crossed) = (self.combine(opcodes::PMULUDQ, size, first, second), None);
