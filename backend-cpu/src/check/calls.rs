@@ -2,10 +2,11 @@
 
 use std::cell::{Cell, RefCell};
 
-use oxcl_passes::check::{Action, Runtime};
+use oxcl_passes::check::{Action, Runtime, Site};
 
+use super::accesses::{Access, bytes_at};
 use super::report::{Fault, Spot};
-use super::worker::{Access, Crew, Worker, bytes_at};
+use super::worker::{Crew, Worker};
 
 /// In local memory.
 #[repr(transparent)]
@@ -23,9 +24,7 @@ pub(super) fn runtime<'a>(variable: &'a dyn Fn(&str) -> u64) -> Runtime<'a> {
     Runtime {
         begin: begin as *const () as u64,
         place: place as *const () as u64,
-        read: read as *const () as u64,
-        write: write as *const () as u64,
-        atomic: atomic as *const () as u64,
+        access: access_function,
         report: report as *const () as u64,
         barrier: barrier as *const () as u64,
         finish: finish as *const () as u64,
@@ -43,42 +42,75 @@ extern "C" fn place(header: &mut Header, object: usize, address: u64, marks: u64
     header.worker().place(object, address, marks);
 }
 
-/// Makes a function of a worker's method, with code of its own for each common size.
-macro_rules! access {
-    ($name:ident) => {
-        unsafe extern "C" fn $name(header: &mut Header, site: u64, item: usize, origin: u64, address: u64, frame: u64) {
-            let worker = header.worker();
-            let access = |bytes| Access { site: site as u32, item, origin, address, bytes, frame };
-            // SAFETY: the pass makes room in the frame for the widest value and its mirror.
-            unsafe {
-                match worker.sites[site as usize].bytes {
-                    4 => worker.$name(access(4)),
-                    1 => worker.$name(access(1)),
-                    2 => worker.$name(access(2)),
-                    8 => worker.$name(access(8)),
-                    16 => worker.$name(access(16)),
-                    bytes => worker.$name(access(bytes.into())),
-                }
-            }
-        }
-    };
-}
+type AccessFunction = unsafe extern "C" fn(&mut Header, u64, usize, u64, u64, u64) -> u64;
 
-access!(read);
-access!(write);
-
-unsafe extern "C" fn atomic(header: &mut Header, site: u64, item: usize, origin: u64, address: u64, frame: u64) -> u64 {
-    let worker = header.worker();
-    let facts = &worker.sites[site as usize];
-    let Action::Atomic { op, is_result_used } = facts.action else { return frame };
-    let access = |bytes| Access { site: site as u32, item, origin, address, bytes, frame };
-    // SAFETY: a frame has at least eight bytes.
-    unsafe {
-        match facts.bytes {
-            4 => worker.atomic(access(4), op, is_result_used),
-            _ => worker.atomic(access(8), op, is_result_used),
+/// Each common size has code of its own.
+fn access_function(site: &Site) -> u64 {
+    fn sized<const KIND: u8>(bytes: u32) -> AccessFunction {
+        match bytes {
+            1 => quick_access::<KIND, 1>,
+            2 => quick_access::<KIND, 2>,
+            4 => quick_access::<KIND, 4>,
+            8 => quick_access::<KIND, 8>,
+            16 => quick_access::<KIND, 16>,
+            _ => access::<KIND, ANY_SIZE>,
         }
     }
+    let function = match site.action {
+        Action::Read { is_volatile: false } => sized::<READ>(site.bytes),
+        Action::Read { .. } => access::<VOLATILE_READ, ANY_SIZE>,
+        Action::Write { .. } => sized::<WRITE>(site.bytes),
+        _ if site.bytes == 4 => access::<ATOMIC, 4>,
+        _ => access::<ATOMIC, 8>,
+    };
+    function as usize as u64
+}
+
+const READ: u8 = 0;
+const VOLATILE_READ: u8 = 1;
+const WRITE: u8 = 2;
+const ATOMIC: u8 = 3;
+const ANY_SIZE: usize = 0;
+
+unsafe extern "C" fn quick_access<const KIND: u8, const BYTES: usize>(
+    header: &mut Header,
+    site: u64,
+    item: usize,
+    origin: u64,
+    address: u64,
+    frame: u64,
+) -> u64 {
+    let (worker, whole) =
+        (header.worker(), Access { site: site as u32, item, origin, address, bytes: BYTES as u64, frame });
+    // SAFETY: as in `access`.
+    unsafe {
+        let done =
+            if KIND == WRITE { worker.write_quickly::<BYTES>(whole) } else { worker.read_quickly::<BYTES>(whole) };
+        if done.is_some() { 0 } else { access::<KIND, BYTES>(header, site, item, origin, address, frame) }
+    }
+}
+
+#[inline(never)]
+unsafe extern "C" fn access<const KIND: u8, const BYTES: usize>(
+    header: &mut Header,
+    site: u64,
+    item: usize,
+    origin: u64,
+    address: u64,
+    frame: u64,
+) -> u64 {
+    let worker = header.worker();
+    let bytes = if BYTES == ANY_SIZE { worker.sites[site as usize].bytes.into() } else { BYTES as u64 };
+    let access = Access { site: site as u32, item, origin, address, bytes, frame };
+    // SAFETY: the pass makes room in the frame for the widest value and its mirror, and fills them for a write.
+    unsafe {
+        match KIND {
+            WRITE => worker.write(access),
+            ATOMIC => return worker.atomic(access),
+            _ => worker.read(access, KIND == VOLATILE_READ),
+        }
+    }
+    0
 }
 
 extern "C" fn report(header: &mut Header, site: u64, item: usize, x: i64, y: i64, z: i64) {
@@ -112,7 +144,7 @@ unsafe extern "C" fn printf(
     let (worker, fault) = (RefCell::new(header.worker()), Cell::new(None));
     let string_at = |address: usize| {
         let (mut worker, address) = (worker.borrow_mut(), Some(address as u64).filter(|&address| address != 0)?);
-        let Some(index) = worker.span_around(address, |span| span.has_within(span.size, address, 1)) else {
+        let Some(index) = worker.span_around(address, |span| span.has_within(span.size, address, 1), true) else {
             fault.set(fault.take().or((!super::memory::is_mapped(address, 1)).then_some(Fault::Nowhere(address))));
             return Some(&[][..]);
         };

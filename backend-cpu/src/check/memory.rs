@@ -106,10 +106,14 @@ impl Drop for Mirrored {
 
 pub struct CheckedMemory(pub HostMemory);
 
+/// From a region's first byte to the end of its last row, if it has one.
+fn reach(region: Strided, [width, rows, slices]: [usize; 3]) -> Option<u64> {
+    Some((slices.checked_sub(1)? * region.slice_pitch + rows.checked_sub(1)? * region.row_pitch + width) as u64)
+}
+
 /// The mirror of a region, and the region's place in it.
-fn reflect(region: Strided, [width, rows, slices]: [usize; 3]) -> Option<(Arc<Mirror>, Strided)> {
-    let size = slices.checked_sub(1)? * region.slice_pitch + rows.checked_sub(1)? * region.row_pitch + width;
-    let mirror = Mirror::holding(region.address as u64, size as u64)?;
+fn reflect(region: Strided, extent: [usize; 3]) -> Option<(Arc<Mirror>, Strided)> {
+    let mirror = Mirror::holding(region.address as u64, reach(region, extent)?)?;
     let address = region.address.wrapping_add(mirror.distance() as usize);
     Some((mirror, Strided { address, ..region }))
 }
@@ -125,7 +129,12 @@ impl Memory for CheckedMemory {
     unsafe fn copy(&self, from: Strided, to: Strided, extent: [usize; 3]) {
         // SAFETY: as the caller promises.
         unsafe { self.0.copy(from, to, extent) };
-        let Some(((_source, from), (target, reflected))) = reflect(from, extent).zip(reflect(to, extent)) else {
+        let has_gaps = |(mirror, _): &(Arc<Mirror>, _)| {
+            reach(from, extent).is_some_and(|size| mirror.initialised(from.address as u64, size) < size)
+        };
+        let Some(((_source, from), (target, reflected))) =
+            reflect(from, extent).filter(has_gaps).zip(reflect(to, extent))
+        else {
             return self.expose(to, extent);
         };
         // SAFETY: the regions lie in their mirrors, as they lie to one another in the allocations.

@@ -2,17 +2,22 @@
 //!
 //! [`oxcl_passes::check`] makes a second program of each kernel, which is launched like any other and calls back here.
 
+mod accesses;
+mod barriers;
+mod bounds;
 mod calls;
 mod memory;
 mod order;
 mod races;
 mod report;
+mod shortcuts;
 mod spans;
 mod worker;
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
 use oxcl_frontend::backend::{Kernel, Launch, LaunchError, NdRange};
+use oxcl_frontend::fork;
 use oxcl_passes::check::{Checked, instrument};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -70,6 +75,7 @@ struct Subject<'a> {
 
 impl CheckedKernel {
     fn compile(&self) -> Result<(Checked, Arc<CpuKernel>), LaunchError> {
+        let _delay = fork::Delay::begin();
         let variable = |symbol: &str| self.program.address_of(symbol);
         let kernel = &self.program.module().kernels[self.index];
         let (checked, module) = instrument(&self.program.for_passes(), kernel, &calls::runtime(&variable))

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
 use oxcl_frontend::backend::{LaunchError, NdRange};
 use oxcl_frontend::log;
-use oxcl_ir::SUB_GROUP_SIZE;
+use oxcl_ir::{SUB_GROUP_SIZE, Scope};
 use oxcl_passes::check::{Action, Checked};
 
 use super::memory::Zeroed;
@@ -64,6 +64,8 @@ pub(super) struct Grid {
     local: [u64; 3],
     groups: [u64; 3],
     fields: Fields,
+    /// Whether anything orders the accesses of a sub-group alone.
+    has_sub_groups: bool,
     /// For each group, what [`Order::released`] holds, as far as atomics on global memory go. There is none if no
     /// work-item can learn anything from an atomic.
     released: Option<Zeroed>,
@@ -85,7 +87,8 @@ impl Grid {
             && has(|it| matches!(it, Action::Atomic { is_result_used: true, .. } | Action::Read { is_volatile: true }));
         let released =
             synchronises.then(|| Zeroed::new(8 * group_count * (group_items + 1), false).ok_or_else(too_large));
-        Ok(Self { range: *range, local, groups, fields, released: released.transpose()? })
+        let has_sub_groups = has(|action| matches!(action, Action::Barrier(Scope::SubGroup) | Action::Exchange));
+        Ok(Self { range: *range, local, groups, fields, has_sub_groups, released: released.transpose()? })
     }
 
     pub fn items(&self) -> u64 {
@@ -141,13 +144,13 @@ impl<'a> Order<'a> {
         let [columns, rows, _] = self.grid.groups;
         self.now = (group[0] + columns * (group[1] + rows * group[2])) << self.fields.group;
         (self.items, self.is_blind) = (self.grid.size_of(group).iter().product::<u64>() as usize, false);
-        (self.fences, self.meeting) = ([0; 2], 0);
         self.sub_group_fences.fill([0; 2]);
         if self.grid.released.is_some() {
             self.acquired.fill(ORDERED);
             self.released.fill(0);
         }
         self.tick();
+        (self.fences, self.meeting) = ([self.now; 2], self.now);
     }
 
     fn tick(&mut self) {
@@ -161,7 +164,7 @@ impl<'a> Order<'a> {
 
     #[inline(always)]
     pub fn stamp(&self, site: u32, item: usize) -> u64 {
-        self.now | (item as u64) << self.fields.item | u64::from(site)
+        self.now | (item as u64).wrapping_shl(self.fields.item) | u64::from(site)
     }
 
     /// A barrier of the work-item's sub-group, or of the whole group. `fenced` is for global and for local memory.
@@ -215,7 +218,7 @@ impl<'a> Order<'a> {
             if is_local { ORDERED } else { IN_LAUNCH }
         } else if stamp < self.fences[usize::from(is_local)] || (other == item && spread == ORDERED) {
             ORDERED
-        } else if spread == IN_GROUP || other / SUB_GROUP != item / SUB_GROUP {
+        } else if !self.grid.has_sub_groups || spread == IN_GROUP || other / SUB_GROUP != item / SUB_GROUP {
             IN_GROUP
         } else if stamp < self.sub_group_fences[item / SUB_GROUP][usize::from(is_local)] {
             ORDERED
@@ -224,10 +227,26 @@ impl<'a> Order<'a> {
         }
     }
 
+    /// Most stamps are empty, are from before a barrier in local memory, or differ from `own` in the site alone.
+    #[inline(always)]
+    pub fn is_plainly_before(&self, stamp: u64, own: u64, is_local: bool) -> bool {
+        stamp < if is_local { self.fences[1] } else { 1 } || (stamp ^ own).wrapping_shr(self.fields.item) == 0
+    }
+
+    /// Whether the stamp already stands for accesses like those of the running group's work-items.
+    #[inline(always)]
+    pub fn is_spread_to_group(&self, stamp: u64) -> bool {
+        let from_spread = stamp.wrapping_shr(self.fields.spread);
+        from_spread & 3 == IN_LAUNCH || from_spread == self.now.wrapping_shr(self.fields.spread) | IN_GROUP
+    }
+
     /// From the accesses of a stamp to the next of this work-item.
     #[inline(always)]
     pub fn distance(&self, stamp: u64, item: usize, is_local: bool) -> Spread {
-        match if stamp == 0 { ORDERED } else { self.distance_by_barriers(stamp, item, is_local) } {
+        if self.is_plainly_before(stamp, self.stamp(0, item), is_local) {
+            return ORDERED;
+        }
+        match self.distance_by_barriers(stamp, item, is_local) {
             ORDERED => ORDERED,
             distance if distance <= self.acquired[item] && self.is_published(stamp, item, is_local) => ORDERED,
             distance => distance,

@@ -9,9 +9,9 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 use oxcl_ir::AtomicOp;
 use oxcl_passes::check::{Action, Site};
 
+use super::accesses::{Access, bytes_at};
 use super::order::{IN_GROUP, ORDERED, Order, Spread};
 use super::spans::Span;
-use super::worker::{Access, bytes_at};
 
 /// The stamp of an earlier access that nothing orders with this one, and the address that they share.
 pub(super) type Race = (u64, u64);
@@ -37,16 +37,16 @@ fn reader(site: &Site) -> Reader {
 /// The granules of an access. They are rounded down, so that accesses that share no byte share no granule.
 #[inline(always)]
 pub(super) fn granules(span: &Span, access: Access) -> std::ops::Range<u64> {
-    let first = (access.address - span.stamps.base) >> span.stamps.granule;
-    first..first + (access.bytes >> span.stamps.granule)
+    let first = access.address.wrapping_sub(span.stamps.base).wrapping_shr(span.stamps.granule.into());
+    first..first.wrapping_add(access.bytes.wrapping_shr(span.stamps.granule.into()))
 }
 
 /// # Safety
 /// `array` must be one of a span's, and the granule in that span.
 #[inline(always)]
-unsafe fn cell<'a>(array: u64, granule: u64) -> &'a AtomicU64 {
+pub(super) unsafe fn cell<'a>(array: u64, granule: u64) -> &'a AtomicU64 {
     // SAFETY: as the caller promises.
-    unsafe { &*((array + 8 * granule) as *const AtomicU64) }
+    unsafe { &*(array as *const AtomicU64).wrapping_add(granule as usize) }
 }
 
 /// A read or an atomic. Also says whether more plain reads by the group can tell nothing new before a barrier.
@@ -61,10 +61,10 @@ pub(super) unsafe fn read(order: &Order, sites: &[Site], span: &Span, access: Ac
         // SAFETY: as the caller promises.
         let (writes, reads) = unsafe { (cell(span.stamps.writes, granule), cell(span.stamps.reads, granule)) };
         let (written, read) = (writes.load(Relaxed), reads.load(Relaxed));
-        let address = span.stamps.base + (granule << span.stamps.granule);
+        let address = || span.stamps.base + (granule << span.stamps.granule);
         // Where several have written one value, it does not matter whose is read.
-        if fields.spread(written) == ORDERED && order.distance(written, item, span.is_local) != ORDERED {
-            race = race.or(Some((written, address)));
+        if order.distance(written, item, span.is_local) != ORDERED && fields.spread(written) == ORDERED {
+            race = race.or(Some((written, address())));
         }
         let distance = order.distance(read, item, span.is_local);
         is_settled &= distance == IN_GROUP;
@@ -74,7 +74,7 @@ pub(super) unsafe fn read(order: &Order, sites: &[Site], span: &Span, access: Ac
         }
         match (reader(&sites[fields.site(read) as usize]), reader(&sites[site as usize])) {
             (Reader::Plain, Reader::Updating) | (Reader::Updating, Reader::Plain) => {
-                race = race.or(Some((read, address)))
+                race = race.or(Some((read, address())))
             }
             (Reader::Plain | Reader::Updating, Reader::Tolerant) => {}
             _ if distance != fields.spread(read) => reads.store(fields.with_spread(read, distance), Release),
@@ -94,22 +94,23 @@ pub(super) unsafe fn write(order: &Order, span: &Span, access: Access, value: u6
     let (Access { site, item, .. }, fields, mut race) = (access, order.fields, None);
     // What the granules share with others' writes of the same value, if they all do.
     let mut shared: Spread = Spread::MAX;
-    for (index, granule) in (0..).zip(granules(span, access)) {
+    for granule in granules(span, access) {
         // SAFETY: as the caller promises. The read's stamp comes first, since its work-item may have written before.
         let (read, written) = unsafe {
             let read = if span.stamps.reads == 0 { 0 } else { cell(span.stamps.reads, granule).load(Acquire) };
             (read, cell(span.stamps.writes, granule).load(Acquire))
         };
-        let (offset, distance) = (index << span.stamps.granule, order.distance(written, item, span.is_local));
+        let distance = order.distance(written, item, span.is_local);
+        let offset = || (granule - granules(span, access).start) << span.stamps.granule;
         // SAFETY: as the caller promises.
-        let part = |base: u64| unsafe { bytes_at(base + offset, 1 << span.stamps.granule) };
+        let part = |base: u64| unsafe { bytes_at(base + offset(), 1 << span.stamps.granule) };
         if distance != ORDERED && !is_strict && part(value) == part(access.address) {
             shared = shared.min(distance);
             continue;
         }
         shared = ORDERED;
         if distance != ORDERED || order.distance(read, item, span.is_local) != ORDERED {
-            race = race.or(Some((if distance != ORDERED { written } else { read }, access.address + offset)));
+            race = race.or(Some((if distance != ORDERED { written } else { read }, access.address + offset())));
         }
     }
     // SAFETY: as the caller promises.

@@ -7,7 +7,7 @@ use std::mem::{Discriminant, discriminant};
 
 use oxcl_frontend::log;
 use oxcl_ir::Location;
-use oxcl_passes::check::{Action, Home, Use};
+use oxcl_passes::check::{Action, Home, Sources, Use};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -105,6 +105,17 @@ impl Subject<'_> {
         }
     }
 
+    fn private_variables(&self, mut declarations: Vec<Location>) -> String {
+        const MOST_LISTED: usize = 4;
+        declarations.sort_by_key(|it| (it.file, it.line, it.column));
+        declarations.dedup();
+        if !(1..=MOST_LISTED).contains(&declarations.len()) || declarations.iter().any(|it| it.line == 0) {
+            return "a private variable".into();
+        }
+        let positions: Vec<_> = declarations.into_iter().map(|declared| self.position(declared)).collect();
+        format!("the private variable declared at {}", positions.join(" or at "))
+    }
+
     /// The source line, and a mark under the column.
     fn excerpt(&self, Location { file, line, column }: Location) -> String {
         let Some(text) = self.module.lines.get(&(file, line)) else { return String::new() };
@@ -164,14 +175,17 @@ impl Worker<'_> {
     }
 
     fn name(&self, span: usize) -> String {
-        let Subject { kernel, checked, .. } = self.run.subject;
+        let Subject { module, kernel, checked } = self.run.subject;
         match checked.objects.get(span).map(|object| (&object.home, object.space)) {
             Some((Home::Argument, _)) => format!("argument {span} '{}'", plain(&kernel.params[span].name)),
+            Some((Home::Variable(symbol), _)) if !module.variables.contains_key(symbol) => {
+                "the values of a work-group function".into()
+            }
             // What follows a dot tells variables of one name apart.
             Some((Home::Variable(symbol), space)) => {
                 format!("{space} variable '{}'", plain(symbol.split('.').next().unwrap_or_default()))
             }
-            Some((Home::Private(_), _)) => "a private variable".into(),
+            Some((&Home::Private { declared, .. }, _)) => self.run.subject.private_variables(vec![declared]),
             None => "an allocation that is no argument".into(),
         }
     }
@@ -223,13 +237,14 @@ impl Worker<'_> {
         }
     }
 
-    /// Reads of private variables are not recorded.
+    /// Reads of private variables are not recorded, so those are only known to be possible.
     fn source_of(&self, site: u32, item: usize) -> String {
-        let sources = self.run.subject.checked.sources(site);
-        let reads = sources.into_iter().filter_map(|read| Some((read, self.bad_reads.get(&(read, item))?)));
-        reads.max_by_key(|(_, (number, _))| number).map_or("a private variable".into(), |(read, &(_, spot))| {
-            format!("{}, read at {}", self.place_of(spot), self.position(read))
-        })
+        let Sources { reads, variables } = self.run.subject.checked.sources(site);
+        let reads = reads.into_iter().filter_map(|read| Some((read, self.bad_reads.get(&(read, item))?)));
+        match reads.max_by_key(|(_, (number, _))| number) {
+            Some((read, &(_, spot))) => format!("{}, read at {}", self.place_of(spot), self.position(read)),
+            None => self.run.subject.private_variables(variables),
+        }
     }
 
     fn rival(&self, item: usize, spot: Spot, stamp: u64) -> String {

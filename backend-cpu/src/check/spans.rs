@@ -20,6 +20,7 @@ pub(super) struct Stamps {
     /// The address that the first stamps are for.
     pub base: u64,
     pub granule: u8,
+    pub has_atomics: bool,
     /// The addresses of arrays of `u64`; zero if the kernel makes no writes, or no reads.
     pub writes: u64,
     pub reads: u64,
@@ -29,8 +30,11 @@ impl Stamps {
     pub fn new(base: u64, size: u64, usage: Usage, is_dense: impl Fn(u64) -> bool) -> Option<(Self, Zeroed)> {
         let bytes = 8 * (size >> usage.granule);
         let memory = Zeroed::new(bytes << u8::from(usage.is_read), is_dense(bytes))?;
-        let (writes, granule) = (memory.address(), usage.granule);
-        Some((Self { base, granule, writes, reads: if usage.is_read { writes + bytes } else { 0 } }, memory))
+        let (writes, Usage { granule, has_atomics, .. }) = (memory.address(), usage);
+        Some((
+            Self { base, granule, has_atomics, writes, reads: if usage.is_read { writes + bytes } else { 0 } },
+            memory,
+        ))
     }
 }
 
@@ -72,7 +76,7 @@ impl Span {
         let allowed = |given| if object.space == Space::Constant { AccessQualifier::ReadOnly } else { given };
         let (size, any) = (object.bytes.unwrap_or(0), allowed(AccessQualifier::ReadWrite));
         match (&object.home, argument) {
-            (Home::Private(_), _) => Self { size, is_private: true, ..Self::default() },
+            (Home::Private { .. }, _) => Self { size, is_private: true, ..Self::default() },
             (_, Some(&Argument::Local(size))) => Self { is_local: true, ..Self::new(0, size as u64, any) },
             _ if object.space == Space::Local => Self { is_local: true, ..Self::new(0, size, any) },
             (Home::Variable(symbol), _) => Self::new(program.address_of(symbol), size, any),
@@ -89,6 +93,13 @@ impl Span {
             }
             (_, Some(Argument::Bytes(bytes))) => Self::new(bytes.as_ptr() as u64, size, any),
             _ => Self::default(),
+        }
+    }
+
+    pub fn clear_marks(&mut self) {
+        if std::mem::take(&mut self.has_marks_set) {
+            // SAFETY: the object's gate has a mark for each granule.
+            unsafe { std::ptr::write_bytes(self.marks as *mut u8, 0, (self.size >> self.stamps.granule) as usize) };
         }
     }
 

@@ -70,7 +70,7 @@ pub struct Options {
     pub warnings_are_errors: bool,
     pub create_library: bool,
     pub enable_link_options: bool,
-    /// No option sets this. It fills the module's `lines`.
+    /// No option sets this. It fills the module's `lines`, and has each declaration take its slot's address again.
     pub keep_lines: bool,
 }
 

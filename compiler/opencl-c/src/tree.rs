@@ -152,6 +152,8 @@ pub struct Label(pub u32);
 
 pub enum Statement<'a> {
     Evaluate(Expr<'a>),
+    /// Only with `Options::keep_lines`.
+    Declare(&'a Variable<'a>, Loc),
     Initialize(&'a Variable<'a>, Initializer<'a>, Loc),
     Label(Label, Unroll),
     Goto(Label),

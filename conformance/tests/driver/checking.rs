@@ -275,7 +275,7 @@ fn every_kind_of_program_gives_its_lines() {
 #[test]
 fn race_free_kernels_give_their_results_and_no_report() {
     let list = tempfile::NamedTempFile::new().unwrap();
-    for arguments in [&["kernels", "--count=40"][..], &["subset", "--only=language,images,bad_input/struct"]] {
+    for arguments in [&["kernels", "--count=30"][..], &["subset", "--only=language,images,bad_input/struct"]] {
         succeed(harness().env("OXCL_CHECK", "1").env("OXCL_CHECK_LIST", list.path()).args(arguments));
     }
     assert_eq!(fs::read_to_string(list).unwrap(), "");

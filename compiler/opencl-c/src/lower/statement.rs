@@ -32,6 +32,11 @@ impl<'a> Lowering<'_, '_, 'a> {
                     self.locate(expr.loc);
                     self.effects(expr)?;
                 }
+                Statement::Declare(variable, loc) => {
+                    self.locate(loc);
+                    let address = self.variable(variable).value;
+                    self.ir.emit(self.ir.function[address].op.clone(), &[], self.ir.ty(address));
+                }
                 Statement::Initialize(variable, initializer, loc) => {
                     self.locate(loc);
                     let home = self.variable(variable);

@@ -110,7 +110,11 @@ impl<'a> Parser<'_, 'a> {
             };
             self.linked_variable(name, ty, linkage, loc)?
         } else if ty.space() == Space::Private {
-            self.automatic_variable(name, ty)
+            let variable = self.automatic_variable(name, ty);
+            if self.check.session.options.keep_lines {
+                self.emit(Statement::Declare(variable, loc));
+            }
+            variable
         } else {
             self.unlinked_variable(name, ty)
         };

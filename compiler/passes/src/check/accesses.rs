@@ -16,14 +16,23 @@ impl Emitter<'_> {
     pub fn create_private(&mut self, object: u32, slot: Slot) -> Value {
         let SlotData { bytes, align } = self.roots.function.slots[slot];
         let [start, mirror] = match self.roots.objects[object as usize].home {
-            Home::Private(Some(offset)) => {
+            Home::Private { offset: Some(offset), .. } => {
                 [offset, offset + self.roots.frame.mirror_distance].map(|at| self.out.offset(self.frame, at as i64))
             }
             _ => [(); 2].map(|()| self.out.add_slot(bytes, align)),
         };
-        self.out.emit(Op::Zero { bytes, space: Space::Private }, &[mirror], Type::VOID);
         self.places[object as usize] = Place { start: Some(start), mirror: Some(mirror), gate: None };
+        self.slots.insert(slot, object);
+        self.renew_private(slot);
         start
+    }
+
+    /// Makes it uninitialised.
+    pub fn renew_private(&mut self, slot: Slot) {
+        if let Some(mirror) = self.slots.get(&slot).and_then(|&object| self.places[object as usize].mirror) {
+            let bytes = self.roots.function.slots[slot].bytes;
+            self.out.emit(Op::Zero { bytes, space: Space::Private }, &[mirror], Type::VOID);
+        }
     }
 
     pub fn start_of(&self, object: u32) -> Value {
@@ -92,9 +101,9 @@ impl Emitter<'_> {
         self.out.store(PRIVATE, mirror, known);
     }
 
-    fn call_for(&mut self, function: u64, site: u32, address: Value, ty: Type) -> Value {
+    fn call_for(&mut self, site: u32, address: Value, ty: Type) -> Value {
         let args = [self.origin(address), self.value(address), self.frame];
-        self.call_at(function, site, &args, ty)
+        self.call_at((self.runtime.access)(&self.sites[site as usize]), site, &args, ty)
     }
 
     /// The bytes of an object that may be read without a call, and the marks that must allow it too.
@@ -125,7 +134,7 @@ impl Emitter<'_> {
         let site = self.site(Action::Read { is_volatile }, ty.bytes(), object, None);
         self.reads.insert(load, site);
         let by_call = |this: &mut Self| {
-            this.call_for(this.runtime.read, site, address, Type::VOID);
+            this.call_for(site, address, Type::VOID);
             let stage = this.stage(ty);
             this.load_mirrored(stage, ty)
         };
@@ -178,7 +187,7 @@ impl Emitter<'_> {
         let Some(object) = object.filter(|&object| self.is_private(object)) else {
             let stage = self.stage(ty);
             self.store_mirrored(stage, stored);
-            self.call_for(self.runtime.write, site, address, Type::VOID);
+            self.call_for(site, address, Type::VOID);
             return;
         };
         let offset = self.offset(address);
@@ -199,7 +208,7 @@ impl Emitter<'_> {
         inst.args[1..].iter().for_each(|&operand| self.require(operand, Use::Argument));
         let action = Action::Atomic { op, is_result_used: self.used.contains(atomic) };
         let site = self.site(action, moved_type(self.roots.function, inst).bytes(), self.object_of(inst.args[0]), None);
-        args[0] = self.call_for(self.runtime.atomic, site, inst.args[0], Type::PTR);
+        args[0] = self.call_for(site, inst.args[0], Type::PTR);
         self.out.emit(Op::Atomic(op, Space::Generic), &args, inst.ty)
     }
 }

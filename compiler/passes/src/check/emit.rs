@@ -3,20 +3,18 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::{
     Args, BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, Inst, Kernel, KernelParam, Linkage, Module, Op,
-    ParamKind, Query, Scalar, Scope, Space, SubGroupOp, Terminator, Type, Value, Variable,
+    ParamKind, Query, Scope, Slot, Space, Terminator, Type, Value, Variable,
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::calls::HEADER;
 use super::definedness::{self, shadow_type};
 use super::flatten::Notes;
 use super::roots::{Root, Roots};
-use super::variables::{is_pin, is_uninitialised};
+use super::variables::{is_pin, is_uninitialised, renewed};
 use super::{Action, Home, Runtime, Site, Use, library};
 use crate::Program;
 use crate::kernel::abi::SCRATCH_ALIGNMENT;
-
-/// No language can name it.
-const HEADER: &str = "\0header";
 
 pub(super) struct Output {
     pub module: Module,
@@ -54,20 +52,22 @@ pub(super) struct Emitter<'a> {
     pub used: EntitySet<Value>,
     /// The objects that hold the arguments of `printf`.
     pub printed: FxHashSet<u32>,
-    sites: Vec<Site>,
+    pub sites: Vec<Site>,
+    /// The object of each private variable that is still in memory.
+    pub slots: FxHashMap<Slot, u32>,
     copies: SecondaryMap<Value, Copied>,
     suspects: EntitySet<Value>,
 }
 
 pub(super) fn emit(program: &Program, kernel: &Kernel, runtime: &Runtime, roots: &Roots, notes: &Notes) -> Output {
     let (source, mut out) = (roots.function, Cursor::new(Function::new(&[], Type::VOID)));
-    let has_variables = roots.objects.iter().any(|object| matches!(object.home, Home::Private(Some(_))));
+    let has_variables = roots.objects.iter().any(|object| matches!(object.home, Home::Private { offset: Some(_), .. }));
     let align = source.slots.values().map(|slot| slot.align).filter(|_| has_variables).fold(8, u32::max);
     let frame = out.add_slot(roots.frame.mirror_distance << u32::from(has_variables), align);
     let (places, suspects) = (vec![Place::default(); roots.objects.len()], definedness::suspects(roots));
-    let (reads, used, printed, sites, copies) = Default::default();
+    let (reads, used, printed, sites, slots, copies) = Default::default();
     let mut emitter =
-        Emitter { out, runtime, roots, notes, places, frame, reads, used, printed, sites, copies, suspects };
+        Emitter { out, runtime, roots, notes, places, frame, reads, used, printed, sites, slots, copies, suspects };
     let (params, launch) = emitter.parameters(kernel);
     emitter.begin_group(launch);
     emitter.body();
@@ -196,7 +196,7 @@ impl Emitter<'_> {
     }
 
     fn inst(&mut self, value: Value, inst: &Inst) {
-        if inst.location.line > 0 {
+        if inst.location.line > 0 && !is_uninitialised(&inst.op) {
             self.out.location = inst.location;
         }
         let args: Args = inst.args.iter().map(|&arg| self.value(arg)).collect();
@@ -218,6 +218,7 @@ impl Emitter<'_> {
                 (self.out.emit(Op::Printf, &[format, args[1], args[2]], inst.ty), None)
             }
             (op, _) if is_pin(op) => return,
+            _ if let Some(slot) = renewed(self.roots.function, inst) => return self.renew_private(slot),
             (op, _) if is_uninitialised(op) => (self.out.int(inst.ty, 0), Some(self.out.int(shadow_type(inst.ty), -1))),
             (Op::Call(symbol), _) if library::name(symbol) == Some(library::TEXEL_MARKER) => {
                 let image = if let Root::Descriptor(image) = self.roots.of(inst.args[0]) { Some(image) } else { None };
@@ -251,21 +252,13 @@ impl Emitter<'_> {
         self.copies[value] = Copied { value: Some(copy), shadow, track };
     }
 
-    fn meet(&mut self, action: Action, flags: Value) {
-        let lanes = match action {
-            Action::Barrier(Scope::SubGroup) => {
-                let yes = self.out.int(Type::BOOL, 1);
-                self.out.emit(Op::SubGroup(SubGroupOp::Ballot), &[yes], Type::I32)
-            }
-            _ => self.number(0),
-        };
-        let site = self.site(action, 0, None, None);
-        self.call_at(self.runtime.barrier, site, &[flags, lanes], Type::VOID);
-    }
-
     pub fn value(&mut self, value: Value) -> Value {
         let constant = &self.roots.function[value];
         self.copies[value].value.unwrap_or_else(|| self.out.function.intern(constant.ty, constant.op.clone()))
+    }
+
+    pub fn shadow(&self, value: Value) -> Option<Value> {
+        self.copies[value].shadow
     }
 
     pub fn shadow_or_zero(&mut self, value: Value) -> Value {
@@ -286,54 +279,5 @@ impl Emitter<'_> {
 
     fn track_for(&mut self, child: Value, parent: Value) -> Value {
         if let Root::Object(_) = self.roots.of(child) { self.offset(parent) } else { self.origin(parent) }
-    }
-
-    /// Reports the value if it is not initialised.
-    pub fn require(&mut self, value: Value, purpose: Use) {
-        if let Some(shadow) = self.copies[value].shadow {
-            let site = self.site(Action::Use(purpose), 0, None, Some(value));
-            let is_unknown = definedness::any(&mut self.out, shadow);
-            self.rarely(is_unknown, |this| this.report(site, &[]));
-        }
-    }
-
-    pub fn site(&mut self, action: Action, bytes: u32, object: Option<u32>, value: Option<Value>) -> u32 {
-        self.sites.push(Site { location: self.out.location, action, bytes, object, value });
-        self.sites.len() as u32 - 1
-    }
-
-    pub fn number(&mut self, number: i64) -> Value {
-        self.out.int(Type::I64, number)
-    }
-
-    fn item(&mut self) -> Value {
-        self.out.emit(Op::Query(Query::LinearLocalId, 0), &[], Type::I64)
-    }
-
-    fn call(&mut self, function: u64, args: &[Value], ty: Type) -> Value {
-        let header = self.out.emit(Op::VariableAddress(HEADER.into()), &[], Type::PTR);
-        let mut all = vec![self.number(function as i64), header];
-        all.extend(args.iter().map(|&arg| self.out.resize(arg, Scalar::I64, true)));
-        self.out.emit(Op::CallHost, &all, ty)
-    }
-
-    pub fn call_at(&mut self, function: u64, site: u32, args: &[Value], ty: Type) -> Value {
-        let first = [self.number(site.into()), self.item()];
-        self.call(function, &[&first, args].concat(), ty)
-    }
-
-    pub fn report(&mut self, site: u32, numbers: &[Value]) {
-        let numbers = [0, 1, 2].map(|index| numbers.get(index).copied().unwrap_or_else(|| self.number(0)));
-        self.call_at(self.runtime.report, site, &numbers, Type::VOID);
-    }
-
-    fn rarely(&mut self, condition: Value, body: impl FnOnce(&mut Self)) {
-        let [rare, after] = [(); 2].map(|()| self.out.add_block());
-        self.out.branch(condition, rare.into(), after.into());
-        self.out.switch_to(rare);
-        self.out.function[rare].cold = true;
-        body(self);
-        self.out.jump(after, &[]);
-        self.out.switch_to(after);
     }
 }

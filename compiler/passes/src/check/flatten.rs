@@ -1,9 +1,9 @@
 //! Inlines a kernel and changes nothing that it does.
 //!
-//! In the result every load is volatile, so that none is dropped; a slot's address is taken once, where its life
-//! starts; and a barrier has its fence flags as an operand.
+//! In the result every load is volatile, so that none is dropped; a slot's address is taken once, with the location
+//! of its declaration; and a barrier has its fence flags as an operand.
 
-use cranelift_entity::SecondaryMap;
+use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{
     Access, Args, BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, Inst, Location, Op, Scalar, Slot, Space,
@@ -11,6 +11,7 @@ use oxcl_ir::{
 };
 
 use super::library::{self, BARRIERS, Library};
+use super::variables::declare;
 use crate::inline::LARGEST_KERNEL;
 use crate::{Error, Program};
 
@@ -79,9 +80,11 @@ impl<'a> Flattener<'a> {
         }
         self.out.switch_to(call.entry);
         let mut slots = SecondaryMap::<Slot, Option<Value>>::new();
+        self.out.location = Location::default();
         for (slot, data) in &source.slots {
             slots[slot] = Some(self.out.add_slot(data.bytes, data.align));
         }
+        let mut mentioned = EntitySet::new();
         let copy_of = |out: &mut Cursor, values: &SecondaryMap<Value, Option<Value>>, value: Value| {
             values[value].unwrap_or_else(|| out.function.intern(source.ty(value), source[value].op.clone()))
         };
@@ -99,6 +102,10 @@ impl<'a> Flattener<'a> {
                 };
                 let note = Note { is_copy: inst.args.get(1).is_some_and(is_paired), ..Note::default() };
                 values[value] = match inst.op {
+                    // OpenCL C takes a variable's address a second time at its declaration.
+                    Op::SlotAddress(slot) if !call.in_library && !mentioned.insert(slot) => {
+                        slots[slot].inspect(|&address| declare(&mut self.out, address, block != Function::ENTRY))
+                    }
                     Op::SlotAddress(slot) => slots[slot],
                     _ => Some(self.inst(call, inst, &args, Note { in_library: call.in_library, ..note })),
                 };

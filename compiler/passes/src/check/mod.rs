@@ -4,8 +4,10 @@
 //! is an ordinary kernel that calls a [`Runtime`], and takes the usual way to machine code.
 
 mod accesses;
+mod calls;
 mod definedness;
 mod emit;
+mod escapes;
 mod flatten;
 mod library;
 mod roots;
@@ -30,12 +32,9 @@ pub struct Runtime<'a> {
     pub begin: u64,
     /// `(header, object, address, marks)`, after `begin` for each local object; see [`Object::has_gate`].
     pub place: u64,
-    /// `(header, site, item, origin, address, frame)`: copies a value, and then its mirror, to the frame's start.
-    pub read: u64,
-    /// The same in the other direction.
-    pub write: u64,
-    /// The same parameters, giving the address that the atomic operation is to use.
-    pub atomic: u64,
+    /// `(header, site, item, origin, address, frame)`: for a read, copies a value and its mirror to the frame's start.
+    /// The function for a write copies in the other direction. That for an atomic gives the address to use.
+    pub access: fn(&Site) -> u64,
     /// `(header, site, item, three numbers)`: the kernel has found a fault. The numbers are an offset or coordinates.
     pub report: u64,
     /// `(header, site, item, fence flags, a bit for each lane of the sub-group that takes part)`
@@ -53,8 +52,11 @@ pub enum Home {
     /// What the parameter with the object's own index points to, or its image's texels.
     Argument,
     Variable(Symbol),
-    /// With its offset in the [`Frame`], if pointers of unknown origin may point to it.
-    Private(Option<u64>),
+    Private {
+        declared: Location,
+        /// In the [`Frame`], where it lies if pointers of unknown origin may point to it.
+        offset: Option<u64>,
+    },
 }
 
 /// What a kernel may do to some memory.
@@ -135,6 +137,8 @@ pub struct Checked {
     pub objects: Vec<Object>,
     /// Of global memory that is none of the objects.
     pub other_usage: Usage,
+    /// Whether the client may have handed the kernel a pointer in memory, or as a number.
+    pub follows_foreign_pointers: bool,
     pub sites: Vec<Site>,
     pub frame: Frame,
     source: Function,
@@ -152,23 +156,42 @@ pub fn instrument(program: &Program, kernel: &Kernel, runtime: &Runtime) -> Resu
     variables::promote_all(&mut source);
     let cfg = Cfg::new(&source);
     let incoming = incoming(&source, &cfg);
-    let roots = roots::Roots::new(program, kernel, &source, &cfg, &incoming, &notes);
+    let mut roots = roots::Roots::new(program, kernel, &source, &cfg, &incoming, &notes);
+    roots.lay_out_frame();
+    let follows_foreign_pointers = roots.follows_foreign_pointers();
     let emit::Output { module, sites, reads } = emit::emit(program, kernel, runtime, &roots, &notes);
     let roots::Roots { objects, other_usage, frame, .. } = roots;
-    Ok((Checked { objects, other_usage, sites, frame, source, incoming, reads }, module))
+    Ok((Checked { objects, other_usage, follows_foreign_pointers, sites, frame, source, incoming, reads }, module))
+}
+
+/// Where an uninitialised value may have come from.
+#[derive(Default)]
+pub struct Sources {
+    /// Sites.
+    pub reads: Vec<u32>,
+    /// The declarations of private variables.
+    pub variables: Vec<Location>,
 }
 
 impl Checked {
-    /// The reads whose results reach the value that a site uses or writes.
-    pub fn sources(&self, site: u32) -> Vec<u32> {
+    /// Of the value that a site uses or writes.
+    pub fn sources(&self, site: u32) -> Sources {
         let (mut pending, mut seen) = (Vec::from_iter(self.sites[site as usize].value), EntitySet::new());
-        let mut sources = Vec::new();
+        let mut sources = Sources::default();
         while let Some(value) = pending.pop() {
-            match self.source[value].op {
+            let inst = &self.source[value];
+            match inst.op {
                 _ if !seen.insert(value) => {}
-                Op::Load(_) => sources.extend(self.reads.get(&value)),
+                Op::Load(_) => {
+                    let Some(&read) = self.reads.get(&value) else { continue };
+                    match self.sites[read as usize].object.map(|object| &self.objects[object as usize].home) {
+                        Some(&Home::Private { declared, .. }) => sources.variables.push(declared),
+                        _ => sources.reads.push(read),
+                    }
+                }
                 Op::Param(_) => pending.extend(&self.incoming[value]),
-                _ => pending.extend(&self.source[value].args),
+                ref op if variables::is_uninitialised(op) => sources.variables.push(inst.location),
+                _ => pending.extend(&inst.args),
             }
         }
         sources

@@ -6,13 +6,10 @@ use oxcl_ir::{BinaryOp, Function, Inst, Kernel, Op, ParamKind, Space, Symbol, Ty
 use rustc_hash::FxHashMap;
 
 use super::flatten::Notes;
-use super::variables::{is_pin, is_uninitialised};
+use super::variables::is_uninitialised;
 use super::{Frame, Home, Object, Usage};
 use crate::Program;
 use crate::prune::Incoming;
-
-/// Between variables in the frame, so that a pointer to the end of one is not in the next.
-const GAP: u64 = 16;
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(super) enum Root {
@@ -72,7 +69,6 @@ impl<'a> Roots<'a> {
         this.find_objects(program, kernel);
         this.propagate();
         this.find_usage(program, notes);
-        this.lay_out_frame();
         for object in &mut this.objects {
             let Usage { is_read, is_written, has_atomics, .. } = object.usage;
             let is_steady = if object.space == Space::Local { !has_atomics } else { !is_written };
@@ -136,9 +132,11 @@ impl<'a> Roots<'a> {
         for (value, inst) in self.insts() {
             self.roots[value] = match &inst.op {
                 Op::VariableAddress(symbol) => self.variable(program, symbol),
-                &Op::SlotAddress(slot) => {
-                    self.add(Home::Private(None), Space::Private, Some(self.function.slots[slot].bytes))
-                }
+                &Op::SlotAddress(slot) => self.add(
+                    Home::Private { declared: inst.location, offset: None },
+                    Space::Private,
+                    Some(self.function.slots[slot].bytes),
+                ),
                 _ => continue,
             };
         }
@@ -207,44 +205,5 @@ impl<'a> Roots<'a> {
         };
         self.objects.iter_mut().for_each(|object| object.usage = object.usage.and(reaching(object.space)));
         self.other_usage = reaching(Space::Global);
-    }
-
-    /// The values that go where their roots cannot be followed.
-    fn escaping(&self) -> Vec<Value> {
-        let mut escaping = Vec::new();
-        for (value, inst) in self.insts() {
-            escaping.extend(match inst.op {
-                Op::Load(_) | Op::Store(_) | Op::Binary(BinaryOp::PtrAdd) => &inst.args[1..],
-                Op::Select if self.of(value) != Root::Unknown => &[],
-                ref op if matches!(op, Op::Compare(_)) || is_pin(op) => &[],
-                _ => &inst.args[..],
-            });
-        }
-        let params = self.cfg.order.iter().flat_map(|&block| &self.function[block].params);
-        escaping
-            .extend(params.filter(|&&param| self.of(param) == Root::Unknown).flat_map(|&param| self.parents(param)));
-        escaping
-    }
-
-    fn lay_out_frame(&mut self) {
-        let accesses = self.insts().filter(|(_, inst)| matches!(inst.op, Op::Load(_) | Op::Store(_)));
-        let widest = accesses.map(|(_, inst)| moved_type(self.function, inst).bytes()).fold(8, u32::max);
-        let mut aligns = FxHashMap::default();
-        for (value, inst) in self.insts() {
-            if let (Op::SlotAddress(slot), Root::Object(object)) = (&inst.op, self.of(value)) {
-                aligns.insert(object, u64::from(self.function.slots[*slot].align.max(1)));
-            }
-        }
-        let mut end = 2 * u64::from(widest);
-        for value in self.escaping() {
-            if let Root::Object(index) = self.of(value)
-                && let Some(align) = aligns.remove(&index)
-            {
-                let (object, offset) = (&mut self.objects[index as usize], (end + GAP).next_multiple_of(align));
-                object.home = Home::Private(Some(offset));
-                end = offset + object.bytes.unwrap_or(0);
-            }
-        }
-        self.frame = Frame { mirror_distance: end };
     }
 }

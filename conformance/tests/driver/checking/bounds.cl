@@ -70,12 +70,12 @@ kernel void locals(local int *scratch) {
 }
 
 static void set(int *p, int at) {
-    p[at] = 1; //! out-of-bounds write | a private variable, which has 8 bytes
+    p[at] = 1; //! out-of-bounds write | the private variable declared at <source>:77:49, which has 8 bytes
 }
 
 kernel void privates(global int *a) {
     int indexed[4] = {0}, fixed[4] = {0}, x[2], y[2];
-    a[I] = indexed[I % 5]; //! out-of-bounds read | offset 16 of a private variable, which has 16 bytes
+    a[I] = indexed[I % 5]; //! out-of-bounds read | offset 16 of the private variable declared at <source>:77:9, which has 16 bytes
     fixed[4] = 1; //! out-of-bounds write | offset 16
     set(I % 2 ? x : y, 2);
 }
@@ -109,6 +109,11 @@ kernel void against_the_flags(global int *for_reading, global int *for_writing) 
     for_reading[I] = 1; //! write to read-only memory | argument 0 'for_reading'
     atomic_inc(for_reading); //! write to read-only memory | atomic operation
     for_writing[I] += 1; //! read of write-only memory | argument 1 'for_writing'
+}
+
+kernel void lost_its_object(global int *a) {
+    global int *far[2] = {a + 1000, a + 1001};
+    *far[I % 2] = 1; //! out-of-bounds write | in no object
 }
 
 kernel void right_pointers(global int *a, global int *part, global int *null, global int *for_reading) {

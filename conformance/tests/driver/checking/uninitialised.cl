@@ -7,7 +7,7 @@ typedef struct { char tag; int values[40]; } Large;
 kernel void stored(global int *a) {
     int x;
     if (I > 0) x = 1;
-    a[I] = x + 1; //! use of uninitialised memory | work-item (0, 0, 0) | depends on a private variable
+    a[I] = x + 1; //! use of uninitialised memory | work-item (0, 0, 0) | depends on the private variable declared at <source>:8:9
 }
 
 kernel void steering(global int *a) {
@@ -48,6 +48,15 @@ static int second_time(int round) {
 kernel void in_a_later_call(global int *a) {
     for (int round = 0; round < a[I] % 1 + 2; round++) {
         a[I] = second_time(round); //! use of uninitialised memory
+    }
+}
+
+kernel void in_a_later_trip(global int *a) {
+    for (int round = 0; round < a[I] % 1 + 2; round++) {
+        int one, two[2];
+        if (round == 0) one = two[I % 2] = 1;
+        a[I] = one; //! use of uninitialised memory
+        a[I] = two[I % 2]; //! use of uninitialised memory
     }
 }
 

@@ -1,0 +1,69 @@
+//! Counts the work-items at each barrier.
+
+use oxcl_ir::{SUB_GROUP_SIZE, Scope};
+use oxcl_passes::check::Action;
+
+use super::report::Fault;
+use super::spans::Span;
+use super::worker::Worker;
+
+/// `CLK_LOCAL_MEM_FENCE`. The other flags are for global memory and images.
+const LOCAL_FENCE: u64 = 1;
+
+/// The work-items that have reached the end of the kernel, or a barrier that is not complete.
+#[derive(Default)]
+pub(super) struct Arrivals {
+    count: usize,
+    /// The first one, and its barrier.
+    first: (usize, Option<u32>),
+    has_diverged: bool,
+}
+
+impl Worker<'_> {
+    #[inline(always)]
+    pub fn barrier(&mut self, site: u32, item: usize, flags: u64, lanes: u64) {
+        let (fenced, action) =
+            ([flags & !LOCAL_FENCE != 0, flags & LOCAL_FENCE != 0], self.sites[site as usize].action);
+        if action == Action::Barrier(Scope::WorkGroup) {
+            if self.arrive(item, Some(site)) {
+                self.order.meet(None, fenced);
+                self.spans.iter_mut().for_each(Span::clear_marks);
+            }
+            return;
+        }
+        let (size, missing) = (usize::from(SUB_GROUP_SIZE), lanes.trailing_ones() as usize);
+        let absent = item - item % size + missing;
+        if action != Action::Exchange && missing < size && absent < self.order.items {
+            self.report(site, item, Fault::Divergent(absent, None));
+        }
+        self.order.meet(Some(item), fenced);
+    }
+
+    /// At a barrier, or at the kernel's end. Says whether that makes the whole group.
+    #[inline(always)]
+    pub fn arrive(&mut self, item: usize, barrier: Option<u32>) -> bool {
+        if self.arrivals.count == 0 {
+            self.arrivals.first = (item, barrier);
+        } else if self.arrivals.first.1 != barrier {
+            self.diverge(item, barrier);
+        }
+        self.arrivals.count += 1;
+        let is_whole = self.arrivals.count == self.order.items;
+        if is_whole {
+            self.arrivals.count = 0;
+        }
+        is_whole
+    }
+
+    /// The rest of the group's barriers and races would only follow from this.
+    #[cold]
+    fn diverge(&mut self, item: usize, barrier: Option<u32>) {
+        self.order.is_blind = true;
+        match (self.arrivals.first, barrier) {
+            _ if std::mem::replace(&mut self.arrivals.has_diverged, true) => {}
+            ((first, Some(site)), _) => self.report(site, first, Fault::Divergent(item, barrier)),
+            ((first, None), Some(site)) => self.report(site, item, Fault::Divergent(first, None)),
+            _ => {}
+        }
+    }
+}
