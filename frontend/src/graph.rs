@@ -5,11 +5,12 @@ use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use opencl_sys::*;
-
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::error::Result;
 use crate::event::{Callback, Event};
+use crate::notice::Notice;
 use crate::queue::Queue;
 
 /// Never reused, so an id that is not in the graph is of a command that has ended.
@@ -19,7 +20,7 @@ pub type Work = Box<dyn FnOnce() -> Result + Send>;
 
 #[derive(Default)]
 pub struct Graph {
-    nodes: BTreeMap<NodeId, Box<Node>>,
+    nodes: FxHashMap<NodeId, Box<Node>>,
     /// Commands that wait for nothing and that no thread has started.
     ready: BTreeSet<NodeId>,
     /// For each queue with commands in the graph, by handle.
@@ -62,21 +63,6 @@ struct QueueOrder {
     loose: BTreeSet<NodeId>,
     /// Commands that arrived while another ran outside the graph.
     gated: Vec<NodeId>,
-}
-
-/// Callbacks that are due. Making them, like dropping the event, may enter the client's code.
-pub struct Notice {
-    pub event: Arc<Event>,
-    pub callbacks: Vec<(cl_int, Callback)>,
-}
-
-impl Notice {
-    pub fn deliver(self) {
-        let status = self.event.status();
-        for (wanted, callback) in self.callbacks {
-            callback(&self.event, if status < 0 { status } else { wanted });
-        }
-    }
 }
 
 pub struct Started {
@@ -213,6 +199,10 @@ impl Graph {
     /// Also says whether a thread sleeps on this node.
     pub fn end(&mut self, id: NodeId, status: cl_int) -> (Notice, bool) {
         let Node { event, dependants, callbacks, awaited, .. } = *self.nodes.remove(&id).expect("a node ends once");
+        if self.nodes.is_empty() {
+            // A table keeps its largest size, and looks like a leak to a checker.
+            self.nodes = FxHashMap::default();
+        }
         event.advance(status);
         if let Some(queue) = event.queue() {
             if queue.activity.remove_deferred() {

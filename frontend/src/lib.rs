@@ -18,6 +18,7 @@ pub mod sampler;
 pub mod system;
 
 mod graph;
+mod notice;
 mod properties;
 mod scheduler;
 mod trace;

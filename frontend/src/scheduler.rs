@@ -5,6 +5,7 @@
 //!
 //! The locks are the standard library's: they keep no list of waiters that `fork()` could leave stale.
 
+use std::collections::VecDeque;
 use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
@@ -14,7 +15,8 @@ use smallvec::smallvec;
 use crate::error::contain_panic;
 use crate::event::{Callback, Event};
 use crate::fork;
-use crate::graph::{Graph, NodeId, Notice, Placement, Started, Work};
+use crate::graph::{Graph, NodeId, Placement, Started, Work};
+use crate::notice::Notice;
 use crate::queue::Queue;
 use crate::system::{self, Crew};
 
@@ -27,6 +29,8 @@ const FORK_PATIENCE: Duration = Duration::from_secs(1);
 #[derive(Default)]
 struct State {
     graph: Graph,
+    /// For a background thread to deliver, since their own was too deep in callbacks.
+    overdue: VecDeque<Notice>,
     threads: Threads,
 }
 
@@ -112,8 +116,7 @@ pub fn add_callback(event: &Event, wanted: cl_int, callback: Callback) {
     {
         node.callbacks.push((wanted, callback));
     } else {
-        drop(state);
-        fork::outside(|| Notice { event: event.share(), callbacks: vec![(wanted, callback)] }.deliver());
+        run_as_client(state, Some(Notice { event: event.share(), callbacks: vec![(wanted, callback)] }), None);
     }
 }
 
@@ -129,6 +132,10 @@ fn run_as_client(state: Guard, ended: Option<Notice>, own: Option<NodeId>) {
 /// Runs the commands that `choose` picks, and leaves a background thread on its way to any others that are ready.
 fn run(mut state: Guard, mut ended: Option<Notice>, mut choose: impl FnMut(&mut State) -> Option<NodeId>) -> Guard {
     loop {
+        if let Some(notice) = ended.take_if(|notice| notice.is_too_deep()) {
+            state.overdue.push_back(notice);
+            ended = if state.summon() { None } else { state.overdue.pop_back() };
+        }
         // A callback may wait for the next command, so none is claimed until the callbacks have returned.
         let may_start = !state.threads.forking && ended.as_ref().is_none_or(|notice| notice.callbacks.is_empty());
         let mut started = may_start.then(|| choose(&mut state)).flatten().map(|id| state.start(id));
@@ -182,7 +189,7 @@ impl State {
     /// Sees that a background thread will come for the ready commands. False if there is none and none can start.
     fn summon(&mut self) -> bool {
         let threads = &mut self.threads;
-        if threads.summoned || threads.forking || self.graph.oldest_ready().is_none() {
+        if threads.summoned || threads.forking || (self.graph.oldest_ready().is_none() && self.overdue.is_empty()) {
             return true;
         }
         if threads.idle > 0 {
@@ -207,9 +214,10 @@ fn serve(dismissals: usize) {
     let mut state = lock();
     while is_employed(&state) {
         state.threads.summoned = false;
-        state = run(state, None, |state| state.graph.oldest_ready());
-        if !is_employed(&state) {
-            return;
+        let overdue = state.overdue.pop_front();
+        state = run(state, overdue, |state| state.graph.oldest_ready());
+        if !is_employed(&state) || !state.overdue.is_empty() {
+            continue;
         }
         if state.threads.idle >= MAX_BACKGROUND_THREADS {
             state.threads.background -= 1;
@@ -223,7 +231,7 @@ fn serve(dismissals: usize) {
 
 extern "C" fn dismiss_threads() {
     let mut state = lock();
-    if !state.graph.is_empty() {
+    if !state.graph.is_empty() || !state.overdue.is_empty() {
         return;
     }
     let threads = &mut state.threads;

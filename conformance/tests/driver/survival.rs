@@ -1,9 +1,13 @@
 //! What a process may do to the driver: fork, exit, unload it, confine it, starve it and call it from many threads.
 
 use std::process::Command;
+use std::sync::mpsc;
+
+use opencl_sys::CL_COMPLETE;
+use oxcl_conformance::client::{Event, Queue};
 
 use crate::clients::{Client, cases};
-use crate::{harness, succeed};
+use crate::{harness, session, succeed};
 
 cases![
     "survival.c":
@@ -55,4 +59,35 @@ fn the_device_follows_its_cgroup() {
 fn threads_make_random_calls_on_shared_objects() {
     let output = succeed(harness().args(["stress", "--calls=100000"]));
     assert!(output.contains("no hang, wrong result or leak"), "{output}");
+}
+
+/// Far more than a test's stack would hold if each link took a frame.
+const LINKS: usize = 100_000;
+
+fn new_queue() -> Queue {
+    session().context.queue(&session().device, 0).unwrap()
+}
+
+#[test]
+fn a_long_chain_of_events_passes_on_success_and_failure() {
+    for status in [CL_COMPLETE, -1] {
+        let (queues, gate) = ([new_queue(), new_queue()], session().context.user_event().unwrap());
+        let last = (0..LINKS).fold(gate.clone(), |last, link| queues[link % 2].marker(&[&last]).unwrap());
+        gate.set_status(status).unwrap();
+        assert_eq!(last.wait().is_ok(), status == CL_COMPLETE);
+    }
+}
+
+#[test]
+fn callbacks_can_start_one_another_without_end() {
+    fn next(queue: Queue, left: usize, done: mpsc::Sender<usize>) {
+        let gate = (left < LINKS / 2).then(|| session().context.user_event().unwrap());
+        let event: Event = gate.clone().unwrap_or_else(|| queue.marker(&[]).unwrap());
+        let go_on = move |_| if left == 0 { done.send(left).unwrap() } else { next(queue, left - 1, done) };
+        event.on_status(CL_COMPLETE, go_on).unwrap();
+        gate.iter().for_each(|gate| gate.set_status(CL_COMPLETE).unwrap());
+    }
+    let (done, outcome) = mpsc::channel();
+    next(new_queue(), LINKS, done);
+    assert_eq!(outcome.recv(), Ok(0));
 }
