@@ -8,8 +8,8 @@ use std::sync::Arc;
 use opencl_sys::*;
 use spin::mutex::SpinMutex;
 
-pub use self::arguments::ArgumentValue;
 use self::arguments::Arguments;
+pub use self::arguments::{ArgumentSlot, ArgumentValue};
 pub use self::launch::RangeRequest;
 use crate::backend::{self, AccessQualifier, AddressSpace, KernelInfo, Parameter, ParameterKind};
 use crate::device::Device;

@@ -6,7 +6,7 @@ use opencl_sys::*;
 use oxcl_frontend::backend::{AddressSpace, ParameterKind};
 use oxcl_frontend::device::Device;
 use oxcl_frontend::error::{Result, try_copy};
-use oxcl_frontend::kernel::{ArgumentValue, Kernel, RangeRequest};
+use oxcl_frontend::kernel::{ArgumentSlot, ArgumentValue, Kernel, RangeRequest};
 use oxcl_frontend::mem::Mem;
 use oxcl_frontend::program::Program;
 use oxcl_frontend::queue::Queue;
@@ -38,38 +38,52 @@ pub extern "C" fn clCloneKernel(kernel: Handle<Kernel>, errcode: Out<cl_int>) ->
     create(errcode, || kernel.get().map(Kernel::duplicate))
 }
 
+#[inline]
 fn handle_argument<O>(size: usize, value: In<u8>) -> Result<Option<Handle<O>>> {
     ensure!(size == size_of::<Handle<O>>(), CL_INVALID_ARG_SIZE, "arg_size {size} is not the size of a handle");
     Ok(value.cast().at(0))
 }
 
+#[inline(always)]
+fn set_object(slot: ArgumentSlot, size: usize, value: In<u8>) -> Result {
+    let object = handle_argument::<Mem>(size, value)?.unwrap_or_default();
+    slot.set(ArgumentValue::Mem(object.optional()?))
+}
+
 pub extern "C" fn clSetKernelArg(kernel: Handle<Kernel>, index: cl_uint, size: usize, value: In<u8>) -> cl_int {
     quick_status(|| {
-        let (kernel, index) = (kernel.get()?, index as usize);
-        match kernel.parameter(index)?.kind {
+        let slot = kernel.get()?.argument(index as usize)?;
+        match slot.kind {
             ParameterKind::Value(_) => {
                 ensure!(!value.is_null(), CL_INVALID_ARG_VALUE, "arg_value is null for argument {index}");
-                kernel.set_argument(index, ArgumentValue::Bytes(value.slice(size)))
+                slot.set(ArgumentValue::Bytes(value.slice(size)))
             }
-            ParameterKind::Pointer(AddressSpace::Local) => {
-                ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "arg_value is not null for local argument {index}");
-                kernel.set_argument(index, ArgumentValue::Local(size))
-            }
-            ParameterKind::Pointer(_) | ParameterKind::Image(..) => {
-                let object = handle_argument::<Mem>(size, value)?.unwrap_or_default();
-                kernel.set_argument(index, ArgumentValue::Mem(object.optional()?))
-            }
-            ParameterKind::Sampler => {
-                let sampler = handle_argument::<Sampler>(size, value)?;
-                let sampler = require!(sampler, CL_INVALID_SAMPLER, "arg_value is null for argument {index}");
-                kernel.set_argument(index, ArgumentValue::Sampler(sampler.get()?))
-            }
+            ParameterKind::Pointer(AddressSpace::Global | AddressSpace::Constant) => set_object(slot, size, value),
+            _ => set_rarer_argument(kernel.get()?, index as usize, size, value),
         }
     })
 }
 
+/// With these kinds apart, the common ones need no table of jumps, which would take a quarter of their time.
+#[inline(never)]
+fn set_rarer_argument(kernel: &Kernel, index: usize, size: usize, value: In<u8>) -> Result {
+    let slot = kernel.argument(index)?;
+    match slot.kind {
+        ParameterKind::Pointer(AddressSpace::Local) => {
+            ensure!(value.is_null(), CL_INVALID_ARG_VALUE, "arg_value is not null for local argument {index}");
+            slot.set(ArgumentValue::Local(size))
+        }
+        ParameterKind::Sampler => {
+            let sampler = handle_argument::<Sampler>(size, value)?;
+            let sampler = require!(sampler, CL_INVALID_SAMPLER, "arg_value is null for argument {index}");
+            slot.set(ArgumentValue::Sampler(sampler.get()?))
+        }
+        _ => set_object(slot, size, value),
+    }
+}
+
 pub extern "C" fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uint, address: usize) -> cl_int {
-    status(|| kernel.get()?.set_argument(index as usize, ArgumentValue::Svm(address)))
+    status(|| kernel.get()?.argument(index as usize)?.set(ArgumentValue::Svm(address)))
 }
 
 /// Every kernel can reach all of the client's memory, so there is nothing to record.

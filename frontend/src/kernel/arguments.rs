@@ -6,7 +6,9 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::Kernel;
-use crate::backend::{AccessQualifier, AddressSpace, Argument, ImageKind, ImageView, ParameterKind, Version};
+use crate::backend::{
+    AccessQualifier, AddressSpace, Argument, ImageKind, ImageView, Parameter, ParameterKind, Version,
+};
 use crate::error::Result;
 use crate::mem::{Mem, flags};
 use crate::sampler::Sampler;
@@ -40,7 +42,7 @@ enum Source {
 }
 
 impl Source {
-    #[inline]
+    #[inline(always)]
     fn set(&mut self, new: Option<&Mem>) {
         *self = match (&*self, new) {
             (Self::Mem { object, .. }, Some(new)) if std::ptr::eq(object.as_ptr(), new) => return,
@@ -89,21 +91,36 @@ impl Arguments {
     }
 }
 
+/// One argument of a kernel, about to be set.
+#[derive(Clone, Copy)]
+pub struct ArgumentSlot<'a> {
+    kernel: &'a Kernel,
+    index: usize,
+    parameter: &'a Parameter,
+    pub kind: ParameterKind,
+}
+
 impl Kernel {
-    /// Inlined, it keeps only the arms for the caller's kind of value.
+    #[inline]
+    pub fn argument(&self, index: usize) -> Result<ArgumentSlot<'_>> {
+        self.parameter(index).map(|parameter| ArgumentSlot { kernel: self, index, parameter, kind: parameter.kind })
+    }
+}
+
+impl ArgumentSlot<'_> {
+    /// Inlined, it keeps only the arms for the kinds that the caller has found.
     #[inline(always)]
-    pub fn set_argument(&self, index: usize, value: ArgumentValue) -> Result {
+    pub fn set(self, value: ArgumentValue) -> Result {
         use {AddressSpace::*, ArgumentValue as Value, ParameterKind::*};
-        let context = &self.program.context;
-        let parameter = self.parameter(index)?;
+        let (context, parameter) = (&self.kernel.program.context, self.parameter);
         let name = &parameter.name;
         if let Value::Mem(Some(object)) = value {
             ensure!(object.context == *context, CL_INVALID_CONTEXT, "the object for '{name}' is of another context");
         }
-        let plain = match (parameter.kind, value) {
+        let plain = match (self.kind, value) {
             (ParameterKind::Value(size), Value::Bytes(bytes)) => {
                 ensure!(bytes.len() == size, CL_INVALID_ARG_SIZE, "'{name}' has {size} bytes, not {}", bytes.len());
-                return self.store(index, None, |slot| match slot {
+                return self.store(None, |slot| match slot {
                     Argument::Bytes(old) => old.copy_from_slice(bytes),
                     _ => *slot = Argument::Bytes(SmallVec::from_slice(bytes)),
                 });
@@ -111,13 +128,12 @@ impl Kernel {
             (Pointer(Global | Constant), Value::Mem(Some(buffer))) => {
                 let (address, size, access) =
                     (buffer.buffer_address()?, buffer.size, flags::kernel_access(buffer.flags));
-                return self
-                    .store(index, Some(buffer), |slot| *slot = Argument::Buffer { address, size, before: 0, access });
+                return self.store(Some(buffer), |slot| *slot = Argument::Buffer { address, size, before: 0, access });
             }
             (Image(kind, access), Value::Mem(image)) => {
                 let image = require!(image, CL_INVALID_MEM_OBJECT, "the image for '{name}' is null");
                 let view = checked_view(image, kind, access, name)?;
-                return self.store(index, Some(image), |slot| *slot = Argument::Image(*view));
+                return self.store(Some(image), |slot| *slot = Argument::Image(*view));
             }
             (Pointer(Local), Value::Local(size)) => {
                 let may_be_empty = context.devices[0].version >= Version(3, 1, 0);
@@ -137,16 +153,19 @@ impl Kernel {
                 return Err(crate::error!(CL_INVALID_ARG_VALUE, "the value does not suit '{type_name} {name}'"));
             }
         };
-        self.store(index, None, |slot| *slot = plain)
+        self.store(None, |slot| *slot = plain)
     }
 
     /// Writing in place is much quicker than moving a value that has just been put together.
     #[inline(always)]
-    fn store(&self, index: usize, object: Option<&Mem>, write: impl FnOnce(&mut Argument)) -> Result {
-        let mut arguments = self.arguments.lock();
-        let Arguments { values, sources } = triomphe::Arc::make_mut(&mut arguments);
-        write(&mut values[index]);
-        sources[index].set(object);
+    fn store(self, object: Option<&Mem>, write: impl FnOnce(&mut Argument)) -> Result {
+        let mut arguments = self.kernel.arguments.lock();
+        let Arguments { values, sources } = match triomphe::Arc::get_mut(&mut arguments) {
+            Some(unshared) => unshared,
+            None => triomphe::Arc::make_mut(&mut arguments),
+        };
+        write(&mut values[self.index]);
+        sources[self.index].set(object);
         Ok(())
     }
 }
