@@ -9,6 +9,7 @@ use oxcl_passes::{Memory, Plan, Specialisation};
 
 use super::LinkedProgram;
 use super::plan::{Planner, WhyScalar};
+use crate::device::MAX_WORK_GROUP_SIZE;
 
 /// Stands in where the kernel requires no size.
 const TYPICAL_GROUP: [u32; 3] = [64, 1, 1];
@@ -25,6 +26,12 @@ impl LinkedProgram {
         let kernel = self.kernel(kernel);
         let source = kernel.source();
         let (needs, local_size) = (source.needs, source.kernel.required_group_size.unwrap_or(TYPICAL_GROUP));
+        if local_size.iter().fold(1_u32, |items, &size| items.saturating_mul(size)) as usize > MAX_WORK_GROUP_SIZE {
+            let name = &source.kernel.name;
+            return Ok(format!(
+                "; {name}: cannot run, since a work-group has {MAX_WORK_GROUP_SIZE} work-items at most"
+            ));
+        }
         let has_local_argument =
             source.kernel.params.iter().any(|param| param.kind == ParamKind::Pointer(Space::Local));
         let known = Specialisation {
@@ -58,5 +65,18 @@ impl LinkedProgram {
             Ok(format!("; {}: {path}\n{code}", source.kernel.name))
         };
         source.compiling(describe).map_err(|error| error.0)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use oxcl_frontend::backend::Source;
+
+    #[test]
+    fn a_kernel_that_requires_too_large_a_group_has_no_code() {
+        let source = b"kernel __attribute__((reqd_work_group_size(32, 1u << 31, 1))) void k() { barrier(1); }";
+        let built = crate::device().compiler().build(Source::Text(source), "").unwrap();
+        let described = crate::describe(&*built.program, super::Emit::Ir).unwrap();
+        assert_eq!(described, ["; k: cannot run, since a work-group has 4096 work-items at most"]);
     }
 }
