@@ -24,5 +24,7 @@ class DriverHook(BuildHookInterface):
         build_data["pure_python"] = False
         build_data["tag"] = "py3-none-" + sysconfig.get_platform().replace("-", "_")
 
-    def finalize(self, version: str, build_data: "dict[str, Any]", artifact_path: str) -> None:
+    def finalize(
+        self, version: str, build_data: "dict[str, Any]", artifact_path: str
+    ) -> None:
         self.scratch.cleanup()
