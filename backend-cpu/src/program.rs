@@ -165,8 +165,8 @@ impl Job {
             module.kernels.iter().map(|kernel| Arc::new(kernel_info::describe(kernel, has_argument_info))).collect();
         let optimise = !options.iter().any(|options| options.opt_disable);
         let flush_denormals = options.iter().all(|options| options.denorms_are_zero);
-        let linked =
-            LinkedProgram::new(module, RunOptions { optimise, flush_denormals }).map_err(|error| self.fail(error))?;
+        let options = RunOptions { optimise, flush_denormals, is_checked: false };
+        let linked = LinkedProgram::new(module, options).map_err(|error| self.fail(error))?;
         Ok(self.finish(BinaryKind::Executable, units, Code::Executable(linked, kernels)))
     }
 

@@ -81,7 +81,7 @@ impl CheckedKernel {
         let (checked, module) = instrument(&self.program.for_passes(), kernel, &calls::runtime(&variable))
             .map_err(|error| LaunchError(error.to_string()))?;
         // Lanes gain nothing where each access is a call.
-        let options = RunOptions { optimise: false, ..self.program.options() };
+        let options = RunOptions { optimise: false, is_checked: true, ..self.program.options() };
         Ok((checked, LinkedProgram::new(module, options).map_err(LaunchError)?.kernel(0)))
     }
 }

@@ -38,6 +38,8 @@ pub struct RunOptions {
     /// Without it, kernels stay on the scalar path.
     pub optimise: bool,
     pub flush_denormals: bool,
+    /// The program is the checker's, whose scalar code is final.
+    pub is_checked: bool,
 }
 
 /// An executable program, and the code made for its kernels so far.

@@ -90,6 +90,7 @@ impl Variant {
     fn compile_quickly(&mut self, source: Source) -> Result<(), LaunchError> {
         let (started, keeps_calls) = (Instant::now(), source.starts_cautiously());
         let wide = source.generator().filter(|_| source.needs.instructions > LARGEST_QUICK_CRANELIFT);
+        let wide = if source.program.options.is_checked { SETTINGS.wide } else { wide };
         let compile = || {
             let body = Arc::new(source.body(Specialisation { keeps_calls, ..self.known.clone() })?);
             Routine::compile(source, body, Plan::SCALAR, None, wide.unwrap_or(Generator::Cranelift), Effort::Quick)
