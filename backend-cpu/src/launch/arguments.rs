@@ -20,6 +20,8 @@ pub(super) struct Arguments<'a> {
     /// With the kernel's own variables.
     pub local_bytes: u64,
     pub memory: Memory,
+    /// The bytes of the largest buffer or image.
+    pub largest_object: usize,
     /// Image formats and samplers, on which code is always specialised.
     pub formats: Constants,
     _images: Vec<ImageDescriptor>,
@@ -62,7 +64,7 @@ impl<'a> Arguments<'a> {
         buffers.sort_unstable();
         let distinct_buffers = buffers.windows(2).all(|pair| pair[1].0 - pair[0].0 >= pair[0].1);
         let memory = Memory { small_objects: largest <= LARGEST_SMALL_OBJECT, distinct_buffers };
-        Self { given: arguments, words, local_bytes, memory, formats, _images: images }
+        Self { given: arguments, words, local_bytes, memory, largest_object: largest, formats, _images: images }
     }
 
     /// The integers, which often are sizes, and the words of small structs and vectors, which may hold some.

@@ -48,14 +48,18 @@ impl LinkedProgram {
         let generator = source.generator().unwrap_or(Generator::Cranelift);
         let describe = || {
             let body = source.body(known.clone())?;
-            let guess =
-                Planner::new(&known, needs, rows, generator).guess(&body, needs.has_loops, source.must_vectorise());
+            let planner = Planner::new(&known, needs, rows, generator);
+            let guess = planner.guess(&body, needs.has_loops, source.must_vectorise());
             let (plan, path) =
                 match source.generator().ok_or(WhyScalar::TurnedOff).and(guess).and_then(|guess| guess.first()) {
                     Ok(plan) => (plan, plan.to_string()),
-                    Err(reason) => (Plan::SCALAR, format!("not vectorised: {reason}")),
+                    Err(reason @ WhyScalar::TurnedOff) => (Plan::SCALAR, format!("not vectorised: {reason}")),
+                    Err(reason) => match planner.scalar(&body, needs.has_loops) {
+                        Plan::SCALAR => (Plan::SCALAR, format!("not vectorised: {reason}")),
+                        plan => (plan, format!("{plan}; not vectorised across work-items: {reason}")),
+                    },
                 };
-            let function = source.lower(&body, plan).function;
+            let function = source.lower(&body, plan, generator).function;
             let code = match emit {
                 Emit::Ir => function.to_string(),
                 Emit::Asm => {

@@ -76,7 +76,9 @@ impl CpuKernel {
         let source = self.source();
         let mut variants = self.shared().variants.lock();
         let variant = find_or_add(&mut variants, known);
-        variant.contenders(source, range, arguments, self.work(range.items()))
+        // A few work-items with loops and a large buffer are likely to walk all of it.
+        let elements = if source.needs.has_loops { arguments.largest_object as u64 / 16 } else { 0 };
+        variant.contenders(source, range, arguments, self.work(range.items()).max(elements))
     }
 
     /// In runs of straight code, before anything has been timed.

@@ -68,6 +68,12 @@ impl Planner {
         }
     }
 
+    /// The best guess for one work-item at a time.
+    pub fn scalar(&self, body: &Body, has_loops: bool) -> Plan {
+        let gains = has_loops && body.saving_from_loop_lanes() > body.scalar_cost() / 8.0;
+        Plan { loop_lanes: if gains { 2 * self.register as u8 } else { 1 }, ..Plan::SCALAR }
+    }
+
     /// Runs rows of any length, and never gives up.
     fn general(&self, dimension: u8) -> Plan {
         Plan { lanes: self.register, dimension, masked: true, ..Plan::SCALAR }
@@ -135,6 +141,8 @@ impl Planner {
         let registers = if is_narrow { 1 } else { self.registers_per_value(&survey, has_loops) };
         let lanes = u64::from(self.register * registers).min(survey.most_lanes) as u16;
         let spilling = 1.0 + survey.live_words.saturating_sub(self.registers + 6).min(48) as f32 / 16.0;
+        // What is scattered across work-items may be contiguous along their loops.
+        let saving = if survey.walks_rows { body.saving_from_loop_lanes() } else { 0.0 };
         let packed =
             self.packed(body, plan, None).filter(|_| body.share_in_vectors() >= MOSTLY_VECTORS).and_then(|most| {
                 let fitting = (self.registers * u32::from(self.register) / survey.live_words.max(1)).clamp(1, 64);
@@ -143,7 +151,8 @@ impl Planner {
         Ok(Guess {
             packed,
             plan: self.with_lanes(Plan { unroll, ..plan }, lanes),
-            speedup: body.scalar_cost() / (cost * spilling * if unroll { 0.5 } else { 1.0 }),
+            speedup: (body.scalar_cost() - saving)
+                / (cost * spilling * if unroll && saving == 0.0 { 0.5 } else { 1.0 }),
             is_forced,
         })
     }

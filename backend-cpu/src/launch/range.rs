@@ -72,6 +72,7 @@ pub(super) struct Range {
     /// Whether the code can tell the local size.
     has_groups: bool,
     dimensions: u8,
+    threads: u64,
 }
 
 impl Range {
@@ -99,7 +100,15 @@ impl Range {
         let by_groups = shares || !is_uniform || (range.offset[0] != 0 && local[0].is_multiple_of(16));
         // Otherwise each row is a whole number of sub-groups.
         let one_row = needs.has_sub_groups && !(is_uniform && local[0].is_multiple_of(SUB_GROUP_SIZE.into()));
-        Self { geometry, by_groups, is_uniform, one_row, has_groups, dimensions: range.dimensions as u8 }
+        Self {
+            geometry,
+            by_groups,
+            is_uniform,
+            one_row,
+            has_groups,
+            dimensions: range.dimensions as u8,
+            threads: threads as u64,
+        }
     }
 
     pub fn items(&self) -> u64 {
@@ -126,7 +135,9 @@ impl Range {
     pub fn row_class(&self) -> [u16; 3] {
         let rows = if self.by_groups { self.geometry.local_size } else { self.geometry.global_size };
         let rows = if self.one_row { [rows.iter().product(), 1, 1] } else { rows };
-        rows.map(|length| 1 << length.min(4 * WIDEST_STEP).ilog2())
+        // A step that took more of a small launch would leave threads idle.
+        let share = if self.by_groups { u64::MAX } else { (self.items() / self.threads).max(1) };
+        rows.map(|length| 1 << length.min(share).min(4 * WIDEST_STEP).ilog2())
     }
 
     /// A last, smaller group has a part of its own.

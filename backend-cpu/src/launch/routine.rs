@@ -8,7 +8,7 @@ use oxcl_frontend::log::{self, Level};
 use oxcl_frontend::{fork, system};
 use oxcl_ir::Function;
 use oxcl_passes::abi::{Entry, Sweep};
-use oxcl_passes::{Body, Host, Lowered, Needs, Plan, Specialisation};
+use oxcl_passes::{Body, Host, Lowered, Needs, Plan, Registers, Specialisation};
 use parking_lot::Mutex;
 
 use super::LinkedProgram;
@@ -79,15 +79,16 @@ impl Source<'_> {
             .map_err(|error| LaunchError(error.to_string()))
     }
 
-    pub fn lower(&self, body: &Body, plan: Plan) -> Lowered {
-        self.with_host(|host| body.lower(self.kernel, self.needs, plan, host))
+    pub fn lower(&self, body: &Body, plan: Plan, generator: Generator) -> Lowered {
+        self.with_host(generator, |host| body.lower(self.kernel, self.needs, plan, host))
     }
 
-    pub fn with_host<T>(&self, work: impl FnOnce(&Host) -> T) -> T {
+    pub fn with_host<T>(&self, generator: Generator, work: impl FnOnce(&Host) -> T) -> T {
         work(&Host {
             variable: &|symbol| self.program.variables.address(symbol),
             subroutine: &|symbol| self.program.subroutines.address(symbol),
             printf: crate::printf::printf as *const () as u64,
+            registers: Registers { count: generator.vector_registers(), bytes: generator.vector_bytes() },
         })
     }
 }
@@ -152,7 +153,7 @@ impl Routine {
     ) -> Result<Self, LaunchError> {
         let started = std::time::Instant::now();
         let callees_bytes = source.program.subroutines.prepare(source, body.callees())?;
-        let Lowered { function, step_bytes, steps_interleave, may_give_up } = source.lower(&body, plan);
+        let Lowered { function, step_bytes, steps_interleave, may_give_up } = source.lower(&body, plan, generator);
         let (code, generator) = generate(&function, generator, effort)?;
         let routine =
             Self { body, plan, generator, code, callees_bytes, step_bytes, steps_interleave, may_give_up, general };

@@ -41,8 +41,8 @@ impl Subroutines {
         let subroutine = source.program.for_passes().subroutine(source.needs, symbol, oxcl_codegen::has_fma());
         let subroutine = subroutine.map_err(|error| LaunchError(error.to_string()))?;
         let below = self.prepare(source, subroutine.callees())?;
-        let function = source.with_host(|host| subroutine.lower(host));
         let generator = source.generator().unwrap_or(Generator::Cranelift);
+        let function = source.with_host(generator, |host| subroutine.lower(host));
         let (code, generator) = super::routine::generate(&function, generator, Effort::Quick)?;
         super::report::publish(symbol, format_args!("subroutine, {generator:?}"), &function, generator, &code);
         let compiled = Compiled { stack_bytes: below.saturating_add(code.frame_bytes()), code };

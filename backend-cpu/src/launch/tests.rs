@@ -59,6 +59,14 @@ fn barriers_that_multiply_past_the_limit_are_refused() {
 }
 
 #[test]
+fn a_work_item_that_walks_its_own_part_has_lanes_along_its_loop() {
+    let code = lowered("for (int j = i * n; j < i * n + n; j++) out[j] = exp(in[j]);");
+    assert!(code.starts_with("; k: scalar, with loops in") && code.contains("store.f32x"), "{code}");
+    let code = lowered("for (int j = i * n; j < i * n + n; j++) out[j + 1] = exp(out[j]);");
+    assert!(!code.contains("with loops in"), "{code}");
+}
+
+#[test]
 fn a_lock_keeps_work_items_apart() {
     let code = lowered(
         "global int *lock = (global int *)out; while (atomic_cmpxchg(lock, 0, 1)) {} out[1] += in[i];

@@ -25,6 +25,7 @@ const CLOSE_CALL: f32 = 2.0;
 const CLEAR_CASE: f32 = 5.0;
 /// A trial that gets too few pairs in this many launches is dropped.
 const LONGEST_TRIAL: u32 = 64;
+const MOST_LOOP_LANES: u8 = 32;
 /// After this many, code is made for any arguments.
 const MOST_RESTARTS: u32 = 1;
 /// The instructions of the largest kernel whose first code is made for its arguments.
@@ -134,7 +135,7 @@ impl Tuner {
         if let (Err(reason), true) = (first, log::enabled(Level::Info)) {
             log::write(format_args!("{} is not vectorised: {reason}", source.kernel.name));
         }
-        let plan = first.unwrap_or(Plan::SCALAR);
+        let plan = first.unwrap_or_else(|_| planner.scalar(&body, source.needs.has_loops));
         let routine = match quick.filter(|quick| quick.plan == plan && quick.is_at_best(generator)) {
             Some(quick) => quick,
             None => compile(source, generator, body, plan, planner.for_remainders(plan).map(General::new))?,
@@ -240,8 +241,14 @@ impl Tuner {
                 current
             }
             Move::OtherPath if !source.must_vectorise() => {
-                self.vectorised.filter(|_| self.began_scalar).unwrap_or(Plan::SCALAR)
+                let scalar = || self.planner.scalar(&body, source.needs.has_loops);
+                self.vectorised.filter(|_| self.began_scalar).unwrap_or_else(scalar)
             }
+            Move::Wider if (2..MOST_LOOP_LANES).contains(&current.loop_lanes) => {
+                Plan { loop_lanes: 2 * current.loop_lanes, ..current }
+            }
+            // Loops may be too short for any lanes.
+            Move::Narrower if current.loop_lanes > 1 => Plan { loop_lanes: 1, ..current },
             Move::Pack if current.packed => self.vectorised.filter(|_| self.is_worth_splitting).unwrap_or(current),
             Move::Pack => self
                 .vectorised
@@ -260,7 +267,7 @@ impl Tuner {
             Move::Wider if is_vectorised => self.planner.with_lanes(current, current.lanes * 2),
             Move::Narrower if is_vectorised => self.planner.with_lanes(current, current.lanes / 2),
             Move::StopSpeculating if routine.may_give_up && self.has_given_up => Plan { speculate: false, ..current },
-            Move::Unroll if body.can_unroll() => Plan { unroll: !current.unroll, ..current },
+            Move::Unroll if current.loop_lanes == 1 && body.can_unroll() => Plan { unroll: !current.unroll, ..current },
             Move::Strips if !self.known.by_groups && self.known.dimensions > 1 => {
                 let strip = Some(u32::from(current.lanes).max(16));
                 return Ok(Some(Contender { routine, strip, constants }));

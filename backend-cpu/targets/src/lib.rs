@@ -56,7 +56,9 @@ fn vectorised(module: &Module, machine: Machine) -> Function {
     };
     let body = Body::new(&program, kernel, &needs, known, machine.has_fma()).unwrap();
     let plan = Plan { lanes: lanes.max(if needs.has_sub_groups { SUB_GROUP_SIZE } else { 0 }), ..Plan::SCALAR };
-    body.lower(kernel, &needs, plan, &Host { variable: &|_| 1 << 20, subroutine: &|_| 0, printf: 1 << 21 }).function
+    let registers = oxcl_passes::Registers { count: 16, bytes: machine.generator().vector_bytes() };
+    body.lower(kernel, &needs, plan, &Host { variable: &|_| 1 << 20, subroutine: &|_| 0, printf: 1 << 21, registers })
+        .function
 }
 
 fn every_built_in_compiles(machine: Machine) {

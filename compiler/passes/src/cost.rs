@@ -1,6 +1,6 @@
 //! Rough costs of instructions, in simple operations.
 
-use oxcl_ir::{BinaryOp::*, Block, Function, Inst, Op, UnaryOp};
+use oxcl_ir::{BinaryOp::*, Block, Function, Inst, Op, Type, UnaryOp, Value};
 
 pub(crate) fn of(inst: &Inst) -> u32 {
     match inst.op {
@@ -10,6 +10,15 @@ pub(crate) fn of(inst: &Inst) -> u32 {
         Op::Atomic(_, oxcl_ir::Space::Local) => 3,
         Op::Atomic(..) | Op::CallHost | Op::Printf | Op::Call(_) | Op::CallLanes(_) => 40,
         _ => 1,
+    }
+}
+
+/// On the scalar path, which keeps the source's vectors.
+pub(crate) fn alone(function: &Function, value: Value) -> f32 {
+    match &function[value] {
+        inst if inst.ty == Type::I64 && inst.op.is_pure() => 0.4,
+        inst if matches!(inst.op, Op::Store(_)) => function.ty(inst.args[1]).bytes().div_ceil(32) as f32,
+        inst => (of(inst) * inst.ty.bytes().div_ceil(32).max(1)) as f32,
     }
 }
 

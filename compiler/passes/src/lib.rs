@@ -10,6 +10,7 @@ mod clone;
 mod cost;
 mod counted;
 mod divide;
+mod fission;
 mod flatten_branches;
 mod hoist;
 mod inline;
@@ -28,6 +29,7 @@ mod ssa;
 mod unroll;
 mod vectorise;
 
+pub use fission::Registers;
 pub use kernel::{Body, Constant, Constants, Host, Lowered, Needs, Plan, Specialisation, Subroutine, abi};
 pub use optimise::optimise;
 pub use program::{OptimisedFunctions, Program};

@@ -3,15 +3,17 @@
 //! The copy is canonical. A branch's edges have no arguments and lead to blocks of their own, each loop has one way
 //! in and one way back, and one block returns.
 
+mod loops;
+
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;
-use oxcl_ir::loops::{Loop, Loops};
+use oxcl_ir::loops::Loops;
 use oxcl_ir::{Args, Block, Builder, Edge, Function, Inst, Op, Slot, Terminator, Value};
 use smallvec::SmallVec;
 
-use crate::counted::Counted;
+pub(crate) use loops::{Treatment, Treatments, copy_trip, treat_loops};
+
 use crate::simplify::Simplifier;
-use crate::unroll;
 
 /// May replace an instruction, whose operands have been copied, by other code.
 pub(crate) type Rewrite<'a> = dyn FnMut(&mut Simplifier, &Inst, &[Value]) -> Option<Value> + 'a;
@@ -41,14 +43,6 @@ pub(crate) fn unroll_loops(source: &Function) -> (Function, bool) {
     (finish(out, result), unrolled)
 }
 
-/// Puts before each of these counted loops a copy that makes several trips with one test.
-pub(crate) fn unroll_partly(source: &Function, repeated: &[(Block, u8)]) -> Function {
-    let mut out = Simplifier::new(&source.param_types(), source.result);
-    let params = out.params();
-    let result = Copier { repeated, ..Copier::new(&mut out, source, &mut |_, _, _| None) }.body(&params);
-    finish(out, result)
-}
-
 pub(crate) fn finish(mut out: Simplifier, result: Option<Value>) -> Function {
     if out.is_reachable() {
         out.terminate(Terminator::Return(result));
@@ -76,8 +70,7 @@ struct Copier<'a, 'r> {
     returns: SmallVec<[Arrival; 1]>,
     unroll: bool,
     unrolled: bool,
-    /// Headers of counted loops, each with the trips that one pass of a second loop before it makes.
-    repeated: &'a [(Block, u8)],
+    treatments: Option<&'a Treatments>,
     /// A branch that is known to take this edge.
     forced: Option<(Block, usize)>,
 }
@@ -96,7 +89,7 @@ impl<'a, 'r> Copier<'a, 'r> {
             returns,
             unroll: false,
             unrolled: false,
-            repeated: &[],
+            treatments: None,
             forced: None,
         }
     }
@@ -127,63 +120,6 @@ impl<'a, 'r> Copier<'a, 'r> {
                 (Some(args), Some(headed)) => self.whole_loop(cfg, loops, headed, args),
             }
         }
-    }
-
-    fn whole_loop(&mut self, cfg: &Cfg, loops: &Loops, copied: Loop, mut args: Args) {
-        let header = loops.all[copied].header;
-        let constant = |value: Value| self.out.function().as_const(self.values[value]?);
-        let initial: Vec<_> = args.iter().map(|&arg| self.out.function().as_const(arg)).collect();
-        if self.unroll && unroll::is_worthwhile(self.source, cfg, loops, copied, initial, constant) {
-            self.unrolled = true;
-            // The trip count is constant, so the way back folds away in the end.
-            while let Some(next) = self.trip(cfg, loops, copied, &args) {
-                args = next;
-            }
-            return;
-        }
-        let counted = Counted::of(self.source, cfg, loops, copied).map(|counted| (counted, self.value(counted.bound)));
-        if let Some(((counted, bound), &(_, trips))) =
-            counted.zip(self.repeated.iter().find(|&&(listed, _)| listed == header))
-        {
-            let (new_header, params) = self.open_loop(header, &args, None);
-            let has_trips = counted.has_trips(self.out, params[counted.counter], bound, trips);
-            let [many, few] = self.out.fork(has_trips);
-            self.out.switch_to(many);
-            self.forced = Some((counted.test, counted.stays));
-            if let Some(next) = (0..trips).try_fold(params.clone(), |args, _| self.trip(cfg, loops, copied, &args)) {
-                self.out.jump(new_header, &next);
-            }
-            self.forced = None;
-            self.out.switch_to(few);
-            args = params;
-        }
-        let (new_header, params) = self.open_loop(header, &args, counted);
-        if let Some(next) = self.trip(cfg, loops, copied, &params) {
-            self.out.jump(new_header, &next);
-        }
-    }
-
-    fn open_loop(&mut self, header: Block, args: &[Value], counted: Option<(Counted, Value)>) -> (Block, Args) {
-        let new_header = self.out.add_block();
-        self.out.function_mut()[new_header].cold = self.out.function()[self.out.current_block()].cold;
-        self.out.function_mut()[new_header].unroll = self.source[header].unroll;
-        let params: Args = args.iter().map(|&arg| self.out.add_param(new_header, self.out.ty(arg))).collect();
-        if let Some((counted, bound)) = counted
-            && let Some(largest) = counted.largest(self.out, args[counted.counter], bound)
-        {
-            self.out.assume_at_most(params[counted.counter], largest);
-        }
-        self.out.jump(new_header, args);
-        self.out.enter_loop(new_header);
-        (new_header, params)
-    }
-
-    /// Copies the loop's blocks once, and gives the next trip's arguments if there can be one.
-    fn trip(&mut self, cfg: &Cfg, loops: &Loops, copied: Loop, args: &[Value]) -> Option<Args> {
-        let header = loops.all[copied].header;
-        self.block(header, args);
-        self.blocks(cfg, loops, &loops.blocks(copied)[1..]);
-        self.arrive(header)
     }
 
     fn arrive(&mut self, block: Block) -> Option<Args> {

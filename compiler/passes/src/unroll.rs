@@ -6,6 +6,7 @@ use oxcl_ir::{BinaryOp, Block, Function, Op, Space, Terminator, Unroll, Value, e
 use smallvec::SmallVec;
 
 use crate::counted::Counted;
+use crate::rebuild::{Treatment, Treatments};
 
 /// Instructions after unrolling, for a loop that only saves its own overhead.
 const PLAIN_BUDGET: usize = 320;
@@ -53,7 +54,7 @@ pub(crate) fn is_worthwhile(
 }
 
 /// The small innermost loops with one exit, which is counted, and how many trips to make at once in each.
-pub(crate) fn worth_repeating(function: &Function) -> Vec<(Block, u8)> {
+pub(crate) fn worth_repeating(function: &Function) -> Treatments {
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg);
     let consider = |candidate: Loop| {
@@ -66,8 +67,8 @@ pub(crate) fn worth_repeating(function: &Function) -> Vec<(Block, u8)> {
         let narrowest = insts().filter(|inst| matches!(inst.op, Op::Load(_))).map(|inst| inst.ty.bytes()).min();
         let trips = if narrowest.is_some_and(|bytes| bytes < 4) && insts().count() * 8 <= PLAIN_BUDGET { 8 } else { 4 };
         let is_wanted = loops.all[candidate].is_innermost && function[header].unroll != Unroll::Never && is_plain;
-        (is_wanted && exits.count() == 1 && insts().count() * 4 <= PLAIN_BUDGET).then_some((header, trips))?;
-        Counted::of(function, &cfg, &loops, candidate).map(|_| (header, trips))
+        (is_wanted && exits.count() == 1 && insts().count() * 4 <= PLAIN_BUDGET).then_some(())?;
+        Counted::of(function, &cfg, &loops, candidate).map(|_| (header, Treatment::Repeat(trips)))
     };
     loops.all.keys().filter_map(consider).collect()
 }

@@ -90,3 +90,81 @@ fn calls_that_multiply_run_with_every_kind_of_argument() {
     let with_sub_groups = source.replace("own + 1000", "sub_group_reduce_max(0) + own + 1000");
     assert_each(&results(&with_sub_groups, &Range::groups(&[ITEMS], &[16])), expected, &with_sub_groups);
 }
+
+/// Some allow a loop's trips to run side by side, and some forbid it.
+const TRIP_STATEMENTS: [&str; 26] = [
+    "out[j] = x * 3 + j;",
+    "out[j] += x;",
+    "if (x % 3) out[j] ^= x; else out[j]++;",
+    "out[j + 1] = out[j] + x;",
+    "out[j] = out[j + 1] + x;",
+    "out[first + (j - first) / 2] = x;",
+    "out[end - (j - first)] += x;",
+    "out[first] = x;",
+    "{ global uchar *bytes = (global uchar *)out; bytes[4 * j + 1] = x; bytes[4 * j + 3] += bytes[4 * j]; }",
+    "sum += x;",
+    "sum -= x >> 3;",
+    "if (x & 4) sum++;",
+    "sum ^= x;",
+    "sum = sum * 3 + x;",
+    "out[j] = sum;",
+    "if (sum & 1) sum += x;",
+    "for (int k = 0; k < x % 4; k++) sum += in[j + k];",
+    "most = max(most, (int)x);",
+    "if ((int)x > most) { most = x; last = j; }",
+    "last = x;",
+    "wide += (ulong)x * x;",
+    "wide += sum;",
+    "small += x;",
+    "x += *(at += 1);",
+    "x = sqrt((float)x) + last;",
+    "if (x % 997 == 0) break;",
+];
+
+#[test]
+fn loops_in_lanes_give_what_unoptimised_ones_do() {
+    let (session, mut random) = (session(), fastrand::Rng::with_seed(1));
+    let numbers: Vec<_> = (0..4 * ITEMS).map(|_| random.u32(..)).collect();
+    let input = session.buffer(&numbers).unwrap();
+    for _ in 0..120 {
+        let body: String = (0..random.usize(1..4)).map(|_| random.choice(TRIP_STATEMENTS).unwrap()).collect();
+        let head = random.choice([
+            "int j = first; j < end; j++",
+            "uint j = first; j <= end; j += 2",
+            "long j = first; j != end; j++",
+        ]);
+        let source = kernel(&format!(
+            "int first = i * 1000, end = first + in[i] % 100, most = INT_MIN;
+             uint sum = i, last = 0; ulong wide = 1; uchar small = 2; global const uint *at = in;
+             for ({}) {{ uint x = in[j]; {body} }}
+             vstore4((uint4)(sum, most + last, wide >> 20, small + (at - in)), 0, out + first + 900);",
+            head.unwrap()
+        ));
+        let [plain, optimised] = ["-cl-opt-disable", ""].map(|options| {
+            let output = session.buffer(&numbers[..4000]).unwrap();
+            session.run(&session.build(&source, options).unwrap(), "k", &[&input, &output], &Range::items(3)).unwrap();
+            session.read::<u32>(&output).unwrap()
+        });
+        assert_each(&optimised, |index| plain[index as usize], &source);
+    }
+}
+
+#[test]
+fn a_loop_with_more_totals_than_registers_gives_each() {
+    for totals in [17, 24, 70] {
+        let source = kernel(&format!(
+            "local uint table[64]; uint totals[{totals}] = {{0}}, count = 0;
+             table[get_local_id(0)] = get_local_id(0);
+             barrier(CLK_LOCAL_MEM_FENCE);
+             for (; count < in[5]; count++)
+                 for (int t = 0; t < {totals}; t++) totals[t] += table[count] * t ^ i;
+             for (int t = 0; t < {totals}; t++) count = count * 3 + totals[t];
+             out[i] = count;"
+        ));
+        let expected = |i| {
+            let total = |t| (0..5).map(|entry| (entry * t) ^ i).sum();
+            (0..totals).fold(5_u32, |folded, t| folded.wrapping_mul(3).wrapping_add(total(t)))
+        };
+        assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), expected, &source);
+    }
+}

@@ -44,6 +44,8 @@ struct Node {
     operands: SmallVec<[u32; 3]>,
     /// Only instructions with a strand are placed for their own sake; the others wait until they are needed.
     strand: Option<u16>,
+    /// For a fused multiply-add, the number of its chain of sums.
+    chain: Option<u16>,
     needs_register: bool,
     escapes: bool,
     latency: u32,
@@ -73,6 +75,7 @@ impl Graph {
         let insts = &function[block].insts;
         let mut numbers: rustc_hash::FxHashMap<Value, u32> = insts.iter().copied().zip(0..).collect();
         let (mut nodes, mut outside) = (Vec::with_capacity(insts.len()), Vec::new());
+        let mut chains = 0..u16::MAX;
         let needs_register = |inst: &Inst| inst.ty.is_vector() || inst.ty.scalar.is_float();
         for &value in insts {
             let inst = &function[value];
@@ -83,8 +86,14 @@ impl Graph {
                 })
             });
             let only_fetches = matches!(inst.op, Op::Load(_) | Op::Splat | Op::Shuffle(_) | Op::Cast(_) | Op::Bitcast);
+            let operands = operands.collect();
+            let chain = (inst.op == Op::Fma).then(|| {
+                let earlier = numbers.get(&inst.args[2]).and_then(|&number| nodes.get(number as usize));
+                earlier.and_then(|earlier: &Node| earlier.chain).or_else(|| chains.next()).unwrap_or_default()
+            });
             nodes.push(Node {
-                operands: operands.collect(),
+                operands,
+                chain,
                 strand: strands[value].filter(|_| !only_fetches),
                 needs_register: needs_register(inst),
                 escapes: escapes[value],
@@ -103,21 +112,28 @@ impl Graph {
         let mut starts: Vec<_> = self.nodes.iter().filter_map(|node| node.strand).collect();
         starts.sort_unstable();
         starts.dedup();
-        let mut together = starts.len().next_power_of_two();
-        while spills && together > 0 {
-            let order = self.order(|strand| starts.partition_point(|&start| start < strand) / together);
-            let cost;
-            (cost, spills) = self.cost(&order, registers);
-            if cost < least {
-                (best, least) = (order, cost);
+        let mut try_order = |group_of: &dyn Fn(&Node) -> Option<usize>| {
+            if spills {
+                let order = self.order(group_of);
+                let cost;
+                (cost, spills) = self.cost(&order, registers);
+                if cost < least {
+                    (best, least) = (order, cost);
+                }
             }
-            together /= 2;
+        };
+        for together in (0..=starts.len().next_power_of_two().ilog2()).rev() {
+            try_order(&|node| node.strand.map(|strand| starts.partition_point(|&start| start < strand) >> together));
+        }
+        // An unrolled matrix product is little but long chains of sums.
+        if 2 * self.nodes.iter().filter(|node| node.chain.is_some()).count() > self.length {
+            try_order(&|node| node.chain.map(|chain| usize::from(chain) / (registers / 2)));
         }
         best
     }
 
     /// Between two effects, one group of strands after the other.
-    fn order(&self, group_of: impl Fn(u16) -> usize) -> Vec<u32> {
+    fn order(&self, group_of: &dyn Fn(&Node) -> Option<usize>) -> Vec<u32> {
         let (mut order, mut placed) = (Vec::with_capacity(self.length), vec![false; self.nodes.len()]);
         placed[self.length..].fill(true);
         let mut stack = Vec::new();
@@ -135,7 +151,7 @@ impl Graph {
         let mut start = 0;
         for region in self.nodes[..self.length].split_inclusive(|node| node.has_effect) {
             let numbered = || region.iter().zip(start..);
-            let mut anchors: Vec<_> = numbered().filter_map(|(node, at)| Some((group_of(node.strand?), at))).collect();
+            let mut anchors: Vec<_> = numbered().filter_map(|(node, at)| Some((group_of(node)?, at))).collect();
             anchors.sort_unstable();
             anchors.into_iter().for_each(|(_, at)| place(at));
             numbered().filter(|(node, _)| node.reads).for_each(|(_, at)| place(at));

@@ -18,7 +18,7 @@ const REUSE_DISTANCE: usize = 4;
 pub fn place(program: &mut Program) {
     let mut blocks = std::mem::take(&mut program.blocks);
     for block in &mut blocks {
-        for_each_use(block, |_, register| {
+        block.for_each_use(|_, register| {
             while let Meaning::Same(other) = program.registers[register.vreg()] {
                 *register = other;
             }
@@ -31,14 +31,6 @@ pub fn place(program: &mut Program) {
         make_nearby(program, block);
     }
     program.blocks = blocks;
-}
-
-/// Visits each register that the block reads, with the index of the instruction.
-fn for_each_use(block: &mut MachineBlock, mut visit: impl FnMut(usize, &mut VReg)) {
-    for (index, instruction) in block.instructions.iter_mut().enumerate() {
-        instruction.args.iter_mut().for_each(|arg| arg.for_each_use(|register| visit(index, register)));
-    }
-    block.passed.iter_mut().for_each(|register| visit(block.instructions.len() - 1, register));
 }
 
 /// A new register, and the instruction that puts the constant there without changing the flags.
@@ -132,7 +124,7 @@ fn hoist(program: &mut Program, blocks: &mut [MachineBlock], inner: InnerLoop) {
         }
     }
     for block in hot {
-        for_each_use(block, |_, register| *register = homes.get(register).copied().unwrap_or(*register));
+        block.for_each_use(|_, register| *register = homes.get(register).copied().unwrap_or(*register));
     }
     let before = &mut blocks[inner.before].instructions;
     before.splice(before.len() - 1..before.len() - 1, made);
@@ -148,7 +140,7 @@ fn pressure(program: &Program, blocks: &mut [&mut MachineBlock]) -> [i32; 3] {
             let at = start + index;
             lives.extend(instruction.args.iter().filter_map(Arg::definition).map(|defined| (defined, at..at + 1)));
         }
-        for_each_use(block, |index, register| {
+        block.for_each_use(|index, register| {
             if !matches!(program.registers[register.vreg()], Meaning::Constant(..)) {
                 let life = lives.entry(*register).or_insert(0..usize::MAX);
                 life.end = life.end.max(start + index);

@@ -209,6 +209,11 @@ impl Emitter<'_> {
                     self.jump(Some(flag), taken)?;
                     self.jump_unless_next(other, next)?;
                 }
+                (Kind::Copy, _) if let &[to, from] = self.allocation.inst_allocs(inst) => {
+                    if from != to {
+                        self.copy(from, to)?;
+                    }
+                }
                 _ => self.instruction(instruction, self.allocation.inst_allocs(inst))?,
             }
         }
@@ -323,7 +328,7 @@ impl Emitter<'_> {
                 self.encode(Code::Call_rm64, &places)
             }
             Kind::Return => self.epilogue(),
-            Kind::Entry | Kind::Jump | Kind::Branch(_) => Ok(()),
+            Kind::Entry | Kind::Copy | Kind::Jump | Kind::Branch(_) => Ok(()),
         }
     }
 

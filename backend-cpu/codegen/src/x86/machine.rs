@@ -172,6 +172,8 @@ pub enum Kind {
     Gather(Code),
     /// `[temporary, mask, operands...]`: a gather or scatter that uses up a copy of its mask register.
     Spread(Code),
+    /// `[result, source]`: the whole register, unless both are the same.
+    Copy,
     /// Defines the parameters.
     Entry,
     Call,
@@ -201,6 +203,16 @@ pub struct MachineBlock {
     /// The arguments of a jump.
     pub passed: Vec<VReg>,
     pub cold: bool,
+}
+
+impl MachineBlock {
+    /// Visits each register that the block reads, with the index of the instruction.
+    pub fn for_each_use(&mut self, mut visit: impl FnMut(usize, &mut VReg)) {
+        for (index, instruction) in self.instructions.iter_mut().enumerate() {
+            instruction.args.iter_mut().for_each(|arg| arg.for_each_use(|register| visit(index, register)));
+        }
+        self.passed.iter_mut().for_each(|register| visit(self.instructions.len() - 1, register));
+    }
 }
 
 /// What a virtual register stands for before [`super::constants::place`].

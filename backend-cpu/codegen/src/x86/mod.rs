@@ -5,6 +5,7 @@ mod constants;
 mod copies;
 mod emit;
 mod evex;
+mod isolate;
 mod logic;
 mod machine;
 mod masks;
@@ -76,6 +77,7 @@ pub fn generate(function: &Function, generator: Generator, checked: bool) -> Res
     let (loops, inner_loops) = order::arrange(&mut legal.function);
     let mut program = select::select(&legal, &loops, inner_loops, evex);
     constants::place(&mut program);
+    isolate::isolate_loops(&mut program);
     if program.registers.len() >= VReg::MAX {
         return Err(Error::Unsupported("a function of this size".into()));
     }

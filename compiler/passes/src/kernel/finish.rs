@@ -7,6 +7,7 @@ use oxcl_ir::{AtomicOp, Builder, Condition, Function, Inst, Op, Space, Type, Val
 use super::abi::{Geometry, Sweep};
 use super::{Host, Needs};
 use crate::divide;
+use crate::fission::split_crowded_loops;
 use crate::hoist::hoist;
 use crate::optimise::{checked, tidy};
 use crate::prune::remove_dead_code;
@@ -49,7 +50,7 @@ pub(super) fn finish(function: &Function, needs: &Needs, host: &Host) -> Functio
     });
     remove_dead_code(&mut lowered);
     reassociate(&mut lowered);
-    let mut finished = rotate_innermost(hoist(tidy(lowered), false));
+    let mut finished = rotate_innermost(split_crowded_loops(hoist(tidy(lowered), false), host.registers));
     sink(&mut finished);
     checked(finished)
 }

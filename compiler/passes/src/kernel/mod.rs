@@ -23,11 +23,11 @@ pub use subroutine::Subroutine;
 use crate::addresses::separate_constants;
 use crate::hoist::hoist;
 use crate::inline::LARGEST_KERNEL;
-use crate::optimise::tidy;
-use crate::rebuild::copy_body;
+use crate::optimise::{settle, tidy};
+use crate::rebuild::{Treatment, copy_body};
 use crate::simplify::Simplifier;
 use crate::vectorise::{self, Lanes};
-use crate::{Error, Memory, Obstacle, Program, Survey, cost, rebuild, unroll};
+use crate::{Error, Memory, Obstacle, Program, Registers, Survey, cost, rebuild, unroll};
 
 /// How work-items are put into lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,16 +44,19 @@ pub struct Plan {
     pub packed: bool,
     /// Whether small counted loops make several trips at once.
     pub unroll: bool,
+    /// On the scalar path, how many independent trips of a loop run side by side.
+    pub loop_lanes: u8,
 }
 
 impl Plan {
     pub const SCALAR: Self =
-        Self { lanes: 1, dimension: 0, masked: false, speculate: false, packed: false, unroll: false };
+        Self { lanes: 1, dimension: 0, masked: false, speculate: false, packed: false, unroll: false, loop_lanes: 1 };
 }
 
 impl std::fmt::Display for Plan {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self.lanes {
+            1 if self.loop_lanes > 1 => write!(f, "scalar, with loops in {} lanes", self.loop_lanes)?,
             1 => write!(f, "scalar")?,
             lanes => write!(f, "vectorised, {lanes} lanes along dimension {}", self.dimension)?,
         }
@@ -67,7 +70,7 @@ impl std::fmt::Display for Plan {
     }
 }
 
-/// The addresses that code is made with.
+/// The addresses and the machine that code is made for.
 pub struct Host<'a> {
     /// Of a variable that is not local.
     pub variable: &'a dyn Fn(&str) -> u64,
@@ -75,6 +78,7 @@ pub struct Host<'a> {
     pub subroutine: &'a dyn Fn(&Symbol) -> u64,
     /// Takes the sink and then the operands of [`Op::Printf`].
     pub printf: u64,
+    pub registers: Registers,
 }
 
 pub struct Lowered {
@@ -174,12 +178,17 @@ impl Body {
     /// Of one work-item alone, on the scale of [`Survey::cost`].
     pub fn scalar_cost(&self) -> f32 {
         let (function, loops) = (&self.function, Loops::new(&Cfg::new(&self.function)));
-        let cost = |value: oxcl_ir::Value| match &function[value] {
-            inst if inst.ty == Type::I64 && inst.op.is_pure() => 0.4,
-            inst if matches!(inst.op, Op::Store(_)) => self.function.ty(inst.args[1]).bytes().div_ceil(32) as f32,
-            inst => (cost::of(inst) * inst.ty.bytes().div_ceil(32).max(1)) as f32,
-        };
-        vectorise::weighted_cost(function, |block| vectorise::trips(&loops, block), cost)
+        vectorise::weighted_cost(
+            function,
+            |block| vectorise::trips(&loops, block),
+            |value| cost::alone(function, value),
+        )
+    }
+
+    /// What [`Plan::loop_lanes`] would take off the [scalar cost](Self::scalar_cost).
+    pub fn saving_from_loop_lanes(&self) -> f32 {
+        let closed = vectorise::closed(self.function.clone());
+        vectorise::wide_loops(&closed, 8, self.known.memory).iter().map(|(_, wide)| wide.saving).sum()
     }
 
     /// The share of its time that goes to arithmetic on whole vectors of the source.
@@ -197,12 +206,18 @@ impl Body {
 
     pub fn lower(&self, kernel: &Kernel, needs: &Needs, plan: Plan, host: &Host) -> Lowered {
         let mut source = match plan {
+            Plan { lanes: 1, loop_lanes: 2.., .. } => {
+                let closed = vectorise::closed(self.function.clone());
+                let loops = vectorise::wide_loops(&closed, plan.loop_lanes, self.known.memory).into_iter();
+                let treatments = loops.map(|(header, wide)| (header, Treatment::Widen(Box::new(wide)))).collect();
+                Cow::Owned(settle(rebuild::treat_loops(&closed, &treatments)))
+            }
             Plan { lanes: 1, .. } => Cow::Borrowed(&self.function),
             Plan { packed: true, .. } => Cow::Owned(vectorise::closed(self.function.clone())),
             _ => Cow::Borrowed(self.split()),
         };
         if plan.unroll {
-            let unrolled = rebuild::unroll_partly(&source, &unroll::worth_repeating(&source));
+            let unrolled = rebuild::treat_loops(&source, &unroll::worth_repeating(&source));
             source = Cow::Owned(vectorise::closed(separate_constants(&unrolled, self.known.memory.small_objects)));
         }
         if plan.masked {

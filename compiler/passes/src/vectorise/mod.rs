@@ -14,12 +14,15 @@ mod shapes;
 mod structure;
 mod sub_groups;
 mod survey;
+mod totals;
+mod trips;
 mod values;
 mod widen;
 
 use cranelift_entity::EntitySet;
 use oxcl_ir::{Function, Inst, Op, Query, Slot};
 
+pub(crate) use self::trips::{WideLoop, wide_loops};
 pub(crate) use each_lane::atomic_arithmetic;
 pub(crate) use shapes::{Setting, Shape, Shapes};
 pub use survey::{Obstacle, Survey};
