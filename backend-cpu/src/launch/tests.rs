@@ -61,7 +61,7 @@ fn barriers_that_multiply_past_the_limit_are_refused() {
 #[test]
 fn a_work_item_that_walks_its_own_part_has_lanes_along_its_loop() {
     let code = lowered("for (int j = i * n; j < i * n + n; j++) out[j] = exp(in[j]);");
-    assert!(code.starts_with("; k: scalar, with loops in") && code.contains("store.f32x"), "{code}");
+    assert!(code.starts_with("; k: scalar, with loops in") && code.contains("load.f32x"), "{code}");
     let code = lowered("for (int j = i * n; j < i * n + n; j++) out[j + 1] = exp(out[j]);");
     assert!(!code.contains("with loops in"), "{code}");
 }

@@ -162,7 +162,7 @@ fn a_loop_with_more_totals_than_registers_gives_each() {
              out[i] = count;"
         ));
         let expected = |i| {
-            let total = |t| (0..5).map(|entry| (entry * t) ^ i).sum();
+            let total = |t: u32| (0..5).map(|entry| (entry * t) ^ i).sum();
             (0..totals).fold(5_u32, |folded, t| folded.wrapping_mul(3).wrapping_add(total(t)))
         };
         assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), expected, &source);
