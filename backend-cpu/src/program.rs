@@ -56,6 +56,8 @@ enum Code {
     /// Read from a binary, and not compiled yet.
     Absent,
     Linkable(Module),
+    /// Only what the unit's kernels reach, which is enough unless it is linked with others.
+    Kernels(Module),
     Executable(Arc<LinkedProgram>, Vec<Arc<KernelInfo>>),
 }
 
@@ -79,6 +81,8 @@ fn parse_options(text: &str, stage: Stage) -> Result<Options, BuildError> {
 #[derive(Default)]
 struct Job {
     log: String,
+    /// Whether a unit may leave out its exports; once it is compiled, whether it has.
+    omits_exports: bool,
 }
 
 impl Job {
@@ -95,7 +99,11 @@ impl Job {
     ) -> Result<(Arc<Unit>, Module), BuildError> {
         // Constants are folded on the client's thread, which may round another way or trap.
         let _mode = KernelFloatMode::enter();
-        let parsed = Options { keep_lines: check::enabled(), ..parse_options(options, stage)? };
+        let parsed = Options {
+            keep_lines: check::enabled(),
+            may_omit_exports: std::mem::take(&mut self.omits_exports),
+            ..parse_options(options, stage)?
+        };
         let (content, module) = match source {
             Source::Il { module, constants } => {
                 let room = system::check_room(module.len().saturating_mul(BYTES_FOR_EACH_SPIRV_BYTE));
@@ -118,6 +126,7 @@ impl Job {
                     headers.iter().map(|it| oxcl_opencl_c::Header { name: it.name, source: it.text }).collect();
                 let compilation = oxcl_opencl_c::compile(text, &parsed, &headers, &Builtins);
                 self.log += &compilation.log;
+                self.omits_exports = compilation.omits_exports;
                 let module = compilation.module.ok_or_else(|| BuildError::Failed(self.log.clone()))?;
                 (Content::Text(compilation.preprocessed), module)
             }
@@ -133,7 +142,8 @@ impl Job {
         for input in inputs {
             let input = CpuProgram::of(&**input);
             units.extend_from_slice(&input.units);
-            if let Code::Linkable(module) = &input.code {
+            let is_alone = inputs.len() == 1 && matches!(target, LinkTarget::Executable);
+            if let (Code::Linkable(module), _) | (Code::Kernels(module), true) = (&input.code, is_alone) {
                 modules.push(module.clone());
                 continue;
             }
@@ -178,9 +188,11 @@ impl Job {
 
 impl Compiler for CpuCompiler {
     fn compile(&self, source: Source, headers: &[Header], options: &str) -> Result<Built, BuildError> {
-        let mut job = Job::default();
+        // The checker quotes source lines, which a second compilation would not have.
+        let mut job = Job { omits_exports: !check::enabled(), ..Job::default() };
         let (unit, module) = job.compile(source, headers, options, Stage::Compile)?;
-        Ok(job.finish(BinaryKind::Object, vec![unit], Code::Linkable(module)))
+        let code = if job.omits_exports { Code::Kernels(module) } else { Code::Linkable(module) };
+        Ok(job.finish(BinaryKind::Object, vec![unit], code))
     }
 
     fn link(&self, inputs: &[Arc<dyn Program>], options: &str) -> Result<Built, BuildError> {

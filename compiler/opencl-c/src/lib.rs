@@ -34,6 +34,9 @@ const STACK_MARGIN: usize = 1 << 20;
 /// A generous guess at the memory that the tree and the IR take.
 const BYTES_FOR_EACH_TOKEN: usize = 256;
 
+/// Such a unit is mostly headers, and lowering all that they define takes as long as parsing it.
+const MOST_TOKENS_WITH_EXPORTS: usize = 100_000;
+
 /// A header handed to `clCompileProgram`.
 #[derive(Clone, Copy, Debug)]
 pub struct Header<'a> {
@@ -50,6 +53,8 @@ pub struct Compilation {
     pub log: String,
     /// Source that needs no header, and that `compile` turns into the same module under the same options.
     pub preprocessed: Vec<u8>,
+    /// Whether [`Options::may_omit_exports`] was taken up, so that the module must be linked alone.
+    pub omits_exports: bool,
 }
 
 /// The overloads of each built-in function.
@@ -98,22 +103,24 @@ impl Job<'_> {
         let arena = bumpalo::Bump::with_capacity(16 << 10);
         let mut session = Session::new(&arena, self.options, self.library_mode, stack_budget);
         let (mut preprocessed, mut index) = (Vec::new(), LibraryIndex::new());
-        let module = self.translate(&mut session, &mut preprocessed, &mut index).unwrap_or_else(|error| {
+        let translated = self.translate(&mut session, &mut preprocessed, &mut index).unwrap_or_else(|error| {
             session.report(&error);
             None
         });
-        ((Compilation { module, log: session.log, preprocessed }, index), session.out_of_stack)
+        let omits_exports = translated.as_ref().is_some_and(|&(_, omits_exports)| omits_exports);
+        let module = translated.map(|(module, _)| module);
+        ((Compilation { module, log: session.log, preprocessed, omits_exports }, index), session.out_of_stack)
     }
 }
 
 impl<'a> Job<'a> {
-    /// `None` after errors that are in the log already.
+    /// `None` after errors that are in the log already. Also says whether the module omits exports.
     fn translate(
         self,
         session: &mut Session<'a>,
         preprocessed: &mut Vec<u8>,
         index: &mut LibraryIndex,
-    ) -> Result<Option<oxcl_ir::Module>> {
+    ) -> Result<Option<(oxcl_ir::Module, bool)>> {
         if let (None, Some(standard)) = (self.options.version(), &self.options.standard) {
             bail!(source::Loc::default(), "'-cl-std={standard}' names no supported version of OpenCL C");
         }
@@ -130,6 +137,8 @@ impl<'a> Job<'a> {
             };
             index.entry(session.names.text(name).to_owned()).or_default().push(overload);
         }
-        lower::lower(session, unit).map(Some)
+        let omits_exports =
+            self.options.may_omit_exports && tokens.len() > MOST_TOKENS_WITH_EXPORTS && !unit.kernels.is_empty();
+        lower::lower(session, unit, omits_exports).map(|module| Some((module, omits_exports)))
     }
 }

@@ -49,6 +49,8 @@ pub enum MacroOption {
 pub struct Options {
     /// A unit is compiled for linking with others only at `Stage::Compile`.
     pub stage: Stage,
+    /// Lets a large unit with kernels leave out the functions that only another unit could call.
+    pub may_omit_exports: bool,
     pub language: Language,
     pub macros: Vec<MacroOption>,
     pub include_dirs: Vec<PathBuf>,

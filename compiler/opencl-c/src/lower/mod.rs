@@ -17,7 +17,7 @@ enum Definition<'a> {
     Variable(&'a Variable<'a>, &'a Static<'a>),
 }
 
-pub fn lower<'a>(session: &mut Session<'a>, unit: Unit<'a>) -> Result<Module> {
+pub fn lower<'a>(session: &mut Session<'a>, unit: Unit<'a>, omits_exports: bool) -> Result<Module> {
     let mut module = ModuleState {
         session,
         module: Module::default(),
@@ -26,7 +26,7 @@ pub fn lower<'a>(session: &mut Session<'a>, unit: Unit<'a>) -> Result<Module> {
         file_indices: FxHashMap::default(),
     };
     // Only the output of a separate compilation can be linked with other units.
-    let exports = module.session.options.stage == Stage::Compile;
+    let exports = module.session.options.stage == Stage::Compile && !omits_exports;
     for (_, function) in unit.functions {
         if exports && function.linkage.get() != Linkage::Internal && function.form == CallForm::Direct {
             module.function_symbol(function);

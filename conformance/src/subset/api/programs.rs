@@ -7,7 +7,7 @@ use crate::client::{Info, Program, Range, Session};
 use crate::subset::Check;
 
 pub fn checks() -> Vec<Check> {
-    checks![program_states, build_options, binaries, compile_and_link, link_errors]
+    checks![program_states, build_options, binaries, compile_and_link, large_units, link_errors]
 }
 
 const ANSWER: &str = "kernel void answer(global int* out) { *out = VALUE; }";
@@ -88,6 +88,18 @@ fn compile_and_link(session @ Session { context, device, .. }: &Session) -> Resu
     same!(kind(&library)?, CL_PROGRAM_BINARY_TYPE_LIBRARY);
     same!(kind(&linked)?, CL_PROGRAM_BINARY_TYPE_EXECUTABLE);
     same!(answer(session, &linked)?, 42);
+    Ok(())
+}
+
+/// A compiler may well treat a unit of many unused functions differently.
+fn large_units(session @ Session { context, .. }: &Session) -> Result<()> {
+    let functions: String = (0..12_000).map(|number| format!("int f{number}(void) {{ return {number}; }}\n")).collect();
+    let large = compiled(session, &format!("{functions}#define VALUE f7()\n{ANSWER}"), &[])?;
+    same!(answer(session, &context.link(&[&large], "")?)?, 7);
+    let caller = compiled(session, "int f9(void); kernel void other(global int* out) { *out = f9(); }", &[])?;
+    same!(answer(session, &context.link(&[&large, &caller], "")?)?, 7);
+    let rival = compiled(session, "int f9(void) { return 0; }", &[])?;
+    refuses!(context.link(&[&large, &rival], ""), CL_LINK_PROGRAM_FAILURE);
     Ok(())
 }
 
