@@ -18,6 +18,13 @@ pub(crate) fn incoming(function: &Function, cfg: &Cfg) -> Incoming {
     incoming
 }
 
+pub(crate) fn used_values(function: &Function) -> EntitySet<Value> {
+    let mut used = EntitySet::new();
+    used.extend(function.insts().flat_map(|inst| inst.args.iter().copied()));
+    used.extend(function.blocks.values().flat_map(|block| block.terminator.values()));
+    used
+}
+
 /// Returns whether a parameter turned out to have one value, which may let more fold.
 pub(crate) fn prune(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);

@@ -58,6 +58,7 @@ fn run(function: &Function, isa: &dyn TargetIsa, fma: bool, with_text: bool) -> 
         masked_memory: false,
         half_conversions: false,
         atomic_logic: true,
+        narrow_lanes: false,
         complete: false,
     };
     let mut context = Context::for_function(translate::translate(&legalize(function, target)?.function, isa));

@@ -148,6 +148,14 @@ impl Output {
             SDiv | UDiv | SRem | URem => self.divide(op, a, b),
             _ if !ty.is_vector() => self.binary(op, a, b),
             PtrAdd => self.binary(Add, a, b),
+            // Without an instruction of its own, this product takes five.
+            Mul if is_long
+                && let Some(factor) = self.function().as_const(b).filter(|factor| factor.count_ones() == 2) =>
+            {
+                let [high, low] =
+                    [factor.ilog2(), factor.trailing_zeros()].map(|count| self.binary_imm(Shl, a, count.into()));
+                self.binary(Add, high, low)
+            }
             SMulHi | UMulHi if is_long => self.lane_by_lane(&[a, b], |out, args| out.binary(op, args[0], args[1])),
             Shl | LShr | AShr => {
                 let count = self.wrap_count(b, bits);

@@ -3,8 +3,8 @@
 //! The result is IR again, in a dialect that only the generators read:
 //!
 //! - A vector has a power of two of lanes and fits a register. A shorter one lies in the register's low bytes.
-//! - Arithmetic has 32 or 64 bits. `i8` and `i16` are only loaded, stored, cast and moved between lanes. There is no
-//!   `f16`: a `FloatToFloat` cast, where the target has it, takes or gives the bits as `i16`.
+//! - Arithmetic has 32 or 64 bits. `i8` and `i16` are only loaded, stored, cast and moved between lanes, but for
+//!   [`Target::narrow_lanes`]. There is no `f16`: a `FloatToFloat` cast, where the target has it, takes or gives the bits as `i16`.
 //! - A vector mask is an integer vector with all bits of a lane equal, and as wide as the lanes that it governs.
 //!   `Any`, `All` and `MaskBits` read 16 bytes or more.
 //! - A `Shuffle` has one or two operands and may leave lanes [`UNDEFINED`]. Lanes under 32 bits stay within their 16
@@ -17,6 +17,7 @@ mod arithmetic;
 mod atomic;
 mod branches;
 mod convert;
+mod dense;
 mod divide;
 mod gather;
 mod half;
@@ -54,6 +55,8 @@ pub struct Target {
     pub half_conversions: bool,
     /// Atomic bitwise operations, minima and maxima.
     pub atomic_logic: bool,
+    /// Sums, differences, minima and maxima of 8- and 16-bit lanes, and products of the latter.
+    pub narrow_lanes: bool,
     /// Every comparison, minimum, maximum, shift, rotation, `Abs`, `Clz` and conversion from an integer, on lanes of 32
     /// and 64 bits; `FloatToSint` to `i64` lanes; masked accesses to narrow lanes; and masked scatters.
     pub complete: bool,
@@ -80,6 +83,7 @@ pub fn legalize(source: &Function, target: Target) -> Result<Legal, Error> {
         out: Output::new(target),
         widths: MaskWidths::new(source, &cfg),
         values: SecondaryMap::with_capacity(source.values.len()),
+        dense: SecondaryMap::new(),
         blocks: SecondaryMap::with_default(Function::ENTRY),
         strands: SecondaryMap::new(),
         masks: EntitySet::new(),
@@ -101,6 +105,8 @@ struct Legalizer<'a> {
     out: Output,
     widths: MaskWidths,
     values: SecondaryMap<Value, Pieces>,
+    /// Empty for a value that has no [dense] form.
+    dense: SecondaryMap<Value, Pieces>,
     blocks: SecondaryMap<Block, Block>,
     strands: schedule::Strands,
     masks: EntitySet<Value>,
@@ -135,6 +141,12 @@ impl Legalizer<'_> {
     fn block(&mut self, block: Block) -> Result<(), Error> {
         self.out.switch_to(self.blocks[block]);
         for &value in &self.source[block].insts {
+            if self.store_densely(&self.source[value]) {
+                continue;
+            }
+            if let Some(dense) = self.densely(value) {
+                self.dense[value] = dense;
+            }
             let pieces = self.instruction(value)?;
             // A piece that serves several strands belongs to the first.
             for (index, &piece) in pieces.iter().enumerate().rev().filter(|(_, piece)| self.out.ty(**piece).is_vector())

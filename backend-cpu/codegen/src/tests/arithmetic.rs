@@ -75,9 +75,9 @@ fn operand(case: &mut Case, ty: Type, form: u8) -> Value {
 fn every_operation_matches_the_reference() {
     for (seed, signature) in operations().into_iter().enumerate() {
         let mut case = Case::new(seed as u64);
-        let plain = [1, 2, 3, 4, 8, 16].map(|lanes| (lanes, true));
+        let plain = [1, 2, 3, 4, 8, 16, 64].map(|lanes| (lanes, true));
         for (lanes, is_plain) in
-            plain.into_iter().chain([1, 8, 1, 16].repeat(3).into_iter().map(|lanes| (lanes, false)))
+            plain.into_iter().chain([1, 8, 1, 16, 32].repeat(3).into_iter().map(|lanes| (lanes, false)))
         {
             let args: Vec<_> = (operand_types(&signature, lanes).into_iter())
                 .map(|ty| {

@@ -71,6 +71,7 @@ pub fn generate(function: &Function, generator: Generator, checked: bool) -> Res
         masked_memory: true,
         half_conversions: true,
         atomic_logic: false,
+        narrow_lanes: true,
         complete: evex,
     };
     let mut legal = legalize(function, target)?;

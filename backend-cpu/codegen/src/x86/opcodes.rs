@@ -1,6 +1,7 @@
 //! The encodings of each instruction, by operand size.
 
 use iced_x86::Code::{self, *};
+use oxcl_ir::{BinaryOp, Scalar};
 
 /// For 16 and for 32 bytes.
 pub type Packed = [Code; 2];
@@ -260,6 +261,26 @@ pub const UNPCKHPS: Packed = [VEX_Vunpckhps_xmm_xmm_xmmm128, VEX_Vunpckhps_ymm_y
 pub const SHUFPS: Packed = [VEX_Vshufps_xmm_xmm_xmmm128_imm8, VEX_Vshufps_ymm_ymm_ymmm256_imm8];
 pub const BLENDPS: Packed = [VEX_Vblendps_xmm_xmm_xmmm128_imm8, VEX_Vblendps_ymm_ymm_ymmm256_imm8];
 pub const PSHUFD: Packed = [VEX_Vpshufd_xmm_xmmm128_imm8, VEX_Vpshufd_ymm_ymmm256_imm8];
+
+pub fn on_narrow_lanes(op: BinaryOp, lane: Scalar) -> Packed {
+    match (op, lane == Scalar::I8) {
+        (BinaryOp::Add, true) => [VEX_Vpaddb_xmm_xmm_xmmm128, VEX_Vpaddb_ymm_ymm_ymmm256],
+        (BinaryOp::Add, false) => [VEX_Vpaddw_xmm_xmm_xmmm128, VEX_Vpaddw_ymm_ymm_ymmm256],
+        (BinaryOp::Sub, true) => [VEX_Vpsubb_xmm_xmm_xmmm128, VEX_Vpsubb_ymm_ymm_ymmm256],
+        (BinaryOp::Sub, false) => [VEX_Vpsubw_xmm_xmm_xmmm128, VEX_Vpsubw_ymm_ymm_ymmm256],
+        (BinaryOp::SMin, true) => [VEX_Vpminsb_xmm_xmm_xmmm128, VEX_Vpminsb_ymm_ymm_ymmm256],
+        (BinaryOp::SMin, false) => [VEX_Vpminsw_xmm_xmm_xmmm128, VEX_Vpminsw_ymm_ymm_ymmm256],
+        (BinaryOp::SMax, true) => [VEX_Vpmaxsb_xmm_xmm_xmmm128, VEX_Vpmaxsb_ymm_ymm_ymmm256],
+        (BinaryOp::SMax, false) => [VEX_Vpmaxsw_xmm_xmm_xmmm128, VEX_Vpmaxsw_ymm_ymm_ymmm256],
+        (BinaryOp::UMin, true) => [VEX_Vpminub_xmm_xmm_xmmm128, VEX_Vpminub_ymm_ymm_ymmm256],
+        (BinaryOp::UMin, false) => [VEX_Vpminuw_xmm_xmm_xmmm128, VEX_Vpminuw_ymm_ymm_ymmm256],
+        (BinaryOp::UMax, true) => [VEX_Vpmaxub_xmm_xmm_xmmm128, VEX_Vpmaxub_ymm_ymm_ymmm256],
+        (BinaryOp::UMax, false) => [VEX_Vpmaxuw_xmm_xmm_xmmm128, VEX_Vpmaxuw_ymm_ymm_ymmm256],
+        (BinaryOp::Mul, false) => [VEX_Vpmullw_xmm_xmm_xmmm128, VEX_Vpmullw_ymm_ymm_ymmm256],
+        _ => unreachable!("{op} on lanes of {lane:?} is not legal"),
+    }
+}
+
 pub const PABSD: Packed = [VEX_Vpabsd_xmm_xmmm128, VEX_Vpabsd_ymm_ymmm256];
 pub const TESTPS: Packed = [VEX_Vtestps_xmm_xmmm128, VEX_Vtestps_ymm_ymmm256];
 pub const CVTDQ2PS: Packed = [VEX_Vcvtdq2ps_xmm_xmmm128, VEX_Vcvtdq2ps_ymm_ymmm256];

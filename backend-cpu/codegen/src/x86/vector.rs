@@ -146,6 +146,7 @@ impl Selector<'_> {
         let either = |word: Packed, long: evex::Sized| by_lane([size.choose(word), size.among(long)], ty);
         let both = |codes| size.choose(by_lane(codes, ty));
         let (code, with_count) = match op {
+            _ if ty.scalar.bits() < 32 => (size.choose(opcodes::on_narrow_lanes(op, ty.scalar)), None),
             Add => (both(opcodes::PADD), None),
             Sub => (both(opcodes::PSUB), None),
             Mul if ty.scalar == Scalar::I64 => return self.long_products(a, b),

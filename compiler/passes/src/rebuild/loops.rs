@@ -2,7 +2,7 @@
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
-use oxcl_ir::{Args, Block, Builder, Function, Value};
+use oxcl_ir::{Args, BinaryOp, Block, Builder, Function, Op, Terminator, Value};
 use rustc_hash::FxHashMap;
 
 use super::{Copier, finish};
@@ -47,6 +47,23 @@ pub(crate) fn copy_trip(
     copier.trip(cfg, loops, copied, args)
 }
 
+/// The indices of the parameters that a loop changes by a logical shift alone.
+fn shifted_params<'a>(source: &'a Function, cfg: &Cfg, header: Block) -> impl Iterator<Item = usize> + 'a {
+    let back = match cfg.predecessors(header) {
+        &[_, latch]
+            if let Terminator::Jump(back) = &source[latch].terminator
+                && cfg.is_back_edge(latch, header) =>
+        {
+            &back.args[..]
+        }
+        _ => &[],
+    };
+    (0..back.len()).filter(move |&at| {
+        let next = &source[back[at]];
+        matches!(next.op, Op::Binary(BinaryOp::Shl | BinaryOp::LShr)) && next.args[0] == source[header].params[at]
+    })
+}
+
 impl Copier<'_, '_> {
     pub(super) fn whole_loop(&mut self, cfg: &Cfg, loops: &Loops, copied: Loop, mut args: Args) {
         let header = loops.all[copied].header;
@@ -63,6 +80,11 @@ impl Copier<'_, '_> {
         let counted = Counted::of(self.source, cfg, loops, copied).map(|counted| (counted, self.value(counted.bound)));
         let run = |this: &mut Self, args: &[Value]| {
             let (new_header, params) = this.open_loop(header, args, counted);
+            for at in shifted_params(this.source, cfg, header) {
+                if this.out.facts(args[at]).is_single_bit {
+                    this.out.assume_single_bit(params[at]);
+                }
+            }
             if let Some(next) = this.trip(cfg, loops, copied, &params) {
                 this.out.jump(new_header, &next);
             }

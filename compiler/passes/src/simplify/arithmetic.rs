@@ -117,6 +117,16 @@ impl Simplifier {
             {
                 self.binary(op, a, count)
             }
+            // The steps of a tree.
+            URem | SRem if self.facts(b).is_single_bit && (op == URem || self.is_unsigned(a)) => {
+                let divisor = self.binary_imm(UMax, b, 1);
+                let below = self.binary_imm(Add, divisor, -1);
+                self.binary(And, a, below)
+            }
+            UDiv if self.facts(b).is_single_bit => {
+                let count = self.unary(UnaryOp::Ctz, b);
+                self.binary(LShr, a, count)
+            }
             AShr if self.is_unsigned(a) => self.binary(LShr, a, b),
             SDiv if both_unsigned => self.binary(UDiv, a, b),
             SRem if both_unsigned => self.binary(URem, a, b),

@@ -68,8 +68,33 @@ impl Simplifier {
                     self.binary(op, a, b)
                 })
             }
+            // C promotes small integers, and the result often goes back to their type.
+            Op::Binary(op) if to.bits() < 32 && self.works_in(value, to, 5) => {
+                let [a, b] = [args[0], args[1]].map(|arg| self.cast(Narrow, arg, to));
+                let unsigned = [(SMin, UMin), (SMax, UMax)].into_iter().find(|pair| pair.0 == op);
+                Some(self.binary(unsigned.map_or(op, |pair| pair.1), a, b))
+            }
             _ => None,
         }
+    }
+
+    /// Whether the value is a short formula of numbers of a narrow type, whose low bits that type can compute.
+    fn works_in(&self, value: Value, narrow: Scalar, depth: u32) -> bool {
+        use BinaryOp::*;
+        let inst = &self.function[value];
+        let fits = |index: usize| self.facts(inst.args[index]).max <= narrow.ones();
+        let has_small_count = || self.function.as_const(inst.args[1]).is_some_and(|count| count < narrow.bits().into());
+        let is_exact = match inst.op {
+            Op::Const(_) => return true,
+            Op::Cast(Zext | Sext) => return self.ty(inst.args[0]).scalar == narrow,
+            Op::Binary(Add | Sub | And | Or | Xor) => true,
+            Op::Binary(Mul) => narrow == Scalar::I16,
+            Op::Binary(Shl) => has_small_count(),
+            Op::Binary(LShr) => has_small_count() && fits(0),
+            Op::Binary(SMin | SMax | UMin | UMax) => fits(0) && fits(1),
+            _ => false,
+        };
+        is_exact && depth > 0 && inst.args.iter().all(|&arg| self.works_in(arg, narrow, depth - 1))
     }
 
     /// Whether the value is a short formula of narrow or scalar numbers.

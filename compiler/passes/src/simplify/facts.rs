@@ -16,11 +16,13 @@ pub(crate) struct Facts {
     pub max: u64,
     /// How many low bits are zero.
     pub zeros: u32,
+    /// Whether it is a power of two, or zero.
+    pub is_single_bit: bool,
 }
 
 impl Default for Facts {
     fn default() -> Self {
-        Self { max: u64::MAX, zeros: 0 }
+        Self { max: u64::MAX, zeros: 0, is_single_bit: false }
     }
 }
 
@@ -29,9 +31,9 @@ impl Facts {
         let inst = &function[value];
         let ty = inst.ty.scalar;
         let operand = |index: usize| known(inst.args[index]);
-        let at_most = |max| Self { max, zeros: 0 };
+        let at_most = |max| Self { max, ..Self::default() };
         let facts = match inst.op {
-            Op::Const(bits) => Self { max: bits, zeros: bits.trailing_zeros() },
+            Op::Const(bits) => Self { max: bits, zeros: bits.trailing_zeros(), is_single_bit: bits.count_ones() <= 1 },
             Op::ConstLanes(ref lanes) => at_most(lanes.iter().copied().max().unwrap_or(0)),
             Op::Unary(UnaryOp::Clz | UnaryOp::Ctz | UnaryOp::Popcount) => at_most(ty.bits().into()),
             Op::Binary(op) if ty.is_int() => {
@@ -39,7 +41,7 @@ impl Facts {
             }
             Op::Select => operand(1).either(operand(2)),
             Op::Cast(Cast::Zext | Cast::Narrow) | Op::Splat | Op::Extract(_) => operand(0),
-            Op::Cast(Cast::Sext) => Self { max: u64::MAX, ..operand(0) },
+            Op::Cast(Cast::Sext) => Self { zeros: operand(0).zeros, ..Self::default() },
             Op::Query(Query::LocalId | Query::Lane, _) => at_most(LARGEST_LOCAL_ID),
             Op::Query(..) if ty == Scalar::I32 => at_most(LARGEST_NARROW_ID),
             _ => Self::default(),
@@ -58,7 +60,8 @@ impl Facts {
     }
 
     fn either(self, other: Self) -> Self {
-        Self { max: self.max.max(other.max), zeros: self.zeros.min(other.zeros) }
+        let is_single_bit = self.is_single_bit && other.is_single_bit;
+        Self { max: self.max.max(other.max), zeros: self.zeros.min(other.zeros), is_single_bit }
     }
 
     /// A `max` past the type's range stands for no knowledge.
@@ -83,7 +86,7 @@ impl Facts {
             (SMax, _) if is_positive(a) || is_positive(b) => (a.max.max(b.max).min(ty.sign_bit() - 1), common_zeros),
             _ => (u64::MAX, 0),
         };
-        Self { max, zeros }
+        Self { max, zeros, is_single_bit: a.is_single_bit && matches!(op, Shl | LShr) }
     }
 }
 
@@ -98,6 +101,10 @@ impl Simplifier {
 
     pub fn assume_at_most(&mut self, value: Value, max: u64) {
         self.facts[value].max = self.facts[value].max.min(max);
+    }
+
+    pub fn assume_single_bit(&mut self, value: Value) {
+        self.facts[value].is_single_bit = true;
     }
 
     /// Whether the sign bit is known to be clear.

@@ -8,6 +8,7 @@ use oxcl_ir::{AtomicOp, Block, Function, Op, Value};
 use super::shapes::{Shape, Shapes};
 use crate::alias::PlainAccess;
 use crate::cost;
+use crate::prune::used_values;
 use crate::ssa::homes;
 
 /// How many times a loop is taken to run.
@@ -162,10 +163,20 @@ fn is_address_arithmetic(function: &Function, value: Value) -> bool {
 fn spins(function: &Function, shapes: &Shapes) -> bool {
     let loops = &shapes.structure.loops;
     let homes = homes(function, &shapes.structure.cfg);
+    let is_used = used_values(function);
+    let has_barrier =
+        |block: &&Block| function[**block].insts.iter().any(|&value| matches!(function[value].op, Op::Barrier(_)));
+    let runs_each_trip = |&block: &Block| {
+        let (around, cfg) = (loops.of(block)?, &shapes.structure.cfg);
+        cfg.dominates(block, *cfg.predecessors(loops.all[around].header).last()?).then_some(around)
+    };
+    let meet: Vec<_> = loops.order.iter().filter(has_barrier).filter_map(runs_each_trip).collect();
     loops.order.iter().any(|&block| {
         let Some(around) = loops.of(block) else { return false };
         let is_invariant = |value: Value| homes[value].is_none_or(|home| !loops.contains(around, home));
-        function[block].insts.iter().map(|&value| &function[value]).any(|inst| {
+        // Work-items that meet at a barrier on each trip do not wait for one another anywhere else in that loop.
+        let read = function[block].insts.iter().filter(|&&value| is_used.contains(value) && !meet.contains(&around));
+        read.map(|&value| &function[value]).any(|inst| {
             let polls = match inst.op {
                 Op::Load(access) => access.volatile && access.space != oxcl_ir::Space::Private,
                 Op::Atomic(AtomicOp::Add | AtomicOp::Sub, _) => function.as_const(inst.args[1]) == Some(0),

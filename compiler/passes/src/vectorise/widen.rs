@@ -8,6 +8,7 @@ use oxcl_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Scalar, Terminator, 
 use super::Lanes;
 use super::shapes::{Shape, Shapes};
 use super::values::Wide;
+use crate::prune::used_values;
 use crate::simplify::Simplifier;
 use crate::ssa;
 
@@ -37,9 +38,7 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes, small_obje
     out.function_mut().slots = source.slots.clone();
     let (mut values, targets, has_arrivals, waiting) = <(SecondaryMap<_, _>, _, _, _)>::default();
     source.params().iter().zip(out.params()).for_each(|(&param, new)| values[param] = Some(Wide::Uniform(new)));
-    let mut is_used = EntitySet::new();
-    is_used.extend(source.insts().flat_map(|inst| inst.args.iter().copied()));
-    is_used.extend(source.blocks.values().flat_map(|block| block.terminator.values()));
+    let is_used = used_values(source);
     let mut widener = Widener {
         source,
         shapes,
