@@ -29,8 +29,10 @@ pub(super) struct Settings {
 }
 
 pub(super) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
-    // The AVX-512 generator has run in an emulator only, so it is used where it is asked for.
-    let best = if Generator::Avx2.is_supported() { Generator::Avx2 } else { Generator::Cranelift };
+    let best = [Generator::Avx512, Generator::Avx2]
+        .into_iter()
+        .find(|wide| wide.is_supported())
+        .unwrap_or(Generator::Cranelift);
     let (wide, is_forced) = match env::var("OXCL_CODEGEN").unwrap_or_default().as_str() {
         "" => (Some(best), false),
         "scalar" => (None, true),

@@ -8,6 +8,7 @@ use std::time::{Duration, Instant};
 use oxcl_codegen::{Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
+use oxcl_ir::SUB_GROUP_SIZE;
 use oxcl_passes::{Body, Constant, Constants, Plan, Specialisation};
 use smallvec::SmallVec;
 
@@ -59,6 +60,8 @@ enum Move {
     StopSpeculating,
     Unroll,
     Strips,
+    /// From AVX-512 to AVX2, since some CPUs slow down for wide vectors, or are slow to scatter.
+    HalfWidth,
 }
 
 struct Trial {
@@ -149,10 +152,13 @@ impl Tuner {
             Move::Pack,
             Move::Specialise,
         ];
+        if generator == Generator::Avx512 && !SETTINGS.is_forced {
+            moves.insert(0, Move::HalfWidth);
+        }
         // Where the estimates are close, the other path may gain most; where they are far apart, it only costs.
         match guess.map(|guess| guess.speedup) {
             _ if SETTINGS.tuning == Tuning::Off => moves.clear(),
-            Ok(_) if plan.packed => {}
+            Ok(_) if plan.packed && plan.lanes > 2 => {}
             Ok(..CLOSE_CALL) => moves.insert(moves.len() - 2, Move::OtherPath),
             Ok(..CLEAR_CASE) => moves.insert(2, Move::OtherPath),
             _ => {}
@@ -271,6 +277,11 @@ impl Tuner {
             Move::Strips if !self.known.by_groups && self.known.dimensions > 1 => {
                 let strip = Some(u32::from(current.lanes).max(16));
                 return Ok(Some(Contender { routine, strip, constants }));
+            }
+            Move::HalfWidth => {
+                let plan = Plan { lanes: (current.lanes / 2).max(current.lanes.min(SUB_GROUP_SIZE)), ..current };
+                let routine = compile(source, Generator::Avx2, body, plan, routine.general.clone())?;
+                return Ok(Some(Contender { routine, strip: self.base().strip, constants }));
             }
             _ => return Ok(None),
         };
