@@ -87,7 +87,8 @@ fn a_launchs_limits_are_named() {
     let local = "local int a[100000]; a[x] = 1; barrier(CLK_LOCAL_MEM_FENCE); x = a[y]";
     confined.refuses(&kernel(local), "", "local memory; the limit is 262144");
     let calls = repeat(40, |level| format!("int f{}(int x) {{ return f{level}(f{level}(x)); }}", level + 1));
-    let source = format!("int f0(int x) {{ return x * x + 1; }} {calls} {}", kernel("x = f40(x)"));
+    // A function with a barrier has to be inlined.
+    let source = format!("int f0(int x) {{ barrier(0); return x + 1; }} {calls} {}", kernel("x = f40(x)"));
     confined.refuses(&source, "", "8000000 instructions");
 }
 
