@@ -168,3 +168,18 @@ fn a_loop_with_more_totals_than_registers_gives_each() {
         assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), expected, &source);
     }
 }
+
+#[test]
+fn many_barriers_that_may_be_skipped_keep_their_order() {
+    let exchange = |number| {
+        format!(
+            "if (in[{number}] % 3) {{
+                 shared[l] = x; barrier(CLK_LOCAL_MEM_FENCE); x = shared[(l + 1) % 64] + {number}; barrier(CLK_LOCAL_MEM_FENCE);
+             }}"
+        )
+    };
+    let exchanges: String = (0..300).map(exchange).collect();
+    let source = kernel(&format!("local uint shared[64]; uint l = get_local_id(0), x = i; {exchanges} out[i] = x;"));
+    let added: u32 = (0..300).filter(|number| number % 3 != 0).sum();
+    assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), |i| i / 64 * 64 + (i + 200) % 64 + added, &source);
+}

@@ -1,7 +1,7 @@
 //! The values that live across barriers, and how each gets to the other side.
 
 use cranelift_entity::SecondaryMap;
-use oxcl_ir::{Block, Function, Inst, Op, Query, Scope, Terminator, Value};
+use oxcl_ir::{Block, Function, Inst, Op, Query, Scope, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::cost;
@@ -10,6 +10,8 @@ use crate::vectorise::{Setting, Shape, Shapes};
 
 /// Computing a value again may cost this much before storing it is better.
 const RECOMPUTE_BUDGET: u32 = 10;
+/// Of a block, in regions.
+const MOST_COPIES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Passage {
@@ -34,6 +36,44 @@ pub(super) struct Crossings {
     pub in_lockstep: bool,
 }
 
+fn shapes_across_steps(function: &Function) -> Shapes<'_> {
+    let source = |inst: &Inst| match inst.op {
+        Op::Query(Query::LocalId, _) | Op::SlotAddress(_) => Some(Shape::Varying),
+        Op::Load(access) if access.volatile => Some(Shape::Varying),
+        _ => None,
+    };
+    Shapes::new(
+        function,
+        &Setting { source: &source, zeros: &|_| None, lanes: 1, speculate: false, small_objects: false },
+    )
+}
+
+/// Code after a barrier that may be skipped belongs to two regions, and so on for each further one. This bounds the
+/// copies with more barriers, at joins that all steps reach.
+pub(super) fn add_barriers_at_joins(function: &mut Function) {
+    let is_barrier = |inst: &Inst| inst.op == Op::Barrier(Scope::WorkGroup);
+    if function.insts().filter(|inst| is_barrier(inst)).count() <= MOST_COPIES {
+        return;
+    }
+    let structure = shapes_across_steps(function).structure;
+    // The regions that reach each block's end, by the blocks in which they start.
+    let mut regions = SecondaryMap::<Block, Vec<Block>>::new();
+    for &block in &structure.cfg.order {
+        let mut reaching: Vec<_> =
+            structure.cfg.predecessors(block).iter().flat_map(|&from| regions[from].clone()).collect();
+        reaching.sort_unstable();
+        reaching.dedup();
+        reaching.truncate(MOST_COPIES + 1);
+        if reaching.len() > MOST_COPIES && !structure.places[block].is_partial {
+            let barrier = function.create(Op::Barrier(Scope::WorkGroup), &[], Type::VOID, Default::default());
+            function[block].insts.insert(0, barrier);
+        }
+        let starts =
+            block == Function::ENTRY || function[block].insts.iter().any(|&value| is_barrier(&function[value]));
+        regions[block] = if starts { vec![block] } else { reaching };
+    }
+}
+
 /// Ends a block at each barrier, which is dropped, and gives the blocks that follow them.
 pub(super) fn cut_at_barriers(function: &mut Function) -> Vec<Block> {
     let mut resumptions = Vec::new();
@@ -55,15 +95,7 @@ pub(super) fn cut_at_barriers(function: &mut Function) -> Vec<Block> {
 impl Crossings {
     /// The entry block runs once for all steps. Loops must be closed.
     pub fn new(function: &Function, resumptions: &[Block]) -> Self {
-        let source = |inst: &Inst| match inst.op {
-            Op::Query(Query::LocalId, _) | Op::SlotAddress(_) => Some(Shape::Varying),
-            Op::Load(access) if access.volatile => Some(Shape::Varying),
-            _ => None,
-        };
-        let shapes = Shapes::new(
-            function,
-            &Setting { source: &source, zeros: &|_| None, lanes: 1, speculate: false, small_objects: false },
-        );
+        let shapes = shapes_across_steps(function);
         let in_lockstep = resumptions.iter().all(|&block| !shapes.structure.places[block].is_partial);
         let mut crossings = Self { homes: homes(function, &shapes.structure.cfg), in_lockstep, ..Self::default() };
         crossings.find_live(function, &shapes, resumptions);

@@ -6,7 +6,7 @@ use oxcl_ir::{
 };
 use rustc_hash::FxHashMap;
 
-use super::crossing::{Crossings, Passage, cut_at_barriers};
+use super::crossing::{Crossings, Passage, add_barriers_at_joins, cut_at_barriers};
 use super::sweep::{Layout, Register, Steps};
 use crate::clone::clone_blocks;
 use crate::ssa;
@@ -18,6 +18,8 @@ const FINISHED: i64 = -1;
 pub(super) struct Regions {
     /// The first block of each.
     starts: Vec<Block>,
+    /// The inverse of `starts`.
+    numbers: FxHashMap<Block, usize>,
     crossings: Crossings,
     /// What each value is within a step.
     registers: FxHashMap<Value, u32>,
@@ -37,6 +39,7 @@ impl Regions {
     pub fn new(out: &mut Cursor, first: Block, layout: &mut Layout) -> Self {
         let function = &mut out.function;
         ssa::close_loops(function);
+        add_barriers_at_joins(function);
         let starts = [vec![first], cut_at_barriers(function)].concat();
         let crossings = Crossings::new(function, &starts[1..]);
         let mut registers = ssa::detach(function, |block| block != oxcl_ir::Function::ENTRY);
@@ -55,7 +58,8 @@ impl Regions {
             }
         }
         let awaited_offset = (!crossings.in_lockstep).then(|| layout.place(4, 4));
-        Self { starts, crossings, registers, offsets, awaited_offset }
+        let numbers = starts.iter().copied().zip(0..).collect();
+        Self { starts, numbers, crossings, registers, offsets, awaited_offset }
     }
 
     /// The first register that neither [`ssa::detach`] nor the shared values use.
@@ -75,8 +79,10 @@ impl Regions {
         for (number, &entry) in entries.iter().enumerate() {
             out.switch_to(entry);
             let (blocks, mut successors) = self.extent(out, number);
-            let is_redefined = |value: &Value| self.crossings.homes[*value].is_some_and(|home| blocks.contains(&home));
-            let redefined: Vec<_> = self.crossings.passages.keys().copied().filter(is_redefined).collect();
+            let defined =
+                blocks.iter().flat_map(|&block| out.function[block].params.iter().chain(&out.function[block].insts));
+            let redefined: Vec<_> =
+                defined.copied().filter(|value| self.crossings.passages.contains_key(value)).collect();
             let finished = out.int(Type::I32, FINISHED);
             steps.set(out, Register::NextRegion, finished);
             steps.for_each(out, |out| self.step(out, steps, number, &blocks, &redefined));
@@ -97,7 +103,7 @@ impl Regions {
     }
 
     fn number_of(&self, block: Block) -> Option<usize> {
-        self.starts.iter().position(|&start| start == block)
+        self.numbers.get(&block).copied()
     }
 
     /// A region's blocks, and the regions that may follow it; `None` for the kernel's end.
