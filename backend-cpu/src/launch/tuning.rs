@@ -19,7 +19,7 @@ use super::race::Race;
 use super::routine::{General, Routine, Source};
 use super::settings::{SETTINGS, Tuning};
 
-/// A challenger is compiled once the kernel has run this many times as long as all compiling for it took.
+/// A challenger is compiled once the kernel has run this many times as long as all compiling for it will have taken.
 const RUN_PER_COMPILE: u32 = 3;
 /// Estimated speed-ups from vectorising.
 const CLOSE_CALL: f32 = 2.0;
@@ -104,6 +104,8 @@ pub(super) struct Tuner {
     has_given_up: bool,
     running: Duration,
     compiling: Duration,
+    /// How long the last challenger took to compile, as the next is likely to.
+    last_challenge: Duration,
 }
 
 /// What a tuner starts from.
@@ -184,6 +186,7 @@ impl Tuner {
             has_given_up: SETTINGS.tuning == Tuning::All,
             running: Duration::ZERO,
             compiling: started.elapsed(),
+            last_challenge: Duration::ZERO,
         })
     }
 
@@ -199,7 +202,9 @@ impl Tuner {
         }
         let is_blind = SETTINGS.tuning == Tuning::All && !self.running.is_zero();
         while self.trial.is_none()
-            && (std::mem::take(&mut self.is_urgent) || is_blind || self.running > RUN_PER_COMPILE * self.compiling)
+            && (std::mem::take(&mut self.is_urgent)
+                || is_blind
+                || self.running > RUN_PER_COMPILE * (self.compiling + self.last_challenge))
             && let Some(made_by) = self.moves.pop()
         {
             let started = Instant::now();
@@ -208,6 +213,9 @@ impl Tuner {
             self.trial = challenger.map(|challenger| Trial::new(made_by, challenger));
             self.tried.extend(self.trial.as_ref().map(|trial| trial.challenger.routine.plan));
             self.compiling += started.elapsed();
+            if self.trial.is_some() {
+                self.last_challenge = started.elapsed();
+            }
         }
         if let Some(trial) = self.trial.take_if(|_| is_blind) {
             self.adopt(trial.made_by, trial.challenger);
