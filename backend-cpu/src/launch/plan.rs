@@ -8,6 +8,7 @@ const MOST_LANES: u16 = 64;
 const FEWEST_LANES: u16 = 4;
 /// In instructions. A larger step starts with one register a value, since its code would outgrow the caches.
 const LARGEST_REPEATED: usize = 3000;
+const LONG_KERNEL: usize = 500;
 /// The share of a kernel's time from which it starts with its own vectors kept whole.
 const MOSTLY_VECTORS: f32 = 0.8;
 
@@ -44,6 +45,8 @@ pub(super) struct Guess {
     pub plan: Plan,
     /// Over the scalar path, which keeps the kernel's own vectors.
     pub speedup: f32,
+    /// Whether it is long and its own vectors fill a register, so that a trial of lanes costs much and gains little.
+    pub is_wide_already: bool,
     /// For a kernel that does little but compute on its own vectors.
     packed: Option<Plan>,
     is_forced: bool,
@@ -125,7 +128,8 @@ impl Planner {
             let survey = body.survey(plan);
             // The first dimension is the usual choice, and another must be clearly better.
             let bias = if dimension == 0 { 1.0 } else { 1.25 };
-            (plan, survey, bias * survey.cost / f32::from(row.min(self.register)))
+            // The cost is that of eight lanes, and scattered accesses gain nothing from more.
+            (plan, survey, bias * survey.cost / f32::from(row.min(self.register).min(8)))
         };
         let dimensions = (0..3).filter(|&d| match d {
             0 if is_forced => true,
@@ -143,13 +147,13 @@ impl Planner {
         let spilling = 1.0 + survey.live_words.saturating_sub(self.registers + 6).min(48) as f32 / 16.0;
         // What is scattered across work-items may be contiguous along their loops.
         let saving = if survey.walks_rows { body.saving_from_loop_lanes() } else { 0.0 };
-        let packed =
-            self.packed(body, plan, None).filter(|_| body.share_in_vectors() >= MOSTLY_VECTORS).and_then(|most| {
-                let fitting = (self.registers * u32::from(self.register) / survey.live_words.max(1)).clamp(1, 64);
-                self.packed(body, plan, Some(most.lanes.min(1 << fitting.ilog2())))
-            });
+        let fullest = self.packed(body, plan, None).filter(|_| body.share_in_vectors() >= MOSTLY_VECTORS);
+        let fitting = self.registers * u32::from(self.register) / survey.live_words.max(1);
+        let packed_lanes = 1 << fitting.clamp(1, MOST_LANES.into()).ilog2();
         Ok(Guess {
-            packed,
+            is_wide_already: body.instructions() > LONG_KERNEL
+                && body.longest_vector().is_some_and(|(widest, _)| widest.bytes() >= 4 * u32::from(self.register)),
+            packed: fullest.and_then(|fullest| self.packed(body, plan, Some(fullest.lanes.min(packed_lanes)))),
             plan: self.with_lanes(Plan { unroll, ..plan }, lanes),
             speedup: (body.scalar_cost() - saving)
                 / (cost * spilling * if unroll && saving == 0.0 { 0.5 } else { 1.0 }),

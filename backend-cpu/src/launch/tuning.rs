@@ -53,7 +53,7 @@ enum Move {
     OtherPath,
     /// To or from the source's own vectors.
     Pack,
-    /// With half the lanes of a packed plan that has lost.
+    /// With fewer lanes than usual, where registers are short or compiling is dear.
     PackFewer(u16),
     Wider,
     Narrower,
@@ -113,7 +113,7 @@ pub(super) struct Start {
     pub known: Specialisation,
     pub planner: Planner,
     pub generator: Generator,
-    /// The scalar code for any arguments that has run so far.
+    /// Scalar code for any arguments that has run already.
     pub quick: Option<Contender>,
     /// Whether the first plan has to beat that code in a race. Neither inlining nor lanes are sure to help a large kernel.
     pub must_win: bool,
@@ -145,13 +145,14 @@ impl Tuner {
             Some(quick) => quick,
             None => compile(source, generator, body, plan, planner.for_remainders(plan).map(General::new))?,
         };
+        let is_wide = plan.lanes == 1 && guess.is_ok_and(|guess| guess.is_wide_already);
         let mut moves = vec![
             Move::Strips,
             Move::Unroll,
             Move::StopSpeculating,
             Move::Narrower,
             Move::Wider,
-            Move::Pack,
+            if is_wide { Move::PackFewer(2) } else { Move::Pack },
             Move::Specialise,
         ];
         if generator == Generator::Avx512 && !SETTINGS.is_forced {
@@ -160,7 +161,7 @@ impl Tuner {
         // Where the estimates are close, the other path may gain most; where they are far apart, it only costs.
         match guess.map(|guess| guess.speedup) {
             _ if SETTINGS.tuning == Tuning::Off => moves.clear(),
-            Ok(_) if plan.packed && plan.lanes > 2 => {}
+            Ok(_) if is_wide || (plan.packed && plan.lanes > 2) => {}
             Ok(..CLOSE_CALL) => moves.insert(moves.len() - 2, Move::OtherPath),
             Ok(..CLEAR_CASE) => moves.insert(2, Move::OtherPath),
             _ => {}
@@ -188,6 +189,11 @@ impl Tuner {
             compiling: started.elapsed(),
             last_challenge: Duration::ZERO,
         })
+    }
+
+    /// The best code, if it serves launches with other rows and arguments too.
+    pub fn scalar_code(&self) -> Option<&Contender> {
+        (self.best.routine.plan.lanes == 1 && self.best.constants.is_empty()).then_some(&self.best)
     }
 
     /// Whether later launches may get other code.
@@ -346,7 +352,7 @@ impl Tuner {
                 self.moves.push(Move::Wider);
             }
             Move::Narrower => self.moves.push(Move::Narrower),
-            Move::Pack => self.moves.push(Move::Wider),
+            Move::Pack | Move::PackFewer(_) => self.moves.push(Move::Wider),
             // Known trip counts have changed the loops, and with them the best width.
             Move::Specialise | Move::Unroll if !self.moves.contains(&Move::Wider) => self.moves.push(Move::Wider),
             _ => {}

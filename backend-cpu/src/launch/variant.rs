@@ -71,7 +71,7 @@ impl Variant {
                 known: Specialisation { keeps_calls: source.always_calls(), ..self.known.clone() },
                 planner: Planner::new(&self.known, source.needs, rows, generator),
                 generator,
-                quick: self.quick.clone(),
+                quick: self.quick.as_ref().or(self.tuners.iter().find_map(|(_, tuner)| tuner.scalar_code())).cloned(),
                 must_win: is_cautious && SETTINGS.tuning == Tuning::Timed,
                 steady: arguments.constants(&source.kernel.params),
             };
