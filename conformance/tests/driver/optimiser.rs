@@ -41,6 +41,16 @@ fn an_effect_on_one_side_of_a_branch_happens_once_whatever_the_other_side_assume
 }
 
 #[test]
+fn a_counter_from_zero_moves_work_items_past_a_round_bound_one_by_one() {
+    for (condition, trips) in [("j + i < 960", 960), ("960 > i + j", 960), ("(i + j) / 64 < 3", 192)] {
+        let source =
+            kernel(&format!("uint sum = 0; for (uint j = 0; {condition}; j++) sum += in[j] | 1; out[i] = sum;"));
+        let expected = |i: u32| (0..u32::saturating_sub(trips, i)).map(|j| j | 1).sum();
+        assert_each(&results(&source, &Range::items(ITEMS)), expected, &source);
+    }
+}
+
+#[test]
 fn an_endless_loop_that_no_work_item_enters_is_harmless() {
     for body in [
         "if (in[i] > 99999) for (;;) out[i] = 2; out[i] = 1;",

@@ -37,7 +37,8 @@ impl Alignment {
                 for &value in &function[block].insts {
                     let derived =
                         || Facts::of(function, value, |arg| Facts { zeros: of(&zeros, arg), ..Facts::default() }).zeros;
-                    zeros[value] = source(&function[value]).unwrap_or_else(derived);
+                    let found = source(&function[value]).unwrap_or_else(derived);
+                    changed |= std::mem::replace(&mut zeros[value], found) != found;
                 }
             }
         }
