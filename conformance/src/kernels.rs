@@ -35,8 +35,9 @@ enum Undefined {
 /// The same for a seed on every machine.
 fn program_for(seed: u64) -> (Program, Case) {
     let mut rng = fastrand::Rng::with_seed(seed);
+    let generate = if seed.is_multiple_of(2) { generate::generate } else { generate::indices::generate };
     loop {
-        let program = generate::generate(seed, &mut rng);
+        let program = generate(seed, &mut rng);
         if let Ok(case) = Case::new(&program) {
             return (program, case);
         }

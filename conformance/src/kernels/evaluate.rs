@@ -8,7 +8,7 @@ use super::tree::{Atomic, Expr, Kind, Node, Part, Program, Query, Stmt, Storage,
 use super::{Undefined, arithmetic};
 use crate::number::Scalar;
 
-const MOST_STEPS: usize = 1_500_000;
+const MOST_STEPS: usize = 300_000;
 const MOST_BUFFER_LANES: usize = 1 << 20;
 
 type Lanes = SmallVec<[u64; 4]>;

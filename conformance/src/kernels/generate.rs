@@ -5,6 +5,7 @@
 
 mod control;
 mod expressions;
+pub mod indices;
 mod memory;
 mod sharing;
 

@@ -4,7 +4,7 @@ use super::Generator;
 use crate::kernels::tree::*;
 use crate::number::{Number, Scalar};
 
-const COMPARISONS: [Compare; 6] = [Compare::Eq, Compare::Ne, Compare::Lt, Compare::Le, Compare::Gt, Compare::Ge];
+pub const COMPARISONS: [Compare; 6] = [Compare::Eq, Compare::Ne, Compare::Lt, Compare::Le, Compare::Gt, Compare::Ge];
 
 impl Generator {
     pub(super) fn constant_bits(&mut self, scalar: Scalar) -> u64 {

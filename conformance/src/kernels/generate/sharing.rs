@@ -65,6 +65,11 @@ impl Generator {
         self.shared_element(shared, index)
     }
 
+    pub(super) fn wrapped_shared_element(&mut self, index: Expr) -> Expr {
+        let shared = self.pick(&self.shared.clone());
+        self.shared_element(shared, index.with(Binary::Rem, self.shared_length(shared)))
+    }
+
     fn dealt_shared_element(&self, shared: Shared, layout: Layout, slot: Expr) -> Expr {
         let index =
             self.dealt(layout, self.read(self.scope.local_id), self.total(Query::LocalSize), slot, shared.slots);
