@@ -40,7 +40,12 @@ impl Output {
             let packed = self.pack(piece, scalar.as_int());
             self.resize(packed, Scalar::I32, signed)
         } else if signed {
-            let raised = self.binary_imm(Shl, piece, (32 - bits).into());
+            // A field of a word is raised from where it lies.
+            let lowered =
+                self.operands_of(piece, LShr).and_then(|(word, by)| Some((word, self.function().as_signed(by)?)));
+            let room = i64::from(32 - bits);
+            let (word, above) = lowered.filter(|&(_, by)| by <= room).unwrap_or((piece, 0));
+            let raised = self.binary_imm(Shl, word, room - above);
             self.binary_imm(AShr, raised, (32 - bits).into())
         } else {
             self.binary_imm(And, piece, scalar.ones() as i64)

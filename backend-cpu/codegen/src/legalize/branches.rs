@@ -8,12 +8,21 @@ use super::Output;
 const MOST_TESTS: usize = 6;
 
 impl Output {
+    /// Comparing with a constant again is cheaper than keeping the outcome, and takes no more registers.
+    fn tested_here(&mut self, test: Value) -> Value {
+        let inst = self.function()[test].clone();
+        let is_cheap = matches!(inst.op, Op::Compare(condition) if !condition.is_float())
+            && inst.args.iter().any(|&arg| self.function()[arg].op.is_const());
+        if is_cheap { self.emit(inst.op, &inst.args, inst.ty) } else { test }
+    }
+
     /// A branch for each comparison is cheaper than combining their results, where a CPU can predict each. That is
     /// taken to hold for indices, and not for what was just loaded.
     pub fn branch_stepwise(&mut self, condition: Value, [then, otherwise]: [Edge; 2]) {
         let function = self.function();
         let Op::Binary(op @ (BinaryOp::And | BinaryOp::Or)) = function[condition].op else {
-            return self.branch(condition, then, otherwise);
+            let test = self.tested_here(condition);
+            return self.branch(test, then, otherwise);
         };
         let mut tests = SmallVec::<[Value; MOST_TESTS]>::from_slice(&[condition]);
         while tests.len() < MOST_TESTS

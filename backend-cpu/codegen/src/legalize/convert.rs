@@ -49,8 +49,16 @@ impl Output {
             let parts = self.regroup(pieces, lanes, per_piece);
             parts.into_iter().map(|part| self.resize(part, to, extension == Cast::Sext)).collect()
         } else {
+            // Upper halves need not be shifted down first.
+            let unshifted = |&piece: &Value| {
+                self.operands_of(piece, LShr)
+                    .filter(|&(_, by)| self.function().as_const(by) == Some(32))
+                    .map(|pair| pair.0)
+            };
+            let (pieces, half) =
+                pieces.iter().map(unshifted).collect::<Option<Pieces>>().map_or((pieces.into(), 0), |whole| (whole, 1));
             let words: Pieces = pieces.iter().map(|&piece| self.retype(piece, to)).collect();
-            let low: SmallVec<[_; 64]> = (0..lanes).map(|lane| self.locate(&words, 2 * lane)).collect();
+            let low: SmallVec<[_; 64]> = (0..lanes).map(|lane| self.locate(&words, 2 * lane + half)).collect();
             self.collect_lanes(low, per_piece)
         }
     }

@@ -194,7 +194,7 @@ impl Output {
         self.assemble(&results, lanes)
     }
 
-    /// The low bits of each 32-bit lane, side by side as in memory.
+    /// The low bits of each lane, side by side as in memory.
     pub fn pack(&mut self, piece: Value, narrow: Scalar) -> Value {
         let ty = self.ty(piece).with_scalar(narrow);
         if !ty.is_vector() {
@@ -205,15 +205,15 @@ impl Output {
         }
         // Bytes move only within a group of 16, so each group is packed on its own.
         let (size, bytes) = (narrow.bytes() as u16, self.retype(piece, Scalar::I8));
-        let groups = ty.lanes.div_ceil(4);
+        let (old_size, groups) = (self.ty(piece).scalar.bytes() as u16, self.ty(bytes).lanes.div_ceil(16));
         let per_group = ty.lanes / groups * size;
-        let source = |at: u16| at / 16 * 16 + at % 16 / size * 4 + at % size;
+        let source = |at: u16| at / 16 * 16 + at % 16 / size * old_size + at % size;
         let length = if groups == 1 { per_group } else { 16 * groups };
         let picks = (0..length).map(|at| if at % 16 < per_group { source(at) } else { UNDEFINED });
         let mut packed = self.shuffle(&[bytes], picks);
         if groups > 1 {
             let words = self.retype(packed, Scalar::I32);
-            packed = self.shuffle(&[words], (0..groups).flat_map(|group| group * 4..group * 4 + size));
+            packed = self.shuffle(&[words], (0..groups).flat_map(|group| group * 4..group * 4 + per_group / 4));
         }
         self.bitcast(packed, ty)
     }

@@ -10,6 +10,7 @@ use crate::Error;
 
 /// Masked items up to this far apart pass through a copy of their stretch of memory.
 const LONGEST_STAGED_STEP: i64 = 128;
+const SMALLEST_PAGE: i64 = 4096;
 
 impl Legalizer<'_> {
     pub(super) fn access(&mut self, value: Value) -> Result<Pieces, Error> {
@@ -103,7 +104,7 @@ impl Output {
             return vec![places.into_iter().map(load).collect()];
         }
         let on = self.reduce_mask(&Op::MaskBits, mask, items.count);
-        let Some((staged, pending)) = self.stage(items, on) else {
+        let Some((staged, pending)) = self.stage(items, on, true) else {
             return self.read_items(&Items { on: Some(on), ..items.clone() });
         };
         self.copy_items(items, &staged, pending);
@@ -128,7 +129,7 @@ impl Output {
             return;
         }
         let on = self.reduce_mask(&Op::MaskBits, mask, items.count);
-        let Some((staged, pending)) = self.stage(items, on) else {
+        let Some((staged, pending)) = self.stage(items, on, false) else {
             return self.write_items(&Items { on: Some(on), ..items.clone() }, fields);
         };
         self.write_items(&staged, fields);
@@ -178,14 +179,24 @@ impl Output {
         Some((op, places))
     }
 
-    /// For items close together: where to access all of them, which is the scratch slot unless all are on, and
-    /// the bits of those that must then be copied from or to their true place.
-    fn stage(&mut self, items: &Items, on: Value) -> Option<(Items, Value)> {
+    /// For items close together: where to access all of them, which is the scratch slot unless that is harmless,
+    /// and the bits of those that must then be copied from or to their true place.
+    fn stage(&mut self, items: &Items, on: Value, reads: bool) -> Option<(Items, Value)> {
         let step = items.stride().filter(|step| (items.bytes()..=LONGEST_STAGED_STEP).contains(step))?;
-        let all_on = self.compare_imm(Condition::Eq, on, low_bits(items.count));
-        let (scratch, none) = (self.scratch(step as u64 * u64::from(items.count)), self.int(Type::I64, 0));
-        let base = self.select(all_on, items.base, scratch);
-        Some((Items { base, ..items.clone() }, self.select(all_on, none, on)))
+        let bytes = step * i64::from(items.count);
+        let (scratch, none) = (self.scratch(bytes as u64), self.int(Type::I64, 0));
+        let needed = self.int(Type::I64, low_bits(items.count));
+        let is_harmless = if reads && !items.access.volatile {
+            // Within a page, one lane that is on shows that all can be read.
+            let (in_page, one) = (self.binary_imm(And, items.base, SMALLEST_PAGE - 1), self.int(Type::I64, 1));
+            let ends_in_page = self.compare_imm(Condition::SLe, in_page, SMALLEST_PAGE - bytes);
+            let least = self.select(ends_in_page, one, needed);
+            self.compare(Condition::ULe, least, on)
+        } else {
+            self.compare(Condition::Eq, on, needed)
+        };
+        let base = self.select(is_harmless, items.base, scratch);
+        Some((Items { base, ..items.clone() }, self.select(is_harmless, none, on)))
     }
 
     /// A loop over the set bits of `pending`, whose code does not grow with the number of lanes.

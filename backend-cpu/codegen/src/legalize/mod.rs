@@ -26,6 +26,7 @@ mod lanes;
 mod masks;
 mod memory;
 mod output;
+mod promoted;
 mod prune;
 pub mod range;
 mod scatter;
@@ -55,7 +56,8 @@ pub struct Target {
     pub half_conversions: bool,
     /// Atomic bitwise operations, minima and maxima.
     pub atomic_logic: bool,
-    /// Sums, differences, minima and maxima of 8- and 16-bit lanes, and products of the latter.
+    /// Sums, differences, minima and maxima of 8- and 16-bit lanes; products and constant shifts of the latter; and
+    /// extensions from one to the other.
     pub narrow_lanes: bool,
     /// Every comparison, minimum, maximum, shift, rotation, `Abs`, `Clz` and conversion from an integer, on lanes of 32
     /// and 64 bits; `FloatToSint` to `i64` lanes; masked accesses to narrow lanes; and masked scatters.
@@ -105,8 +107,7 @@ struct Legalizer<'a> {
     out: Output,
     widths: MaskWidths,
     values: SecondaryMap<Value, Pieces>,
-    /// Empty for a value that has no [dense] form.
-    dense: SecondaryMap<Value, Pieces>,
+    dense: SecondaryMap<Value, dense::Dense>,
     blocks: SecondaryMap<Block, Block>,
     strands: schedule::Strands,
     masks: EntitySet<Value>,
@@ -147,7 +148,7 @@ impl Legalizer<'_> {
             if let Some(dense) = self.densely(value) {
                 self.dense[value] = dense;
             }
-            let pieces = self.instruction(value)?;
+            let pieces = self.spread(value).map_or_else(|| self.instruction(value), Ok)?;
             // A piece that serves several strands belongs to the first.
             for (index, &piece) in pieces.iter().enumerate().rev().filter(|(_, piece)| self.out.ty(**piece).is_vector())
             {

@@ -108,6 +108,52 @@ fn random_programs_match_the_reference() {
     (0..200).for_each(|seed| program(seed, &all));
 }
 
+/// Formulas of loaded bytes and shorts, as long as they stay in narrow lanes, and a little longer.
+fn narrow_formulas(seed: u64, signatures: &[Signature]) {
+    let mut case = Case::new(seed);
+    let lanes = one_of(&mut case.rng, &[2, 4, 8, 16, 16, 32, 32, 64]);
+    let mut values = Vec::new();
+    for scalar in [Scalar::I8, Scalar::I8, Scalar::I16] {
+        let (count, run) = (one_of(&mut case.rng, &[1, 1, 2, lanes / 2, lanes / 4]).max(1), case.rng.u16(1..9));
+        let parts: Vec<_> = (0..count).map(|_| case.input(Type::new(scalar, lanes / count))).collect();
+        let whole = match parts[..] {
+            [only] if run > 4 => only,
+            _ if count == lanes => case.code.emit(Op::Build, &parts, Type::new(scalar, lanes)),
+            _ => case.code.shuffle(&parts, (0..lanes).map(|lane| (lane + 2 * run) % lanes)),
+        };
+        values.extend([whole, case.code.resize(whole, Scalar::I32, case.rng.bool())]);
+    }
+    for _ in 0..case.rng.u8(2..24) {
+        let signature = one_of(&mut case.rng, signatures);
+        let operand = |(index, ty): (usize, Type)| {
+            let fitting: Vec<_> = values.iter().copied().filter(|&value| case.code.ty(value) == ty).collect();
+            let constant =
+                one_of(&mut case.rng, &[-32768, -129, -2, 1, 2, 3, 7, 8, 15, 16, 128, 255, 257, 32767, 65535]);
+            let made = case.rng.choice(fitting).filter(|_| index == 0 || case.rng.bool());
+            made.unwrap_or_else(|| case.code.int(ty, constant))
+        };
+        let args: Vec<_> = operand_types(&signature, lanes).into_iter().enumerate().map(operand).collect();
+        values.push(case.code.emit(signature.0, &args, Type::new(signature.2, lanes)));
+    }
+    values.into_iter().for_each(|value| case.output(value));
+    case.check(8, false);
+}
+
+#[test]
+fn formulas_of_narrow_numbers_match_the_reference() {
+    use BinaryOp::*;
+    let is_small = |scalar: &Scalar| !scalar.is_float() && scalar.bits() <= 32;
+    let is_cheap = |op: &Op| match op {
+        Op::Binary(op) => !matches!(op, SDiv | UDiv | SRem | URem | SMulHi | UMulHi | Rotl),
+        Op::Unary(op) => *op == oxcl_ir::UnaryOp::Abs,
+        _ => true,
+    };
+    let mut signatures = operations();
+    signatures.retain(|(op, from, to)| is_cheap(op) && is_small(from) && is_small(to));
+    let on_words: Vec<_> = signatures.iter().filter(|signature| signature.1 == Scalar::I32).cloned().collect();
+    (0..100).for_each(|seed| narrow_formulas(seed, if seed % 2 == 0 { &signatures } else { &on_words }));
+}
+
 #[test]
 fn frames_of_many_pages_work() {
     let mut case = Case::new(0);

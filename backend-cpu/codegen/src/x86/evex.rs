@@ -333,6 +333,16 @@ counterparts! {
     VEX_Vpermps_ymm_ymm_ymmm256 => EVEX_Vpermps_ymm_k1z_ymm_ymmm256b32, EVEX_Vpermps_zmm_k1z_zmm_zmmm512b32;
     VEX_Vpabsd_xmm_xmmm128 => EVEX_Vpabsd_xmm_k1z_xmmm128b32;
     VEX_Vpabsd_ymm_ymmm256 => EVEX_Vpabsd_ymm_k1z_ymmm256b32, EVEX_Vpabsd_zmm_k1z_zmmm512b32;
+    VEX_Vpmovsxbw_xmm_xmmm64 => EVEX_Vpmovsxbw_xmm_k1z_xmmm64;
+    VEX_Vpmovsxbw_ymm_xmmm128 => EVEX_Vpmovsxbw_ymm_k1z_xmmm128, EVEX_Vpmovsxbw_zmm_k1z_ymmm256;
+    VEX_Vpmovzxbw_xmm_xmmm64 => EVEX_Vpmovzxbw_xmm_k1z_xmmm64;
+    VEX_Vpmovzxbw_ymm_xmmm128 => EVEX_Vpmovzxbw_ymm_k1z_xmmm128, EVEX_Vpmovzxbw_zmm_k1z_ymmm256;
+    VEX_Vpsllw_xmm_xmm_imm8 => EVEX_Vpsllw_xmm_k1z_xmmm128_imm8;
+    VEX_Vpsllw_ymm_ymm_imm8 => EVEX_Vpsllw_ymm_k1z_ymmm256_imm8, EVEX_Vpsllw_zmm_k1z_zmmm512_imm8;
+    VEX_Vpsrlw_xmm_xmm_imm8 => EVEX_Vpsrlw_xmm_k1z_xmmm128_imm8;
+    VEX_Vpsrlw_ymm_ymm_imm8 => EVEX_Vpsrlw_ymm_k1z_ymmm256_imm8, EVEX_Vpsrlw_zmm_k1z_zmmm512_imm8;
+    VEX_Vpsraw_xmm_xmm_imm8 => EVEX_Vpsraw_xmm_k1z_xmmm128_imm8;
+    VEX_Vpsraw_ymm_ymm_imm8 => EVEX_Vpsraw_ymm_k1z_ymmm256_imm8, EVEX_Vpsraw_zmm_k1z_zmmm512_imm8;
     VEX_Vpmovsxbd_xmm_xmmm32 => EVEX_Vpmovsxbd_xmm_k1z_xmmm32;
     VEX_Vpmovsxbd_ymm_xmmm64 => EVEX_Vpmovsxbd_ymm_k1z_xmmm64, EVEX_Vpmovsxbd_zmm_k1z_xmmm128;
     VEX_Vpmovsxwd_xmm_xmmm64 => EVEX_Vpmovsxwd_xmm_k1z_xmmm64;

@@ -277,6 +277,9 @@ pub fn on_narrow_lanes(op: BinaryOp, lane: Scalar) -> Packed {
         (BinaryOp::UMax, true) => [VEX_Vpmaxub_xmm_xmm_xmmm128, VEX_Vpmaxub_ymm_ymm_ymmm256],
         (BinaryOp::UMax, false) => [VEX_Vpmaxuw_xmm_xmm_xmmm128, VEX_Vpmaxuw_ymm_ymm_ymmm256],
         (BinaryOp::Mul, false) => [VEX_Vpmullw_xmm_xmm_xmmm128, VEX_Vpmullw_ymm_ymm_ymmm256],
+        (BinaryOp::Shl, false) => [VEX_Vpsllw_xmm_xmm_imm8, VEX_Vpsllw_ymm_ymm_imm8],
+        (BinaryOp::LShr, false) => [VEX_Vpsrlw_xmm_xmm_imm8, VEX_Vpsrlw_ymm_ymm_imm8],
+        (BinaryOp::AShr, false) => [VEX_Vpsraw_xmm_xmm_imm8, VEX_Vpsraw_ymm_ymm_imm8],
         _ => unreachable!("{op} on lanes of {lane:?} is not legal"),
     }
 }
@@ -306,6 +309,9 @@ pub const EXTEND: [[Packed; 3]; 2] = [
         [VEX_Vpmovsxdq_xmm_xmmm64, VEX_Vpmovsxdq_ymm_xmmm128],
     ],
 ];
+/// Unsigned and signed.
+pub const BYTES_TO_SHORTS: [Packed; 2] =
+    [[VEX_Vpmovzxbw_xmm_xmmm64, VEX_Vpmovzxbw_ymm_xmmm128], [VEX_Vpmovsxbw_xmm_xmmm64, VEX_Vpmovsxbw_ymm_xmmm128]];
 /// By the logarithm of a lane's bytes.
 pub const BROADCAST: [Packed; 4] = [
     [VEX_Vpbroadcastb_xmm_xmmm8, VEX_Vpbroadcastb_ymm_xmmm8],

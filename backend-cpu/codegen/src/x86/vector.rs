@@ -146,7 +146,10 @@ impl Selector<'_> {
         let either = |word: Packed, long: evex::Sized| by_lane([size.choose(word), size.among(long)], ty);
         let both = |codes| size.choose(by_lane(codes, ty));
         let (code, with_count) = match op {
-            _ if ty.scalar.bits() < 32 => (size.choose(opcodes::on_narrow_lanes(op, ty.scalar)), None),
+            _ if ty.scalar.bits() < 32 => {
+                let code = size.choose(opcodes::on_narrow_lanes(op, ty.scalar));
+                (code, matches!(op, Shl | LShr | AShr).then_some(code))
+            }
             Add => (both(opcodes::PADD), None),
             Sub => (both(opcodes::PSUB), None),
             Mul if ty.scalar == Scalar::I64 => return self.long_products(a, b),
@@ -287,6 +290,9 @@ impl Selector<'_> {
         let wider = if from.bytes() > to.bytes() { from } else { to };
         let size = size_of(wider);
         let code = match (cast, from.scalar, to.scalar) {
+            (Cast::Zext | Cast::Sext, _, Scalar::I16) => {
+                size.choose(opcodes::BYTES_TO_SHORTS[usize::from(cast == Cast::Sext)])
+            }
             (Cast::Zext | Cast::Sext, ..) => {
                 size.choose(opcodes::EXTEND[usize::from(cast == Cast::Sext)][from.scalar.bytes().ilog2() as usize])
             }
