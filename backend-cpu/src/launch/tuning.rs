@@ -59,6 +59,7 @@ enum Move {
     Narrower,
     StopSpeculating,
     Unroll,
+    Peel,
     Strips,
     /// From AVX-512 to AVX2, since some CPUs slow down for wide vectors, or are slow to scatter.
     HalfWidth,
@@ -152,6 +153,7 @@ impl Tuner {
             Move::StopSpeculating,
             Move::Narrower,
             Move::Wider,
+            Move::Peel,
             if is_wide { Move::PackFewer(2) } else { Move::Pack },
             Move::Specialise,
         ];
@@ -288,6 +290,9 @@ impl Tuner {
             Move::Narrower if is_vectorised => self.planner.with_lanes(current, current.lanes / 2),
             Move::StopSpeculating if routine.may_give_up && self.has_given_up => Plan { speculate: false, ..current },
             Move::Unroll if current.loop_lanes == 1 && body.can_unroll() => Plan { unroll: !current.unroll, ..current },
+            Move::Peel if is_vectorised && source.needs.has_loops && body.survey(current).can_peel => {
+                Plan { peel: true, ..current }
+            }
             Move::Strips if !self.known.by_groups && self.known.dimensions > 1 => {
                 let strip = Some(u32::from(current.lanes).max(16));
                 return Ok(Some(Contender { routine, strip, constants }));
@@ -352,6 +357,9 @@ impl Tuner {
                 self.moves.push(Move::Wider);
             }
             Move::Narrower => self.moves.push(Move::Narrower),
+            // A few work-items at a time hide the latency of each one's vectors.
+            Move::OtherPath if winner.routine.plan.lanes == 1 => self.moves.push(Move::PackFewer(4)),
+            Move::StopSpeculating if !self.moves.contains(&Move::Peel) => self.moves.push(Move::Peel),
             Move::Pack | Move::PackFewer(_) => self.moves.push(Move::Wider),
             // Known trip counts have changed the loops, and with them the best width.
             Move::Specialise | Move::Unroll if !self.moves.contains(&Move::Wider) => self.moves.push(Move::Wider),

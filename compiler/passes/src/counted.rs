@@ -2,7 +2,7 @@
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
-use oxcl_ir::{BinaryOp, Block, Builder, Condition, Condition::*, Function, Op, Terminator, Value};
+use oxcl_ir::{BinaryOp, Block, Builder, Cast, Condition, Condition::*, Function, Op, Terminator, Value};
 
 use crate::simplify::Simplifier;
 
@@ -29,7 +29,7 @@ impl Counted {
         let &[_, latch] = cfg.predecessors(header) else { return None };
         let Terminator::Jump(back) = &function[latch].terminator else { return None };
         let plus_constant = |value: Value| match function[value].args[..] {
-            [base, amount] if function[value].op == Op::Binary(BinaryOp::Add) => {
+            [base, amount] if matches!(function[value].op, Op::Binary(BinaryOp::Add | BinaryOp::PtrAdd)) => {
                 function.as_signed(amount).map(|amount| (base, amount))
             }
             _ => None,
@@ -75,6 +75,15 @@ impl Counted {
         let largest =
             start.saturating_add(self.ahead as u64).max(last_passing.saturating_add((self.step - self.ahead) as u64));
         (largest.saturating_add(self.ahead as u64) <= limit).then_some(largest)
+    }
+
+    /// The extension that the counter's next values survive, while the test lets them pass.
+    pub fn safe_extension(&self) -> Option<Cast> {
+        match self.condition {
+            SLt | SLe if self.ahead == 0 => Some(Cast::Sext),
+            ULt | ULe if self.ahead == 0 => Some(Cast::Zext),
+            _ => None,
+        }
     }
 
     /// Whether the next `trips` tests will all pass.

@@ -33,7 +33,9 @@ pub(crate) fn sink(function: &mut Function) {
     let mut places = homes;
     for &block in &cfg.order {
         let Terminator::Branch(_, edges) = &function[block].terminator else { continue };
-        for side in edges.each_ref().map(|edge| edge.to).into_iter().filter(|&side| loops.of(side) == loops.of(block)) {
+        for side in
+            edges.each_ref().map(|edge| edge.to).into_iter().filter(|&side| loops.depth(side) <= loops.depth(block))
+        {
             for &value in function[block].insts.iter().rev().filter(|&&value| movable.contains(value)) {
                 let mut uses = users[value].iter().filter_map(|&user| places[user]).chain(ends[value].iter().copied());
                 if uses.all(|place| cfg.dominates(side, place)) {

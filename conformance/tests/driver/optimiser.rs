@@ -51,6 +51,47 @@ fn a_counter_from_zero_moves_work_items_past_a_round_bound_one_by_one() {
 }
 
 #[test]
+fn indices_at_fixed_distances_reach_their_own_elements() {
+    type Index = (&'static str, fn(u32) -> u32);
+    let permutations: [Index; 4] = [
+        ("i ^ 1", |i| i ^ 1),
+        ("i ^ 0x45", |i| i ^ 0x45),
+        ("(i & ~3) + 3 - i % 4", |i| (i & !3) + 3 - i % 4),
+        ("i / 8 * 8 + i % 2 * 4 + i / 2 % 4", |i| i / 8 * 8 + i % 2 * 4 + i / 2 % 4),
+    ];
+    let others: [Index; 3] = [("i / 2", |i| i / 2), ("i | 2", |i| i | 2), ("(i + 1) / 2", |i| i.div_ceil(2))];
+    for (text, index) in permutations.into_iter().chain(others) {
+        let bytes = format!("out[i] = as_uint(((global const uchar4 *)in)[{text}].wzyx);");
+        assert_each(&results(&kernel(&bytes), &Range::items(ITEMS)), |i| index(i).swap_bytes(), &bytes);
+        assert_each(&results(&kernel(&format!("out[i] = in[{text}];")), &Range::items(ITEMS)), index, text);
+    }
+    for (text, index) in permutations {
+        let stored = results(&kernel(&format!("out[{text}] = in[i];")), &Range::items(ITEMS));
+        assert_each(&stored, |at| (at & !127..).find(|&i| index(i) == at).unwrap(), text);
+    }
+}
+
+#[test]
+fn a_word_made_of_bytes_has_what_each_held_when_it_was_read() {
+    let start =
+        "global uchar *p = (global uchar *)(out + i); out[i] = in[i] * 0x01030507; barrier(CLK_GLOBAL_MEM_FENCE);";
+    type Formula = (&'static str, fn(u32) -> u32);
+    let formulas: [Formula; 5] = [
+        ("out[i] = ~(p[0] | p[1] << 8 | p[2] << 16 | p[3] << 24);", |word| !word),
+        ("out[i] = p[3] | p[2] << 8 | p[1] << 16 | p[0] << 24;", u32::swap_bytes),
+        ("out[i] = p[0] + (p[1] << 8) + (p[1] << 16) + (p[3] << 24);", |word| word & !0xff0000 | (word & 0xff00) << 8),
+        ("out[i] = p[0] | p[1] << 8 | p[2] << 16;", |word| word & 0xffffff),
+        ("uint a = p[0], b = p[1], c = p[2], d = p[3]; p[1] = 0; out[i] ^= a | b << 8 | c << 16 | d << 24;", |word| {
+            word & 0xff00
+        }),
+    ];
+    for (text, formula) in formulas {
+        let found = results(&kernel(&format!("{start} {text}")), &Range::items(ITEMS));
+        assert_each(&found, |i| formula(i.wrapping_mul(0x01030507)), text);
+    }
+}
+
+#[test]
 fn an_endless_loop_that_no_work_item_enters_is_harmless() {
     for body in [
         "if (in[i] > 99999) for (;;) out[i] = 2; out[i] = 1;",
@@ -138,17 +179,20 @@ fn loops_in_lanes_give_what_unoptimised_ones_do() {
     let input = session.buffer(&numbers).unwrap();
     for _ in 0..120 {
         let body: String = (0..random.usize(1..4)).map(|_| random.choice(TRIP_STATEMENTS).unwrap()).collect();
-        let head = random.choice([
-            "int j = first; j < end; j++",
-            "uint j = first; j <= end; j += 2",
-            "long j = first; j != end; j++",
-        ]);
+        let head = random
+            .choice([
+                "int j = first; j < end; j++",
+                "uint j = first; j <= end; j += 2",
+                "long j = first; j != end; j++",
+                "global const uint *p = in + first; p < in + end; p++",
+            ])
+            .unwrap();
+        let index = if head.contains('*') { "int j = p - in;" } else { "" };
         let source = kernel(&format!(
             "int first = i * 1000, end = first + in[i] % 100, most = INT_MIN;
              uint sum = i, last = 0; ulong wide = 1; uchar small = 2; global const uint *at = in;
-             for ({}) {{ uint x = in[j]; {body} }}
-             vstore4((uint4)(sum, most + last, wide >> 20, small + (at - in)), 0, out + first + 900);",
-            head.unwrap()
+             for ({head}) {{ {index} uint x = in[j]; {body} }}
+             vstore4((uint4)(sum, most + last, wide >> 20, small + (at - in)), 0, out + first + 900);"
         ));
         let [plain, optimised] = ["-cl-opt-disable", ""].map(|options| {
             let output = session.buffer(&numbers[..4000]).unwrap();

@@ -44,13 +44,23 @@ pub struct Plan {
     pub packed: bool,
     /// Whether small counted loops make several trips at once.
     pub unroll: bool,
+    /// Whether a loop with masks has a copy without them, for as long as every lane is on.
+    pub peel: bool,
     /// On the scalar path, how many independent trips of a loop run side by side.
     pub loop_lanes: u8,
 }
 
 impl Plan {
-    pub const SCALAR: Self =
-        Self { lanes: 1, dimension: 0, masked: false, speculate: false, packed: false, unroll: false, loop_lanes: 1 };
+    pub const SCALAR: Self = Self {
+        lanes: 1,
+        dimension: 0,
+        masked: false,
+        speculate: false,
+        packed: false,
+        unroll: false,
+        peel: false,
+        loop_lanes: 1,
+    };
 }
 
 impl std::fmt::Display for Plan {
@@ -65,6 +75,7 @@ impl std::fmt::Display for Plan {
             (self.speculate, ", speculative"),
             (self.packed, ", packed"),
             (self.unroll, ", unrolled"),
+            (self.peel, ", peeled"),
         ];
         remarks.iter().filter(|(holds, _)| *holds).try_for_each(|(_, remark)| f.write_str(remark))
     }
@@ -139,6 +150,7 @@ impl Body {
             is_aligned,
             origin_factor,
             speculate: plan.speculate,
+            peel: plan.peel,
         }
     }
 

@@ -134,6 +134,9 @@ impl Copier<'_, '_> {
         let has_trips = counted.has_trips(self.out, params[counted.counter], bound, trips);
         let [many, few] = self.out.fork(has_trips);
         self.out.switch_to(many);
+        if let Some(extension) = counted.safe_extension() {
+            self.out.assume_room(params[counted.counter], extension, counted.step as u64 * u64::from(trips - 1));
+        }
         if let Some(next) = stride(self, params.clone()) {
             self.out.jump(new_header, &next);
         }

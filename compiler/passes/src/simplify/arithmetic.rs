@@ -161,7 +161,9 @@ impl Simplifier {
                 self.binary(Sub, count, minus_one)
             }
             Or | Xor if let Some(shorter) = self.majority(a, b).or_else(|| self.majority(b, a)) => shorter,
-            Add | Or | Xor => return self.rejoined(op, a, b).or_else(|| self.rejoined(op, b, a)),
+            Add | Or | Xor => {
+                return self.rejoined(op, a, b).or_else(|| self.rejoined(op, b, a)).or_else(|| self.joined_bytes(a, b));
+            }
             _ => return None,
         })
     }
@@ -218,6 +220,8 @@ impl Simplifier {
                 match op {
                     UDiv | URem | UMin | UMax => true,
                     LShr => y < 32,
+                    // Not an address's scale, which the access itself applies.
+                    Shl => y < 16 && x << y < 256,
                     Add => x.saturating_add(y) <= i32::MAX as u64,
                     Mul => x.saturating_mul(y) <= i32::MAX as u64,
                     _ => false,

@@ -31,6 +31,14 @@ impl Simplifier {
         Some(match (cast, self.extension(a)) {
             (Narrow, Some((extension, _))) => self.resize(inner?, to.scalar, extension == Sext),
             (Narrow, None) => return self.narrow_operands(a, to.scalar),
+            (Zext | Sext, None)
+                if !self.is_unsigned(a)
+                    && let Some((counter, ahead)) = self.split_constant(a, BinaryOp::Add)
+                    && self.has_room(counter, cast, ahead) =>
+            {
+                let extended = self.cast(cast, counter, to.scalar);
+                self.binary_imm(BinaryOp::Add, extended, ahead as i64)
+            }
             (Sext, _) if self.is_unsigned(a) => self.cast(Zext, a, to.scalar),
             (Zext | Sext, Some((extension, _))) if extension == cast => self.cast(cast, inner?, to.scalar),
             (Zext, None) => {

@@ -103,6 +103,17 @@ impl Simplifier {
         self.facts[value].max = self.facts[value].max.min(max);
     }
 
+    /// For the blocks that the current one dominates.
+    pub fn assume_room(&mut self, value: Value, extension: Cast, room: u64) {
+        self.room.insert(value, (extension, room, self.block));
+    }
+
+    pub(super) fn has_room(&self, value: Value, extension: Cast, needed: u64) -> bool {
+        self.room.get(&value).is_some_and(|&(kind, room, block)| {
+            kind == extension && needed <= room && self.dominators.dominates(block, self.block)
+        })
+    }
+
     pub fn assume_single_bit(&mut self, value: Value) {
         self.facts[value].is_single_bit = true;
     }

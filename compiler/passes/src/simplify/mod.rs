@@ -1,6 +1,7 @@
 //! A builder that folds, simplifies and numbers values as they are emitted.
 
 mod arithmetic;
+mod bytes;
 mod casts;
 mod dominators;
 mod facts;
@@ -8,7 +9,7 @@ mod logic;
 mod vectors;
 
 use cranelift_entity::SecondaryMap;
-use oxcl_ir::{Args, Block, Builder, Function, Location, Op, Space, Terminator, Type, Value, eval};
+use oxcl_ir::{Args, Block, Builder, Cast, Function, Location, Op, Space, Terminator, Type, Value, eval};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -29,6 +30,8 @@ pub(crate) struct Simplifier {
     /// The blocks in which a condition is false and true.
     tested: FxHashMap<Value, [Block; 2]>,
     facts: SecondaryMap<Value, Facts>,
+    /// How much can be added to a value before an extension of this kind sees it wrap, and from which block on.
+    room: FxHashMap<Value, (Cast, u64, Block)>,
     /// At the end of each block, as far as it is built.
     memory: SecondaryMap<Block, Option<MemoryVersions>>,
     last_version: u32,
@@ -44,6 +47,7 @@ impl Simplifier {
             known: FxHashMap::default(),
             tested: FxHashMap::default(),
             facts: SecondaryMap::new(),
+            room: FxHashMap::default(),
             memory: SecondaryMap::new(),
             last_version: 0,
         };

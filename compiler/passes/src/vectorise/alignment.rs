@@ -10,7 +10,6 @@ use crate::simplify::Facts;
 
 pub(super) struct Alignment {
     zeros: SecondaryMap<Value, u32>,
-    lanes: u16,
 }
 
 impl Alignment {
@@ -19,7 +18,6 @@ impl Alignment {
         function: &Function,
         order: &[Block],
         incoming: &Incoming,
-        lanes: u16,
         source: &dyn Fn(&Inst) -> Option<u32>,
     ) -> Self {
         let mut zeros = SecondaryMap::with_default(64);
@@ -42,18 +40,23 @@ impl Alignment {
                 }
             }
         }
-        Self { zeros, lanes }
+        Self { zeros }
+    }
+
+    /// Of a value that is not constant.
+    pub fn zeros(&self, value: Value) -> u32 {
+        self.zeros[value]
     }
 
     /// The instruction's shape if alignment decides it, with the most lanes for which that would hold.
-    pub fn shape(&self, function: &Function, shapes: &Shapes, inst: &Inst) -> Option<(Shape, u64)> {
+    pub fn shape(&self, shapes: &Shapes, inst: &Inst) -> Option<(Shape, u64)> {
         let (Op::Binary(_) | Op::Compare(_), &[a, b]) = (&inst.op, &inst.args[..]) else { return None };
         let (linear, other) = if shapes.is_uniform(b) { (a, b) } else { (b, a) };
         let stride = shapes
             .of(linear)
             .exact_stride()
             .filter(|stride| (1..=1 << 16).contains(stride) && shapes.is_uniform(other))?;
-        let constant = function.as_const(other);
+        let constant = shapes.function.as_const(other);
         let other_zeros = constant.map_or(self.zeros[other], u64::trailing_zeros);
         // The low bits within which the lanes may differ.
         let (shape, free_bits) = match inst.op {
@@ -70,7 +73,7 @@ impl Alignment {
             _ => return None,
         };
         let stride_bits = (stride as u64).next_power_of_two().ilog2();
-        let spanned_bits = stride_bits + self.lanes.ilog2();
+        let spanned_bits = stride_bits + shapes.lanes.ilog2();
         (spanned_bits <= self.zeros[linear].min(free_bits).min(31))
             .then(|| (shape, 1 << (free_bits.min(31) - stride_bits)))
     }

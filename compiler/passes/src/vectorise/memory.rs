@@ -55,7 +55,7 @@ impl Widener<'_> {
             terms.push(source[root].args[1]);
             root = source[root].args[0];
         }
-        if !self.small_objects || !self.shapes.is_uniform(root) || terms.is_empty() {
+        if !self.shapes.small_objects || !self.shapes.is_uniform(root) || terms.is_empty() {
             return (self.out.int(Type::PTR, 0), self.vector(address), 1);
         }
         let (mut base, mut scaled) = (self.first_lane(root), Vec::new());
@@ -126,6 +126,11 @@ impl Widener<'_> {
         if self.is_packed && ty.is_vector() {
             return self.load_packed(access, address, ty, mask);
         }
+        if mask.is_none()
+            && let Some(loaded) = self.load_stretch(access, address, ty)
+        {
+            return loaded;
+        }
         let (wide, near_mask) = (self.wide_type(ty), mask.filter(|_| !is_own(access)));
         let load = |this: &mut Self, layout| {
             Some(match layout {
@@ -149,6 +154,9 @@ impl Widener<'_> {
         let (lanes, ty) = (self.vector(value), self.source.ty(value));
         if self.is_packed && ty.is_vector() {
             return self.store_packed(access, address, lanes, ty, mask);
+        }
+        if mask.is_none() && self.store_stretch(access, address, lanes, ty).is_some() {
+            return;
         }
         self.in_best_form(address, ty, mask, |this, layout| {
             match layout {

@@ -8,6 +8,8 @@ mod fields;
 mod guards;
 mod memory;
 mod packed;
+mod patterns;
+mod peel;
 mod private;
 mod scalarise;
 mod shapes;
@@ -48,6 +50,8 @@ pub(crate) struct Lanes {
     pub origin_factor: u32,
     /// Whether the step may give up.
     pub speculate: bool,
+    /// Whether loops start in a copy without masks.
+    pub peel: bool,
 }
 
 /// Canonical, with closed loops: the form that the functions here take.
@@ -123,7 +127,7 @@ fn widened(function: &Function, lanes: Lanes, memory: Memory) -> Function {
         let shapes = shapes_along(function, lanes, memory, &|_| false);
         match stages.find_map(|stage| stage(function, &shapes, memory)) {
             Some(changed) => latest = Some(changed),
-            None => break checked(widen::widen(function, &shapes, lanes, memory.small_objects)),
+            None => break checked(widen::widen(function, &shapes, lanes)),
         }
     };
     tidy(wide)

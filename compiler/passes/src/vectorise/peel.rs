@@ -1,4 +1,4 @@
-//! A loop that loses lanes starts in a copy without masks, and stays there until the first lane leaves.
+//! A loop with masks gets a copy without them, which runs for as long as every lane is on.
 
 use oxcl_ir::{Block, Builder, Edge, Function, Op, Type, Value};
 
@@ -10,7 +10,7 @@ const LARGEST_PEELED: usize = 400;
 
 pub(super) fn is_worth_peeling(function: &Function, shapes: &Shapes, header: Block) -> bool {
     let loops = &shapes.structure.loops;
-    let Some(around) = loops.headed_by(header).filter(|_| shapes.structure.places[header].loop_loses_lanes) else {
+    let Some(around) = loops.headed_by(header).filter(|_| shapes.structure.places[header].is_partial) else {
         return false;
     };
     let blocks = loops.blocks(around);
@@ -19,7 +19,8 @@ pub(super) fn is_worth_peeling(function: &Function, shapes: &Shapes, header: Blo
             && function.successors(**block).any(|next| !loops.contains(around, next))
     };
     let insts = || blocks.iter().flat_map(|&block| &function[block].insts);
-    (1..=LARGEST_PEELED).contains(&(blocks.iter().filter(is_exit).count() * (blocks.len() + insts().count())))
+    blocks.iter().filter(is_exit).count().max(1) * (blocks.len() + insts().count()) <= LARGEST_PEELED
+        && !function[header].cold
         && !insts().any(|&value| matches!(function[value].op, Op::Barrier(_)))
 }
 

@@ -1,7 +1,7 @@
 //! Splits the source's own vectors into scalars, which frees the lanes for work-items.
 
 use oxcl_ir::cfg::Cfg;
-use oxcl_ir::{Args, BinaryOp, Builder, Function, Inst, Location, Op, Type, Value};
+use oxcl_ir::{Args, BinaryOp, Builder, Function, Inst, Location, Op, Space, Type, Value};
 
 use crate::optimise::settle;
 use crate::rebuild::rewrite;
@@ -61,6 +61,16 @@ fn split(out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
         Op::Any | Op::All => {
             let op = if inst.op == Op::Any { BinaryOp::Or } else { BinaryOp::And };
             return lanes_of(out, args[0]).into_iter().reduce(|a, b| out.binary(op, a, b));
+        }
+        // As words, all of a pixel is read even if some channels are not used, which is the quicker.
+        Op::Load(access) if ty.scalar.bytes() < 4 && ty.bytes().is_multiple_of(4) && access.space != Space::Private => {
+            let load_word = |index| {
+                let address = out.offset(args[0], 4 * i64::from(index));
+                out.load(access, address, Type::I32)
+            };
+            let words: Vec<_> = (0..ty.bytes() / 4).map(load_word).collect();
+            let words = out.build(&words);
+            reinterpret(out, words, ty)
         }
         _ if inst.op.is_lanewise() || matches!(inst.op, Op::Load(_) | Op::Store(_)) => (0..ty.lanes)
             .map(|lane| {

@@ -55,7 +55,10 @@ impl Shape {
 }
 
 pub(crate) struct Shapes<'a> {
-    function: &'a Function,
+    pub function: &'a Function,
+    pub lanes: u16,
+    pub small_objects: bool,
+    pub(super) alignment: Alignment,
     pub structure: Structure,
     shapes: SecondaryMap<Value, Shape>,
     facts: SecondaryMap<Value, Facts>,
@@ -83,10 +86,13 @@ impl<'a> Shapes<'a> {
         let incoming = incoming(function, &structure.cfg);
         let order = structure.loops.order.clone();
         let assumptions = setting.speculate.then(|| Assumptions::new(function, &structure, setting.lanes));
-        let alignment = Alignment::new(function, &order, &incoming, setting.lanes, setting.zeros);
+        let alignment = Alignment::new(function, &order, &incoming, setting.zeros);
         let facts = Facts::of_all(function, &order);
         let mut this = Self {
             function,
+            lanes: setting.lanes,
+            small_objects: setting.small_objects,
+            alignment,
             structure,
             shapes: SecondaryMap::new(),
             facts,
@@ -103,7 +109,7 @@ impl<'a> Shapes<'a> {
                     changed |= std::mem::replace(&mut this.shapes[param], shape) != shape;
                 }
                 for &value in &function[block].insts {
-                    let aligned = alignment.shape(function, &this, &function[value]);
+                    let aligned = this.alignment.shape(&this, &function[value]);
                     if let Some((_, lanes)) = aligned.filter(|_| function.ty(value).scalar.is_int()) {
                         this.aligned_up_to = this.aligned_up_to.min(lanes);
                     }
@@ -114,7 +120,7 @@ impl<'a> Shapes<'a> {
                     this.assumed[value] = assumed.map(|(assumption, _)| assumption);
                     let special = aligned.map(|(shape, _)| shape).or(assumed.map(|(_, shape)| shape));
                     let given = special.or_else(|| (setting.source)(&function[value]));
-                    this.shapes[value] = given.unwrap_or_else(|| this.derive(&function[value], setting));
+                    this.shapes[value] = given.unwrap_or_else(|| this.derive(&function[value]));
                 }
             }
             let is_divergent = |value: Value| !function[value].op.is_const() && this.shapes[value] != Shape::Uniform;
@@ -157,19 +163,19 @@ impl<'a> Shapes<'a> {
         matches!(*terminator, Terminator::Branch(condition, _) if !self.is_uniform(condition))
     }
 
-    fn derive(&self, inst: &Inst, setting: &Setting) -> Shape {
+    fn derive(&self, inst: &Inst) -> Shape {
         if matches!(inst.op, Op::Atomic(..) | Op::Printf | Op::CallHost | Op::Call(_) | Op::SubGroup(_)) {
             Shape::Varying
         } else if inst.args.iter().all(|&arg| self.is_uniform(arg)) {
             Shape::Uniform
         } else if matches!(inst.ty.scalar, Scalar::I32 | Scalar::I64) && !inst.ty.is_vector() {
-            self.linear(inst, setting).unwrap_or(Shape::Varying)
+            self.linear(inst).unwrap_or(Shape::Varying)
         } else {
             Shape::Varying
         }
     }
 
-    fn linear(&self, inst: &Inst, setting: &Setting) -> Option<Shape> {
+    fn linear(&self, inst: &Inst) -> Option<Shape> {
         let operand = |index: usize| self.of(inst.args[index]).as_linear();
         let (stride, exact) = match inst.op {
             Op::Binary(op @ (Add | PtrAdd | Sub)) => {
@@ -190,7 +196,7 @@ impl<'a> Shapes<'a> {
                 let is_near = stride.is_some_and(|stride| stride.unsigned_abs() <= LARGEST_EXTENDED_STRIDE);
                 // Lanes that all lie in half of the range, a small step apart, cannot have wrapped.
                 let exact = is_near && self.facts[inst.args[0]].max <= i32::MAX as u64;
-                (exact || setting.small_objects).then_some((stride.filter(|_| is_near), exact))?
+                (exact || self.small_objects).then_some((stride.filter(|_| is_near), exact))?
             }
             Op::Select if self.is_uniform(inst.args[0]) => {
                 return Some(self.of(inst.args[1]).meet(self.of(inst.args[2])));

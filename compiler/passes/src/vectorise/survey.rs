@@ -3,13 +3,14 @@
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
-use oxcl_ir::{AtomicOp, Block, Function, Op, Value};
+use oxcl_ir::{AtomicOp, BinaryOp::*, Block, Cast, Function, Op, Value};
 
 use super::shapes::{Shape, Shapes};
+use super::structure::Structure;
 use crate::alias::PlainAccess;
 use crate::cost;
 use crate::prune::used_values;
-use crate::ssa::homes;
+use crate::ssa::{Homes, homes};
 
 /// How many times a loop is taken to run.
 const TRIPS: f32 = 8.0;
@@ -62,6 +63,8 @@ pub struct Survey {
     pub walks_rows: bool,
     /// Whether lanes leave a hot loop at different times, which takes registers for masks and results.
     pub has_ragged_loop: bool,
+    /// Whether [`Plan::peel`](crate::Plan::peel) would change anything.
+    pub can_peel: bool,
 }
 
 pub(crate) fn trips(loops: &Loops, block: Block) -> f32 {
@@ -78,6 +81,7 @@ pub(crate) fn weighted_cost(function: &Function, weight: impl Fn(Block) -> f32, 
 impl Survey {
     pub(super) fn new(function: &Function, shapes: &Shapes) -> Self {
         let loops = &shapes.structure.loops;
+        let homes = homes(function, &shapes.structure.cfg);
         // Lanes idle once they have left a loop, or while others take a branch.
         let places = &shapes.structure.places;
         let is_ragged = |block| loops.enclosing(block).any(|around| places[loops.all[around].header].loop_loses_lanes);
@@ -86,10 +90,11 @@ impl Survey {
         let deepest = warm.clone().map(|&block| loops.depth(block)).max().unwrap_or(0);
         let hottest = warm.filter(|&&block| loops.depth(block) == deepest);
         Self {
-            obstacle: spins(function, shapes).then_some(Obstacle::SpinLoop),
+            obstacle: spins(function, shapes, &homes).then_some(Obstacle::SpinLoop),
             cost: weighted_cost(function, weight, |value| step_cost(function, shapes, value)),
             has_ragged_loop: hottest.clone().any(|&block| is_ragged(block)),
-            walks_rows: deepest > 0 && hottest.clone().any(|&block| walks_row(function, shapes, block)),
+            can_peel: loops.all.values().any(|it| super::peel::is_worth_peeling(function, shapes, it.header)),
+            walks_rows: deepest > 0 && hottest.clone().any(|&block| walks_row(function, shapes, &homes, block)),
             live_words: live_words(function, shapes, hottest.copied()),
             most_lanes: shapes.aligned_up_to,
         }
@@ -100,15 +105,16 @@ fn step_cost(function: &Function, shapes: &Shapes, value: Value) -> f32 {
     let inst = &function[value];
     match inst.op {
         Op::Load(_) | Op::Store(_) => {
-            let bytes = function.ty(inst.args.get(1).copied().unwrap_or(value)).bytes();
+            let ty = function.ty(inst.args.get(1).copied().unwrap_or(value));
             match shapes.of(inst.args[0]) {
                 Shape::Uniform => 1.0,
                 // Mostly interleaved, and read at one index.
                 _ if matches!(inst.op, Op::Load(access) | Op::Store(access) if access.space == oxcl_ir::Space::Private) => {
                     2.0
                 }
-                Shape::Linear { stride: Some(stride), .. } if stride.unsigned_abs() == bytes.into() => 1.0,
+                Shape::Linear { stride: Some(stride), .. } if stride.unsigned_abs() == ty.bytes().into() => 1.0,
                 Shape::Linear { stride: Some(-64..=64), .. } => 4.0,
+                _ if shapes.stretch(inst.args[0], ty).is_some() => 4.0,
                 _ if shapes.has_runs(inst.args[0]) => 8.0,
                 _ if inst.args.len() == 1 => 12.0,
                 _ => 16.0,
@@ -116,7 +122,7 @@ fn step_cost(function: &Function, shapes: &Shapes, value: Value) -> f32 {
         }
         Op::Atomic(..) | Op::Printf if !shapes.is_uniform(inst.args[0]) => 8.0 * cost::of(inst) as f32,
         _ if shapes.of(value) != Shape::Varying => 0.4,
-        Op::Binary(oxcl_ir::BinaryOp::Mul) if inst.ty == oxcl_ir::Type::I64 => 12.0,
+        Op::Binary(Mul) if inst.ty == oxcl_ir::Type::I64 => 12.0,
         _ => (cost::of(inst) * inst.ty.bytes().div_ceil(4).max(1)) as f32,
     }
 }
@@ -148,21 +154,45 @@ fn live_words(function: &Function, shapes: &Shapes, blocks: impl DoubleEndedIter
     most
 }
 
-fn walks_row(function: &Function, shapes: &Shapes, block: Block) -> bool {
+fn walks_row(function: &Function, shapes: &Shapes, homes: &Homes, block: Block) -> bool {
     function[block].insts.iter().filter_map(|&value| PlainAccess::of(function, value)).any(|access| {
         let is_contiguous = |stride: i64| stride.unsigned_abs() == access.ty.bytes().into();
-        matches!(shapes.of(access.address), Shape::Linear { stride, .. } if !stride.is_some_and(is_contiguous))
+        match shapes.of(access.address) {
+            Shape::Linear { stride, .. } => !stride.is_some_and(is_contiguous),
+            Shape::Varying => step_per_trip(shapes, homes, block, access.address, 8).is_some_and(is_contiguous),
+            _ => false,
+        }
     })
 }
 
+/// What a value gains in each trip of the loop around `block`, if all lanes make the same trips.
+fn step_per_trip(shapes: &Shapes, homes: &Homes, block: Block, value: Value, depth: u32) -> Option<i64> {
+    let (function, Structure { loops, places, cfg }) = (shapes.function, &shapes.structure);
+    let around = loops.of(block).filter(|&around| !places[loops.all[around].header].loop_loses_lanes)?;
+    let inst = &function[value];
+    let step = |index: usize| step_per_trip(shapes, homes, block, inst.args[index], depth.checked_sub(1)?);
+    match inst.op {
+        _ if homes[value].is_none_or(|home| !loops.contains(around, home)) => Some(0),
+        Op::Param(header) if header == loops.all[around].header => {
+            let position = function[header].params.iter().position(|&param| param == value)?;
+            let next = &function[function[*cfg.predecessors(header).last()?].terminator.edges()[0].args[position]];
+            let is_counter = matches!(next.op, Op::Binary(Add | PtrAdd)) && next.args[0] == value;
+            is_counter.then(|| function.as_signed(next.args[1]))?
+        }
+        Op::Binary(Add | PtrAdd) => step(0)?.checked_add(step(1)?),
+        Op::Binary(Shl) => step(0)?.checked_shl(function.as_const(inst.args[1])? as u32),
+        Op::Cast(Cast::Sext | Cast::Zext) => step(0),
+        _ => None,
+    }
+}
+
 fn is_address_arithmetic(function: &Function, value: Value) -> bool {
-    function[value].op == Op::Binary(oxcl_ir::BinaryOp::PtrAdd)
+    function[value].op == Op::Binary(PtrAdd)
 }
 
 /// Whether a loop polls one address. The lane that it waits for might be in the same step, and so never run.
-fn spins(function: &Function, shapes: &Shapes) -> bool {
+fn spins(function: &Function, shapes: &Shapes, homes: &Homes) -> bool {
     let loops = &shapes.structure.loops;
-    let homes = homes(function, &shapes.structure.cfg);
     let is_used = used_values(function);
     let has_barrier =
         |block: &&Block| function[**block].insts.iter().any(|&value| matches!(function[value].op, Op::Barrier(_)));

@@ -103,6 +103,7 @@ impl Search<'_> {
             is_aligned: false,
             origin_factor: 1,
             speculate: false,
+            peel: false,
         };
         // The trip's parameters are any addresses.
         let memory = Memory { distinct_buffers: false, ..self.memory };

@@ -21,7 +21,6 @@ pub(super) struct Widener<'a> {
     pub out: Simplifier,
     pub lanes: u16,
     pub is_packed: bool,
-    pub small_objects: bool,
     pub values: SecondaryMap<Value, Option<Wide>>,
     pub is_used: EntitySet<Value>,
     /// Where the edges to each open label and loop lead.
@@ -30,10 +29,14 @@ pub(super) struct Widener<'a> {
     /// The blocks at which lanes wait, the innermost last.
     waiting: Vec<Block>,
     gives_up: Option<Block>,
+    /// Whether a loop may start in a [copy](super::peel) without masks.
+    pub may_peel: bool,
+    /// Where each loop's copy goes round, while that is being emitted.
+    pub peeled: SecondaryMap<Block, Option<Block>>,
 }
 
-pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes, small_objects: bool) -> Function {
-    let Lanes { count: lanes, is_packed, .. } = lanes;
+pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Function {
+    let Lanes { count: lanes, is_packed, peel, .. } = lanes;
     let mut out = Simplifier::new(&source.param_types(), Type::VOID);
     out.function_mut().slots = source.slots.clone();
     let (mut values, targets, has_arrivals, waiting) = <(SecondaryMap<_, _>, _, _, _)>::default();
@@ -45,13 +48,14 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes, small_obje
         out,
         lanes,
         is_packed,
-        small_objects,
         values,
         is_used,
         targets,
         has_arrivals,
         waiting,
         gives_up: None,
+        may_peel: peel,
+        peeled: SecondaryMap::new(),
     };
     widener.block(Function::ENTRY, None);
     if let Some(block) = widener.gives_up {
@@ -73,7 +77,7 @@ impl Widener<'_> {
         }
     }
 
-    fn leave_if(&mut self, condition: Value, target: Block, is_rare: bool) {
+    pub fn leave_if(&mut self, condition: Value, target: Block, is_rare: bool) {
         let [leaves, stays] = self.out.fork(condition);
         self.out.function_mut()[leaves].cold |= is_rare;
         self.out.switch_to(leaves);
@@ -126,17 +130,35 @@ impl Widener<'_> {
         let current = self.out.current_block();
         self.out.function_mut()[current].cold = source[block].cold;
         self.open(&place.outer_labels);
-        let mut mask = outer_mask;
+        let (mut mask, may_peel) = (outer_mask, self.may_peel);
         if shapes.structure.loops.headed_by(block).is_some() {
             let header = self.out.add_block();
             self.targets[block] = Some(header);
             self.set_mask(block, true, mask);
-            self.out.jump(header, &[]);
+            if may_peel
+                && (mask.is_some() || place.loop_loses_lanes)
+                && super::peel::is_worth_peeling(source, shapes, block)
+            {
+                self.peel(block, mask, header);
+                // Otherwise nested loops would multiply.
+                self.may_peel = false;
+            } else {
+                self.out.jump(header, &[]);
+            }
             self.out.enter_loop(header);
             if place.loop_loses_lanes {
                 mask = Some(self.get_mask(block, true));
             }
         }
+        self.contents(block, mask);
+        self.may_peel = may_peel;
+        self.close(&place.outer_labels, outer_mask);
+    }
+
+    /// The block's own code, and all that runs in its scope.
+    pub fn contents(&mut self, block: Block, mask: Mask) {
+        let (source, shapes) = (self.source, self.shapes);
+        let place = &shapes.structure.places[block];
         if block != Function::ENTRY {
             source[block].params.iter().for_each(|&param| self.read_param(param));
         }
@@ -163,7 +185,6 @@ impl Widener<'_> {
             },
         }
         self.close(&place.inner_labels, mask);
-        self.close(&place.outer_labels, outer_mask);
     }
 
     fn open(&mut self, labels: &[Block]) {
@@ -199,8 +220,11 @@ impl Widener<'_> {
     fn diverge(&mut self, block: Block, condition: Value, edges: &[Edge; 2], mask: Mask) {
         let structure = &self.shapes.structure;
         let guard = self.guard(condition);
-        if let Some(side) = (0..2).find(|&side| guard.is_some() && self.gains_from_copy(edges[side].to))
-            && let Some(all) = guard.and_then(|guard| self.for_all(guard, side == 0))
+        let stays = self.side_within_copy(block, edges).filter(|_| mask.is_none());
+        let copied = stays.or_else(|| (0..2).find(|&side| guard.is_some() && self.gains_from_copy(edges[side].to)));
+        if let Some(side) = copied
+            && let Some(all) = (guard.and_then(|guard| self.for_all(guard, side == 0)))
+                .or_else(|| stays.map(|side| self.in_every_lane(condition, side == 0)))
         {
             let [together, apart] = self.out.fork(all);
             self.out.switch_to(together);
@@ -250,6 +274,8 @@ impl Widener<'_> {
             self.set_mask(edge.to, false, arrived);
             let next = self.next_waiting();
             self.out.jump(next, &[]);
+        } else if let Some(copy) = self.peeled[edge.to].filter(|_| mask.is_none()) {
+            self.out.jump(copy, &[]);
         } else if goes_round || place.is_label {
             self.set_mask(edge.to, goes_round, mask);
             self.out.jump(self.targets[edge.to].expect("the scope is open"), &[]);

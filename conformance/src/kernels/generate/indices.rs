@@ -152,11 +152,14 @@ impl<'a> Indexer<'a> {
             let value = self.generator.wrapped_shared_element(index.clone());
             self.trace(value)
         } else {
-            self.trace(self.generator.element(self.generator.inputs[0], index.clone()))
+            let inputs = self.generator.inputs.iter().map(|&input| self.generator.element(input, index.clone()));
+            let numbers: Vec<_> = inputs.filter(|element| element.ty != Type::Record).collect();
+            let value = self.generator.pick(&numbers);
+            self.trace(value)
         };
         let bound = self.size().with(Mul, self.generator.pick(&[1, 1, 4]));
         let is_inside = index.clone().is(Compare::Ge, 0).and(index.is(Compare::Lt, bound));
-        if self.generator.one_in(3) { access } else { Stmt::branch(is_inside, vec![access], Vec::new()) }
+        if self.generator.one_in(2) { access } else { Stmt::branch(is_inside, vec![access], Vec::new()) }
     }
 
     fn repeat(&mut self, depth: u32) -> Vec<Stmt> {
