@@ -60,6 +60,7 @@ enum Move {
     StopSpeculating,
     Unroll,
     Peel,
+    Prefetch,
     Strips,
     /// From AVX-512 to AVX2, since some CPUs slow down for wide vectors, or are slow to scatter.
     HalfWidth,
@@ -155,6 +156,7 @@ impl Tuner {
             Move::Wider,
             Move::Peel,
             if is_wide { Move::PackFewer(2) } else { Move::Pack },
+            Move::Prefetch,
             Move::Specialise,
         ];
         if generator == Generator::Avx512 && !SETTINGS.is_forced {
@@ -164,7 +166,7 @@ impl Tuner {
         match guess.map(|guess| guess.speedup) {
             _ if SETTINGS.tuning == Tuning::Off => moves.clear(),
             Ok(_) if is_wide || (plan.packed && plan.lanes > 2) => {}
-            Ok(..CLOSE_CALL) => moves.insert(moves.len() - 2, Move::OtherPath),
+            Ok(..CLOSE_CALL) => moves.insert(moves.len() - 3, Move::OtherPath),
             Ok(..CLEAR_CASE) => moves.insert(2, Move::OtherPath),
             _ => {}
         }
@@ -293,6 +295,10 @@ impl Tuner {
             Move::Peel if is_vectorised && source.needs.has_loops && body.survey(current).can_peel => {
                 Plan { peel: true, ..current }
             }
+            // Cranelift has no such instruction.
+            Move::Prefetch if !is_vectorised && self.generator != Generator::Cranelift && body.can_prefetch() => {
+                Plan { prefetch: true, ..current }
+            }
             Move::Strips if !self.known.by_groups && self.known.dimensions > 1 => {
                 let strip = Some(u32::from(current.lanes).max(16));
                 return Ok(Some(Contender { routine, strip, constants }));
@@ -358,7 +364,9 @@ impl Tuner {
             }
             Move::Narrower => self.moves.push(Move::Narrower),
             // A few work-items at a time hide the latency of each one's vectors.
-            Move::OtherPath if winner.routine.plan.lanes == 1 => self.moves.push(Move::PackFewer(4)),
+            Move::OtherPath if winner.routine.plan.lanes == 1 => {
+                self.moves.extend([Move::PackFewer(4), Move::Prefetch])
+            }
             Move::StopSpeculating if !self.moves.contains(&Move::Peel) => self.moves.push(Move::Peel),
             Move::Pack | Move::PackFewer(_) => self.moves.push(Move::Wider),
             // Known trip counts have changed the loops, and with them the best width.

@@ -26,7 +26,8 @@ pub use module::{
     Variable,
 };
 pub use op::{
-    Access, AtomicOp, BinaryOp, Cast, Condition, Op, Query, SUB_GROUP_SIZE, Scope, Space, Spread, SubGroupOp, UnaryOp,
+    Access, AtomicOp, BinaryOp, Cast, Condition, Op, Query, SMALLEST_PAGE, SUB_GROUP_SIZE, Scope, Space, Spread,
+    SubGroupOp, UnaryOp,
 };
 pub use types::{Scalar, Type};
 pub use verify::verify;

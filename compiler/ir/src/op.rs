@@ -134,6 +134,9 @@ impl Condition {
     }
 }
 
+/// If one byte of an aligned stretch of this many can be read, all can.
+pub const SMALLEST_PAGE: i64 = 4096;
+
 /// A sub-group is this many work-items with consecutive linear local ids; the last may have fewer.
 pub const SUB_GROUP_SIZE: u16 = 8;
 
@@ -230,6 +233,8 @@ pub enum Op {
     Atomic(AtomicOp, Space),
     /// Orders this thread's accesses, as seen by other threads.
     Fence,
+    /// `[address]`: a hint that it will soon be read. Any address will do.
+    Prefetch,
     /// `[function address, up to six scalars...]`: calls a C function of the driver.
     CallHost,
 
@@ -290,7 +295,7 @@ impl Op {
         use Op::*;
         match self {
             Load(access) | Gather(access, _) => access.volatile,
-            Store(_) | Scatter(..) | Atomic(..) | Fence | CallHost | Copy { .. } | Zero { .. } => true,
+            Store(_) | Scatter(..) | Atomic(..) | Fence | Prefetch | CallHost | Copy { .. } | Zero { .. } => true,
             Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Printf | Set(_) | Rare | GiveUp => true,
             _ => false,
         }

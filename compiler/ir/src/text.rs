@@ -27,7 +27,7 @@ pub(crate) use print::InstText;
 use crate::{Op, Scalar, Type};
 
 /// The operations without immediates whose names no keyword gives.
-const PLAIN_OPS: [(&str, Op); 16] = [
+const PLAIN_OPS: [(&str, Op); 17] = [
     ("fma", Op::Fma),
     ("muladd", Op::MulAdd),
     ("select", Op::Select),
@@ -38,6 +38,7 @@ const PLAIN_OPS: [(&str, Op); 16] = [
     ("any", Op::Any),
     ("all", Op::All),
     ("fence", Op::Fence),
+    ("prefetch", Op::Prefetch),
     ("callhost", Op::CallHost),
     ("imageformat", Op::ImageFormat),
     ("hasfma", Op::HasFma),

@@ -184,7 +184,7 @@ fn is_well_typed(op: &Op, args: &[Type], ty: Type) -> bool {
         | (GiveUp, [Type::BOOL])
         | (Set(_), [_])
         | (Copy { .. }, &[PTR, PTR])
-        | (Zero { .. }, &[PTR]) => void,
+        | (Zero { .. } | Prefetch, &[PTR]) => void,
         (SlotAddress(_) | VariableAddress(_), []) => ty == PTR,
         (Call(_), _) => true,
         (CallLanes(_), _) => {

@@ -1,12 +1,14 @@
-//! Loops that count up to a bound.
+//! Loops that count up to a bound, and what follows their counters.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
 use oxcl_ir::{BinaryOp, Block, Builder, Cast, Condition, Condition::*, Function, Op, Terminator, Value};
 
 use crate::simplify::Simplifier;
+use crate::ssa::Homes;
 
 const LARGEST_STEP: i64 = 1 << 24;
+const DEEPEST_ADDRESS: u32 = 8;
 
 /// Each trip passes a test that `counter + ahead` is below `bound`, which the loop does not change.
 #[derive(Clone, Copy)]
@@ -93,5 +95,47 @@ impl Counted {
         let needed = out.int(out.ty(room), self.step * (i64::from(trips) - 1));
         let has_room = out.compare(ULt, needed, room);
         out.binary(BinaryOp::And, passes, has_room)
+    }
+}
+
+/// Follows values from one trip of a loop to the next.
+#[derive(Clone, Copy)]
+pub(crate) struct Trips<'a> {
+    pub function: &'a Function,
+    pub cfg: &'a Cfg,
+    pub loops: &'a Loops,
+    pub homes: &'a Homes,
+    pub around: Loop,
+}
+
+impl Trips<'_> {
+    pub fn is_invariant(&self, value: Value) -> bool {
+        self.homes[value].is_none_or(|home| !self.loops.contains(self.around, home))
+    }
+
+    /// What an address gains in each trip, unless its index wraps.
+    pub fn step(&self, address: Value) -> Option<i64> {
+        self.step_within(address, DEEPEST_ADDRESS)
+    }
+
+    fn step_within(&self, value: Value, depth: u32) -> Option<i64> {
+        use BinaryOp::*;
+        let (function, inst) = (self.function, &self.function[value]);
+        let step = |index: usize| self.step_within(inst.args[index], depth.checked_sub(1)?);
+        match inst.op {
+            _ if self.is_invariant(value) => Some(0),
+            Op::Param(header) if header == self.loops.all[self.around].header => {
+                let position = function[header].params.iter().position(|&param| param == value)?;
+                let back = function[*self.cfg.predecessors(header).last()?].terminator.edges().first()?;
+                let next = &function[back.args[position]];
+                let is_counter = matches!(next.op, Op::Binary(Add | PtrAdd)) && next.args[0] == value;
+                is_counter.then(|| function.as_signed(next.args[1]))?
+            }
+            Op::Binary(Add | PtrAdd) => step(0)?.checked_add(step(1)?),
+            Op::Binary(Mul) => step(0)?.checked_mul(function.as_signed(inst.args[1])?),
+            Op::Binary(Shl) => step(0)?.checked_shl(function.as_const(inst.args[1])? as u32),
+            Op::Cast(Cast::Sext | Cast::Zext) => step(0),
+            _ => None,
+        }
     }
 }

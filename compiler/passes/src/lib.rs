@@ -16,6 +16,7 @@ mod hoist;
 mod inline;
 mod kernel;
 mod optimise;
+mod prefetch;
 mod program;
 mod promote;
 mod prune;

@@ -192,6 +192,7 @@ impl Translator<'_> {
                 self.cursor.ins().fence();
                 return None;
             }
+            Op::Prefetch => return None,
             op => unreachable!("{op:?} is not legal"),
         })
     }

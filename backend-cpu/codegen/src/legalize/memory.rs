@@ -1,7 +1,7 @@
 //! Loads, stores, gathers and scatters: their operands, and their masks.
 
 use oxcl_ir::BinaryOp::*;
-use oxcl_ir::{Args, Builder, Cast, Condition, Edge, Inst, Op, Scalar, Spread, Type, UnaryOp, Value};
+use oxcl_ir::{Args, Builder, Cast, Condition, Edge, Inst, Op, SMALLEST_PAGE, Scalar, Spread, Type, UnaryOp, Value};
 
 use super::items::{Items, Step};
 use super::masks::low_bits;
@@ -10,7 +10,6 @@ use crate::Error;
 
 /// Masked items up to this far apart pass through a copy of their stretch of memory.
 const LONGEST_STAGED_STEP: i64 = 128;
-const SMALLEST_PAGE: i64 = 4096;
 
 impl Legalizer<'_> {
     pub(super) fn access(&mut self, value: Value) -> Result<Pieces, Error> {

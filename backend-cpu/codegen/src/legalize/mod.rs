@@ -251,7 +251,7 @@ impl Legalizer<'_> {
                 let args: Args = args.iter().map(|&arg| self.scalar(arg)).collect();
                 smallvec![self.out.atomic(*op, *space, &args, *ty)]
             }
-            Op::Fence | Op::CallHost => {
+            Op::Fence | Op::Prefetch | Op::CallHost => {
                 let args: Args = args.iter().map(|&arg| self.argument(arg)).collect();
                 smallvec![self.out.append(op.clone(), &args, holder.into())]
             }

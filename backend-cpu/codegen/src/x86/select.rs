@@ -151,6 +151,11 @@ impl<'a> Selector<'a> {
                 self.push_kind(Kind::Locked(Code::Or_rm32_imm8), &[Arg::Memory(Base::Scratch.into()), nothing]);
                 return None;
             }
+            Op::Prefetch => {
+                let memory = Arg::Memory(self.address(inst.args[0], 0));
+                self.push(Code::Prefetcht0_m8, &[memory]);
+                return None;
+            }
             Op::CallHost => return self.call(inst),
             Op::Shuffle(picks) => self.shuffle(shuffled_bytes(self.function, value, picks), inst),
             _ if is_general(value) => self.general(value),

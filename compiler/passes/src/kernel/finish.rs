@@ -5,11 +5,12 @@ use std::mem::offset_of;
 use oxcl_ir::{AtomicOp, Builder, Condition, Function, Inst, Op, Space, Type, Value};
 
 use super::abi::{Geometry, Sweep};
-use super::{Host, Needs};
+use super::{Host, Needs, Plan};
 use crate::divide;
 use crate::fission::split_crowded_loops;
 use crate::hoist::hoist;
 use crate::optimise::{checked, tidy};
+use crate::prefetch::prefetch;
 use crate::prune::remove_dead_code;
 use crate::reassociate::reassociate;
 use crate::rebuild::rewrite;
@@ -18,7 +19,7 @@ use crate::simplify::Simplifier;
 use crate::sink::sink;
 use crate::vectorise::atomic_arithmetic;
 
-pub(super) fn finish(function: &Function, needs: &Needs, host: &Host) -> Function {
+pub(super) fn finish(function: &Function, needs: &Needs, plan: Plan, host: &Host) -> Function {
     let read_once = |out: &mut Simplifier, param: usize, offset: usize| {
         let (block, base) = (out.current_block(), out.params()[param]);
         out.switch_to(Function::ENTRY);
@@ -50,7 +51,8 @@ pub(super) fn finish(function: &Function, needs: &Needs, host: &Host) -> Functio
     });
     remove_dead_code(&mut lowered);
     reassociate(&mut lowered);
-    let mut finished = rotate_innermost(split_crowded_loops(hoist(tidy(lowered), false), host.registers));
+    let looped = split_crowded_loops(hoist(tidy(lowered), false), host.registers);
+    let mut finished = rotate_innermost(if plan.prefetch { prefetch(&looped) } else { looped });
     sink(&mut finished);
     checked(finished)
 }

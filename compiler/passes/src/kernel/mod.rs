@@ -48,6 +48,8 @@ pub struct Plan {
     pub peel: bool,
     /// On the scalar path, how many independent trips of a loop run side by side.
     pub loop_lanes: u8,
+    /// On the scalar path, whether loops read their indices ahead and ask for what those point to.
+    pub prefetch: bool,
 }
 
 impl Plan {
@@ -60,6 +62,7 @@ impl Plan {
         unroll: false,
         peel: false,
         loop_lanes: 1,
+        prefetch: false,
     };
 }
 
@@ -76,6 +79,7 @@ impl std::fmt::Display for Plan {
             (self.packed, ", packed"),
             (self.unroll, ", unrolled"),
             (self.peel, ", peeled"),
+            (self.prefetch, ", prefetching"),
         ];
         remarks.iter().filter(|(holds, _)| *holds).try_for_each(|(_, remark)| f.write_str(remark))
     }
@@ -187,6 +191,11 @@ impl Body {
         !unroll::worth_repeating(&self.function).is_empty()
     }
 
+    /// Whether [`Plan::prefetch`] may change anything.
+    pub fn can_prefetch(&self) -> bool {
+        crate::prefetch::has_indirect_access(&self.function)
+    }
+
     /// Of one work-item alone, on the scale of [`Survey::cost`].
     pub fn scalar_cost(&self) -> f32 {
         let (function, loops) = (&self.function, Loops::new(&Cfg::new(&self.function)));
@@ -240,7 +249,7 @@ impl Body {
             _ => vectorise::vectorise(&source, self.lanes(plan), self.known.memory),
         };
         let lowered = sweep::sweep(step, kernel, &self.known, plan);
-        Lowered { function: finish::finish(&lowered.function, needs, host), ..lowered }
+        Lowered { function: finish::finish(&lowered.function, needs, plan, host), ..lowered }
     }
 
     /// The body under a test that the work-item exists.

@@ -115,7 +115,7 @@ impl Subroutine {
     }
 
     pub fn lower(&self, host: &Host) -> Function {
-        finish::finish(&self.function, &Needs::default(), host)
+        finish::finish(&self.function, &Needs::default(), super::Plan::SCALAR, host)
     }
 }
 

@@ -3,12 +3,13 @@
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
-use oxcl_ir::{AtomicOp, BinaryOp::*, Block, Cast, Function, Op, Value};
+use oxcl_ir::{AtomicOp, BinaryOp::*, Block, Function, Op, Value};
 
 use super::shapes::{Shape, Shapes};
 use super::structure::Structure;
 use crate::alias::PlainAccess;
 use crate::cost;
+use crate::counted::Trips;
 use crate::prune::used_values;
 use crate::ssa::{Homes, homes};
 
@@ -155,35 +156,17 @@ fn live_words(function: &Function, shapes: &Shapes, blocks: impl DoubleEndedIter
 }
 
 fn walks_row(function: &Function, shapes: &Shapes, homes: &Homes, block: Block) -> bool {
+    let Structure { loops, places, cfg } = &shapes.structure;
+    let in_step = (loops.of(block).filter(|&around| !places[loops.all[around].header].loop_loses_lanes))
+        .map(|around| Trips { function, cfg, loops, homes, around });
     function[block].insts.iter().filter_map(|&value| PlainAccess::of(function, value)).any(|access| {
         let is_contiguous = |stride: i64| stride.unsigned_abs() == access.ty.bytes().into();
         match shapes.of(access.address) {
             Shape::Linear { stride, .. } => !stride.is_some_and(is_contiguous),
-            Shape::Varying => step_per_trip(shapes, homes, block, access.address, 8).is_some_and(is_contiguous),
+            Shape::Varying => in_step.and_then(|trips| trips.step(access.address)).is_some_and(is_contiguous),
             _ => false,
         }
     })
-}
-
-/// What a value gains in each trip of the loop around `block`, if all lanes make the same trips.
-fn step_per_trip(shapes: &Shapes, homes: &Homes, block: Block, value: Value, depth: u32) -> Option<i64> {
-    let (function, Structure { loops, places, cfg }) = (shapes.function, &shapes.structure);
-    let around = loops.of(block).filter(|&around| !places[loops.all[around].header].loop_loses_lanes)?;
-    let inst = &function[value];
-    let step = |index: usize| step_per_trip(shapes, homes, block, inst.args[index], depth.checked_sub(1)?);
-    match inst.op {
-        _ if homes[value].is_none_or(|home| !loops.contains(around, home)) => Some(0),
-        Op::Param(header) if header == loops.all[around].header => {
-            let position = function[header].params.iter().position(|&param| param == value)?;
-            let next = &function[function[*cfg.predecessors(header).last()?].terminator.edges()[0].args[position]];
-            let is_counter = matches!(next.op, Op::Binary(Add | PtrAdd)) && next.args[0] == value;
-            is_counter.then(|| function.as_signed(next.args[1]))?
-        }
-        Op::Binary(Add | PtrAdd) => step(0)?.checked_add(step(1)?),
-        Op::Binary(Shl) => step(0)?.checked_shl(function.as_const(inst.args[1])? as u32),
-        Op::Cast(Cast::Sext | Cast::Zext) => step(0),
-        _ => None,
-    }
 }
 
 fn is_address_arithmetic(function: &Function, value: Value) -> bool {
