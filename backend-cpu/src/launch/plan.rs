@@ -8,6 +8,8 @@ const MOST_LANES: u16 = 64;
 const FEWEST_LANES: u16 = 4;
 /// In instructions. A larger step starts with one register a value, since its code would outgrow the caches.
 const LARGEST_REPEATED: usize = 3000;
+/// Between two dimensions' estimated costs.
+const CLOSE_RACE: f32 = 1.6;
 const LONG_KERNEL: usize = 500;
 /// The share of a kernel's time from which it starts with its own vectors kept whole.
 const MOSTLY_VECTORS: f32 = 0.8;
@@ -43,6 +45,8 @@ pub(super) struct Planner {
 #[derive(Clone, Copy)]
 pub(super) struct Guess {
     pub plan: Plan,
+    /// Along another dimension, if that might be as good.
+    pub turned: Option<Plan>,
     /// Over the scalar path, which keeps the kernel's own vectors.
     pub speedup: f32,
     /// Whether it is long and its own vectors fill a register, so that a trial of lanes costs much and gains little.
@@ -135,15 +139,14 @@ impl Planner {
             0 if is_forced => true,
             _ => self.rows[usize::from(d)] >= FEWEST_LANES && !self.has_sub_groups && (d == 0 || body.uses_ids(d)),
         });
-        let (plan, survey, cost) =
-            dimensions.map(consider).min_by(|a, b| a.2.total_cmp(&b.2)).ok_or(WhyScalar::ShortRows)?;
+        let mut ranked: Vec<_> = dimensions.map(consider).collect();
+        ranked.sort_by(|a, b| a.2.total_cmp(&b.2));
+        let &(plan, survey, cost) = ranked.first().ok_or(WhyScalar::ShortRows)?;
+        let runner_up = ranked.get(1).filter(|other| other.1.obstacle.is_none() && other.2 < CLOSE_RACE * cost);
         if let Some(obstacle) = survey.obstacle.filter(|_| !self.has_sub_groups) {
             return Err(WhyScalar::Obstacle(obstacle));
         }
-        let unroll = survey.walks_rows && body.can_unroll();
-        let is_narrow = unroll || body.instructions() > LARGEST_REPEATED;
-        let registers = if is_narrow { 1 } else { self.registers_per_value(&survey, has_loops) };
-        let lanes = u64::from(self.register * registers).min(survey.most_lanes) as u16;
+        let sized = self.sized(body, plan, &survey, has_loops);
         let spilling = 1.0 + survey.live_words.saturating_sub(self.registers + 6).min(48) as f32 / 16.0;
         // What is scattered across work-items may be contiguous along their loops.
         let saving = if survey.walks_rows { body.saving_from_loop_lanes() } else { 0.0 };
@@ -154,11 +157,20 @@ impl Planner {
             is_wide_already: body.instructions() > LONG_KERNEL
                 && body.longest_vector().is_some_and(|(widest, _)| widest.bytes() >= 4 * u32::from(self.register)),
             packed: fullest.and_then(|fullest| self.packed(body, plan, Some(fullest.lanes.min(packed_lanes)))),
-            plan: self.with_lanes(Plan { unroll, ..plan }, lanes),
+            plan: sized,
+            turned: runner_up
+                .map(|&(plan, survey, _)| self.sized(body, Plan { peel: survey.can_peel, ..plan }, &survey, has_loops)),
             speedup: (body.scalar_cost() - saving)
-                / (cost * spilling * if unroll && saving == 0.0 { 0.5 } else { 1.0 }),
+                / (cost * spilling * if sized.unroll && saving == 0.0 { 0.5 } else { 1.0 }),
             is_forced,
         })
+    }
+
+    fn sized(&self, body: &Body, plan: Plan, survey: &Survey, has_loops: bool) -> Plan {
+        let unroll = survey.walks_rows && body.can_unroll();
+        let is_narrow = unroll || body.instructions() > LARGEST_REPEATED;
+        let registers = if is_narrow { 1 } else { self.registers_per_value(survey, has_loops) };
+        self.with_lanes(Plan { unroll, ..plan }, u64::from(self.register * registers).min(survey.most_lanes) as u16)
     }
 
     /// Several hide the latency of a loop that waits on its own results, and share a step's scalar work. That

@@ -51,6 +51,8 @@ enum Move {
     Specialise,
     /// Between the vectorised and the scalar path.
     OtherPath,
+    /// To lanes along another dimension.
+    Turn,
     /// To or from the source's own vectors.
     Pack,
     /// With fewer lanes than usual, where registers are short or compiling is dear.
@@ -85,6 +87,7 @@ pub(super) struct Tuner {
     generator: Generator,
     /// The first vectorised plan, if the kernel has one.
     vectorised: Option<Plan>,
+    turned: Option<Plan>,
     began_scalar: bool,
     /// Whether the first vectorised plan is estimated to beat the scalar path.
     is_worth_splitting: bool,
@@ -159,6 +162,10 @@ impl Tuner {
             Move::Prefetch,
             Move::Specialise,
         ];
+        let turned = guess.ok().and_then(|guess| guess.turned);
+        if turned.is_some() {
+            moves.insert(moves.len() - 3, Move::Turn);
+        }
         if generator == Generator::Avx512 && !SETTINGS.is_forced {
             moves.insert(0, Move::HalfWidth);
         }
@@ -178,6 +185,7 @@ impl Tuner {
             planner,
             generator,
             vectorised: guess.ok().map(|guess| guess.plan),
+            turned,
             began_scalar: first.is_err(),
             is_worth_splitting: guess.is_ok_and(|guess| guess.speedup >= 1.0),
             tried: vec![plan],
@@ -268,6 +276,7 @@ impl Tuner {
                 let scalar = || self.planner.scalar(&body, source.needs.has_loops);
                 self.vectorised.filter(|_| self.began_scalar).unwrap_or_else(scalar)
             }
+            Move::Turn => self.turned.unwrap_or(current),
             Move::Wider if (2..MOST_LOOP_LANES).contains(&current.loop_lanes) => {
                 Plan { loop_lanes: 2 * current.loop_lanes, ..current }
             }
@@ -313,7 +322,8 @@ impl Tuner {
         if self.tried.contains(&plan) && made_by != Move::Specialise {
             return Ok(None);
         }
-        let shared = routine.general.clone().filter(|_| Arc::ptr_eq(&body, &routine.body));
+        let is_alike = Arc::ptr_eq(&body, &routine.body) && plan.dimension == current.dimension;
+        let shared = routine.general.clone().filter(|_| is_alike);
         let general = shared.or_else(|| self.planner.for_remainders(plan).map(General::new));
         let routine = compile(source, self.generator, body, plan, general)?;
         Ok(Some(Contender { routine, strip: None, constants }))

@@ -89,6 +89,7 @@ impl Output {
         let ty = self.ty(a);
         match op {
             UnaryOp::Abs | UnaryOp::Clz if ty.is_vector() && self.target.complete => self.unary(op, a),
+            UnaryOp::Popcount if self.target.narrow_lanes => self.unary(op, a),
             UnaryOp::Abs if !ty.is_vector() || ty.scalar == Scalar::I64 => {
                 let zero = self.int(ty, 0);
                 let negated = self.binary(Sub, zero, a);

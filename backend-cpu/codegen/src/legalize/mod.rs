@@ -56,8 +56,8 @@ pub struct Target {
     pub half_conversions: bool,
     /// Atomic bitwise operations, minima and maxima.
     pub atomic_logic: bool,
-    /// Sums, differences, minima and maxima of 8- and 16-bit lanes; products and constant shifts of the latter; and
-    /// extensions from one to the other.
+    /// Sums, differences, minima and maxima of 8- and 16-bit lanes; products and constant shifts of the latter;
+    /// extensions from one to the other; and `Popcount` of any vector, which looks up each byte's.
     pub narrow_lanes: bool,
     /// Every comparison, minimum, maximum, shift, rotation, `Abs`, `Clz` and conversion from an integer, on lanes of 32
     /// and 64 bits; `FloatToSint` to `i64` lanes; masked accesses to narrow lanes; and masked scatters.

@@ -326,6 +326,12 @@ counterparts! {
     VEX_Vpsubq_ymm_ymm_ymmm256 => EVEX_Vpsubq_ymm_k1z_ymm_ymmm256b64, EVEX_Vpsubq_zmm_k1z_zmm_zmmm512b64;
     VEX_Vpaddd_xmm_xmm_xmmm128 => EVEX_Vpaddd_xmm_k1z_xmm_xmmm128b32;
     VEX_Vpaddd_ymm_ymm_ymmm256 => EVEX_Vpaddd_ymm_k1z_ymm_ymmm256b32, EVEX_Vpaddd_zmm_k1z_zmm_zmmm512b32;
+    VEX_Vpmaddubsw_xmm_xmm_xmmm128 => EVEX_Vpmaddubsw_xmm_k1z_xmm_xmmm128;
+    VEX_Vpmaddubsw_ymm_ymm_ymmm256 => EVEX_Vpmaddubsw_ymm_k1z_ymm_ymmm256, EVEX_Vpmaddubsw_zmm_k1z_zmm_zmmm512;
+    VEX_Vpmaddwd_xmm_xmm_xmmm128 => EVEX_Vpmaddwd_xmm_k1z_xmm_xmmm128;
+    VEX_Vpmaddwd_ymm_ymm_ymmm256 => EVEX_Vpmaddwd_ymm_k1z_ymm_ymmm256, EVEX_Vpmaddwd_zmm_k1z_zmm_zmmm512;
+    VEX_Vpsadbw_xmm_xmm_xmmm128 => EVEX_Vpsadbw_xmm_xmm_xmmm128;
+    VEX_Vpsadbw_ymm_ymm_ymmm256 => EVEX_Vpsadbw_ymm_ymm_ymmm256, EVEX_Vpsadbw_zmm_zmm_zmmm512;
     VEX_Vpshufb_xmm_xmm_xmmm128 => EVEX_Vpshufb_xmm_k1z_xmm_xmmm128;
     VEX_Vpshufb_ymm_ymm_ymmm256 => EVEX_Vpshufb_ymm_k1z_ymm_ymmm256, EVEX_Vpshufb_zmm_k1z_zmm_zmmm512;
     VEX_Vcvtph2ps_xmm_xmmm64 => EVEX_Vcvtph2ps_xmm_k1z_xmmm64;

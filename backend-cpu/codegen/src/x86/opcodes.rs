@@ -284,6 +284,9 @@ pub fn on_narrow_lanes(op: BinaryOp, lane: Scalar) -> Packed {
     }
 }
 
+pub const PMADDUBSW: Packed = [VEX_Vpmaddubsw_xmm_xmm_xmmm128, VEX_Vpmaddubsw_ymm_ymm_ymmm256];
+pub const PMADDWD: Packed = [VEX_Vpmaddwd_xmm_xmm_xmmm128, VEX_Vpmaddwd_ymm_ymm_ymmm256];
+pub const PSADBW: Packed = [VEX_Vpsadbw_xmm_xmm_xmmm128, VEX_Vpsadbw_ymm_ymm_ymmm256];
 pub const PABSD: Packed = [VEX_Vpabsd_xmm_xmmm128, VEX_Vpabsd_ymm_ymmm256];
 pub const TESTPS: Packed = [VEX_Vtestps_xmm_xmmm128, VEX_Vtestps_ymm_ymmm256];
 pub const CVTDQ2PS: Packed = [VEX_Vcvtdq2ps_xmm_xmmm128, VEX_Vcvtdq2ps_ymm_ymmm256];

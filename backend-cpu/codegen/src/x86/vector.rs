@@ -121,6 +121,7 @@ impl Selector<'_> {
                 let a = self.anywhere(a, size, size.bytes());
                 return self.compute(code, size, &[a]);
             }
+            UnaryOp::Popcount => return self.count_ones(a),
             UnaryOp::Sqrt => (opcodes::SQRT, None),
             UnaryOp::Rint => (opcodes::ROUND, Some(0)),
             UnaryOp::Floor => (opcodes::ROUND, Some(1)),
@@ -137,6 +138,24 @@ impl Selector<'_> {
         const NO_EXCEPTION: u8 = 8;
         args.extend(rounding.map(|mode: u8| Arg::byte(mode | NO_EXCEPTION)));
         self.compute(float_code(codes, ty), size, &args)
+    }
+
+    /// Looks up each half of each byte in a table, and sums a lane's bytes.
+    fn count_ones(&mut self, a: Value) -> VReg {
+        let (ty, whole) = (self.function.ty(a), self.register(a));
+        let size = size_of(ty);
+        let table = self.constant(std::array::from_fn(|at| (at % 16).count_ones() as u8), size);
+        let [low, high] = [whole, self.shifted(opcodes::PSRL[0], size, whole, 4)].map(|bits| {
+            let kept = self.repeated(0xf, Scalar::I8, size);
+            let halves = self.combine(opcodes::ANDPS, size, bits, kept);
+            self.combine(opcodes::PSHUFB, size, table, halves)
+        });
+        let by_byte = self.combine(opcodes::PADD[0], size, low, high);
+        let sums: &[_] = by_lane([&[(opcodes::PMADDUBSW, 0x101), (opcodes::PMADDWD, 1)], &[(opcodes::PSADBW, 0)]], ty);
+        sums.iter().fold(by_byte, |counts, &(codes, shorts)| {
+            let constant = self.repeated(shorts, Scalar::I16, size);
+            self.combine(codes, size, counts, constant)
+        })
     }
 
     fn packed_binary(&mut self, op: BinaryOp, a: Value, b: Value) -> VReg {
