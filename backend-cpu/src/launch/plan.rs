@@ -77,6 +77,9 @@ impl Planner {
 
     /// The best guess for one work-item at a time.
     pub fn scalar(&self, body: &Body, has_loops: bool) -> Plan {
+        if has_loops && body.can_bundle() {
+            return Plan { bundle: true, ..Plan::SCALAR };
+        }
         let gains = has_loops && body.saving_from_loop_lanes() > body.scalar_cost() / 8.0;
         Plan { loop_lanes: if gains { 2 * self.register as u8 } else { 1 }, ..Plan::SCALAR }
     }

@@ -5,6 +5,7 @@
 
 mod addresses;
 mod alias;
+mod bundle;
 pub mod check;
 mod clone;
 mod cost;

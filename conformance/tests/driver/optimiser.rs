@@ -173,6 +173,45 @@ const TRIP_STATEMENTS: [&str; 26] = [
 ];
 
 #[test]
+fn totals_of_scattered_rows_give_what_unoptimised_ones_do() {
+    let (session, mut random) = (session(), fastrand::Rng::with_seed(2));
+    let numbers: Vec<_> = (0..4 * ITEMS).map(|_| random.u32(..)).collect();
+    let input = session.buffer(&numbers).unwrap();
+    let updates = [
+        "sums[k] += row[k];",
+        "sums[k] = sums[k] + row[k] * weight;",
+        "sums[k] = max(sums[k], (T)(row[k] >> k));",
+        "sums[k] = row[k] > weight ? sums[k] + 1 : sums[k] - row[k + 3];",
+        "sums[k] += ((global const uchar *)row)[k];",
+        "sums[k] += row[N - k];",
+        "sums[k] += row[k] + sums[0];",
+        "sums[k] = row[k];",
+        "if (weight & 1) sums[k] += row[k];",
+        "sums[k] += row[k]; if (sums[1] > 4e9f) goto done;",
+    ];
+    for update in updates.iter().cycle().take(40) {
+        let (ty, count) = (random.choice(["uint", "float", "ulong", "double"]).unwrap(), random.usize(2..20));
+        let source = format!("#pragma OPENCL FP_CONTRACT OFF\n#define T {ty}\n#define N {count}\n")
+            + &kernel(&format!(
+                "T sums[N]; for (int k = 0; k < N; k++) sums[k] = k + i;
+                 for (uint e = i; e < i + in[i] % 9; e++) {{
+                     global const uint *row = in + in[e] % 9999; uint weight = in[e + 1];
+                     for (int k = 0; k < N; k++) {{ {update} }}
+                 }}
+                 done: for (int k = 0; k < N; k++) out[i] = out[i] * 31 + (long)fmod(sums[k] / 7.0, 1e9);"
+            ));
+        let [plain, optimised] = ["-cl-opt-disable", ""].map(|options| {
+            let output = session.buffer(&numbers[..300]).unwrap();
+            session
+                .run(&session.build(&source, options).unwrap(), "k", &[&input, &output], &Range::items(300))
+                .unwrap();
+            session.read::<u32>(&output).unwrap()
+        });
+        assert_each(&optimised, |index| plain[index as usize], &source);
+    }
+}
+
+#[test]
 fn loops_in_lanes_give_what_unoptimised_ones_do() {
     let (session, mut random) = (session(), fastrand::Rng::with_seed(1));
     let numbers: Vec<_> = (0..4 * ITEMS).map(|_| random.u32(..)).collect();

@@ -27,7 +27,7 @@ use crate::optimise::{settle, tidy};
 use crate::rebuild::{Treatment, copy_body};
 use crate::simplify::Simplifier;
 use crate::vectorise::{self, Lanes};
-use crate::{Error, Memory, Obstacle, Program, Registers, Survey, cost, rebuild, unroll};
+use crate::{Error, Memory, Obstacle, Program, Registers, Survey, bundle, cost, rebuild, unroll};
 
 /// How work-items are put into lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -50,6 +50,8 @@ pub struct Plan {
     pub loop_lanes: u8,
     /// On the scalar path, whether loops read their indices ahead and ask for what those point to.
     pub prefetch: bool,
+    /// On the scalar path, whether a loop's like totals share a vector.
+    pub bundle: bool,
 }
 
 impl Plan {
@@ -63,6 +65,7 @@ impl Plan {
         peel: false,
         loop_lanes: 1,
         prefetch: false,
+        bundle: false,
     };
 }
 
@@ -80,6 +83,7 @@ impl std::fmt::Display for Plan {
             (self.unroll, ", unrolled"),
             (self.peel, ", peeled"),
             (self.prefetch, ", prefetching"),
+            (self.bundle, ", with bundled totals"),
         ];
         remarks.iter().filter(|(holds, _)| *holds).try_for_each(|(_, remark)| f.write_str(remark))
     }
@@ -191,6 +195,11 @@ impl Body {
         !unroll::worth_repeating(&self.function).is_empty()
     }
 
+    /// Whether [`Plan::bundle`] would change anything.
+    pub fn can_bundle(&self) -> bool {
+        bundle::has_bundles(&self.function)
+    }
+
     /// Whether [`Plan::prefetch`] may change anything.
     pub fn can_prefetch(&self) -> bool {
         crate::prefetch::has_indirect_access(&self.function)
@@ -233,6 +242,7 @@ impl Body {
                 let treatments = loops.map(|(header, wide)| (header, Treatment::Widen(Box::new(wide)))).collect();
                 Cow::Owned(settle(rebuild::treat_loops(&closed, &treatments)))
             }
+            Plan { lanes: 1, bundle: true, .. } => Cow::Owned(vectorise::closed(bundle::bundle_totals(&self.function))),
             Plan { lanes: 1, .. } => Cow::Borrowed(&self.function),
             Plan { packed: true, .. } => Cow::Owned(vectorise::closed(self.function.clone())),
             _ => Cow::Borrowed(self.split()),
