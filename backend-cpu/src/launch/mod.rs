@@ -1,5 +1,6 @@
 //! Compiles kernels when they are launched, and runs them on all cores.
 
+mod agenda;
 mod arguments;
 mod describe;
 mod execute;

@@ -12,6 +12,7 @@ use oxcl_ir::SUB_GROUP_SIZE;
 use oxcl_passes::{Body, Constant, Constants, Plan, Specialisation};
 use smallvec::SmallVec;
 
+use super::agenda::{Agenda, Move};
 use super::arguments::Arguments;
 use super::execute::Outcome;
 use super::plan::{Guess, Planner};
@@ -21,9 +22,6 @@ use super::settings::{SETTINGS, Tuning};
 
 /// A challenger is compiled once the kernel has run this many times as long as all compiling for it will have taken.
 const RUN_PER_COMPILE: u32 = 3;
-/// Estimated speed-ups from vectorising.
-const CLOSE_CALL: f32 = 2.0;
-const CLEAR_CASE: f32 = 5.0;
 /// A trial that gets too few pairs in this many launches is dropped.
 const LONGEST_TRIAL: u32 = 64;
 const MOST_LOOP_LANES: u8 = 32;
@@ -41,31 +39,6 @@ pub(super) struct Contender {
     pub strip: Option<u32>,
     /// The arguments that the code was made for.
     constants: Constants,
-}
-
-/// A change to the best contender so far.
-#[derive(Clone, Copy, Debug, PartialEq)]
-enum Move {
-    /// From the quick code.
-    FirstPlan,
-    Specialise,
-    /// Between the vectorised and the scalar path.
-    OtherPath,
-    /// To lanes along another dimension.
-    Turn,
-    /// To or from the source's own vectors.
-    Pack,
-    /// With fewer lanes than usual, where registers are short or compiling is dear.
-    PackFewer(u16),
-    Wider,
-    Narrower,
-    StopSpeculating,
-    Unroll,
-    Peel,
-    Prefetch,
-    Strips,
-    /// From AVX-512 to AVX2, since some CPUs slow down for wide vectors, or are slow to scatter.
-    HalfWidth,
 }
 
 struct Trial {
@@ -97,8 +70,7 @@ pub(super) struct Tuner {
     /// What challengers are made from, until one of them has beaten the quick code.
     unproven: Option<Contender>,
     trial: Option<Trial>,
-    /// The next is last.
-    moves: Vec<Move>,
+    agenda: Agenda,
     /// The arguments that every launch has had.
     steady: Constants,
     /// How often arguments have changed under code that was made for them.
@@ -150,33 +122,6 @@ impl Tuner {
             Some(quick) => quick,
             None => compile(source, generator, body, plan, planner.for_remainders(plan).map(General::new))?,
         };
-        let is_wide = plan.lanes == 1 && guess.is_ok_and(|guess| guess.is_wide_already);
-        let mut moves = vec![
-            Move::Strips,
-            Move::Unroll,
-            Move::StopSpeculating,
-            Move::Narrower,
-            Move::Wider,
-            Move::Peel,
-            if is_wide { Move::PackFewer(2) } else { Move::Pack },
-            Move::Prefetch,
-            Move::Specialise,
-        ];
-        let turned = guess.ok().and_then(|guess| guess.turned);
-        if turned.is_some() {
-            moves.insert(moves.len() - 3, Move::Turn);
-        }
-        if generator == Generator::Avx512 && !SETTINGS.is_forced {
-            moves.insert(0, Move::HalfWidth);
-        }
-        // Where the estimates are close, the other path may gain most; where they are far apart, it only costs.
-        match guess.map(|guess| guess.speedup) {
-            _ if SETTINGS.tuning == Tuning::Off => moves.clear(),
-            Ok(_) if is_wide || (plan.packed && plan.lanes > 2) => {}
-            Ok(..CLOSE_CALL) => moves.insert(moves.len() - 3, Move::OtherPath),
-            Ok(..CLEAR_CASE) => moves.insert(2, Move::OtherPath),
-            _ => {}
-        }
         let first_code = Contender { routine, strip: None, constants };
         let holder = holder.filter(|holder| !Arc::ptr_eq(&holder.routine, &first_code.routine));
         let unproven = holder.is_some().then(|| first_code.clone());
@@ -185,14 +130,14 @@ impl Tuner {
             planner,
             generator,
             vectorised: guess.ok().map(|guess| guess.plan),
-            turned,
+            turned: guess.ok().and_then(|guess| guess.turned),
             began_scalar: first.is_err(),
             is_worth_splitting: guess.is_ok_and(|guess| guess.speedup >= 1.0),
             tried: vec![plan],
             best: holder.unwrap_or(first_code),
             trial: unproven.clone().map(|challenger| Trial::new(Move::FirstPlan, challenger)),
             unproven,
-            moves,
+            agenda: Agenda::new(guess.ok(), plan, generator),
             steady,
             restarts: 0,
             is_urgent: false,
@@ -210,7 +155,7 @@ impl Tuner {
 
     /// Whether later launches may get other code.
     pub fn is_searching(&self) -> bool {
-        self.trial.is_some() || !self.moves.is_empty()
+        self.trial.is_some() || !self.agenda.is_empty()
     }
 
     /// The code for a launch with these arguments.
@@ -223,7 +168,7 @@ impl Tuner {
             && (std::mem::take(&mut self.is_urgent)
                 || is_blind
                 || self.running > RUN_PER_COMPILE * (self.compiling + self.last_challenge))
-            && let Some(made_by) = self.moves.pop()
+            && let Some(made_by) = self.agenda.take_next()
         {
             let started = Instant::now();
             // The best so far still runs, so a challenger that cannot be made is no failure.
@@ -333,12 +278,7 @@ impl Tuner {
     pub fn record(&mut self, kernel: &str, ran: &[Contender], outcome: Outcome, items: u64, time: Duration) {
         self.running += time;
         self.has_given_up |= outcome.given_up > items / 64;
-        if outcome.given_up > items / 4
-            && let Some(at) = self.moves.iter().position(|&later| later == Move::StopSpeculating)
-        {
-            self.moves[at..].rotate_left(1);
-            self.is_urgent = true;
-        }
+        self.is_urgent |= outcome.given_up > items / 4 && self.agenda.bring_forward(Move::StopSpeculating);
         let is_current =
             |trial: &&mut Trial| ran.get(1).is_some_and(|ran| Arc::ptr_eq(&ran.routine, &trial.challenger.routine));
         let Some(trial) = self.trial.as_mut().filter(is_current) else { return };
@@ -359,7 +299,7 @@ impl Tuner {
             self.adopt(trial.made_by, trial.challenger);
         } else if trial.made_by == Move::Pack && median < 1.5 && self.best.routine.plan.lanes == 1 {
             // It may have run out of registers.
-            self.moves.push(Move::PackFewer(trial.challenger.routine.plan.lanes / 2));
+            self.agenda.put_next(Move::PackFewer(trial.challenger.routine.plan.lanes / 2));
         }
     }
 
@@ -367,22 +307,7 @@ impl Tuner {
         if made_by == Move::Specialise {
             self.tried = vec![winner.routine.plan];
         }
-        match made_by {
-            Move::Wider => {
-                self.moves.retain(|&later| later != Move::Narrower);
-                self.moves.push(Move::Wider);
-            }
-            Move::Narrower => self.moves.push(Move::Narrower),
-            // A few work-items at a time hide the latency of each one's vectors.
-            Move::OtherPath if winner.routine.plan.lanes == 1 => {
-                self.moves.extend([Move::PackFewer(4), Move::Prefetch])
-            }
-            Move::StopSpeculating if !self.moves.contains(&Move::Peel) => self.moves.push(Move::Peel),
-            Move::Pack | Move::PackFewer(_) => self.moves.push(Move::Wider),
-            // Known trip counts have changed the loops, and with them the best width.
-            Move::Specialise | Move::Unroll if !self.moves.contains(&Move::Wider) => self.moves.push(Move::Wider),
-            _ => {}
-        }
+        self.agenda.after_win(made_by, winner.routine.plan);
         (self.best, self.unproven) = (winner, None);
     }
 }
