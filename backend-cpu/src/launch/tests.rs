@@ -20,6 +20,7 @@ fn usual_indices_stay_contiguous() {
         "out[i] = in[clamp(i - 1, 0, n - 1)] + in[min(i + 1, n - 1)];",
         "out[i] = in[i % n] * in[i / n];",
         "out[i] = in[n - i];",
+        "out[i ^ 1] = in[i / 2] + in[i & ~3];",
         "size_t j = get_group_id(0) * get_local_size(0) + get_local_id(0); out[j] = in[j];",
         "local float tile[2][33]; int l = get_local_id(0); tile[l / 32][l % 32] = in[i];
          barrier(CLK_LOCAL_MEM_FENCE); out[i] = tile[1 - l / 32][l % 32];",
@@ -29,6 +30,16 @@ fn usual_indices_stay_contiguous() {
         assert!(code.starts_with("; k: vectorised"), "{body}\n{code}");
         assert!(!code.contains("gather") && !code.contains("scatter"), "{body}\n{code}");
     }
+}
+
+#[test]
+fn the_sums_of_scattered_rows_share_a_vector() {
+    let code = lowered(
+        "float sums[8] = {0};
+         for (int e = in[i]; e < in[i + 1]; e++) for (int k = 0; k < 8; k++) sums[k] += in[8 * (int)in[e] + k];
+         for (int k = 0; k < 8; k++) out[8 * i + k] = sums[k];",
+    );
+    assert!(code.contains("bundled") && code.contains("fadd.f32x8"), "{code}");
 }
 
 #[test]

@@ -24,6 +24,9 @@ use super::settings::{SETTINGS, Tuning};
 const RUN_PER_COMPILE: u32 = 3;
 /// A trial that gets too few pairs in this many launches is dropped.
 const LONGEST_TRIAL: u32 = 64;
+/// A challenger's time over the holder's, below which it wins, and below which it gets a second race.
+const WINNING: f32 = 0.97;
+const NARROW_LOSS: f32 = 1.25;
 const MOST_LOOP_LANES: u8 = 32;
 /// After this many, code is made for any arguments.
 const MOST_RESTARTS: u32 = 1;
@@ -46,11 +49,12 @@ struct Trial {
     challenger: Contender,
     race: Race,
     launches: u32,
+    is_rematch: bool,
 }
 
 impl Trial {
     fn new(made_by: Move, challenger: Contender) -> Self {
-        Self { made_by, challenger, race: Race::default(), launches: 0 }
+        Self { made_by, challenger, race: Race::default(), launches: 0, is_rematch: false }
     }
 }
 
@@ -71,6 +75,9 @@ pub(super) struct Tuner {
     unproven: Option<Contender>,
     trial: Option<Trial>,
     agenda: Agenda,
+    /// Narrow losses to the best code, to be raced again at the end: a kernel's first launches often wait for memory,
+    /// which hides what its code does.
+    rematches: Vec<Trial>,
     /// The arguments that every launch has had.
     steady: Constants,
     /// How often arguments have changed under code that was made for them.
@@ -138,6 +145,7 @@ impl Tuner {
             trial: unproven.clone().map(|challenger| Trial::new(Move::FirstPlan, challenger)),
             unproven,
             agenda: Agenda::new(guess.ok(), plan, generator),
+            rematches: Vec::new(),
             steady,
             restarts: 0,
             is_urgent: false,
@@ -155,7 +163,7 @@ impl Tuner {
 
     /// Whether later launches may get other code.
     pub fn is_searching(&self) -> bool {
-        self.trial.is_some() || !self.agenda.is_empty()
+        self.trial.is_some() || !self.agenda.is_empty() || !self.rematches.is_empty()
     }
 
     /// The code for a launch with these arguments.
@@ -180,6 +188,9 @@ impl Tuner {
                 self.last_challenge = started.elapsed();
             }
         }
+        if self.trial.is_none() && self.agenda.is_empty() && self.running > 2 * RUN_PER_COMPILE * self.compiling {
+            self.trial = self.rematches.pop();
+        }
         if let Some(trial) = self.trial.take_if(|_| is_blind) {
             self.adopt(trial.made_by, trial.challenger);
         }
@@ -190,6 +201,7 @@ impl Tuner {
         let hold = |constants: &[Constant]| arguments.have(&source.kernel.params, constants);
         let mut steady: Constants = self.steady.iter().copied().filter(|&constant| hold(&[constant])).collect();
         self.trial.take_if(|trial| !hold(&trial.challenger.constants));
+        self.rematches.retain(|trial| hold(&trial.challenger.constants));
         if hold(&self.base().constants) {
             self.steady = steady;
             return Ok(());
@@ -295,11 +307,15 @@ impl Tuner {
                 trial.made_by, trial.challenger.routine
             ));
         }
-        if median < 0.97 {
-            self.adopt(trial.made_by, trial.challenger);
-        } else if trial.made_by == Move::Pack && median < 1.5 && self.best.routine.plan.lanes == 1 {
+        if median < WINNING {
+            return self.adopt(trial.made_by, trial.challenger);
+        }
+        if trial.made_by == Move::Pack && median < 1.5 && self.best.routine.plan.lanes == 1 {
             // It may have run out of registers.
             self.agenda.put_next(Move::PackFewer(trial.challenger.routine.plan.lanes / 2));
+        }
+        if median < NARROW_LOSS && !trial.is_rematch {
+            self.rematches.push(Trial { is_rematch: true, ..Trial::new(trial.made_by, trial.challenger) });
         }
     }
 
@@ -307,6 +323,7 @@ impl Tuner {
         if made_by == Move::Specialise {
             self.tried = vec![winner.routine.plan];
         }
+        self.rematches.clear();
         self.agenda.after_win(made_by, winner.routine.plan);
         (self.best, self.unproven) = (winner, None);
     }
