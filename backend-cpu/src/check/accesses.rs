@@ -2,8 +2,8 @@
 
 use std::ptr;
 
+use oxcl_check::Action;
 use oxcl_ir::AtomicOp;
-use oxcl_passes::check::Action;
 
 use super::races;
 use super::report::Fault;

@@ -1,7 +1,7 @@
 //! Counts the work-items at each barrier.
 
+use oxcl_check::Action;
 use oxcl_ir::{SUB_GROUP_SIZE, Scope};
-use oxcl_passes::check::Action;
 
 use super::report::Fault;
 use super::spans::Span;

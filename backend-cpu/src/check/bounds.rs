@@ -1,6 +1,6 @@
 //! Finds the object that an access is meant for, and sees that it stays within it.
 
-use oxcl_passes::check::Home;
+use oxcl_check::Home;
 
 use super::accesses::Access;
 use super::memory::is_mapped;

@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use oxcl_passes::check::{Action, Runtime, Site};
+use oxcl_check::{Action, Runtime, Site};
 
 use super::accesses::{Access, bytes_at};
 use super::report::{Fault, Spot};

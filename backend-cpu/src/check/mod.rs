@@ -1,6 +1,6 @@
 //! Runs kernels so that their faults are reported; see `docs/checking.md`.
 //!
-//! [`oxcl_passes::check`] makes a second program of each kernel, which is launched like any other and calls back here.
+//! [`oxcl_check`] makes a second program of each kernel, which is launched like any other and calls back here.
 
 mod accesses;
 mod barriers;
@@ -14,16 +14,18 @@ mod shortcuts;
 mod spans;
 mod worker;
 
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, LazyLock, OnceLock};
 
-use oxcl_frontend::backend::{Kernel, Launch, LaunchError, NdRange};
+use oxcl_check::{Checked, instrument};
+use oxcl_frontend::backend::{Kernel, Launch, LaunchError, Length, NdRange};
 use oxcl_frontend::fork;
-use oxcl_passes::check::{Checked, instrument};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 pub use self::memory::CheckedMemory;
-use crate::launch::{CpuKernel, LinkedProgram, RunOptions};
+use crate::launch::{CpuKernel, KernelFloatMode, LinkedProgram, RunOptions};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -75,7 +77,7 @@ struct Subject<'a> {
 
 impl CheckedKernel {
     fn compile(&self) -> Result<(Checked, Arc<CpuKernel>), LaunchError> {
-        let _delay = fork::Delay::begin();
+        let (_mode, _delay) = (KernelFloatMode::enter(), fork::Delay::begin());
         let variable = |symbol: &str| self.program.address_of(symbol);
         let kernel = &self.program.module().kernels[self.index];
         let (checked, module) = instrument(&self.program.for_passes(), kernel, &calls::runtime(&variable))
@@ -84,11 +86,28 @@ impl CheckedKernel {
         let options = RunOptions { optimise: false, is_checked: true, ..self.program.options() };
         Ok((checked, LinkedProgram::new(module, options).map_err(LaunchError)?.kernel(0)))
     }
-}
 
-impl Kernel for CheckedKernel {
-    unsafe fn launch(&self, launch: &Launch) -> Result<(), LaunchError> {
-        let (checked, code) = self.code.get_or_init(|| self.compile()).as_ref().map_err(Clone::clone)?;
+    fn code(&self) -> Result<&(Checked, Arc<CpuKernel>), LaunchError> {
+        self.code.get_or_init(|| self.compile()).as_ref().map_err(Clone::clone)
+    }
+
+    fn report_unchecked(&self, reason: &str) {
+        report::unchecked(&self.program.module().kernels[self.index].name, reason);
+    }
+
+    /// A client may ignore the error of a launch, and must not pass the check by that.
+    fn reporting_failure<T>(&self, work: impl FnOnce() -> Result<T, LaunchError>) -> Result<T, LaunchError> {
+        let result = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| {
+            self.report_unchecked("the driver has met an internal error");
+            resume_unwind(panic)
+        });
+        result.inspect_err(|LaunchError(reason)| self.report_unchecked(reason))
+    }
+
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn run(&self, launch: &Launch) -> Result<(), LaunchError> {
+        let (checked, code) = self.code()?;
         let module = self.program.module();
         let subject = Subject { module, kernel: &module.kernels[self.index], checked };
         let local = launch.range.local.unwrap_or_else(|| self.suggested_local_size(launch));
@@ -101,11 +120,39 @@ impl Kernel for CheckedKernel {
         // SAFETY: the caller vouches for its arguments, and the others are those that the pass has added.
         let result = unsafe { code.launch(&Launch { range, arguments, ..*launch }) };
         run.reports.sum_up(crew.tallies());
+        if run.grid.has_stopped_clock.load(Relaxed) {
+            self.report_unchecked("a work-group has synchronised too often to be checked for more data races");
+        }
+        if run.objects.lacks_memory.load(Relaxed) {
+            self.report_unchecked(spans::NO_MEMORY);
+        }
         result
     }
+}
 
-    fn is_brief(&self, _: &Launch) -> bool {
-        false
+impl Kernel for CheckedKernel {
+    unsafe fn launch(&self, launch: &Launch) -> Result<(), LaunchError> {
+        // SAFETY: as the caller promises.
+        self.reporting_failure(|| unsafe { self.run(launch) })
+    }
+
+    fn admit(&self, launch: &Launch) -> Result<Length, LaunchError> {
+        self.reporting_failure(|| self.code())?;
+        self.plain.admit(launch).map(|_| Length::Long)
+    }
+
+    /// Any launch may report a fault.
+    fn has_output(&self) -> bool {
+        true
+    }
+
+    fn abandon(&self) {
+        self.report_unchecked("the process ended before a launch did");
+        self.plain.abandon();
+    }
+
+    fn max_work_group_size(&self) -> usize {
+        self.plain.max_work_group_size()
     }
 
     fn suggested_local_size(&self, launch: &Launch) -> [usize; 3] {

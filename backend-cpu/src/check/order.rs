@@ -4,12 +4,11 @@
 //! the group's clock and the group. The clock starts at one, and ticks at barriers and at atomics that may publish.
 
 use std::array::from_fn;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
+use oxcl_check::{Action, Checked};
 use oxcl_frontend::backend::{LaunchError, NdRange};
-use oxcl_frontend::log;
 use oxcl_ir::{SUB_GROUP_SIZE, Scope};
-use oxcl_passes::check::{Action, Checked};
 
 use super::memory::Zeroed;
 
@@ -69,6 +68,8 @@ pub(super) struct Grid {
     /// For each group, what [`Order::released`] holds, as far as atomics on global memory go. There is none if no
     /// work-item can learn anything from an atomic.
     released: Option<Zeroed>,
+    /// Whether a group's clock has reached the end of its field.
+    pub has_stopped_clock: AtomicBool,
 }
 
 impl Grid {
@@ -88,7 +89,8 @@ impl Grid {
         let released =
             synchronises.then(|| Zeroed::new(8 * group_count * (group_items + 1), false).ok_or_else(too_large));
         let has_sub_groups = has(|action| matches!(action, Action::Barrier(Scope::SubGroup) | Action::Exchange));
-        Ok(Self { range: *range, local, groups, fields, has_sub_groups, released: released.transpose()? })
+        let (released, has_stopped_clock) = (released.transpose()?, AtomicBool::new(false));
+        Ok(Self { range: *range, local, groups, fields, has_sub_groups, released, has_stopped_clock })
     }
 
     pub fn items(&self) -> u64 {
@@ -158,7 +160,7 @@ impl<'a> Order<'a> {
         if self.fields.group(next) == self.fields.group(self.now) {
             self.now = next;
         } else if !std::mem::replace(&mut self.is_blind, true) {
-            log::error(format_args!("a work-group has synchronised too often to be checked for more data races"));
+            self.grid.has_stopped_clock.store(true, Relaxed);
         }
     }
 

@@ -6,8 +6,8 @@
 use std::sync::atomic::AtomicU64;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
+use oxcl_check::{Action, Site};
 use oxcl_ir::AtomicOp;
-use oxcl_passes::check::{Action, Site};
 
 use super::accesses::{Access, bytes_at};
 use super::order::{IN_GROUP, ORDERED, Order, Spread};

@@ -5,9 +5,9 @@ use std::fs::File;
 use std::io::Write;
 use std::mem::{Discriminant, discriminant};
 
+use oxcl_check::{Action, Home, Sources, Use};
 use oxcl_frontend::log;
 use oxcl_ir::Location;
-use oxcl_passes::check::{Action, Home, Sources, Use};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -59,24 +59,29 @@ pub(super) type Tallies = FxHashMap<(u32, Discriminant<Fault>), (Identity, u64)>
 #[derive(Default)]
 pub(super) struct Reports(Mutex<Vec<Identity>>);
 
-impl Reports {
-    /// Writes at once, since the program may not live to the end of the launch.
-    fn publish(&self, identity: &Identity, details: impl FnOnce() -> String) {
-        static SEEN: Mutex<BTreeSet<Identity>> = Mutex::new(BTreeSet::new());
-        if !SEEN.lock().insert(identity.clone()) {
-            return;
-        }
-        self.0.lock().push(identity.clone());
-        log::write(format_args!("{}\n{}{}", identity.headline, identity.excerpt, details()));
-        if let Some(path) = std::env::var_os("OXCL_CHECK_LIST").filter(|path| !path.is_empty()) {
-            let list = File::options().create(true).append(true).open(&path);
-            if let Err(error) = list.and_then(|mut list| list.write_all(format!("{}\n", identity.headline).as_bytes()))
-            {
-                log::write(format_args!("OXCL_CHECK_LIST: cannot write {}: {error}", path.display()));
-            }
+/// Writes at once, since the program may not live to the end of the launch. Says whether the report is new.
+fn publish(identity: &Identity, details: impl FnOnce() -> String) -> bool {
+    static SEEN: Mutex<BTreeSet<Identity>> = Mutex::new(BTreeSet::new());
+    if !SEEN.lock().insert(identity.clone()) {
+        return false;
+    }
+    log::write(format_args!("{}{}", identity.headline, details()));
+    if let Some(path) = std::env::var_os("OXCL_CHECK_LIST").filter(|path| !path.is_empty()) {
+        let list = File::options().create(true).append(true).open(&path);
+        if let Err(error) = list.and_then(|mut list| list.write_all(format!("{}\n", identity.headline).as_bytes())) {
+            log::write(format_args!("OXCL_CHECK_LIST: cannot write {}: {error}", path.display()));
         }
     }
+    true
+}
 
+/// It counts as a fault, since silence would say that the kernel has none.
+pub(super) fn unchecked(kernel: &str, reason: &str) {
+    let headline = format!("incomplete check of kernel '{}': {}", plain(kernel), plain(reason));
+    publish(&Identity { headline, excerpt: String::new(), object: None }, String::new);
+}
+
+impl Reports {
     pub fn sum_up(&self, tallies: impl Iterator<Item = Tallies>) {
         let tallies: Vec<_> = tallies.flat_map(Tallies::into_values).collect();
         for identity in self.0.lock().iter() {
@@ -159,9 +164,11 @@ impl Worker<'_> {
             format!("{}: {title} in kernel '{}'", subject.position(facts.location), plain(&subject.kernel.name));
         let (excerpt, object) = (subject.excerpt(facts.location), span.map(|span| self.name(span)));
         let identity = Identity { headline, excerpt, object };
-        self.run
-            .reports
-            .publish(&identity, || format!("  {}\n  {}", self.work_item(item), self.details(site, item, fault)));
+        let details =
+            || format!("\n{}  {}\n  {}", identity.excerpt, self.work_item(item), self.details(site, item, fault));
+        if publish(&identity, details) {
+            self.run.reports.0.lock().push(identity.clone());
+        }
         self.tallies.insert((site, discriminant(&fault)), (identity, 1));
     }
 

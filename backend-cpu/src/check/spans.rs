@@ -1,10 +1,11 @@
 //! Where a launch's objects are, and the shadow memory that goes with them.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use oxcl_check::{Home, Object, Usage};
 use oxcl_frontend::backend::{AccessQualifier, Argument, LaunchError};
 use oxcl_ir::Space;
-use oxcl_passes::check::{Home, Object, Usage};
 use parking_lot::Mutex;
 
 use super::Subject;
@@ -13,6 +14,8 @@ use crate::launch::LinkedProgram;
 
 /// A launch is taken to touch most of its stamps if there are no more than this many bytes of them for a work-item.
 const DENSE_BYTES: u64 = 1024;
+
+pub(super) const NO_MEMORY: &str = "there is no memory to check for data races";
 
 /// For each granule of some memory, the stamp of its last write and of a read since.
 #[derive(Clone, Copy, Default)]
@@ -80,17 +83,14 @@ impl Span {
             (_, Some(&Argument::Local(size))) => Self { is_local: true, ..Self::new(0, size as u64, any) },
             _ if object.space == Space::Local => Self { is_local: true, ..Self::new(0, size, any) },
             (Home::Variable(symbol), _) => Self::new(program.address_of(symbol), size, any),
-            (_, Some(&Argument::Buffer { address, size, .. })) if size == usize::MAX - address => {
+            (_, Some(argument @ &Argument::Buffer { address, .. })) if *argument == Argument::unbounded(address) => {
                 Self { is_unbounded: true, ..Self::default() }
             }
             (_, Some(&Argument::Buffer { address, size, before, access })) => {
                 let span = Self::new((address - before) as u64, (before + size) as u64, allowed(access));
                 Self { zero: address as u64, ..span.mirrored() }
             }
-            (_, Some(Argument::Image(image))) => {
-                let rows = (image.depth - 1) * image.slice_pitch + (image.height - 1) * image.row_pitch;
-                Self::new(image.address as u64, (rows + image.width * image.format.pixel_size()) as u64, any).mirrored()
-            }
+            (_, Some(Argument::Image(image))) => Self::new(image.address as u64, image.bytes() as u64, any).mirrored(),
             (_, Some(Argument::Bytes(bytes))) => Self::new(bytes.as_ptr() as u64, size, any),
             _ => Self::default(),
         }
@@ -123,6 +123,8 @@ pub(super) struct Objects {
     /// The allocations that only pointers in memory have led to, and everybody's stamps.
     found: Mutex<(Vec<Span>, Vec<Zeroed>)>,
     other_usage: Usage,
+    /// Whether an object has had to go without its shadow memory.
+    pub lacks_memory: AtomicBool,
 }
 
 impl Objects {
@@ -152,13 +154,14 @@ impl Objects {
             (overlapping, rest) = rest.split_at(rest.iter().take_while(overlaps).count());
             if usage.is_written && overlapping.iter().any(|&index| spans[index].limits[1] > 0) {
                 let (stamps, block) = Stamps::new(start, end - start, usage, |bytes| bytes / DENSE_BYTES <= items)
-                    .ok_or_else(|| LaunchError("no memory to check for data races".into()))?;
+                    .ok_or_else(|| LaunchError(NO_MEMORY.into()))?;
                 overlapping.iter().for_each(|&index| spans[index].stamps = stamps);
                 memory.push(block);
             }
         }
         let gates = objects.iter().zip(&spans).filter(|(object, _)| object.has_gate).flat_map(gate).collect();
-        Ok(Self { spans, gates, found: Mutex::new((Vec::new(), memory)), other_usage: checked.other_usage })
+        let (found, lacks_memory) = (Mutex::new((Vec::new(), memory)), AtomicBool::new(false));
+        Ok(Self { spans, gates, found, other_usage: checked.other_usage, lacks_memory })
     }
 
     /// The allocation that holds this address or ends there.
@@ -169,11 +172,14 @@ impl Objects {
             return Some(known.clone());
         }
         let mut span = Span::new(mirror.start, mirror.size, AccessQualifier::ReadWrite).mirrored();
-        if self.other_usage.is_written
-            && let Some((stamps, block)) = Stamps::new(span.start, span.size, self.other_usage, |_| false)
-        {
-            span.stamps = stamps;
-            memory.push(block);
+        if self.other_usage.is_written {
+            match Stamps::new(span.start, span.size, self.other_usage, |_| false) {
+                Some((stamps, block)) => {
+                    span.stamps = stamps;
+                    memory.push(block);
+                }
+                None => self.lacks_memory.store(true, Relaxed),
+            }
         }
         Some(spans.push_mut(span).clone())
     }

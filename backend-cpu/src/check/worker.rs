@@ -1,9 +1,10 @@
 //! What a thread keeps while it runs a launch's work-groups.
 
 use std::ptr;
+use std::sync::atomic::Ordering::Relaxed;
 
+use oxcl_check::Site;
 use oxcl_frontend::backend::Argument;
-use oxcl_passes::check::Site;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -75,6 +76,8 @@ impl<'a> Worker<'a> {
             {
                 (span.mirror_distance, span.stamps) = (mirror.address(), stamps);
                 shadows.extend([mirror, block]);
+            } else {
+                run.objects.lacks_memory.store(true, Relaxed);
             }
         }
         let (sites, order, is_strict) = (&run.subject.checked.sites, Order::new(&run.grid), *MODE == Mode::Strict);

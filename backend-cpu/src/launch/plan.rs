@@ -2,7 +2,7 @@
 
 use oxcl_codegen::Generator;
 use oxcl_ir::SUB_GROUP_SIZE;
-use oxcl_passes::{Body, Needs, Obstacle, Plan, Specialisation, Survey};
+use oxcl_passes::{Body, Estimate, Needs, Obstacle, Plan, Specialisation};
 
 const MOST_LANES: u16 = 64;
 const FEWEST_LANES: u16 = 4;
@@ -77,8 +77,8 @@ impl Planner {
 
     /// The best guess for one work-item at a time.
     pub fn scalar(&self, body: &Body, has_loops: bool) -> Plan {
-        if has_loops && body.can_bundle() {
-            return Plan { bundle: true, ..Plan::SCALAR };
+        if has_loops && body.can_pack_reductions() {
+            return Plan { slp: true, ..Plan::SCALAR };
         }
         let gains = has_loops && body.saving_from_loop_lanes() > body.scalar_cost() / 8.0;
         Plan { loop_lanes: if gains { 2 * self.register as u8 } else { 1 }, ..Plan::SCALAR }
@@ -132,11 +132,11 @@ impl Planner {
             let row = self.rows[usize::from(dimension)];
             let speculate = !self.by_groups && row >= 8 * self.register;
             let plan = Plan { lanes: self.register, dimension, speculate, ..Plan::SCALAR };
-            let survey = body.survey(plan);
+            let estimate = body.estimate(plan);
             // The first dimension is the usual choice, and another must be clearly better.
             let bias = if dimension == 0 { 1.0 } else { 1.25 };
             // The cost is that of eight lanes, and scattered accesses gain nothing from more.
-            (plan, survey, bias * survey.cost / f32::from(row.min(self.register).min(8)))
+            (plan, estimate, bias * estimate.cost / f32::from(row.min(self.register).min(8)))
         };
         let dimensions = (0..3).filter(|&d| match d {
             0 if is_forced => true,
@@ -144,48 +144,49 @@ impl Planner {
         });
         let mut ranked: Vec<_> = dimensions.map(consider).collect();
         ranked.sort_by(|a, b| a.2.total_cmp(&b.2));
-        let &(plan, survey, cost) = ranked.first().ok_or(WhyScalar::ShortRows)?;
+        let &(plan, estimate, cost) = ranked.first().ok_or(WhyScalar::ShortRows)?;
         let runner_up = ranked.get(1).filter(|other| other.1.obstacle.is_none() && other.2 < CLOSE_RACE * cost);
-        if let Some(obstacle) = survey.obstacle.filter(|_| !self.has_sub_groups) {
+        if let Some(obstacle) = estimate.obstacle.filter(|_| !self.has_sub_groups) {
             return Err(WhyScalar::Obstacle(obstacle));
         }
-        let sized = self.sized(body, plan, &survey, has_loops);
-        let spilling = 1.0 + survey.live_words.saturating_sub(self.registers + 6).min(48) as f32 / 16.0;
+        let sized = self.sized(body, plan, &estimate, has_loops);
+        let spilling = 1.0 + estimate.live_words.saturating_sub(self.registers + 6).min(48) as f32 / 16.0;
         // What is scattered across work-items may be contiguous along their loops.
-        let saving = if survey.walks_rows { body.saving_from_loop_lanes() } else { 0.0 };
+        let saving = if estimate.walks_rows { body.saving_from_loop_lanes() } else { 0.0 };
         let fullest = self.packed(body, plan, None).filter(|_| body.share_in_vectors() >= MOSTLY_VECTORS);
-        let fitting = self.registers * u32::from(self.register) / survey.live_words.max(1);
+        let fitting = self.registers * u32::from(self.register) / estimate.live_words.max(1);
         let packed_lanes = 1 << fitting.clamp(1, MOST_LANES.into()).ilog2();
         Ok(Guess {
             is_wide_already: body.instructions() > LONG_KERNEL
                 && body.longest_vector().is_some_and(|(widest, _)| widest.bytes() >= 4 * u32::from(self.register)),
             packed: fullest.and_then(|fullest| self.packed(body, plan, Some(fullest.lanes.min(packed_lanes)))),
             plan: sized,
-            turned: runner_up
-                .map(|&(plan, survey, _)| self.sized(body, Plan { peel: survey.can_peel, ..plan }, &survey, has_loops)),
+            turned: runner_up.map(|&(plan, estimate, _)| {
+                self.sized(body, Plan { peel: estimate.can_peel, ..plan }, &estimate, has_loops)
+            }),
             speedup: (body.scalar_cost() - saving)
                 / (cost * spilling * if sized.unroll && saving == 0.0 { 0.5 } else { 1.0 }),
             is_forced,
         })
     }
 
-    fn sized(&self, body: &Body, plan: Plan, survey: &Survey, has_loops: bool) -> Plan {
-        let unroll = survey.walks_rows && body.can_unroll();
+    fn sized(&self, body: &Body, plan: Plan, estimate: &Estimate, has_loops: bool) -> Plan {
+        let unroll = estimate.walks_rows && body.can_unroll();
         let is_narrow = unroll || body.instructions() > LARGEST_REPEATED;
-        let registers = if is_narrow { 1 } else { self.registers_per_value(survey, has_loops) };
-        self.with_lanes(Plan { unroll, ..plan }, u64::from(self.register * registers).min(survey.most_lanes) as u16)
+        let registers = if is_narrow { 1 } else { self.registers_per_value(estimate, has_loops) };
+        self.with_lanes(Plan { unroll, ..plan }, u64::from(self.register * registers).min(estimate.most_lanes) as u16)
     }
 
     /// Several hide the latency of a loop that waits on its own results, and share a step's scalar work. That
     /// repays a few spills.
-    fn registers_per_value(&self, survey: &Survey, has_loops: bool) -> u16 {
-        let fitting = (if survey.has_ragged_loop {
+    fn registers_per_value(&self, estimate: &Estimate, has_loops: bool) -> u16 {
+        let fitting = (if estimate.has_ragged_loop {
             self.registers
         } else if has_loops {
             3 * self.registers / 2
         } else {
             2 * self.registers
-        } / survey.live_words.max(1))
+        } / estimate.live_words.max(1))
         .clamp(1, 4);
         (1 << fitting.ilog2()).max(8 / self.register)
     }

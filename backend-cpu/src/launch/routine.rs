@@ -7,7 +7,7 @@ use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
 use oxcl_frontend::{fork, system};
 use oxcl_ir::Function;
-use oxcl_passes::abi::{Entry, Sweep};
+use oxcl_passes::abi::{Batch, Entry};
 use oxcl_passes::{Body, Host, Lowered, Needs, Plan, Registers, Specialisation};
 use parking_lot::Mutex;
 
@@ -134,8 +134,8 @@ pub(super) struct Routine {
     code: Code,
     /// The stack that its subroutines take.
     callees_bytes: u32,
-    step_bytes: u64,
-    steps_interleave: bool,
+    gang_bytes: u64,
+    gangs_interleave: bool,
     pub may_give_up: bool,
     /// For the ends of rows and the steps that give up, if there can be any.
     pub general: Option<Arc<General>>,
@@ -153,10 +153,11 @@ impl Routine {
     ) -> Result<Self, LaunchError> {
         let started = std::time::Instant::now();
         let callees_bytes = source.program.subroutines.prepare(source, body.callees())?;
-        let Lowered { function, step_bytes, steps_interleave, may_give_up } = source.lower(&body, plan, generator);
+        let Lowered { function, gang_bytes, gangs_interleave, may_bail_out: may_give_up } =
+            source.lower(&body, plan, generator);
         let (code, generator) = generate(&function, generator, effort)?;
         let routine =
-            Self { body, plan, generator, code, callees_bytes, step_bytes, steps_interleave, may_give_up, general };
+            Self { body, plan, generator, code, callees_bytes, gang_bytes, gangs_interleave, may_give_up, general };
         let (name, bytes) = (&source.kernel.name, routine.code.bytes().len());
         if log::enabled(Level::Info) {
             log::write(format_args!("compiled {name}: {routine}, {bytes} bytes, in {:.2?}", started.elapsed()));
@@ -183,7 +184,7 @@ impl Routine {
         // A group that forms one row has no more steps than one whose rows each round up.
         let along = &mut size[usize::from(self.plan.dimension)];
         *along = along.div_ceil(self.plan.lanes.into());
-        self.step_bytes.saturating_mul(if self.steps_interleave { size.iter().product() } else { 1 })
+        self.gang_bytes.saturating_mul(if self.gangs_interleave { size.iter().product() } else { 1 })
     }
 
     /// Runs every work-item of the tile, and returns how many steps gave up at first.
@@ -217,7 +218,7 @@ impl Routine {
         if rest.peek().is_some() {
             let compile = || Self::compile(source, self.body.clone(), general.plan, None, self.generator, Effort::Full);
             let general = general.get_or(|| source.compiling(compile))?;
-            let own = Scratch::new(0, general.step_bytes, 0)?;
+            let own = Scratch::new(0, general.gang_bytes, 0)?;
             let run_rest = || {
                 // SAFETY: general code takes rows of any length and keeps no list, and rows have no local memory.
                 rest.for_each(|rest| unsafe {
@@ -232,10 +233,10 @@ impl Routine {
 
     /// Gives the first ids of the steps that gave up.
     unsafe fn call<'a>(&self, launch: &[u64], scratch: &'a Scratch, tile: Tile) -> &'a [[u64; 3]] {
-        let mut sweep = Sweep { start: tile.start, end: tile.end, scratch: scratch.bounds, given_up: scratch.list };
+        let mut batch = Batch { start: tile.start, end: tile.end, scratch: scratch.bounds, bailed_out: scratch.list };
         // SAFETY: the code is an `Entry`, and the caller vouches for its arguments.
-        unsafe { std::mem::transmute::<*const u8, Entry>(self.code.address())(launch.as_ptr(), &raw mut sweep) };
-        match (sweep.given_up - scratch.list) as usize / size_of::<[u64; 3]>() {
+        unsafe { std::mem::transmute::<*const u8, Entry>(self.code.address())(launch.as_ptr(), &raw mut batch) };
+        match (batch.bailed_out - scratch.list) as usize / size_of::<[u64; 3]>() {
             0 => &[],
             // SAFETY: the code has just written this many entries.
             count => unsafe { std::slice::from_raw_parts(scratch.list as *const _, count) },

@@ -6,8 +6,6 @@ use oxcl_frontend::backend::LaunchError;
 use oxcl_passes::abi::{SCRATCH_ALIGNMENT, SCRATCH_PADDING};
 use parking_lot::Mutex;
 
-/// What one thread may need for a work-group's private memory.
-const LARGEST_PRIVATE: u64 = 1 << 30;
 /// A larger mapping is not kept for the next launch.
 const LARGEST_KEPT: usize = 4 << 20;
 const SMALLEST: usize = 256 << 10;
@@ -18,7 +16,7 @@ static SPARE: Mutex<Vec<MmapRaw>> = Mutex::new(Vec::new());
 #[derive(Default)]
 pub(super) struct Scratch {
     memory: Option<MmapRaw>,
-    /// As in [`Sweep::scratch`](oxcl_passes::abi::Sweep::scratch).
+    /// As in [`Batch::scratch`](oxcl_passes::abi::Batch::scratch).
     pub bounds: [u64; 3],
     /// The address of the list of steps that gave up.
     pub list: u64,
@@ -26,11 +24,6 @@ pub(super) struct Scratch {
 
 impl Scratch {
     pub fn new(local_bytes: u64, private_bytes: u64, list_bytes: u64) -> Result<Self, LaunchError> {
-        if private_bytes > LARGEST_PRIVATE {
-            return Err(LaunchError(format!(
-                "a work-group needs {private_bytes} bytes of private memory; the limit is {LARGEST_PRIVATE}"
-            )));
-        }
         if local_bytes + private_bytes + list_bytes == 0 {
             return Ok(Self::default());
         }

@@ -39,7 +39,7 @@ fn the_sums_of_scattered_rows_share_a_vector() {
          for (int e = in[i]; e < in[i + 1]; e++) for (int k = 0; k < 8; k++) sums[k] += in[8 * (int)in[e] + k];
          for (int k = 0; k < 8; k++) out[8 * i + k] = sums[k];",
     );
-    assert!(code.contains("bundled") && code.contains("fadd.f32x8"), "{code}");
+    assert!(code.contains("packed reductions") && code.contains("fadd.f32x8"), "{code}");
 }
 
 #[test]

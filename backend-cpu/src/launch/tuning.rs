@@ -258,7 +258,7 @@ impl Tuner {
             Move::Narrower if is_vectorised => self.planner.with_lanes(current, current.lanes / 2),
             Move::StopSpeculating if routine.may_give_up && self.has_given_up => Plan { speculate: false, ..current },
             Move::Unroll if current.loop_lanes == 1 && body.can_unroll() => Plan { unroll: !current.unroll, ..current },
-            Move::Peel if is_vectorised && source.needs.has_loops && body.survey(current).can_peel => {
+            Move::Peel if is_vectorised && source.needs.has_loops && body.estimate(current).can_peel => {
                 Plan { peel: true, ..current }
             }
             // Cranelift has no such instruction.

@@ -6,8 +6,10 @@
 
 mod builder;
 pub mod cfg;
+pub mod dead_code;
 pub mod eval;
 mod function;
+pub mod known_bits;
 mod link;
 pub mod loops;
 mod lowering;
@@ -15,6 +17,7 @@ mod module;
 mod op;
 mod text;
 mod types;
+pub mod uses;
 mod verify;
 
 pub use builder::{Builder, Cursor};
@@ -26,7 +29,7 @@ pub use module::{
     Variable,
 };
 pub use op::{
-    Access, AtomicOp, BinaryOp, Cast, Condition, Op, Query, SMALLEST_PAGE, SUB_GROUP_SIZE, Scope, Space, Spread,
+    Access, AtomicOp, BinaryOp, Cast, Claim, Condition, Op, Query, SMALLEST_PAGE, SUB_GROUP_SIZE, Scope, Space, Spread,
     SubGroupOp, UnaryOp,
 };
 pub use types::{Scalar, Type};

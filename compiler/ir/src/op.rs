@@ -98,9 +98,28 @@ keywords! {
         /// The global id of the work-group's first work-item. Only passes ask this.
         GroupOrigin,
         /// Where the ids that this call runs end. Only passes ask this.
-        SweepEnd,
+        BatchEnd,
         /// The work-item's lane. Only passes ask this.
         Lane,
+    }
+
+    /// What an analysis has concluded, as a test of two integers `a` and `b` of one type.
+    pub enum Claim {
+        /// `a <= b`, unsigned.
+        Range,
+        /// `a & b == 0`.
+        Alignment,
+        /// `a < b`, unsigned: two accesses that were taken to be apart are.
+        NoAlias,
+        /// For this and the rest, `a == b`.
+        SingleBit,
+        Shape,
+        Mask,
+        Address,
+        NoWrap,
+        TripCount,
+        Shared,
+        Lockstep,
     }
 
     /// Who takes part in a barrier.
@@ -274,9 +293,11 @@ pub enum Op {
     Set(u32),
     /// Says that its block, which is one side of a branch, seldom runs.
     Rare,
-    /// `[]`, or `[bool]` for only if that holds: this step of vectorised code has done nothing, and must run again in
+    /// `[]`, or `[bool]` for only if that holds: this gang of work-items has done nothing, and must run again in
     /// general code.
-    GiveUp,
+    BailOut,
+    /// `[a, b]`, or `[a, b, mask]` for vectors: self-checking code reports the claim if it fails in a lane that is on.
+    Assert(Claim),
 }
 
 impl Op {
@@ -296,7 +317,8 @@ impl Op {
         match self {
             Load(access) | Gather(access, _) => access.volatile,
             Store(_) | Scatter(..) | Atomic(..) | Fence | Prefetch | CallHost | Copy { .. } | Zero { .. } => true,
-            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Printf | Set(_) | Rare | GiveUp => true,
+            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Printf | Set(_) | Rare | BailOut => true,
+            Assert(_) => true,
             _ => false,
         }
     }

@@ -44,7 +44,7 @@ const PLAIN_OPS: [(&str, Op); 17] = [
     ("hasfma", Op::HasFma),
     ("printf", Op::Printf),
     ("rare", Op::Rare),
-    ("giveup", Op::GiveUp),
+    ("bailout", Op::BailOut),
 ];
 
 /// The type of a bare constant at operand `index`. `named` is the type of the first operand that is no constant.

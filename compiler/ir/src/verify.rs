@@ -180,8 +180,8 @@ fn is_well_typed(op: &Op, args: &[Type], ty: Type) -> bool {
         }
         (CallHost, &[PTR, ref rest @ ..]) => rest.len() <= 6 && !ty.is_vector() && !rest.iter().any(|a| a.is_vector()),
 
-        (Fence | Barrier(_) | Rare | GiveUp, [])
-        | (GiveUp, [Type::BOOL])
+        (Fence | Barrier(_) | Rare | BailOut, [])
+        | (BailOut, [Type::BOOL])
         | (Set(_), [_])
         | (Copy { .. }, &[PTR, PTR])
         | (Zero { .. } | Prefetch, &[PTR]) => void,
@@ -199,6 +199,7 @@ fn is_well_typed(op: &Op, args: &[Type], ty: Type) -> bool {
             a == ty && is_number(ty) && !ty.is_vector() && takes(*op, ty.scalar)
         }
         (ImageFormat, &[PTR]) | (Printf, &[PTR, PTR, Type::I64]) => ty == Type::I32,
+        (Assert(_), &[a, b, ref mask @ ..]) => void && a == b && a.scalar.is_int() && is_optional_mask(mask, a.lanes),
         (HasFma, []) => ty == Type::BOOL,
         _ => false,
     }

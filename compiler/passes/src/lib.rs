@@ -3,40 +3,24 @@
 //! [`Needs`] sums up a kernel without compiling it. [`Body`] is one work-item of it, inlined and optimised for a kind of
 //! launch, and [`Body::lower`] makes of that a function that runs a whole range of work-items.
 
-mod addresses;
-mod alias;
-mod bundle;
-pub mod check;
-mod clone;
-mod cost;
-mod counted;
-mod divide;
-mod fission;
-mod flatten_branches;
-mod hoist;
-mod inline;
+mod analysis;
 mod kernel;
-mod optimise;
-mod prefetch;
+mod loops;
+mod pipeline;
 mod program;
-mod promote;
-mod prune;
-mod reassociate;
-mod rebuild;
-mod reducible;
-mod rotate;
-mod simplify;
-mod sink;
-mod ssa;
-mod unroll;
+mod rewrite;
+mod scalar;
 mod vectorise;
 
-pub use fission::Registers;
 pub use kernel::{Body, Constant, Constants, Host, Lowered, Needs, Plan, Specialisation, Subroutine, abi};
-pub use optimise::optimise;
+pub use loops::fission::Registers;
+pub use oxcl_ir::known_bits::LARGEST_NARROW_ID;
+pub use pipeline::optimise;
 pub use program::{OptimisedFunctions, Program};
-pub use simplify::LARGEST_NARROW_ID;
-pub use vectorise::{Obstacle, Survey};
+pub use scalar::constant_params::prune;
+pub use scalar::inline::LARGEST_KERNEL;
+pub use scalar::promote::{find_accesses, promote};
+pub use vectorise::{Estimate, Obstacle};
 
 /// What a launch knows of the memory that its arguments point to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -51,9 +35,6 @@ pub struct Memory {
 pub enum Error {
     #[error("`{0}` is not defined")]
     Undefined(String),
-    #[error(
-        "the kernel has over {} instructions once the calls that cannot stay calls are inlined",
-        inline::LARGEST_KERNEL
-    )]
+    #[error("the kernel has over {} instructions once the calls that cannot stay calls are inlined", LARGEST_KERNEL)]
     TooLarge,
 }

@@ -31,7 +31,7 @@ pub struct Program<'a> {
 }
 
 impl<'a> Program<'a> {
-    pub(crate) fn function(&self, symbol: &str) -> Option<&'a Function> {
+    pub fn function(&self, symbol: &str) -> Option<&'a Function> {
         self.module.function(symbol).or_else(|| self.library.function(symbol))
     }
 

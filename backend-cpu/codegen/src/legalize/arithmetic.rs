@@ -4,7 +4,7 @@ use oxcl_ir::BinaryOp::{self, *};
 use oxcl_ir::{Builder, Cast, Condition, Op, Scalar, UnaryOp, Value};
 
 use super::Output;
-use super::range::{signed_bits, unsigned_bits};
+use oxcl_ir::known_bits::{signed_bits, unsigned_bits};
 
 impl Output {
     /// A `Unary`, `Binary`, `Fma`, `MulAdd` or `Compare` on pieces that hold lanes of type `scalar`.

@@ -7,8 +7,8 @@ use oxcl_ir::BinaryOp::*;
 use oxcl_ir::{Builder, Cast, Condition, Scalar, Type, Value};
 use smallvec::SmallVec;
 
-use super::range::unsigned_bits;
 use super::{Output, Pieces, container};
+use oxcl_ir::known_bits::unsigned_bits;
 
 impl Output {
     /// A `Cast` of a whole value. A mask has the result's width already.

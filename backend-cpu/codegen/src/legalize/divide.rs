@@ -4,7 +4,7 @@ use oxcl_ir::BinaryOp::{self, *};
 use oxcl_ir::{Args, Builder, Cast, Condition, Op, Scalar, UnaryOp, Value};
 
 use super::Output;
-use super::range::{signed_bits, unsigned_bits};
+use oxcl_ir::known_bits::{signed_bits, unsigned_bits};
 
 impl Output {
     pub fn divide(&mut self, op: BinaryOp, a: Value, b: Value) -> Value {

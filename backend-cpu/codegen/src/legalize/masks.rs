@@ -130,7 +130,7 @@ impl Output {
     /// Makes a comparison of integer vectors from `Eq` and `SLt`.
     pub fn derive_comparison(&mut self, condition: Condition, a: Value, b: Value) -> Value {
         let scalar = self.ty(a).scalar;
-        let is_small = |value| super::range::unsigned_bits(self.function(), value) < scalar.bits();
+        let is_small = |value| oxcl_ir::known_bits::unsigned_bits(self.function(), value) < scalar.bits();
         let is_const = |value| self.function().as_signed(value);
         let largest = (scalar.ones() >> 1) as i64;
         let opposite = match condition {

@@ -27,8 +27,6 @@ mod masks;
 mod memory;
 mod output;
 mod promoted;
-mod prune;
-pub mod range;
 mod scatter;
 mod schedule;
 
@@ -97,7 +95,8 @@ pub fn legalize(source: &Function, target: Target) -> Result<Legal, Error> {
         legalizer.block(block)?;
     }
     let mut function = legalizer.out.finish();
-    prune::prune(&mut function);
+    let cfg = Cfg::new(&function);
+    oxcl_ir::dead_code::eliminate(&mut function, &cfg);
     schedule::schedule(&mut function, &legalizer.strands, target.vector_registers as usize);
     Ok(Legal { function, masks: legalizer.masks })
 }

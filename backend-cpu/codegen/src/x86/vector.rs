@@ -8,7 +8,7 @@ use super::evex;
 use super::machine::{Arg, Size, VECTOR};
 use super::opcodes::{self, Float, Packed};
 use super::select::{Selector, by_lane, size_of};
-use crate::legalize::range::{signed_bits, unsigned_bits};
+use oxcl_ir::known_bits::{signed_bits, unsigned_bits};
 
 fn float_code(codes: Float, ty: Type) -> Code {
     let double = usize::from(ty.scalar == Scalar::F64);

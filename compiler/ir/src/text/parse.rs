@@ -266,6 +266,7 @@ fn operation(name: &str, line: &mut Tokens) -> Result<Op, String> {
         "calllanes" => Op::CallLanes(line.symbol()?),
         "query" => Op::Query(line.parse()?, line.parse()?),
         "barrier" => Op::Barrier(line.parse()?),
+        "assert" => Op::Assert(line.parse()?),
         _ => return Err(unknown()),
     };
     line.expect(">").map(|()| op)

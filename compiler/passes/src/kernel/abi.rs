@@ -2,7 +2,7 @@
 
 /// `launch` points to a [`Geometry`] and then one word for each argument: a scalar's bits, the address of a vector,
 /// struct, buffer or image descriptor, or the offset of a local argument in local memory.
-pub type Entry = unsafe extern "C" fn(launch: *const u64, sweep: *mut Sweep);
+pub type Entry = unsafe extern "C" fn(launch: *const u64, batch: *mut Batch);
 
 /// A vector access to local or private memory may reach this far outside it.
 pub const SCRATCH_PADDING: usize = 512;
@@ -33,13 +33,13 @@ impl Geometry {
 /// The work of one call.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
-pub struct Sweep {
-    /// A box, not empty, of group ids or of global ids. Without a mask, steps must fill it exactly, and
+pub struct Batch {
+    /// A box, not empty, of group ids or of global ids. Without a mask, gangs must fill it exactly, and
     /// start a multiple of their length after the global offset.
     pub start: [u64; 3],
     pub end: [u64; 3],
     /// Where local memory starts, where private memory starts, and where that ends.
     pub scratch: [u64; 3],
-    /// Where the next step that gives up writes its first ids, as a `[u64; 3]`; the call advances it.
-    pub given_up: u64,
+    /// Where the next gang that bails out writes its first ids, as a `[u64; 3]`; the call advances it.
+    pub bailed_out: u64,
 }

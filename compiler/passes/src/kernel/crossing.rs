@@ -4,9 +4,9 @@ use cranelift_entity::SecondaryMap;
 use oxcl_ir::{Block, Function, Inst, Op, Query, Scope, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
-use crate::cost;
-use crate::ssa::{Homes, homes};
+use crate::analysis::cost;
 use crate::vectorise::{Setting, Shape, Shapes};
+use oxcl_ir::uses::{Homes, homes};
 
 /// Computing a value again may cost this much before storing it is better.
 const RECOMPUTE_BUDGET: u32 = 10;
@@ -19,7 +19,7 @@ pub(super) enum Passage {
     Shared,
     /// It is computed again from ids and shared values.
     Recomputed,
-    /// Each step keeps it in its private memory.
+    /// Each gang keeps it in its private memory.
     Stored,
 }
 
@@ -32,11 +32,11 @@ pub(super) struct Crossings {
     /// The instruction of each recomputed value.
     pub formulas: FxHashMap<Value, Inst>,
     pub homes: Homes,
-    /// Whether all steps are known to reach the same barriers.
+    /// Whether all gangs are known to reach the same barriers.
     pub in_lockstep: bool,
 }
 
-fn shapes_across_steps(function: &Function) -> Shapes<'_> {
+fn shapes_across_gangs(function: &Function) -> Shapes<'_> {
     let source = |inst: &Inst| match inst.op {
         Op::Query(Query::LocalId, _) | Op::SlotAddress(_) => Some(Shape::Varying),
         Op::Load(access) if access.volatile => Some(Shape::Varying),
@@ -49,13 +49,13 @@ fn shapes_across_steps(function: &Function) -> Shapes<'_> {
 }
 
 /// Code after a barrier that may be skipped belongs to two regions, and so on for each further one. This bounds the
-/// copies with more barriers, at joins that all steps reach.
+/// copies with more barriers, at joins that all gangs reach.
 pub(super) fn add_barriers_at_joins(function: &mut Function) {
     let is_barrier = |inst: &Inst| inst.op == Op::Barrier(Scope::WorkGroup);
     if function.insts().filter(|inst| is_barrier(inst)).count() <= MOST_COPIES {
         return;
     }
-    let structure = shapes_across_steps(function).structure;
+    let structure = shapes_across_gangs(function).structure;
     // The regions that reach each block's end, by the blocks in which they start.
     let mut regions = SecondaryMap::<Block, Vec<Block>>::new();
     for &block in &structure.cfg.order {
@@ -93,9 +93,9 @@ pub(super) fn cut_at_barriers(function: &mut Function) -> Vec<Block> {
 }
 
 impl Crossings {
-    /// The entry block runs once for all steps. Loops must be closed.
+    /// The entry block runs once for all gangs. It must be in LCSSA.
     pub fn new(function: &Function, resumptions: &[Block]) -> Self {
-        let shapes = shapes_across_steps(function);
+        let shapes = shapes_across_gangs(function);
         let in_lockstep = resumptions.iter().all(|&block| !shapes.structure.places[block].is_partial);
         let mut crossings = Self { homes: homes(function, &shapes.structure.cfg), in_lockstep, ..Self::default() };
         crossings.find_live(function, &shapes, resumptions);

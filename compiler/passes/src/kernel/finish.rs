@@ -4,20 +4,20 @@ use std::mem::offset_of;
 
 use oxcl_ir::{AtomicOp, Builder, Condition, Function, Inst, Op, Space, Type, Value};
 
-use super::abi::{Geometry, Sweep};
+use super::abi::{Batch, Geometry};
 use super::{Host, Needs, Plan};
-use crate::divide;
-use crate::fission::split_crowded_loops;
-use crate::hoist::hoist;
-use crate::optimise::{checked, tidy};
-use crate::prefetch::prefetch;
-use crate::prune::remove_dead_code;
-use crate::reassociate::reassociate;
-use crate::rebuild::rewrite;
-use crate::rotate::rotate_innermost;
-use crate::simplify::Simplifier;
-use crate::sink::sink;
+use crate::loops::fission::split_crowded_loops;
+use crate::loops::hoist::hoist;
+use crate::loops::prefetch::prefetch;
+use crate::loops::rotate::rotate_innermost;
+use crate::pipeline::{checked, tidy};
+use crate::rewrite::rebuild::rewrite;
+use crate::rewrite::simplify::Simplifier;
+use crate::scalar::divide;
+use crate::scalar::reassociate::reassociate;
+use crate::scalar::sink::sink;
 use crate::vectorise::atomic_arithmetic;
+use oxcl_ir::dead_code;
 
 pub(super) fn finish(function: &Function, needs: &Needs, plan: Plan, host: &Host) -> Function {
     let read_once = |out: &mut Simplifier, param: usize, offset: usize| {
@@ -31,7 +31,7 @@ pub(super) fn finish(function: &Function, needs: &Needs, plan: Plan, host: &Host
     let mut lowered = rewrite(function, &mut |out, inst, args| match inst.op {
         Op::VariableAddress(ref symbol) => Some(match needs.local_offsets.get(symbol) {
             Some(&offset) => {
-                let local = read_once(out, 1, offset_of!(Sweep, scratch));
+                let local = read_once(out, 1, offset_of!(Batch, scratch));
                 out.offset(local, offset as i64)
             }
             None => out.int(Type::PTR, (host.variable)(symbol) as i64),
@@ -49,7 +49,8 @@ pub(super) fn finish(function: &Function, needs: &Needs, plan: Plan, host: &Host
         Op::Binary(op) => divide::by_constant(out, op, args[0], args[1]),
         _ => None,
     });
-    remove_dead_code(&mut lowered);
+    let cfg = oxcl_ir::cfg::Cfg::new(&lowered);
+    dead_code::eliminate(&mut lowered, &cfg);
     reassociate(&mut lowered);
     let looped = split_crowded_loops(hoist(tidy(lowered), false), host.registers);
     let mut finished = rotate_innermost(if plan.prefetch { prefetch(&looped) } else { looped });

@@ -7,7 +7,7 @@ mod needs;
 mod regions;
 mod specialise;
 mod subroutine;
-mod sweep;
+mod work_item_loops;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -20,14 +20,17 @@ pub use needs::Needs;
 pub use specialise::{Constant, Constants, Specialisation};
 pub use subroutine::Subroutine;
 
-use crate::addresses::separate_constants;
-use crate::hoist::hoist;
-use crate::inline::LARGEST_KERNEL;
-use crate::optimise::{settle, tidy};
-use crate::rebuild::{Treatment, copy_body};
-use crate::simplify::Simplifier;
+use crate::analysis::cost;
+use crate::loops::hoist::hoist;
+use crate::loops::{slp, unroll};
+use crate::pipeline::{settle, tidy};
+use crate::rewrite::rebuild;
+use crate::rewrite::rebuild::{Treatment, copy_body};
+use crate::rewrite::simplify::Simplifier;
+use crate::scalar::addresses::separate_constants;
+use crate::scalar::inline::LARGEST_KERNEL;
 use crate::vectorise::{self, Lanes};
-use crate::{Error, Memory, Obstacle, Program, Registers, Survey, bundle, cost, rebuild, unroll};
+use crate::{Error, Estimate, Memory, Obstacle, Program, Registers};
 
 /// How work-items are put into lanes.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,9 +39,9 @@ pub struct Plan {
     pub lanes: u16,
     /// Along which the lanes lie, and the innermost loop runs.
     pub dimension: u8,
-    /// Whether a row may end within a step.
+    /// Whether a row may end within a gang.
     pub masked: bool,
-    /// Whether a step may give up. Not for work-groups that run one by one.
+    /// Whether a gang may bail out. Not for work-groups that run one by one.
     pub speculate: bool,
     /// Whether the source's own vectors stay whole beside one another; see [`Body::longest_vector`].
     pub packed: bool,
@@ -50,8 +53,8 @@ pub struct Plan {
     pub loop_lanes: u8,
     /// On the scalar path, whether loops read their indices ahead and ask for what those point to.
     pub prefetch: bool,
-    /// On the scalar path, whether a loop's like totals share a vector.
-    pub bundle: bool,
+    /// On the scalar path, whether a loop's like reductions share a vector.
+    pub slp: bool,
 }
 
 impl Plan {
@@ -65,7 +68,7 @@ impl Plan {
         peel: false,
         loop_lanes: 1,
         prefetch: false,
-        bundle: false,
+        slp: false,
     };
 }
 
@@ -83,7 +86,7 @@ impl std::fmt::Display for Plan {
             (self.unroll, ", unrolled"),
             (self.peel, ", peeled"),
             (self.prefetch, ", prefetching"),
-            (self.bundle, ", with bundled totals"),
+            (self.slp, ", with packed reductions"),
         ];
         remarks.iter().filter(|(holds, _)| *holds).try_for_each(|(_, remark)| f.write_str(remark))
     }
@@ -103,11 +106,11 @@ pub struct Host<'a> {
 pub struct Lowered {
     /// An [`abi::Entry`].
     pub function: Function,
-    /// The private memory of one step.
-    pub step_bytes: u64,
-    /// Whether each step of a work-group needs its own, as they take turns.
-    pub steps_interleave: bool,
-    pub may_give_up: bool,
+    /// The private memory of one gang.
+    pub gang_bytes: u64,
+    /// Whether each gang of a work-group needs its own, as they take turns.
+    pub gangs_interleave: bool,
+    pub may_bail_out: bool,
 }
 
 /// One work-item of a kernel, inlined and optimised.
@@ -162,7 +165,7 @@ impl Body {
         }
     }
 
-    /// A survey may find another.
+    /// A estimate may find another.
     pub fn obstacle(&self) -> Option<Obstacle> {
         Obstacle::in_plain_sight(&self.function)
     }
@@ -171,8 +174,8 @@ impl Body {
         self.function.inst_count()
     }
 
-    pub fn survey(&self, plan: Plan) -> Survey {
-        vectorise::survey(self.split(), self.lanes(plan), self.known.memory)
+    pub fn estimate(&self, plan: Plan) -> Estimate {
+        vectorise::estimate(self.split(), self.lanes(plan), self.known.memory)
     }
 
     /// The source's vector with the most bytes, and the most elements in any. A packed plan's lanes times those
@@ -195,17 +198,17 @@ impl Body {
         !unroll::worth_repeating(&self.function).is_empty()
     }
 
-    /// Whether [`Plan::bundle`] would change anything.
-    pub fn can_bundle(&self) -> bool {
-        bundle::has_bundles(&self.function)
+    /// Whether [`Plan::slp`] would change anything.
+    pub fn can_pack_reductions(&self) -> bool {
+        slp::has_packs(&self.function)
     }
 
     /// Whether [`Plan::prefetch`] may change anything.
     pub fn can_prefetch(&self) -> bool {
-        crate::prefetch::has_indirect_access(&self.function)
+        crate::loops::prefetch::has_indirect_access(&self.function)
     }
 
-    /// Of one work-item alone, on the scale of [`Survey::cost`].
+    /// Of one work-item alone, on the scale of [`Estimate::cost`].
     pub fn scalar_cost(&self) -> f32 {
         let (function, loops) = (&self.function, Loops::new(&Cfg::new(&self.function)));
         vectorise::weighted_cost(
@@ -217,7 +220,7 @@ impl Body {
 
     /// What [`Plan::loop_lanes`] would take off the [scalar cost](Self::scalar_cost).
     pub fn saving_from_loop_lanes(&self) -> f32 {
-        let closed = vectorise::closed(self.function.clone());
+        let closed = vectorise::in_lcssa(self.function.clone());
         vectorise::wide_loops(&closed, 8, self.known.memory).iter().map(|(_, wide)| wide.saving).sum()
     }
 
@@ -237,28 +240,28 @@ impl Body {
     pub fn lower(&self, kernel: &Kernel, needs: &Needs, plan: Plan, host: &Host) -> Lowered {
         let mut source = match plan {
             Plan { lanes: 1, loop_lanes: 2.., .. } => {
-                let closed = vectorise::closed(self.function.clone());
+                let closed = vectorise::in_lcssa(self.function.clone());
                 let loops = vectorise::wide_loops(&closed, plan.loop_lanes, self.known.memory).into_iter();
                 let treatments = loops.map(|(header, wide)| (header, Treatment::Widen(Box::new(wide)))).collect();
                 Cow::Owned(settle(rebuild::treat_loops(&closed, &treatments)))
             }
-            Plan { lanes: 1, bundle: true, .. } => Cow::Owned(vectorise::closed(bundle::bundle_totals(&self.function))),
+            Plan { lanes: 1, slp: true, .. } => Cow::Owned(vectorise::in_lcssa(slp::pack_reductions(&self.function))),
             Plan { lanes: 1, .. } => Cow::Borrowed(&self.function),
-            Plan { packed: true, .. } => Cow::Owned(vectorise::closed(self.function.clone())),
+            Plan { packed: true, .. } => Cow::Owned(vectorise::in_lcssa(self.function.clone())),
             _ => Cow::Borrowed(self.split()),
         };
         if plan.unroll {
             let unrolled = rebuild::treat_loops(&source, &unroll::worth_repeating(&source));
-            source = Cow::Owned(vectorise::closed(separate_constants(&unrolled, self.known.memory.small_objects)));
+            source = Cow::Owned(vectorise::in_lcssa(separate_constants(&unrolled, self.known.memory.small_objects)));
         }
         if plan.masked {
             source = Cow::Owned(self.within_row(&source, plan));
         }
-        let step = match plan.lanes {
+        let gang = match plan.lanes {
             1 => source.into_owned(),
             _ => vectorise::vectorise(&source, self.lanes(plan), self.known.memory),
         };
-        let lowered = sweep::sweep(step, kernel, &self.known, plan);
+        let lowered = work_item_loops::add_loops(gang, kernel, &self.known, plan);
         Lowered { function: finish::finish(&lowered.function, needs, plan, host), ..lowered }
     }
 
@@ -267,7 +270,7 @@ impl Body {
         let mut out = Simplifier::new(&self.function.param_types(), Type::VOID);
         let (params, (id, dimension)) = (out.params(), self.lanes(plan).id);
         let id = out.emit(Op::Query(id, dimension), &[], self.known.id_type());
-        let bound = if self.known.by_groups { Query::LocalSize } else { Query::SweepEnd };
+        let bound = if self.known.by_groups { Query::LocalSize } else { Query::BatchEnd };
         let end = self.known.row_factors(dimension).fold(out.int(self.known.id_type(), 1), |product, factor| {
             let factor = self.known.answer(&mut out, bound, factor);
             out.binary(oxcl_ir::BinaryOp::Mul, product, factor)
@@ -278,6 +281,6 @@ impl Body {
         out.terminate(oxcl_ir::Terminator::Return(None));
         out.switch_to(inside);
         copy_body(&mut out, body, &params, &mut |_, _, _| None);
-        vectorise::closed(rebuild::finish(out, None))
+        vectorise::in_lcssa(rebuild::finish(out, None))
     }
 }

@@ -5,15 +5,18 @@ use oxcl_ir::{Function, Op, Query, Scope, Space, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::Program;
+use crate::inline::LARGEST_KERNEL;
 
 /// What a call adds to its caller, if it is not inlined or goes to the library, whose code mostly folds away.
 const CALL_INSTRUCTIONS: u64 = 20;
+const LARGEST_VECTOR_BYTES: u64 = 128;
 
 /// Of a function with what it calls, before optimisation.
 #[derive(Clone, Copy, Debug, Default)]
 struct Totals {
     instructions: u64,
     blocks: u64,
+    array_bytes: u64,
     /// Without the library's: with all calls inlined, and with those to subroutines kept.
     own_instructions: [u64; 2],
     /// Whether it works only as a part of its kernel.
@@ -28,6 +31,7 @@ impl Totals {
         Self {
             instructions: self.instructions.saturating_add(callee.instructions),
             blocks: self.blocks.saturating_add(callee.blocks),
+            array_bytes: self.array_bytes.saturating_add(callee.array_bytes),
             own_instructions: [0, 1].map(|at| self.own_instructions[at].saturating_add(added[at])),
             is_tied: self.is_tied || callee.is_tied,
             ..self
@@ -37,17 +41,22 @@ impl Totals {
 
 #[derive(Debug, Default)]
 pub struct Needs {
-    has_barriers: bool,
+    pub has_barriers: bool,
     /// Whether it can tell how work-items are grouped.
     pub sees_groups: bool,
     /// Then it runs in lanes on every path, with its local ids counted linearly.
     pub has_sub_groups: bool,
     pub has_loops: bool,
+    pub has_printf: bool,
+    /// The most bytes that one instruction copies or clears.
+    pub largest_copy: u64,
     /// For the variables that it declares.
     pub local_bytes: u64,
     pub(crate) local_offsets: FxHashMap<Symbol, u64>,
     /// Before optimisation, which puts most of it in registers.
     pub private_bytes: u64,
+    /// Of the private variables that no register holds, counted once for each call that is inlined.
+    pub array_bytes: u64,
     /// Once everything is inlined, before optimisation.
     pub instructions: u64,
     pub blocks: u64,
@@ -82,13 +91,17 @@ impl Needs {
                 pending.extend(callees.map(|callee| (callee, false)));
             }
         }
-        let Totals { instructions, blocks, own_instructions, .. } = totals.remove(kernel).unwrap_or_default();
-        Self { instructions, blocks, own_instructions, totals, ..needs }
+        let Totals { instructions, blocks, array_bytes, own_instructions, .. } = totals.remove(kernel).unwrap_or_default();
+        Self { instructions, blocks, array_bytes, own_instructions, totals, ..needs }
     }
 
     /// The kernel's size before optimisation, with built-ins counted as calls.
     pub fn own_instructions(&self, keeps_calls: bool) -> u64 {
         self.own_instructions[usize::from(keeps_calls)]
+    }
+
+    pub fn check_size(&self, keeps_calls: bool) -> Result<(), crate::Error> {
+        if self.own_instructions(keeps_calls) > LARGEST_KERNEL as u64 { Err(crate::Error::TooLarge) } else { Ok(()) }
     }
 
     pub fn has_subroutines(&self) -> bool {
@@ -121,6 +134,8 @@ impl Needs {
             };
             match &inst.op {
                 Op::Barrier(Scope::WorkGroup) => self.has_barriers = true,
+                Op::Printf => self.has_printf = true,
+                Op::Copy { bytes, .. } | Op::Zero { bytes, .. } => self.largest_copy = self.largest_copy.max(*bytes),
                 Op::Barrier(Scope::SubGroup) | Op::SubGroup(_) => self.has_sub_groups = true,
                 Op::Query(
                     Query::LocalId
@@ -148,6 +163,8 @@ impl Needs {
             }
         }
         let (instructions, blocks) = (function.inst_count() as u64, function.blocks.len() as u64);
-        Totals { instructions, blocks, own_instructions: [instructions; 2], is_tied, is_subroutine: false }
+        let arrays = function.slots.values().map(|slot| slot.bytes).filter(|&bytes| bytes > LARGEST_VECTOR_BYTES);
+        let array_bytes = arrays.fold(0, u64::saturating_add);
+        Totals { instructions, blocks, array_bytes, own_instructions: [instructions; 2], is_tied, is_subroutine: false }
     }
 }

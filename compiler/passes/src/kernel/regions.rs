@@ -1,4 +1,4 @@
-//! Runs a work-group as regions: all its steps go from one barrier to the next, and say which that was.
+//! Runs a work-group as regions: all its gangs go from one barrier to the next, and say which that was.
 
 use cranelift_entity::EntitySet;
 use oxcl_ir::{
@@ -7,12 +7,13 @@ use oxcl_ir::{
 use rustc_hash::FxHashMap;
 
 use super::crossing::{Crossings, Passage, add_barriers_at_joins, cut_at_barriers};
-use super::sweep::{Layout, Register, Steps};
-use crate::clone::clone_blocks;
-use crate::ssa;
+use super::work_item_loops::{GangLoops, Layout, Register};
+use crate::loops::lcssa;
+use crate::rewrite::clone::clone_blocks;
+use crate::rewrite::ssa;
 
 const PRIVATE: Access = Access { space: Space::Private, volatile: false };
-/// Where a step goes after its last region.
+/// Where a gang goes after its last region.
 const FINISHED: i64 = -1;
 
 pub(super) struct Regions {
@@ -21,11 +22,11 @@ pub(super) struct Regions {
     /// The inverse of `starts`.
     numbers: FxHashMap<Block, usize>,
     crossings: Crossings,
-    /// What each value is within a step.
+    /// What each value is within a gang.
     registers: FxHashMap<Value, u32>,
-    /// In a step's private memory.
+    /// In a gang's private memory.
     offsets: FxHashMap<Value, i64>,
-    /// Out of lockstep, where each step notes the region that it waits for.
+    /// Out of lockstep, where each gang notes the region that it waits for.
     awaited_offset: Option<i64>,
 }
 
@@ -35,10 +36,10 @@ fn stored_type(ty: Type) -> Type {
 }
 
 impl Regions {
-    /// `first` starts the step, and the entry jumps to it.
+    /// `first` starts the gang, and the entry jumps to it.
     pub fn new(out: &mut Cursor, first: Block, layout: &mut Layout) -> Self {
         let function = &mut out.function;
-        ssa::close_loops(function);
+        lcssa::form_lcssa(function);
         add_barriers_at_joins(function);
         let starts = [vec![first], cut_at_barriers(function)].concat();
         let crossings = Crossings::new(function, &starts[1..]);
@@ -72,7 +73,7 @@ impl Regions {
     }
 
     /// Emits one work-group, and ends where it is done.
-    pub fn emit(&self, out: &mut Cursor, steps: &Steps) {
+    pub fn emit(&self, out: &mut Cursor, loops: &GangLoops) {
         let entries: Vec<_> = self.starts.iter().map(|_| out.add_block()).collect();
         let done = out.add_block();
         out.jump(entries[0], &[]);
@@ -84,8 +85,8 @@ impl Regions {
             let redefined: Vec<_> =
                 defined.copied().filter(|value| self.crossings.passages.contains_key(value)).collect();
             let finished = out.int(Type::I32, FINISHED);
-            steps.set(out, Register::NextRegion, finished);
-            steps.for_each(out, |out| self.step(out, steps, number, &blocks, &redefined));
+            loops.set(out, Register::NextRegion, finished);
+            loops.for_each(out, |out| self.gang(out, loops, number, &blocks, &redefined));
             for &value in redefined.iter().filter(|value| self.crossings.passages[value] == Passage::Shared) {
                 let latest = out.append(Op::Get(self.registers[&value]), &[], out.ty(value));
                 out.append(Op::Set(self.shared_register(value)), &[latest], Type::VOID);
@@ -96,7 +97,7 @@ impl Regions {
             successors.sort_by_key(|next| next.unwrap_or(usize::MAX));
             let mut cases: Vec<_> =
                 successors.iter().map(|next| next.map_or((0, done), |next| (next as u64, entries[next]))).collect();
-            let (next, last) = (steps.get(out, Register::NextRegion, Type::I32), cases.pop());
+            let (next, last) = (loops.get(out, Register::NextRegion, Type::I32), cases.pop());
             out.switch(next, &cases, last.map_or(done, |(_, block)| block));
         }
         out.switch_to(done);
@@ -123,10 +124,10 @@ impl Regions {
         (blocks, successors)
     }
 
-    fn step(&self, out: &mut Cursor, steps: &Steps, number: usize, blocks: &[Block], redefined: &[Value]) {
+    fn gang(&self, out: &mut Cursor, loops: &GangLoops, number: usize, blocks: &[Block], redefined: &[Value]) {
         let end = out.add_block();
         let next = out.add_param(end, Type::I32);
-        let frame = steps.get(out, Register::Frame, Type::PTR);
+        let frame = loops.get(out, Register::Frame, Type::PTR);
         let awaited_at = self.awaited_offset.map(|offset| out.offset(frame, offset));
         if let Some(address) = awaited_at.filter(|_| number > 0) {
             let (awaited, runs) = (out.load(PRIVATE, address, Type::I32), out.add_block());
@@ -157,10 +158,10 @@ impl Regions {
         out.switch_to(end);
         let soonest = awaited_at.map(|address| {
             out.store(PRIVATE, address, next);
-            let others = steps.get(out, Register::NextRegion, Type::I32);
+            let others = loops.get(out, Register::NextRegion, Type::I32);
             out.binary(BinaryOp::UMin, others, next)
         });
-        steps.set(out, Register::NextRegion, soonest.unwrap_or(next));
+        loops.set(out, Register::NextRegion, soonest.unwrap_or(next));
     }
 
     fn restore(&self, out: &mut Cursor, value: Value, frame: Value, restored: &mut FxHashMap<Value, Value>) -> Value {

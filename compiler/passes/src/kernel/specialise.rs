@@ -5,13 +5,14 @@ use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{BinaryOp::*, Builder, Function, Inst, Kernel, Op, ParamKind, Query, Scalar, Space, Type, Value};
 use smallvec::SmallVec;
 
-use crate::alias::{Aliases, PlainAccess, Root};
-use crate::inline::Inliner;
-use crate::optimise::settle_and_unroll;
-use crate::prune::incoming;
-use crate::rebuild::{finish, rewrite};
-use crate::simplify::{LARGEST_NARROW_ID, Simplifier};
+use crate::analysis::aliases::{Aliases, PlainAccess, Root};
+use crate::pipeline::settle_and_unroll;
+use crate::rewrite::rebuild::{finish, rewrite};
+use crate::rewrite::simplify::Simplifier;
+use crate::scalar::inline::Inliner;
 use crate::{Error, Memory, Needs, Program};
+use oxcl_ir::known_bits::LARGEST_NARROW_ID;
+use oxcl_ir::uses::incoming;
 
 /// What code may take for granted about the launches that it serves.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

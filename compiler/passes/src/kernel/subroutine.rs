@@ -8,14 +8,14 @@ use oxcl_ir::{
 };
 
 use super::specialise::{fold_inlined, resolve_for_any_launch};
-use super::sweep::Layout;
+use super::work_item_loops::Layout;
 use super::{Host, Needs, finish};
-use crate::addresses::separate_constants;
-use crate::hoist::hoist;
-use crate::inline::Inliner;
-use crate::optimise::tidy;
-use crate::rebuild::{self, Rewrite};
-use crate::simplify::Simplifier;
+use crate::loops::hoist::hoist;
+use crate::pipeline::tidy;
+use crate::rewrite::rebuild::{self, Rewrite};
+use crate::rewrite::simplify::Simplifier;
+use crate::scalar::addresses::separate_constants;
+use crate::scalar::inline::Inliner;
 use crate::{Error, Program};
 
 /// A place in a frame.

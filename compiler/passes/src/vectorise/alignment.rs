@@ -5,8 +5,8 @@ use cranelift_entity::SecondaryMap;
 use oxcl_ir::{BinaryOp::*, Block, Condition, Function, Inst, Op, Value};
 
 use super::shapes::{Shape, Shapes};
-use crate::prune::Incoming;
-use crate::simplify::Facts;
+use oxcl_ir::known_bits::KnownBits;
+use oxcl_ir::uses::Incoming;
 
 pub(super) struct Alignment {
     zeros: SecondaryMap<Value, u32>,
@@ -33,8 +33,13 @@ impl Alignment {
                     changed |= std::mem::replace(&mut zeros[param], fewest) != fewest;
                 }
                 for &value in &function[block].insts {
-                    let derived =
-                        || Facts::of(function, value, |arg| Facts { zeros: of(&zeros, arg), ..Facts::default() }).zeros;
+                    let derived = || {
+                        KnownBits::of(function, value, |arg| KnownBits {
+                            zeros: of(&zeros, arg),
+                            ..KnownBits::default()
+                        })
+                        .zeros
+                    };
                     let found = source(&function[value]).unwrap_or_else(derived);
                     changed |= std::mem::replace(&mut zeros[value], found) != found;
                 }

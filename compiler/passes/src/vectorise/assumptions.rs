@@ -1,7 +1,7 @@
 //! What is usually true of consecutive work-items: they are on one side of a bound, in one row, and not clamped.
 //!
-//! Assuming so keeps branches uniform and accesses contiguous. Each assumption is tested once a step. Where one
-//! fails, the step gives up and runs again in general code, so none is made after the step has had an effect.
+//! Assuming so keeps branches uniform and accesses contiguous. Each assumption is tested once a gang. Where one
+//! fails, the gang bails out and runs again in general code, so none is made after the gang has had an effect.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;
@@ -9,8 +9,8 @@ use oxcl_ir::{BinaryOp, BinaryOp::*, Block, Builder, Condition, Cursor, Function
 
 use super::shapes::{Shape, Shapes};
 use super::structure::Structure;
-use crate::simplify::Simplifier;
-use crate::ssa::{Homes, homes};
+use crate::rewrite::simplify::Simplifier;
+use oxcl_ir::uses::{Homes, homes};
 
 const LARGEST_STRIDE: i64 = 64;
 
@@ -87,7 +87,7 @@ impl<'a> Assumptions<'a> {
 fn is_visible(function: &Function, value: Value) -> bool {
     match function[value].op {
         Op::Store(access) => access.space != Space::Private,
-        Op::GiveUp => false,
+        Op::BailOut => false,
         ref other => other.has_effect(),
     }
 }
@@ -105,13 +105,13 @@ fn entered_before_effects(function: &Function, cfg: &Cfg) -> Vec<Block> {
     cfg.order.iter().copied().filter(|&block| !follows_effect[block]).collect()
 }
 
-/// Whether widened code can give up too late. Both sides of a divergent branch run, so an effect on the first may come
+/// Whether widened code can bail out too late. Both sides of a divergent branch run, so an effect on the first may come
 /// before an assumption on the second, though no path of the source joins them.
-pub(super) fn gives_up_after_effect(wide: &Function) -> bool {
+pub(super) fn bails_out_after_effect(wide: &Function) -> bool {
     let cfg = Cfg::new(wide);
     let count = |blocks: &[Block]| {
         let insts = blocks.iter().flat_map(|&block| &wide[block].insts);
-        insts.filter(|&&value| wide[value].op == Op::GiveUp).count()
+        insts.filter(|&&value| wide[value].op == Op::BailOut).count()
     };
     count(&entered_before_effects(wide, &cfg)) < count(&cfg.order)
 }
@@ -127,7 +127,7 @@ pub(super) fn without_rare_branches(function: &Function) -> Option<Function> {
             let out = changed.get_or_insert_with(|| Cursor::new(function.clone()));
             out.switch_to(block);
             let is_taken = if rare == 0 { *condition } else { out.not(*condition) };
-            out.append(Op::GiveUp, &[is_taken], Type::VOID);
+            out.append(Op::BailOut, &[is_taken], Type::VOID);
             out.terminate(Terminator::Jump(edges[1 - rare].clone()));
         }
     }

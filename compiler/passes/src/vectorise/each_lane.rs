@@ -5,7 +5,7 @@ use oxcl_ir::{
 };
 
 use super::widen::{Mask, Widener};
-use crate::simplify::Simplifier;
+use crate::rewrite::simplify::Simplifier;
 
 const PRIVATE: Access = Access { space: Space::Private, volatile: false };
 

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::scalarise::reinterpret;
 use super::shapes::{Shape, Shapes};
-use crate::alias::{Aliases, PlainAccess};
+use crate::analysis::aliases::{Aliases, PlainAccess};
 
 const WIDEST_BYTES: i64 = 32;
 /// How many other accesses one may move past; it keeps the search linear.

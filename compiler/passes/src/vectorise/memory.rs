@@ -96,12 +96,12 @@ impl Widener<'_> {
     ) -> Option<Value> {
         let layout = self.layout(address, ty, mask);
         let Layout::Spread([base, indices], Spread { scale, fields }) = layout else { return access(self, layout) };
-        let (step, is_whole) = (ty.bytes() / u32::from(scale), ty.bytes().is_multiple_of(scale.into()));
+        let (stride, is_whole) = (ty.bytes() / u32::from(scale), ty.bytes().is_multiple_of(scale.into()));
         if self.out.ty(indices) != Type::new(Scalar::I32, self.lanes) || !is_whole || !self.shapes.has_runs(address) {
             return access(self, layout);
         }
         let first = self.out.extract(indices, 0);
-        let consecutive = Wide::Linear { first, stride: self.out.int(Type::I32, step.into()), lanes: None };
+        let consecutive = Wide::Linear { first, stride: self.out.int(Type::I32, stride.into()), lanes: None };
         let (consecutive, out) = (self.lanes_of(consecutive), &mut self.out);
         let differs = out.compare(Condition::Eq, indices, consecutive);
         let differs = out.not(differs);
@@ -166,19 +166,19 @@ impl Widener<'_> {
                     this.store_contiguous(access, lowest, lanes, mask);
                 }
                 // Small fields with no gaps, such as red, green and blue, are put in order while they are in registers.
-                Layout::Spread([base, step], Spread { fields: fields @ 2.., .. })
+                Layout::Spread([base, stride], Spread { fields: fields @ 2.., .. })
                     if mask.is_none()
                         && ty.scalar.bytes() < 4
-                        && this.out.function().as_const(step) == Some(ty.bytes().into())
-                        && !this.out.ty(step).is_vector() =>
+                        && this.out.function().as_const(stride) == Some(ty.bytes().into())
+                        && !this.out.ty(stride).is_vector() =>
                 {
                     let (fields, count) = (u16::from(fields), this.lanes);
                     let ordered =
                         this.out.shuffle(&[lanes], (0..fields * count).map(|at| at % fields * count + at / fields));
                     this.out.store(access, base, ordered);
                 }
-                Layout::Spread([base, step], spread) => {
-                    this.store_under(Op::Scatter(access, spread), &[base, step, lanes], mask, spread.fields > 1);
+                Layout::Spread([base, stride], spread) => {
+                    this.store_under(Op::Scatter(access, spread), &[base, stride, lanes], mask, spread.fields > 1);
                 }
             }
             None

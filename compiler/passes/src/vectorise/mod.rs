@@ -1,41 +1,42 @@
-//! The vectoriser across work-items: one step of its result does the work of several.
+//! The vectoriser across work-items: one gang of its result does the work of several.
 
 mod alignment;
 mod assumptions;
 mod each_lane;
+mod estimate;
 mod exits;
 mod fields;
 mod guards;
+mod loop_lanes;
 mod memory;
 mod packed;
 mod patterns;
 mod peel;
 mod private;
+mod reductions;
 mod scalarise;
 mod shapes;
 mod structure;
 mod sub_groups;
-mod survey;
-mod totals;
-mod trips;
 mod values;
 mod widen;
 
 use cranelift_entity::EntitySet;
 use oxcl_ir::{Function, Inst, Op, Query, Slot};
 
-pub(crate) use self::trips::{WideLoop, wide_loops};
 pub(crate) use each_lane::atomic_arithmetic;
+pub use estimate::{Estimate, Obstacle};
+pub(crate) use estimate::{trips, weighted_cost};
+pub(crate) use loop_lanes::{WideLoop, wide_loops};
 pub(crate) use shapes::{Setting, Shape, Shapes};
-pub use survey::{Obstacle, Survey};
-pub(crate) use survey::{trips, weighted_cost};
 
-use crate::addresses::separate_constants;
-use crate::hoist::hoist;
-use crate::optimise::{checked, tidy};
-use crate::{Memory, ssa};
+use crate::Memory;
+use crate::loops::hoist::hoist;
+use crate::loops::lcssa;
+use crate::pipeline::{checked, tidy};
+use crate::scalar::addresses::separate_constants;
 
-/// Which work-items a step runs.
+/// Which work-items a gang runs.
 #[derive(Clone, Copy)]
 pub(crate) struct Lanes {
     /// The id that counts up along the lanes. In the result it is the first lane's.
@@ -48,26 +49,26 @@ pub(crate) struct Lanes {
     pub is_aligned: bool,
     /// A number that the work-group's origin is a multiple of, in the id's dimension.
     pub origin_factor: u32,
-    /// Whether the step may give up.
+    /// Whether the gang may bail out.
     pub speculate: bool,
     /// Whether loops start in a copy without masks.
     pub peel: bool,
 }
 
-/// Canonical, with closed loops: the form that the functions here take.
-pub(crate) fn closed(function: Function) -> Function {
+/// Canonical, in LCSSA: the form that the functions here take.
+pub(crate) fn in_lcssa(function: Function) -> Function {
     let mut function = tidy(function);
-    ssa::close_loops(&mut function);
+    lcssa::form_lcssa(&mut function);
     function
 }
 
-/// Prepares a canonical function for [`survey`] and [`vectorise`].
+/// Prepares a canonical function for [`estimate`] and [`vectorise`].
 pub(crate) fn split_vectors(function: &Function, memory: Memory) -> Function {
     if let Some(split) = scalarise::scalarise(function) {
-        return closed(separate_constants(&split, memory.small_objects));
+        return in_lcssa(separate_constants(&split, memory.small_objects));
     }
     let mut function = function.clone();
-    ssa::close_loops(&mut function);
+    lcssa::form_lcssa(&mut function);
     function
 }
 
@@ -97,27 +98,27 @@ fn shapes_along<'a>(
     )
 }
 
-pub(crate) fn survey(function: &Function, lanes: Lanes, memory: Memory) -> Survey {
-    Survey::new(function, &shapes_along(function, lanes, memory, &|_| true))
+pub(crate) fn estimate(function: &Function, lanes: Lanes, memory: Memory) -> Estimate {
+    Estimate::new(function, &shapes_along(function, lanes, memory, &|_| true))
 }
 
 /// The result is canonical.
 pub(crate) fn vectorise(function: &Function, lanes: Lanes, memory: Memory) -> Function {
     let mut wide = widened(function, lanes, memory);
-    if lanes.speculate && assumptions::gives_up_after_effect(&wide) {
+    if lanes.speculate && assumptions::bails_out_after_effect(&wide) {
         wide = widened(function, Lanes { speculate: false, ..lanes }, memory);
     }
     hoist(wide, memory.distinct_buffers)
 }
 
 fn widened(function: &Function, lanes: Lanes, memory: Memory) -> Function {
-    let usual = lanes.speculate.then(|| assumptions::without_rare_branches(function)).flatten().map(closed);
+    let usual = lanes.speculate.then(|| assumptions::without_rare_branches(function)).flatten().map(in_lcssa);
     let function = usual.as_ref().unwrap_or(function);
     type Stage = fn(&Function, &Shapes, Memory) -> Option<Function>;
     let analyse = |copied: &EntitySet<Slot>| shapes_along(function, lanes, memory, &|slot| copied.contains(slot));
-    let with_copies = private::give_lanes_copies(function, lanes.count, analyse).map(closed);
+    let with_copies = private::give_lanes_copies(function, lanes.count, analyse).map(in_lcssa);
     let stages: [Stage; 2] = [
-        |function, shapes, _| exits::separate_uniform_tests(function, shapes).map(closed),
+        |function, shapes, _| exits::separate_uniform_tests(function, shapes).map(in_lcssa),
         |function, shapes, memory| fields::join_fields(function, shapes, memory.distinct_buffers),
     ];
     let (mut latest, mut stages) = (with_copies, stages.into_iter().take(if lanes.is_packed { 1 } else { 2 }));

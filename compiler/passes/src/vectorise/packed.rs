@@ -33,9 +33,10 @@ impl Widener<'_> {
             }
             unreachable!("a shuffle picks from its operands")
         };
-        let pick = |out: &mut crate::simplify::Simplifier, args: &[Value], length: u16, from: &dyn Fn(u16) -> u16| {
-            out.shuffle(args, (0..items * length).map(|at| place(at / length, from(at % length))))
-        };
+        let pick =
+            |out: &mut crate::rewrite::simplify::Simplifier, args: &[Value], length: u16, from: &dyn Fn(u16) -> u16| {
+                out.shuffle(args, (0..items * length).map(|at| place(at / length, from(at % length))))
+            };
         match inst.op {
             Op::Splat => pick(&mut self.out, &args, length, &|_| 0),
             Op::Build => pick(&mut self.out, &args, length, &|at| at),
@@ -60,17 +61,17 @@ impl Widener<'_> {
 
     /// The accesses that cover all work-items: an address, a mask and a number of elements each.
     fn pieces(&mut self, address: Value, ty: Type, mask: Mask) -> Vec<(Value, Mask, u16)> {
-        let Layout::Spread([base, step], spread) = self.layout(address, ty, mask) else {
+        let Layout::Spread([base, stride], spread) = self.layout(address, ty, mask) else {
             unreachable!("only scalars are contiguous")
         };
-        let is_indexed = self.out.ty(step).is_vector();
-        if !is_indexed && self.out.function().as_const(step) == Some(ty.bytes().into()) {
+        let is_indexed = self.out.ty(stride).is_vector();
+        if !is_indexed && self.out.function().as_const(stride) == Some(ty.bytes().into()) {
             return vec![(base, mask.map(|mask| self.for_each_element(mask, ty)), ty.lanes * self.lanes)];
         }
         let out = &mut self.out;
         let piece = |item: u16| {
             let index =
-                if is_indexed { out.extract(step, item) } else { out.binary_imm(BinaryOp::Mul, step, item.into()) };
+                if is_indexed { out.extract(stride, item) } else { out.binary_imm(BinaryOp::Mul, stride, item.into()) };
             let is_on = mask.map(|mask| out.extract(mask, item));
             (element(out, base, index, spread.scale.into()), is_on.map(|is_on| out.splat(is_on, ty.lanes)), ty.lanes)
         };

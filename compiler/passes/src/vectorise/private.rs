@@ -5,8 +5,8 @@ use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{BinaryOp::*, Block, Builder, Function, Op, Query, Scalar, Slot, SlotData, Type, Value};
 
 use super::shapes::Shapes;
-use crate::rebuild::rewrite;
-use crate::simplify::Facts;
+use crate::rewrite::rebuild::rewrite;
+use oxcl_ir::known_bits::KnownBits;
 
 /// How a variable is used.
 #[derive(Clone, Default)]
@@ -94,7 +94,7 @@ pub(super) fn give_lanes_copies<'a>(
 /// Also gives the variable of each address.
 fn find_uses(function: &Function) -> (SecondaryMap<Value, Option<Slot>>, SecondaryMap<Slot, Uses>) {
     let order = Cfg::new(function).order;
-    let facts = Facts::of_all(function, &order);
+    let known_bits = KnownBits::of_all(function, &order);
     let (mut owners, mut uses) = (SecondaryMap::<Value, Option<Slot>>::new(), SecondaryMap::<Slot, Uses>::new());
     for &block in &order {
         for &value in &function[block].insts {
@@ -104,7 +104,7 @@ fn find_uses(function: &Function) -> (SecondaryMap<Value, Option<Slot>>, Seconda
                 (Op::SlotAddress(slot), _) => owners[value] = Some(*slot),
                 (Op::Binary(PtrAdd), Some(slot)) => {
                     owners[value] = Some(slot);
-                    uses[slot].offsets |= 1_u64.checked_shl(facts[inst.args[1]].zeros).unwrap_or(0);
+                    uses[slot].offsets |= 1_u64.checked_shl(known_bits[inst.args[1]].zeros).unwrap_or(0);
                 }
                 (Op::Load(_), Some(slot)) => {
                     uses[slot].sizes |= inst.ty.bytes();

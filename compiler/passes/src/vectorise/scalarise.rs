@@ -3,9 +3,9 @@
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{Args, BinaryOp, Builder, Function, Inst, Location, Op, Space, Type, Value};
 
-use crate::optimise::settle;
-use crate::rebuild::rewrite;
-use crate::simplify::Simplifier;
+use crate::pipeline::settle;
+use crate::rewrite::rebuild::rewrite;
+use crate::rewrite::simplify::Simplifier;
 
 /// `None` if there are none.
 pub(super) fn scalarise(function: &Function) -> Option<Function> {

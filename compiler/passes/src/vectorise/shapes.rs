@@ -6,8 +6,8 @@ use oxcl_ir::{BinaryOp::*, Cast, Function, Inst, Op, Scalar, Terminator, Value};
 use super::alignment::Alignment;
 use super::assumptions::{Assumption, Assumptions};
 use super::structure::Structure;
-use crate::prune::incoming;
-use crate::simplify::Facts;
+use oxcl_ir::known_bits::KnownBits;
+use oxcl_ir::uses::incoming;
 
 /// Past this, lanes of a 32-bit index could be on both sides of a wrap.
 const LARGEST_EXTENDED_STRIDE: u64 = 1 << 16;
@@ -61,7 +61,7 @@ pub(crate) struct Shapes<'a> {
     pub(super) alignment: Alignment,
     pub structure: Structure,
     shapes: SecondaryMap<Value, Shape>,
-    facts: SecondaryMap<Value, Facts>,
+    known_bits: SecondaryMap<Value, KnownBits>,
     pub assumed: SecondaryMap<Value, Option<Assumption>>,
     /// With more lanes than this, some linear value would be varying.
     pub aligned_up_to: u64,
@@ -75,19 +75,19 @@ pub(crate) struct Setting<'a> {
     /// The low zero bits of an instruction's first lane, where they do not follow from the operands.
     pub zeros: &'a dyn Fn(&Inst) -> Option<u32>,
     pub lanes: u16,
-    /// Whether the code may assume what is usual, and give up where that fails.
+    /// Whether the code may assume what is usual, and bail out where that fails.
     pub speculate: bool,
 }
 
 impl<'a> Shapes<'a> {
-    /// The function must be canonical, with closed loops.
+    /// The function must be canonical, in LCSSA.
     pub fn new(function: &'a Function, setting: &Setting) -> Self {
         let structure = Structure::new(function);
         let incoming = incoming(function, &structure.cfg);
         let order = structure.loops.order.clone();
         let assumptions = setting.speculate.then(|| Assumptions::new(function, &structure, setting.lanes));
         let alignment = Alignment::new(function, &order, &incoming, setting.zeros);
-        let facts = Facts::of_all(function, &order);
+        let known_bits = KnownBits::of_all(function, &order);
         let mut this = Self {
             function,
             lanes: setting.lanes,
@@ -95,7 +95,7 @@ impl<'a> Shapes<'a> {
             alignment,
             structure,
             shapes: SecondaryMap::new(),
-            facts,
+            known_bits,
             assumed: SecondaryMap::new(),
             aligned_up_to: u64::MAX,
         };
@@ -195,7 +195,7 @@ impl<'a> Shapes<'a> {
                 let (stride, _) = operand(0)?;
                 let is_near = stride.is_some_and(|stride| stride.unsigned_abs() <= LARGEST_EXTENDED_STRIDE);
                 // Lanes that all lie in half of the range, a small step apart, cannot have wrapped.
-                let exact = is_near && self.facts[inst.args[0]].max <= i32::MAX as u64;
+                let exact = is_near && self.known_bits[inst.args[0]].max <= i32::MAX as u64;
                 (exact || self.small_objects).then_some((stride.filter(|_| is_near), exact))?
             }
             Op::Select if self.is_uniform(inst.args[0]) => {

@@ -1,4 +1,4 @@
-//! Sub-group operations as shuffles: a step holds one or more whole sub-groups.
+//! Sub-group operations as shuffles: a gang holds one or more whole sub-groups.
 
 use oxcl_ir::{BinaryOp::*, Builder, Cast, Inst, Op, SUB_GROUP_SIZE, Scalar, Space, Spread, SubGroupOp, Type, Value};
 

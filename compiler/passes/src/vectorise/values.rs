@@ -16,7 +16,7 @@ pub(super) enum Wide {
         stride: Value,
         lanes: Option<Value>,
     },
-    /// A vector of the source is transposed, as a gather gives it, unless the step is [packed](super::packed).
+    /// A vector of the source is transposed, as a gather gives it, unless the gang is [packed](super::packed).
     Varying(Value),
 }
 
@@ -86,13 +86,13 @@ impl Widener<'_> {
                 self.store(*access, inst.args[0], inst.args[1], mask);
                 return None;
             }
-            (Op::GiveUp, _) => {
+            (Op::BailOut, _) => {
                 let failures = self.vector(inst.args[0]);
                 let failures = mask
                     .filter(|_| shape != Shape::Uniform)
                     .map_or(failures, |mask| self.out.binary(And, mask, failures));
                 let failure = self.out.emit(Op::Any, &[failures], Type::BOOL);
-                self.give_up_if(failure);
+                self.bail_out_if(failure);
                 return None;
             }
             (Op::SubGroup(op), _) => Wide::Varying(self.sub_group(*op, inst, mask)),
@@ -169,7 +169,7 @@ impl Widener<'_> {
         let span = self.shapes.of(linear).exact_stride().unwrap_or(0) * i64::from(self.lanes - 1);
         let firsts: Args = inst.args.iter().map(|&arg| self.first_lane(arg)).collect();
         for failure in assumption.failures(&mut self.out, &inst.op, &firsts, span) {
-            self.give_up_if(failure);
+            self.bail_out_if(failure);
         }
         match (assumption, shape) {
             (Assumption::Picks(_), _) => self.wide(linear),

@@ -8,9 +8,9 @@ use oxcl_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Scalar, Terminator, 
 use super::Lanes;
 use super::shapes::{Shape, Shapes};
 use super::values::Wide;
-use crate::prune::used_values;
-use crate::simplify::Simplifier;
-use crate::ssa;
+use crate::rewrite::simplify::Simplifier;
+use crate::rewrite::ssa;
+use oxcl_ir::uses::used_values;
 
 /// The lanes that are on; `None` for all.
 pub(super) type Mask = Option<Value>;
@@ -28,7 +28,7 @@ pub(super) struct Widener<'a> {
     has_arrivals: SecondaryMap<Block, bool>,
     /// The blocks at which lanes wait, the innermost last.
     waiting: Vec<Block>,
-    gives_up: Option<Block>,
+    bails_out: Option<Block>,
     /// Whether a loop may start in a [copy](super::peel) without masks.
     pub may_peel: bool,
     /// Where each loop's copy goes round, while that is being emitted.
@@ -53,14 +53,14 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Functio
         targets,
         has_arrivals,
         waiting,
-        gives_up: None,
+        bails_out: None,
         may_peel: peel,
         peeled: SecondaryMap::new(),
     };
     widener.block(Function::ENTRY, None);
-    if let Some(block) = widener.gives_up {
+    if let Some(block) = widener.bails_out {
         widener.out.switch_to(block);
-        widener.out.emit(Op::GiveUp, &[], Type::VOID);
+        widener.out.emit(Op::BailOut, &[], Type::VOID);
         widener.out.terminate(Terminator::Return(None));
     }
     let mut function = widener.out.finish();
@@ -69,9 +69,9 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Functio
 }
 
 impl Widener<'_> {
-    pub fn give_up_if(&mut self, failure: Value) {
+    pub fn bail_out_if(&mut self, failure: Value) {
         if self.out.decided(failure) != Some(false) {
-            let target = *self.gives_up.get_or_insert_with(|| self.out.add_block());
+            let target = *self.bails_out.get_or_insert_with(|| self.out.add_block());
             self.out.function_mut()[target].cold = true;
             self.leave_if(failure, target, true);
         }

@@ -1,0 +1,216 @@
+//! Inlines a kernel and changes nothing that it does.
+//!
+//! In the result every load is volatile, so that none is dropped; a slot's address is taken once, with the location
+//! of its declaration; and a barrier has its fence flags as an operand.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use oxcl_ir::cfg::Cfg;
+use oxcl_ir::{
+    Access, Args, BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, Inst, Location, Op, Scalar, Slot, Space,
+    Symbol, Terminator, Type, Value,
+};
+
+use crate::library::{self, BARRIERS, Library};
+use crate::variables::declare;
+use oxcl_passes::LARGEST_KERNEL;
+use oxcl_passes::{Error, Program};
+
+/// A copy or clearing of more units than this becomes a loop.
+const LONGEST_STRAIGHT_COPY: u64 = 16;
+
+/// What the source said of an access.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Note {
+    pub is_volatile: bool,
+    /// It is part of a copy of a struct or an array, and the value is not looked at.
+    pub is_copy: bool,
+    /// Such an access to a vector needs only the alignment of an element.
+    pub in_library: bool,
+}
+
+pub(crate) type Notes = SecondaryMap<Value, Note>;
+
+/// A call whose callee is still to be copied.
+struct Call<'a> {
+    callee: &'a Function,
+    args: Args,
+    entry: Block,
+    /// Takes the result. The kernel has none.
+    exit: Option<Block>,
+    location: Location,
+    in_library: bool,
+    fence_flags: Value,
+}
+
+struct Converter<'a> {
+    program: &'a Program<'a>,
+    library: Library,
+    out: Cursor,
+    notes: Notes,
+    pending: Vec<Call<'a>>,
+}
+
+pub(crate) fn flatten(program: &Program, kernel: &Symbol) -> Result<(Function, Notes), Error> {
+    let callee = program.function(kernel).ok_or_else(|| Error::Undefined(kernel.to_string()))?;
+    let mut out = Cursor::new(Function::new(&callee.param_types(), Type::VOID));
+    let (args, fence_flags, location) = (out.function.params().into(), out.int(Type::I32, -1), Location::default());
+    let root = Call { callee, args, entry: Function::ENTRY, exit: None, location, in_library: false, fence_flags };
+    let mut this = Converter { program, library: Library::default(), out, notes: Notes::new(), pending: vec![root] };
+    while let Some(call) = this.pending.pop() {
+        if this.out.function.values.len() > LARGEST_KERNEL {
+            return Err(Error::TooLarge);
+        }
+        this.copy(&call);
+    }
+    Ok((this.out.function, this.notes))
+}
+
+impl<'a> Converter<'a> {
+    fn copy(&mut self, call: &Call<'a>) {
+        let (source, order) = (call.callee, Cfg::new(call.callee).order);
+        let mut values = SecondaryMap::<Value, Option<Value>>::new();
+        let mut blocks = SecondaryMap::<Block, Block>::with_default(call.entry);
+        source.params().iter().zip(&call.args).for_each(|(&param, &arg)| values[param] = Some(arg));
+        for &block in &order[1..] {
+            blocks[block] = self.out.add_block();
+            self.out.function[blocks[block]].unroll = source[block].unroll;
+            for &param in &source[block].params {
+                values[param] = Some(self.out.add_param(blocks[block], source.ty(param)));
+            }
+        }
+        self.out.switch_to(call.entry);
+        let mut slots = SecondaryMap::<Slot, Option<Value>>::new();
+        self.out.location = Location::default();
+        for (slot, data) in &source.slots {
+            slots[slot] = Some(self.out.add_slot(data.bytes, data.align));
+        }
+        let mut mentioned = EntitySet::new();
+        let copy_of = |out: &mut Cursor, values: &SecondaryMap<Value, Option<Value>>, value: Value| {
+            values[value].unwrap_or_else(|| out.function.intern(source.ty(value), source[value].op.clone()))
+        };
+        for &block in &order {
+            self.out.switch_to(blocks[block]);
+            let mut previous = None;
+            for &value in &source[block].insts {
+                let inst = &source[value];
+                self.out.location = if inst.location.line == 0 { call.location } else { inst.location };
+                let args: Args = inst.args.iter().map(|&arg| copy_of(&mut self.out, &values, arg)).collect();
+                // An aggregate is copied as pairs of a load and a store with one location.
+                let is_paired = |&stored: &Value| {
+                    matches!(source[stored].op, Op::Load(_))
+                        && (call.in_library || previous == Some(stored) && source[stored].location == inst.location)
+                };
+                let note = Note { is_copy: inst.args.get(1).is_some_and(is_paired), ..Note::default() };
+                values[value] = match inst.op {
+                    // OpenCL C takes a variable's address a second time at its declaration.
+                    Op::SlotAddress(slot) if !call.in_library && !mentioned.insert(slot) => {
+                        slots[slot].inspect(|&address| declare(&mut self.out, address, block != Function::ENTRY))
+                    }
+                    Op::SlotAddress(slot) => slots[slot],
+                    _ => Some(self.inst(call, inst, &args, Note { in_library: call.in_library, ..note })),
+                };
+                previous = Some(value);
+            }
+            let mut terminator = source[block].terminator.clone();
+            terminator.map_values(|value| copy_of(&mut self.out, &values, value));
+            terminator.edges_mut().iter_mut().for_each(|edge| edge.to = blocks[edge.to]);
+            match call.exit {
+                _ if !terminator.edges().is_empty() => self.out.terminate(terminator),
+                None => self.out.terminate(Terminator::Return(None)),
+                Some(exit) => {
+                    let zero = (source.result != Type::VOID).then(|| self.out.int(source.result, 0));
+                    self.out.jump(exit, terminator.operand().or(zero).as_slice());
+                }
+            }
+        }
+    }
+
+    fn inst(&mut self, call: &Call, inst: &Inst, args: &[Value], note: Note) -> Value {
+        let result = match inst.op {
+            Op::Load(access) | Op::Store(access) => {
+                Some(self.access(access.space, args, inst.ty, Note { is_volatile: access.volatile, ..note }))
+            }
+            Op::Copy { bytes, to, from } => self.fill(bytes, (args[0], to), Some((args[1], from))),
+            Op::Zero { bytes, space } => self.fill(bytes, (args[0], space), None),
+            Op::Barrier(_) => Some(self.out.append(inst.op.clone(), &[call.fence_flags], Type::VOID)),
+            Op::Call(ref symbol) if let Some(callee) = self.inlined(symbol) => self.call(call, symbol, callee, args),
+            Op::CallLanes(ref symbol) if let Some(callee) = self.inlined(symbol) => {
+                let lanes = args.iter().map(|&arg| self.out.ty(arg).lanes).fold(inst.ty.lanes, u16::max);
+                let call_lane = |lane| {
+                    let args: Args = args.iter().map(|&arg| self.lane(arg, lane)).collect();
+                    self.call(call, symbol, callee, &args)
+                };
+                let results: Vec<_> = (0..lanes).filter_map(call_lane).collect();
+                (!results.is_empty()).then(|| self.out.build(&results))
+            }
+            Op::Rare => None,
+            _ => Some(self.out.append(inst.op.clone(), args, inst.ty)),
+        };
+        result.unwrap_or_else(|| self.out.int(inst.ty, 0))
+    }
+
+    fn inlined(&mut self, symbol: &Symbol) -> Option<&'a Function> {
+        let is_own = self.program.module.functions.contains_key(symbol);
+        self.program.function(symbol).filter(|_| is_own || self.library.is_transparent(self.program, symbol))
+    }
+
+    /// Looks through a vector of addresses, whose origins would be lost.
+    fn lane(&mut self, vector: Value, lane: u16) -> Value {
+        match &self.out.function[vector] {
+            Inst { op: Op::Build, args, .. } => args[usize::from(lane)],
+            _ => self.out.extract(vector, lane),
+        }
+    }
+
+    fn call(&mut self, caller: &Call, symbol: &Symbol, callee: &'a Function, args: &[Value]) -> Option<Value> {
+        let (entry, exit) = (self.out.add_block(), self.out.add_block());
+        let in_library = !self.program.module.functions.contains_key(symbol);
+        let is_barrier = in_library && library::name(symbol).is_some_and(|name| BARRIERS.contains(&name));
+        let fence_flags = if is_barrier { args[0] } else { caller.fence_flags };
+        let (args, location) = (args.into(), self.out.location);
+        self.pending.push(Call { callee, args, entry, exit: Some(exit), location, in_library, fence_flags });
+        self.out.jump(entry, &[]);
+        self.out.switch_to(exit);
+        (callee.result != Type::VOID).then(|| self.out.add_param(exit, callee.result))
+    }
+
+    /// A load, or a store if the type is void.
+    fn access(&mut self, space: Space, args: &[Value], ty: Type, note: Note) -> Value {
+        let op = if ty == Type::VOID { Op::Store } else { Op::Load };
+        let value = self.out.append(op(Access { space, volatile: true }), args, ty);
+        self.notes[value] = note;
+        value
+    }
+
+    /// Copies `bytes` bytes, or clears them if there is no source.
+    fn fill(&mut self, bytes: u64, to: (Value, Space), from: Option<(Value, Space)>) -> Option<Value> {
+        let unit = Type::from(Scalar::int_of_bytes(1 << bytes.trailing_zeros().min(2))?);
+        let note = Note { is_copy: true, ..Note::default() };
+        let move_unit = |this: &mut Self, offset| {
+            let zero = this.out.int(unit, 0);
+            let value = from.map_or(zero, |(base, space)| {
+                let address = this.out.binary(BinaryOp::PtrAdd, base, offset);
+                this.access(space, &[address], unit, note)
+            });
+            let address = this.out.binary(BinaryOp::PtrAdd, to.0, offset);
+            this.access(to.1, &[address, value], Type::VOID, note);
+        };
+        if bytes / u64::from(unit.bytes()) <= LONGEST_STRAIGHT_COPY {
+            for offset in (0..bytes as i64).step_by(unit.bytes() as usize) {
+                let offset = self.out.int(Type::I64, offset);
+                move_unit(self, offset);
+            }
+            return None;
+        }
+        let (header, after, zero) = (self.out.add_block(), self.out.add_block(), self.out.int(Type::I64, 0));
+        let offset = self.out.add_param(header, Type::I64);
+        self.out.jump(header, &[zero]);
+        self.out.switch_to(header);
+        move_unit(self, offset);
+        let next = self.out.binary_imm(BinaryOp::Add, offset, unit.bytes().into());
+        let goes_on = self.out.compare_imm(Condition::ULt, next, bytes as i64);
+        self.out.branch(goes_on, Edge::new(header, &[next]), after.into());
+        self.out.switch_to(after);
+        None
+    }
+}

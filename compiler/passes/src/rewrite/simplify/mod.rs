@@ -1,0 +1,242 @@
+//! A builder that folds, simplifies and numbers values as they are emitted.
+
+mod arithmetic;
+mod bytes;
+mod casts;
+mod dominators;
+mod known_bits;
+mod logic;
+mod vectors;
+
+use cranelift_entity::SecondaryMap;
+use oxcl_ir::known_bits::KnownBits;
+use oxcl_ir::{Args, Block, Builder, Cast, Function, Location, Op, Space, Terminator, Type, Value, eval};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use dominators::Dominators;
+
+/// A number for the contents of private, local and global memory, and for all three; it changes with each write.
+type MemoryVersions = [u32; 4];
+
+/// Every forward edge to a block must exist before the builder enters it, and the graph must be reducible.
+pub(crate) struct Simplifier {
+    function: Function,
+    block: Block,
+    pub location: Location,
+    dominators: Dominators,
+    known: FxHashMap<(Op, Args, Type, u32), (Value, Block)>,
+    /// The blocks in which a condition is false and true.
+    tested: FxHashMap<Value, [Block; 2]>,
+    known_bits: SecondaryMap<Value, KnownBits>,
+    /// How much can be added to a value before an extension of this kind sees it wrap, and from which block on.
+    room: FxHashMap<Value, (Cast, u64, Block)>,
+    /// At the end of each block, as far as it is built.
+    memory: SecondaryMap<Block, Option<MemoryVersions>>,
+    last_version: u32,
+}
+
+impl Simplifier {
+    pub fn new(params: &[Type], result: Type) -> Self {
+        let mut new = Self {
+            function: Function::new(params, result),
+            block: Function::ENTRY,
+            location: Location::default(),
+            dominators: Dominators::new(),
+            known: FxHashMap::default(),
+            tested: FxHashMap::default(),
+            known_bits: SecondaryMap::new(),
+            room: FxHashMap::default(),
+            memory: SecondaryMap::new(),
+            last_version: 0,
+        };
+        new.clobber(Space::Generic);
+        new
+    }
+
+    pub fn finish(self) -> Function {
+        self.function
+    }
+
+    pub fn params(&self) -> Vec<Value> {
+        self.function.params().to_vec()
+    }
+
+    pub fn is_reachable(&self) -> bool {
+        self.dominators.is_reachable(self.block)
+    }
+
+    /// Enters a block that back edges will lead to.
+    pub fn enter_loop(&mut self, header: Block) {
+        self.switch_to(header);
+        self.clobber(Space::Generic);
+    }
+
+    /// Branches to two new blocks: one for when the condition holds, and one for when it does not.
+    pub fn fork(&mut self, condition: Value) -> [Block; 2] {
+        let [then, otherwise] = [self.add_block(), self.add_block()];
+        let is_cold = self.function[self.block].cold;
+        (self.function[then].cold, self.function[otherwise].cold) = (is_cold, is_cold);
+        if let Some(opposite) = self.negated(condition) {
+            self.tested.insert(opposite, [then, otherwise]);
+            self.branch(opposite, otherwise.into(), then.into());
+        } else {
+            self.tested.insert(condition, [otherwise, then]);
+            self.branch(condition, then.into(), otherwise.into());
+        }
+        [then, otherwise]
+    }
+
+    /// The value of a condition that is constant, or that a branch on the way here has tested.
+    pub fn decided(&self, condition: Value) -> Option<bool> {
+        if let Some(bits) = self.function.as_const(condition) {
+            return Some(bits != 0);
+        }
+        let side = self.tested.get(&condition)?.iter().position(|&side| self.dominators.dominates(side, self.block))?;
+        Some(side == 1)
+    }
+
+    fn clobber(&mut self, space: Space) {
+        self.last_version += 1;
+        let versions = self.memory[self.block].get_or_insert_default();
+        match space {
+            Space::Generic | Space::Constant => *versions = [self.last_version; 4],
+            _ => (versions[space as usize], versions[3]) = (self.last_version, self.last_version),
+        }
+    }
+
+    fn version(&self, space: Space) -> u32 {
+        match space {
+            Space::Constant => 0,
+            _ => self.memory[self.block].unwrap_or_default()[(space as usize).min(3)],
+        }
+    }
+
+    fn emit_effect(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        match op {
+            Op::Store(access) if !access.volatile && args.len() == 2 => {
+                self.clobber(access.space);
+                let load = (Op::Load(access), args[..1].into(), self.ty(args[1]), self.version(access.space));
+                self.known.insert(load, (args[1], self.block));
+            }
+            Op::Store(access) | Op::Scatter(access, _) => self.clobber(access.space),
+            Op::Set(_) | Op::BailOut => {}
+            _ => self.clobber(Space::Generic),
+        }
+        self.append(op, args, ty)
+    }
+
+    fn fold(&mut self, op: &Op, args: &[Value], ty: Type) -> Option<Value> {
+        if !args.iter().all(|&arg| self.function[arg].op.is_const()) {
+            return None;
+        }
+        let from = self.ty(*args.last()?).scalar;
+        let lanes = if args.iter().all(|&arg| self.function.as_const(arg).is_some()) { 1 } else { ty.lanes.into() };
+        let fold_lane = |lane| {
+            let bits: SmallVec<[u64; 3]> = args.iter().filter_map(|&arg| self.function.const_lane(arg, lane)).collect();
+            // Whether a denormal result is flushed depends on the mode that the kernel runs in.
+            eval::lane(op, from, ty.scalar, &bits).filter(|&result| !eval::is_denormal(ty.scalar, result))
+        };
+        let bits: SmallVec<[u64; 16]> = (0..lanes).map(fold_lane).collect::<Option<_>>()?;
+        Some(self.function.constant_lanes(ty, &bits))
+    }
+
+    fn simplify(&mut self, op: &Op, args: &[Value], ty: Type) -> Option<Value> {
+        if op.is_lanewise()
+            && let Some(simpler) = self.fold(op, args, ty).or_else(|| self.lanewise_on_splats(op, args, ty))
+        {
+            return Some(simpler);
+        }
+        match *op {
+            Op::Unary(op) => self.simplify_unary(op, args[0]),
+            Op::Binary(op) => self.simplify_binary(op, args[0], args[1]),
+            Op::Fma | Op::MulAdd => self.simplify_mul_add(args[0], args[1], args[2]),
+            Op::Compare(condition) => self.simplify_compare(condition, args[0], args[1]),
+            Op::Select => self.simplify_select(args[0], args[1], args[2]),
+            Op::Cast(cast) => self.simplify_cast(cast, args[0], ty),
+            Op::Bitcast => self.simplify_bitcast(args[0], ty),
+            _ => self.simplify_lanes(op, args, ty),
+        }
+    }
+
+    /// The operands of `value`, if it is an instruction of this kind.
+    pub fn operands<const N: usize>(&self, value: Value, op: Op) -> Option<[Value; N]> {
+        let inst = &self.function[value];
+        if inst.op == op { inst.args[..].try_into().ok() } else { None }
+    }
+}
+
+impl Builder for Simplifier {
+    fn function(&self) -> &Function {
+        &self.function
+    }
+
+    fn function_mut(&mut self) -> &mut Function {
+        &mut self.function
+    }
+
+    fn current_block(&self) -> Block {
+        self.block
+    }
+
+    fn switch_to(&mut self, block: Block) {
+        self.block = block;
+        self.dominators.enter(block);
+    }
+
+    fn location(&self) -> Location {
+        self.location
+    }
+
+    fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
+        let mut args = Args::from_slice(args);
+        let version = match op {
+            Op::Rare => {
+                self.function[self.block].cold = true;
+                return self.int(ty, 0);
+            }
+            _ if op.has_effect() => return self.emit_effect(op, &args, ty),
+            Op::Get(_) => return self.append(op, &args, ty),
+            Op::Load(access) | Op::Gather(access, _) => self.version(access.space),
+            _ => 0,
+        };
+        let commutes = match op {
+            Op::Binary(op) => op.is_commutative(),
+            Op::Compare(condition) => matches!(condition, oxcl_ir::Condition::Eq | oxcl_ir::Condition::Ne),
+            _ => matches!(op, Op::Fma | Op::MulAdd),
+        };
+        let rank = |value: Value| (self.function[value].op.is_const(), value);
+        if commutes && rank(args[0]) > rank(args[1]) {
+            args.swap(0, 1);
+        }
+        if let Some(simpler) = self.simplify(&op, &args, ty) {
+            return simpler;
+        }
+        let key = (op, args, ty, version);
+        if let Some(&(value, block)) = self.known.get(&key)
+            && self.dominators.dominates(block, self.block)
+        {
+            return value;
+        }
+        let value = self.append(key.0.clone(), &key.1, ty);
+        if ty.scalar.is_int() {
+            self.known_bits[value] = KnownBits::of(&self.function, value, |operand| self.known_bits(operand));
+        }
+        self.known.insert(key, (value, self.block));
+        value
+    }
+
+    fn terminate(&mut self, terminator: Terminator) {
+        let outgoing = self.memory[self.block].unwrap_or_default();
+        for edge in terminator.edges() {
+            if self.dominators.add_edge(self.block, edge.to) {
+                self.last_version += 1;
+                let merged = self.memory[edge.to].get_or_insert(outgoing);
+                for (version, _) in merged.iter_mut().zip(outgoing).filter(|(old, new)| **old != *new) {
+                    *version = self.last_version;
+                }
+            }
+        }
+        self.function[self.block].terminator = terminator;
+    }
+}

@@ -1,0 +1,186 @@
+//! Inlines calls, and expands the operations that stand for several others.
+
+use std::rc::Rc;
+
+use oxcl_ir::{
+    Access, Args, BinaryOp, Builder, Condition, Function, Inst, Op, Scalar, Slot, SlotData, Space, Symbol, Type,
+    Unroll, Value,
+};
+use rustc_hash::FxHashMap;
+
+use crate::pipeline::settle;
+use crate::rewrite::rebuild::{Rewrite, copy_body, finish};
+use crate::rewrite::simplify::Simplifier;
+use crate::{Error, Needs, Program};
+
+/// The most values that a kernel may have once everything is inlined.
+pub const LARGEST_KERNEL: usize = 8_000_000;
+/// A function called on a vector runs in a loop where a copy for each lane would be larger than this.
+const LARGEST_REPEATED_CALL: usize = 480;
+/// A copy or clearing of more units than this becomes a loop.
+const LONGEST_STRAIGHT_COPY: u64 = 128;
+
+pub(crate) struct Inliner<'a, 'r> {
+    program: &'a Program<'a>,
+    /// Sees each instruction that is not expanded here, at the point where its operands are known.
+    rewrite: &'a mut Rewrite<'r>,
+    flattened: FxHashMap<Symbol, Rc<Function>>,
+    /// Set if the kernel's subroutines are called, with whether the CPU has a fused multiply-add.
+    keeps_calls: Option<(&'a Needs, bool)>,
+    /// For the arguments and variables of those calls.
+    frame: Option<Slot>,
+    pub error: Option<Error>,
+}
+
+impl<'a, 'r> Inliner<'a, 'r> {
+    pub fn new(program: &'a Program<'a>, rewrite: &'a mut Rewrite<'r>) -> Self {
+        Self { program, rewrite, flattened: FxHashMap::default(), keeps_calls: None, frame: None, error: None }
+    }
+
+    pub fn keeping_calls(self, needs: &'a Needs, has_fma: bool) -> Self {
+        Self { keeps_calls: Some((needs, has_fma)), ..self }
+    }
+
+    /// Inlines the function, even if it is a subroutine.
+    pub fn call(&mut self, out: &mut Simplifier, callee: &Symbol, args: &[Value]) -> Option<Value> {
+        match self.program.optimised(callee) {
+            None => self.error = Some(Error::Undefined(callee.to_string())),
+            Some(_) if out.function().values.len() > LARGEST_KERNEL => self.error = Some(Error::TooLarge),
+            Some(body) => return copy_body(out, body, args, &mut |out, inst, args| self.expand(out, inst, args)),
+        }
+        None
+    }
+
+    fn expand(&mut self, out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
+        let result = match inst.op {
+            Op::Call(ref callee)
+                if let Some((needs, has_fma)) = self.keeps_calls.filter(|(needs, _)| needs.is_subroutine(callee)) =>
+            {
+                let subroutine =
+                    self.program.subroutine(needs, callee, has_fma).map_err(|error| self.error = Some(error));
+                let frame =
+                    *self.frame.get_or_insert_with(|| out.function_mut().slots.push(SlotData { bytes: 0, align: 8 }));
+                subroutine.ok().and_then(|subroutine| subroutine.call(out, (callee, args), frame, self.rewrite))
+            }
+            Op::Call(ref callee) => self.call(out, callee, args),
+            Op::CallLanes(ref callee) => self.call_lanes(out, callee, args, inst.ty),
+            Op::Copy { bytes, to, from } => fill(out, bytes, (args[0], to), Some((args[1], from))),
+            Op::Zero { bytes, space } => fill(out, bytes, (args[0], space), None),
+            _ => return (self.rewrite)(out, inst, args),
+        };
+        Some(result.unwrap_or_else(|| out.int(inst.ty, 0)))
+    }
+
+    /// The function with its own calls inlined.
+    fn flattened(&mut self, symbol: &Symbol) -> Option<Rc<Function>> {
+        if !self.flattened.contains_key(symbol) {
+            let source = self.program.optimised(symbol)?;
+            let mut out = Simplifier::new(&source.param_types(), source.result);
+            let params = out.params();
+            // The frame belongs to the outer function.
+            let keeps_calls = self.keeps_calls.take();
+            let result = self.call(&mut out, symbol, &params);
+            self.keeps_calls = keeps_calls;
+            let function = finish(out, result);
+            self.error.is_none().then(|| self.flattened.insert(symbol.clone(), Rc::new(settle(function))));
+        }
+        self.flattened.get(symbol).cloned()
+    }
+
+    fn call_lanes(&mut self, out: &mut Simplifier, callee: &Symbol, args: &[Value], ty: Type) -> Option<Value> {
+        let lanes = args.iter().map(|&arg| out.ty(arg).lanes).fold(ty.lanes, u16::max);
+        let Some(body) = self.flattened(callee) else { return self.call(out, callee, args) };
+        let works_on_vectors = |inst: &Inst| {
+            let is_scalar = !inst.ty.is_vector() && inst.args.iter().all(|&arg| !body.ty(arg).is_vector());
+            is_scalar && (inst.op.is_lanewise() || inst.op == Op::Bitcast)
+        };
+        if body.blocks.len() == 1 && body.insts().all(works_on_vectors) {
+            let mut widen = |out: &mut Simplifier, inst: &Inst, args: &[Value]| {
+                let args: Args = args.iter().map(|&arg| out.splat(arg, lanes)).collect();
+                Some(out.emit(inst.op.clone(), &args, inst.ty.with_lanes(lanes)))
+            };
+            return copy_body(out, &body, args, &mut widen).map(|result| out.splat(result, lanes));
+        }
+        if lanes > 4 && body.inst_count() * usize::from(lanes) > LARGEST_REPEATED_CALL {
+            return call_in_loop(out, &body, args, lanes);
+        }
+        let results: Vec<_> = (0..lanes)
+            .filter_map(|lane| {
+                let args: Args = args.iter().map(|&arg| out.extract(arg, lane)).collect();
+                copy_body(out, &body, &args, &mut |_, _, _| None)
+            })
+            .collect();
+        (results.len() == lanes.into()).then(|| out.build(&results))
+    }
+}
+
+fn call_in_loop(out: &mut Simplifier, body: &Function, args: &[Value], lanes: u16) -> Option<Value> {
+    let private = Access::from(Space::Private);
+    let array = |out: &mut Simplifier, ty: Type| out.add_slot(ty.bytes().into(), ty.scalar.bytes());
+    let element = |out: &mut Simplifier, array, index, ty: Type| {
+        let offset = out.binary_imm(BinaryOp::Mul, index, ty.scalar.bytes().into());
+        out.binary(BinaryOp::PtrAdd, array, offset)
+    };
+    let mut in_memory = |&arg: &Value| {
+        let stored = out.ty(arg).is_vector().then(|| array(out, out.ty(arg)))?;
+        out.store(private, stored, arg);
+        Some(stored)
+    };
+    let arrays: Vec<_> = args.iter().map(&mut in_memory).collect();
+    let result_type = body.result.with_lanes(lanes);
+    let results = (body.result != Type::VOID).then(|| array(out, result_type));
+    repeat(out, lanes.into(), |out, index| {
+        let pick = |(&arg, stored): (&Value, &Option<Value>)| {
+            let (Some(stored), ty) = (*stored, out.ty(arg).element()) else { return arg };
+            let address = element(out, stored, index, ty);
+            out.load(private, address, ty)
+        };
+        let args: Args = args.iter().zip(&arrays).map(pick).collect();
+        if let Some((result, results)) = copy_body(out, body, &args, &mut |_, _, _| None).zip(results) {
+            let address = element(out, results, index, body.result);
+            out.store(private, address, result);
+        }
+    });
+    results.map(|results| out.load(private, results, result_type))
+}
+
+/// Copies `bytes` bytes, or clears them if there is no source.
+fn fill(out: &mut Simplifier, bytes: u64, to: (Value, Space), from: Option<(Value, Space)>) -> Option<Value> {
+    let unit = Type::from(Scalar::int_of_bytes(1 << bytes.trailing_zeros().min(2))?);
+    let move_unit = |out: &mut Simplifier, index| {
+        let offset = out.binary_imm(BinaryOp::Mul, index, unit.bytes().into());
+        let value = match from {
+            Some((source, space)) => {
+                let source = out.binary(BinaryOp::PtrAdd, source, offset);
+                out.load(space.into(), source, unit)
+            }
+            None => out.int(unit, 0),
+        };
+        let target = out.binary(BinaryOp::PtrAdd, to.0, offset);
+        out.store(to.1.into(), target, value);
+    };
+    match bytes / u64::from(unit.bytes()) {
+        count @ ..=LONGEST_STRAIGHT_COPY => (0..count).for_each(|index| {
+            let index = out.int(Type::I64, index as i64);
+            move_unit(out, index);
+        }),
+        count => repeat(out, count, move_unit),
+    }
+    None
+}
+
+/// A loop that stays one, over the `i64` indices below `count`, which is at least 1.
+fn repeat(out: &mut Simplifier, count: u64, body: impl FnOnce(&mut Simplifier, Value)) {
+    let (header, zero) = (out.add_block(), out.int(Type::I64, 0));
+    out.function_mut()[header].unroll = Unroll::Never;
+    let index = out.add_param(header, Type::I64);
+    out.jump(header, &[zero]);
+    out.enter_loop(header);
+    body(out, index);
+    let next = out.binary_imm(BinaryOp::Add, index, 1);
+    let goes_on = out.compare_imm(Condition::ULt, next, count as i64);
+    let [again, done] = out.fork(goes_on);
+    out.switch_to(again);
+    out.jump(header, &[next]);
+    out.switch_to(done);
+}

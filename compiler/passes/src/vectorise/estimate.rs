@@ -1,0 +1,204 @@
+//! Estimates how well a function would vectorise.
+
+use cranelift_entity::SecondaryMap;
+use oxcl_ir::cfg::Cfg;
+use oxcl_ir::loops::Loops;
+use oxcl_ir::{AtomicOp, BinaryOp::*, Block, Function, Op, Value};
+
+use super::shapes::{Shape, Shapes};
+use super::structure::Structure;
+use crate::analysis::aliases::PlainAccess;
+use crate::analysis::cost;
+use crate::analysis::induction::Trips;
+use oxcl_ir::uses::used_values;
+use oxcl_ir::uses::{Homes, homes};
+
+/// How many times a loop is taken to run.
+const TRIPS: f32 = 8.0;
+const LARGEST_PRIVATE_BYTES: u64 = 1 << 18;
+/// Past these, masks make compiling grow faster than the kernel.
+const MOST_BRANCHES: usize = 2500;
+const DEEPEST_LOOP: u32 = 24;
+
+/// Why work-items cannot run side by side.
+#[derive(Clone, Copy, Debug, thiserror::Error)]
+pub enum Obstacle {
+    #[error("a loop may wait for another work-item")]
+    SpinLoop,
+    #[error("a work-item has over {LARGEST_PRIVATE_BYTES} bytes of private arrays")]
+    PrivateMemory,
+    #[error("it is too large for all its calls to be inlined")]
+    Calls,
+    #[error("it has over {MOST_BRANCHES} branches, or loops nested over {DEEPEST_LOOP} deep")]
+    Intricate,
+}
+
+impl Obstacle {
+    /// One that shows without an analysis of the work-items' differences.
+    pub(crate) fn in_plain_sight(function: &Function) -> Option<Self> {
+        let is_usual_branch =
+            |block: &Block| function.successors(*block).filter(|&next| !function[next].cold).count() > 1;
+        let loops = Loops::new(&Cfg::new(function));
+        if function.slots.values().map(|slot| slot.bytes).sum::<u64>() > LARGEST_PRIVATE_BYTES {
+            Some(Self::PrivateMemory)
+        } else if function.insts().any(|inst| matches!(inst.op, Op::Call(_))) {
+            Some(Self::Calls)
+        } else {
+            let is_deep = loops.order.iter().any(|&block| loops.depth(block) > DEEPEST_LOOP);
+            (is_deep || loops.order.iter().copied().filter(is_usual_branch).count() > MOST_BRANCHES)
+                .then_some(Self::Intricate)
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Estimate {
+    pub obstacle: Option<Obstacle>,
+    /// Of a gang of eight lanes, in simple operations.
+    pub cost: f32,
+    /// The most 32-bit words that a work-item holds at once in the hottest code.
+    pub live_words: u32,
+    /// With more lanes than this, accesses that are contiguous would be scattered.
+    pub most_lanes: u64,
+    /// Whether a hot loop walks each work-item's own row, which unrolling turns into a transposition.
+    pub walks_rows: bool,
+    /// Whether lanes leave a hot loop at different times, which takes registers for masks and results.
+    pub has_ragged_loop: bool,
+    /// Whether [`Plan::peel`](crate::Plan::peel) would change anything.
+    pub can_peel: bool,
+}
+
+pub(crate) fn trips(loops: &Loops, block: Block) -> f32 {
+    TRIPS.powi(loops.depth(block).min(6) as i32)
+}
+
+pub(crate) fn weighted_cost(function: &Function, weight: impl Fn(Block) -> f32, of: impl Fn(Value) -> f32) -> f32 {
+    let block_cost = |(block, data): (Block, &oxcl_ir::BlockData)| {
+        data.insts.iter().map(|&value| of(value)).sum::<f32>() * if data.cold { 0.0 } else { weight(block) }
+    };
+    function.blocks.iter().map(block_cost).sum()
+}
+
+impl Estimate {
+    pub(super) fn new(function: &Function, shapes: &Shapes) -> Self {
+        let loops = &shapes.structure.loops;
+        let homes = homes(function, &shapes.structure.cfg);
+        // Lanes idle once they have left a loop, or while others take a branch.
+        let places = &shapes.structure.places;
+        let is_ragged = |block| loops.enclosing(block).any(|around| places[loops.all[around].header].loop_loses_lanes);
+        let weight = |block| trips(loops, block) * if is_ragged(block) { 2.0 } else { 1.0 };
+        let warm = loops.order.iter().filter(|&&block| !function[block].cold);
+        let deepest = warm.clone().map(|&block| loops.depth(block)).max().unwrap_or(0);
+        let hottest = warm.filter(|&&block| loops.depth(block) == deepest);
+        Self {
+            obstacle: spins(function, shapes, &homes).then_some(Obstacle::SpinLoop),
+            cost: weighted_cost(function, weight, |value| gang_cost(function, shapes, value)),
+            has_ragged_loop: hottest.clone().any(|&block| is_ragged(block)),
+            can_peel: loops.all.values().any(|it| super::peel::is_worth_peeling(function, shapes, it.header)),
+            walks_rows: deepest > 0 && hottest.clone().any(|&block| walks_row(function, shapes, &homes, block)),
+            live_words: live_words(function, shapes, hottest.copied()),
+            most_lanes: shapes.aligned_up_to,
+        }
+    }
+}
+
+fn gang_cost(function: &Function, shapes: &Shapes, value: Value) -> f32 {
+    let inst = &function[value];
+    match inst.op {
+        Op::Load(_) | Op::Store(_) => {
+            let ty = function.ty(inst.args.get(1).copied().unwrap_or(value));
+            match shapes.of(inst.args[0]) {
+                Shape::Uniform => 1.0,
+                // Mostly interleaved, and read at one index.
+                _ if matches!(inst.op, Op::Load(access) | Op::Store(access) if access.space == oxcl_ir::Space::Private) => {
+                    2.0
+                }
+                Shape::Linear { stride: Some(stride), .. } if stride.unsigned_abs() == ty.bytes().into() => 1.0,
+                Shape::Linear { stride: Some(-64..=64), .. } => 4.0,
+                _ if shapes.stretch(inst.args[0], ty).is_some() => 4.0,
+                _ if shapes.has_runs(inst.args[0]) => 8.0,
+                _ if inst.args.len() == 1 => 12.0,
+                _ => 16.0,
+            }
+        }
+        Op::Atomic(..) | Op::Printf if !shapes.is_uniform(inst.args[0]) => 8.0 * cost::of(inst) as f32,
+        _ if shapes.of(value) != Shape::Varying => 0.4,
+        Op::Binary(Mul) if inst.ty == oxcl_ir::Type::I64 => 12.0,
+        _ => (cost::of(inst) * inst.ty.bytes().div_ceil(4).max(1)) as f32,
+    }
+}
+
+/// Scans the blocks as if they were one, and counts a value that comes from elsewhere as held in memory.
+fn live_words(function: &Function, shapes: &Shapes, blocks: impl DoubleEndedIterator<Item = Block> + Clone) -> u32 {
+    let mut words = SecondaryMap::<Value, u32>::new();
+    for &value in blocks.clone().flat_map(|block| function[block].params.iter().chain(&function[block].insts)) {
+        if shapes.of(value) == Shape::Varying && !is_address_arithmetic(function, value) {
+            words[value] = function.ty(value).bytes().div_ceil(4).max(1);
+        }
+    }
+    let mut is_live = SecondaryMap::<Value, bool>::new();
+    let (mut live, mut most) = (0, 0);
+    let mut mark = |value: Value, now: bool| {
+        if std::mem::replace(&mut is_live[value], now) != now {
+            live = if now { live + words[value] } else { live - words[value] };
+            most = most.max(live);
+        }
+    };
+    for block in blocks.rev() {
+        function[block].terminator.values().for_each(|value| mark(value, true));
+        for &value in function[block].insts.iter().rev() {
+            mark(value, false);
+            function[value].args.iter().for_each(|&arg| mark(arg, true));
+        }
+        function[block].params.iter().for_each(|&param| mark(param, false));
+    }
+    most
+}
+
+fn walks_row(function: &Function, shapes: &Shapes, homes: &Homes, block: Block) -> bool {
+    let Structure { loops, places, cfg } = &shapes.structure;
+    let in_step = (loops.of(block).filter(|&around| !places[loops.all[around].header].loop_loses_lanes))
+        .map(|around| Trips { function, cfg, loops, homes, around });
+    function[block].insts.iter().filter_map(|&value| PlainAccess::of(function, value)).any(|access| {
+        let is_contiguous = |stride: i64| stride.unsigned_abs() == access.ty.bytes().into();
+        match shapes.of(access.address) {
+            Shape::Linear { stride, .. } => !stride.is_some_and(is_contiguous),
+            Shape::Varying => in_step.and_then(|trips| trips.stride(access.address)).is_some_and(is_contiguous),
+            _ => false,
+        }
+    })
+}
+
+fn is_address_arithmetic(function: &Function, value: Value) -> bool {
+    function[value].op == Op::Binary(PtrAdd)
+}
+
+/// Whether a loop polls one address. The lane that it waits for might be in the same gang, and so never run.
+fn spins(function: &Function, shapes: &Shapes, homes: &Homes) -> bool {
+    let loops = &shapes.structure.loops;
+    let is_used = used_values(function);
+    let has_barrier =
+        |block: &&Block| function[**block].insts.iter().any(|&value| matches!(function[value].op, Op::Barrier(_)));
+    let runs_each_trip = |&block: &Block| {
+        let (around, cfg) = (loops.of(block)?, &shapes.structure.cfg);
+        cfg.dominates(block, *cfg.predecessors(loops.all[around].header).last()?).then_some(around)
+    };
+    let meet: Vec<_> = loops.order.iter().filter(has_barrier).filter_map(runs_each_trip).collect();
+    loops.order.iter().any(|&block| {
+        let Some(around) = loops.of(block) else { return false };
+        let is_invariant = |value: Value| homes[value].is_none_or(|home| !loops.contains(around, home));
+        // Work-items that meet at a barrier on each trip do not wait for one another anywhere else in that loop.
+        let read = function[block].insts.iter().filter(|&&value| is_used.contains(value) && !meet.contains(&around));
+        read.map(|&value| &function[value]).any(|inst| {
+            let polls = match inst.op {
+                Op::Load(access) => access.volatile && access.space != oxcl_ir::Space::Private,
+                Op::Atomic(AtomicOp::Add | AtomicOp::Sub, _) => function.as_const(inst.args[1]) == Some(0),
+                // One that expects what it last saw always lets some lane through.
+                Op::Atomic(AtomicOp::CompareExchange, _) => is_invariant(inst.args[1]),
+                Op::Atomic(op, _) => matches!(op, AtomicOp::Load | AtomicOp::Exchange | AtomicOp::Or | AtomicOp::And),
+                _ => false,
+            };
+            polls && is_invariant(inst.args[0])
+        })
+    })
+}

@@ -1,0 +1,239 @@
+//! Puts the trips of a loop into lanes, for kernels in which a few work-items each walk much data.
+//!
+//! One trip becomes a function of its own, which is vectorised as if its trips were work-items.
+
+use oxcl_ir::cfg::Cfg;
+use oxcl_ir::loops::{Loop, Loops};
+use oxcl_ir::{Args, BinaryOp, Block, Builder, Function, Op, Query, Space, Terminator, Type, Value};
+use rustc_hash::FxHashSet;
+
+use super::each_lane::{element, identity};
+use super::reductions::{Carried, Trip};
+use super::shapes::Shape;
+use super::{Lanes, estimate, in_lcssa, shapes_along, vectorise};
+use crate::Memory;
+use crate::analysis::aliases::{Aliases, PlainAccess};
+use crate::analysis::cost;
+use crate::analysis::trip_counts::Counted;
+use crate::rewrite::rebuild::{copy_body, copy_trip, finish};
+use crate::rewrite::simplify::Simplifier;
+use oxcl_ir::uses::{Incoming, incoming};
+
+/// Each store is checked against every access of its loop.
+const LARGEST_TRIP: usize = 2000;
+/// Analysing a loop takes time in proportion to its whole function.
+const MOST_CANDIDATES: usize = 16;
+
+pub(crate) struct WideLoop {
+    /// Takes `outside` and then the header's arguments, with the address of a vector in place of each reduction.
+    trip: Function,
+    outside: Vec<Value>,
+    carried: Vec<(Carried, Type)>,
+    lanes: Lanes,
+    memory: Memory,
+    /// Off the function's weighted cost.
+    pub saving: f32,
+}
+
+/// The innermost loops that gain from lanes, by their headers. The function must be canonical, in LCSSA.
+pub(crate) fn wide_loops(function: &Function, lanes: u8, memory: Memory) -> Vec<(Block, WideLoop)> {
+    let cfg = Cfg::new(function);
+    let (loops, incoming) = (Loops::new(&cfg), incoming(function, &cfg));
+    let aliases = Aliases::new(function, &cfg, memory.distinct_buffers);
+    let search = Search { function, cfg: &cfg, loops: &loops, incoming, aliases, lanes, memory };
+    let mut candidates: Vec<_> = loops.all.keys().filter(|&each| !function[loops.all[each].header].cold).collect();
+    candidates.sort_by_key(|&each| std::cmp::Reverse(loops.all[each].depth));
+    let mut chosen = Vec::<(Block, WideLoop)>::new();
+    for &candidate in candidates.iter().take(MOST_CANDIDATES) {
+        if !chosen.iter().any(|&(inner, _)| loops.contains(candidate, inner)) {
+            chosen.extend(search.consider(candidate).map(|wide| (loops.all[candidate].header, wide)));
+        }
+    }
+    chosen
+}
+
+struct Search<'a> {
+    function: &'a Function,
+    cfg: &'a Cfg,
+    loops: &'a Loops,
+    incoming: Incoming,
+    aliases: Aliases,
+    lanes: u8,
+    memory: Memory,
+}
+
+impl Search<'_> {
+    fn consider(&self, candidate: Loop) -> Option<WideLoop> {
+        let (function, blocks) = (self.function, self.loops.blocks(candidate));
+        let insts = || blocks.iter().flat_map(|&block| &function[block].insts).copied();
+        let exits = blocks.iter().flat_map(|&block| function.successors(block));
+        let is_plain = |value: Value| {
+            let inst = &function[value];
+            let is_scalar = !inst.ty.is_vector() && inst.args.iter().all(|&arg| !function.ty(arg).is_vector());
+            let is_simple = inst.op.is_lanewise() || matches!(inst.op, Op::Bitcast | Op::VariableAddress(_));
+            is_scalar && (is_simple || PlainAccess::of(function, value).is_some())
+        };
+        if insts().count() > LARGEST_TRIP
+            || exits.filter(|&to| !self.loops.contains(candidate, to)).count() != 1
+            || !insts().all(is_plain)
+        {
+            return None;
+        }
+        let counted = Counted::of(function, self.cfg, self.loops, candidate)?;
+        let inside: FxHashSet<_> =
+            insts().chain(blocks.iter().flat_map(|&block| function[block].params.clone())).collect();
+        let Terminator::Jump(back) = &function[*self.cfg.predecessors(blocks[0]).last()?].terminator else {
+            return None;
+        };
+        let used = insts().flat_map(|value| function[value].args.clone());
+        let used = used.chain(blocks.iter().flat_map(|&block| function[block].terminator.values()));
+        let mut outside: Vec<_> =
+            used.filter(|value| !inside.contains(value) && !function[*value].op.is_const()).collect();
+        outside.sort_unstable();
+        outside.dedup();
+        let trip = Trip { function, blocks, incoming: &self.incoming, outside: &outside };
+        let classify = |(&param, &next)| Some((trip.carried(param, next)?, function.ty(param)));
+        let carried: Vec<_> = function[blocks[0]].params.iter().zip(&back.args).map(classify).collect::<Option<_>>()?;
+        self.stores_stand_apart(candidate).then_some(())?;
+        let trip = self.extract((candidate, counted), &outside, &carried)?;
+        let count = self.lanes.into();
+        let lanes = Lanes {
+            id: (Query::Lane, 0),
+            count,
+            is_packed: false,
+            is_aligned: false,
+            origin_factor: 1,
+            speculate: false,
+            peel: false,
+        };
+        // The trip's parameters are any addresses.
+        let memory = Memory { distinct_buffers: false, ..self.memory };
+        if outside.iter().any(|&value| function.ty(value).is_vector()) || !stores_advance(&trip, lanes, memory) {
+            return None;
+        }
+        let in_loop = |block| if self.loops.contains(candidate, block) { super::trips(self.loops, block) } else { 0.0 };
+        let alone = super::weighted_cost(function, in_loop, |value| cost::alone(function, value));
+        let together = estimate(&trip, lanes, memory).cost / 8.0 * super::trips(self.loops, blocks[0]);
+        (1.5 * together < alone).then_some(WideLoop { trip, outside, carried, lanes, memory, saving: alone - together })
+    }
+
+    /// Whether a trip stores at most once to each place, and no other address in the loop can reach such a place.
+    fn stores_stand_apart(&self, candidate: Loop) -> bool {
+        let function = self.function;
+        let in_block = |&block: &Block| function[block].insts.iter().map(move |&value| (block, value));
+        let values = self.loops.blocks(candidate).iter().flat_map(in_block);
+        let accesses: Vec<_> =
+            values.filter_map(|(block, value)| Some((block, value, PlainAccess::of(function, value)?))).collect();
+        accesses.iter().filter(|(.., access)| access.stored.is_some()).all(|&(block, _, store)| {
+            self.loops.of(block) == Some(candidate)
+                && accesses.iter().all(|(_, value, other)| {
+                    // Fields of one element stay within it, which `stores_advance` checks.
+                    other.base == store.base || !self.aliases.conflict(function, &store, *value)
+                })
+        })
+    }
+
+    /// The trip of the lane's number.
+    fn extract(&self, candidate: (Loop, Counted), outside: &[Value], carried: &[(Carried, Type)]) -> Option<Function> {
+        let function = self.function;
+        let passed = |&(kind, ty): &(Carried, Type)| if matches!(kind, Carried::Reduction(_)) { Type::PTR } else { ty };
+        let types: Vec<_> = outside.iter().map(|&value| function.ty(value)).chain(carried.iter().map(passed)).collect();
+        let mut out = Simplifier::new(&types, Type::VOID);
+        let (params, lane) = (out.params(), out.emit(Op::Query(Query::Lane, 0), &[], Type::I32));
+        let (copies, firsts) = params.split_at(outside.len());
+        let mut own = |(&(kind, ty), &first): (&(Carried, Type), &Value)| match kind {
+            Carried::Counter(op, stride) => {
+                let (stride, lane) = (stride.value(&mut out, ty, copies), out.resize(lane, ty.scalar, false));
+                let distance = out.binary(BinaryOp::Mul, lane, stride);
+                out.binary(op, first, distance)
+            }
+            Carried::Reduction(_) => {
+                let address = element(&mut out, first, lane, ty.bytes());
+                out.load(Space::Private.into(), address, ty)
+            }
+        };
+        let args: Args = carried.iter().zip(firsts).map(&mut own).collect();
+        let pairs = outside.iter().copied().zip(copies.iter().copied());
+        let next = copy_trip(&mut out, (function, self.cfg, self.loops), candidate, pairs, &args)?;
+        for (at, &(kind, ty)) in carried.iter().enumerate() {
+            if let Carried::Reduction(_) = kind {
+                let address = element(&mut out, firsts[at], lane, ty.bytes());
+                out.store(Space::Private.into(), address, next[at]);
+            }
+        }
+        Some(in_lcssa(finish(out, None)))
+    }
+}
+
+/// Whether the accesses beside each store lie in an element that no other trip touches.
+fn stores_advance(trip: &Function, lanes: Lanes, memory: Memory) -> bool {
+    let shapes = shapes_along(trip, lanes, memory, &|_| false);
+    let values = trip.blocks.values().flat_map(|block| &block.insts);
+    let accesses: Vec<_> = values.filter_map(|&value| PlainAccess::of(trip, value)).collect();
+    accesses.iter().filter(|access| access.stored.is_some()).all(|store| {
+        let beside = accesses.iter().filter(|other| other.base == store.base);
+        let span = beside.clone().map(PlainAccess::end).max().zip(beside.map(|other| other.offset).min());
+        matches!((shapes.of(store.base), span), (Shape::Linear { stride: Some(stride), .. }, Some((end, start)))
+            if end - start <= stride.abs() && stride.abs() < 1 << 16)
+    })
+}
+
+impl WideLoop {
+    /// The values from before the loop that a vector iteration needs.
+    pub fn outside(&self) -> &[Value] {
+        &self.outside
+    }
+
+    pub fn lanes(&self) -> u8 {
+        self.lanes.count as u8
+    }
+
+    /// For each reduction, a variable with a part for each lane.
+    pub fn begin(&self, out: &mut Simplifier) -> Vec<Option<Value>> {
+        let parts = |&(kind, ty): &(Carried, Type)| {
+            let (Carried::Reduction(op), wide) = (kind, ty.with_lanes(self.lanes.count)) else { return None };
+            let (address, neutral) =
+                (out.add_slot(wide.bytes().into(), 64), out.int(wide, identity(op, ty.scalar) as i64));
+            out.store(Space::Private.into(), address, neutral);
+            Some(address)
+        };
+        self.carried.iter().map(parts).collect()
+    }
+
+    /// Emits a trip in each lane, and gives the header's next arguments.
+    pub fn iterate(
+        &self,
+        out: &mut Simplifier,
+        outside: &[Value],
+        params: &[Value],
+        reductions: &[Option<Value>],
+    ) -> Args {
+        let firsts = params.iter().zip(reductions).map(|(&param, parts)| parts.unwrap_or(param));
+        let args: Vec<_> = outside.iter().copied().chain(firsts).collect();
+        copy_body(out, &vectorise(&self.trip, self.lanes, self.memory), &args, &mut |_, _, _| None);
+        let advance = |(&param, &(kind, ty)): (&Value, &(Carried, Type))| match kind {
+            Carried::Counter(op, stride) => {
+                let stride = stride.value(out, ty, outside);
+                let distance = out.binary_imm(BinaryOp::Mul, stride, self.lanes.count.into());
+                out.binary(op, param, distance)
+            }
+            Carried::Reduction(_) => param,
+        };
+        params.iter().zip(&self.carried).map(advance).collect()
+    }
+
+    /// Adds the lanes' parts to the reductions among `args`.
+    pub fn end(&self, out: &mut Simplifier, reductions: &[Option<Value>], args: &mut [Value]) {
+        for ((arg, parts), &(kind, ty)) in args.iter_mut().zip(reductions).zip(&self.carried) {
+            let (Carried::Reduction(op), Some(parts)) = (kind, *parts) else { continue };
+            let mut parts = out.load(Space::Private.into(), parts, ty.with_lanes(self.lanes.count));
+            while let half @ 1.. = out.ty(parts).lanes / 2 {
+                let [low, high] = [0, half].map(|from| {
+                    if half > 1 { out.shuffle(&[parts], from..from + half) } else { out.extract(parts, from) }
+                });
+                parts = out.binary(op, low, high);
+            }
+            *arg = out.binary(op, *arg, parts);
+        }
+    }
+}
