@@ -1,6 +1,6 @@
 //! Code for machines other than the host. Nothing runs it, so each generator's own checks stand in.
 
-use cranelift_codegen::isa;
+use cranelift_codegen::isa::{self, OwnedTargetIsa};
 use oxcl_ir::Function;
 
 use crate::{Effort, Error, Generator, cranelift, x86};
@@ -42,18 +42,37 @@ impl Machine {
         }
     }
 
-    /// Compiles a function as [`crate::compile`] would on that machine, under Cranelift's verifier or regalloc2's checker.
+    /// Compiles a function as [`crate::compile_verified`] would on that machine.
     pub fn check(self, function: &Function) -> Result<(), Error> {
+        match self.isa() {
+            Some(isa) => cranelift::compile(function, &*isa, self.has_fma()).map(drop),
+            None => x86::generate(function, self.generator(), true).map(drop),
+        }
+    }
+
+    /// What [`crate::assembly`] gives on that machine.
+    pub fn assembly(self, function: &Function) -> Result<String, Error> {
+        match self.isa() {
+            Some(isa) => cranelift::assembly(function, &*isa, self.has_fma()),
+            None => x86::assembly(function, self.generator()),
+        }
+    }
+
+    #[cfg(test)]
+    pub(crate) fn target(self) -> crate::legalize::Target {
+        self.isa().map_or_else(|| x86::target(self.generator()), |isa| cranelift::target(&*isa, self.has_fma()))
+    }
+
+    /// Cranelift's backend, with no extension turned on, unless the machine has a generator of its own.
+    fn isa(self) -> Option<OwnedTargetIsa> {
         let triple = match self {
-            Self::Avx2 | Self::Avx512 => return x86::generate(function, self.generator(), true).map(drop),
+            Self::Avx2 | Self::Avx512 => return None,
             #[cfg(target_arch = "x86_64")]
             Self::Sse2 => "x86_64-unknown-linux-gnu",
             #[cfg(feature = "cross")]
             Self::Aarch64 => "aarch64-unknown-linux-gnu",
         };
-        let machine =
-            isa::lookup_by_name(triple).map_err(|error| Error::Unsupported(format!("for {triple}: {error}")))?;
-        let isa = cranelift::configure(machine, Effort::Full, true).map_err(Error::Failed)?;
-        cranelift::compile(function, &*isa, self.has_fma()).map(drop)
+        let machine = isa::lookup_by_name(triple).expect("a machine exists only where its backend is built");
+        Some(cranelift::configure(machine, Effort::Full, true).expect("every backend takes these settings"))
     }
 }

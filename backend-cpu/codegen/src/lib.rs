@@ -71,9 +71,20 @@ pub fn has_fma() -> bool {
 
 /// Compiles a function with no result, no slots and up to six `i64` parameters.
 pub fn compile(function: &Function, generator: Generator, effort: Effort) -> Result<Code, Error> {
+    generate(function, generator, effort, false)
+}
+
+/// Gives the same code as [`compile`], more slowly, or fails if a verifier finds a fault.
+///
+/// They check the function, its legal form, and then Cranelift's IR or the final allocation of registers.
+pub fn compile_verified(function: &Function, generator: Generator, effort: Effort) -> Result<Code, Error> {
+    generate(function, generator, effort, true)
+}
+
+fn generate(function: &Function, generator: Generator, effort: Effort, verifies: bool) -> Result<Code, Error> {
     Code::new(&match generator {
-        Generator::Cranelift => cranelift::compile(function, cranelift::host(effort)?, has_fma())?,
-        _ if generator.is_supported() => x86::compile(function, generator)?,
+        Generator::Cranelift => cranelift::compile(function, cranelift::host(effort, verifies)?, has_fma())?,
+        _ if generator.is_supported() => x86::generate(function, generator, verifies)?.0,
         _ => return Err(Error::Unsupported(format!("for {generator:?} on this CPU"))),
     })
 }
@@ -81,7 +92,7 @@ pub fn compile(function: &Function, generator: Generator, effort: Effort) -> Res
 /// The instructions that [`compile`] gives at full effort, as text.
 pub fn assembly(function: &Function, generator: Generator) -> Result<String, Error> {
     match generator {
-        Generator::Cranelift => cranelift::assembly(function),
+        Generator::Cranelift => cranelift::assembly(function, cranelift::host(Effort::Full, false)?, has_fma()),
         _ => x86::assembly(function, generator),
     }
 }

@@ -1,4 +1,6 @@
 //! The generator for every host: Cranelift, with 128-bit vectors.
+//!
+//! It needs nothing of the CPU, and takes every function that the legaliser does.
 
 mod libcalls;
 mod translate;
@@ -12,20 +14,22 @@ use cranelift_codegen::{CompiledCode, Context};
 use oxcl_ir::Function;
 
 use crate::legalize::{Target, legalize};
-use crate::{Effort, Error, Generator, Image, has_fma};
+use crate::{Effort, Error, Generator, Image};
 
-pub fn host(effort: Effort) -> Result<&'static dyn TargetIsa, Error> {
-    static HOSTS: [OnceLock<Result<OwnedTargetIsa, String>>; 2] = [const { OnceLock::new() }; 2];
-    let host = HOSTS[effort as usize].get_or_init(|| configure(cranelift_native::builder()?, effort, cfg!(test)));
+pub fn host(effort: Effort, verifies: bool) -> Result<&'static dyn TargetIsa, Error> {
+    type Host = OnceLock<Result<OwnedTargetIsa, String>>;
+    static HOSTS: [[Host; 2]; 2] = [const { [const { OnceLock::new() }; 2] }; 2];
+    let host = HOSTS[effort as usize][usize::from(verifies)]
+        .get_or_init(|| configure(cranelift_native::builder()?, effort, verifies));
     host.as_deref().map_err(|reason| Error::Unsupported(format!("for this CPU: {reason}")))
 }
 
-pub fn configure(machine: isa::Builder, effort: Effort, checked: bool) -> Result<OwnedTargetIsa, String> {
+pub fn configure(machine: isa::Builder, effort: Effort, verifies: bool) -> Result<OwnedTargetIsa, String> {
     let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", if effort == Effort::Full { "speed" } else { "none" }),
         ("enable_alias_analysis", "false"),
-        ("enable_verifier", if checked { "true" } else { "false" }),
+        ("enable_verifier", if verifies { "true" } else { "false" }),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
@@ -45,12 +49,12 @@ pub fn compile(function: &Function, isa: &dyn TargetIsa, fma: bool) -> Result<Im
     Ok(Image { bytes, frame_bytes })
 }
 
-pub fn assembly(function: &Function) -> Result<String, Error> {
-    Ok(run(function, host(Effort::Full)?, has_fma(), true)?.vcode.unwrap_or_default())
+pub fn assembly(function: &Function, isa: &dyn TargetIsa, fma: bool) -> Result<String, Error> {
+    Ok(run(function, isa, fma, true)?.vcode.unwrap_or_default())
 }
 
-fn run(function: &Function, isa: &dyn TargetIsa, fma: bool, with_text: bool) -> Result<CompiledCode, Error> {
-    let target = Target {
+pub fn target(isa: &dyn TargetIsa, fma: bool) -> Target {
+    Target {
         vector_bytes: Generator::Cranelift.vector_bytes(),
         vector_registers: if isa.name() == "x64" { 16 } else { 32 },
         fma,
@@ -60,8 +64,12 @@ fn run(function: &Function, isa: &dyn TargetIsa, fma: bool, with_text: bool) -> 
         atomic_logic: true,
         narrow_lanes: false,
         complete: false,
-    };
-    let mut context = Context::for_function(translate::translate(&legalize(function, target)?.function, isa));
+    }
+}
+
+fn run(function: &Function, isa: &dyn TargetIsa, fma: bool, with_text: bool) -> Result<CompiledCode, Error> {
+    let legal = legalize(function, target(isa, fma), isa.flags().enable_verifier())?;
+    let mut context = Context::for_function(translate::translate(&legal.function, isa));
     context.set_disasm(with_text);
     context.compile(isa, &mut ControlPlane::default()).map_err(|error| Error::Failed(format!("{:?}", error.inner)))?;
     context.take_compiled_code().ok_or_else(|| Error::Failed("Cranelift gave no code".into()))

@@ -1,4 +1,7 @@
 //! A legal function as Cranelift IR.
+//!
+//! Nearly every instruction has a namesake. A short vector is a whole one with anything in its upper lanes, and is
+//! loaded and stored as an integer of its own size.
 
 use cranelift_codegen::cursor::{Cursor, FuncCursor};
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};

@@ -1,4 +1,7 @@
 //! Lane-wise arithmetic on one piece.
+//!
+//! A narrow lane is extended only where its upper bits could reach the result. What the target lacks is made of what it
+//! has. Operands may hold anything in their spare bits and lanes, and so may the result.
 
 use oxcl_ir::BinaryOp::{self, *};
 use oxcl_ir::{Builder, Cast, Condition, Op, Scalar, UnaryOp, Value};

@@ -1,4 +1,7 @@
 //! The atomic operations that a target lacks.
+//!
+//! Each is a loop around a compare-and-exchange. One that would change nothing ends after its load, which is enough as
+//! no other thread can tell that it has happened.
 
 use oxcl_ir::{AtomicOp, BinaryOp, Builder, Condition, Edge, Op, Space, Type, Value};
 

@@ -1,4 +1,7 @@
 //! Branches on several tests at once.
+//!
+//! `branch a & b` becomes a branch on `a` and one on `b`, and likewise for `|`. The tests are pure, so skipping one
+//! changes nothing.
 
 use oxcl_ir::{BinaryOp, Builder, Edge, Op, Value};
 use smallvec::SmallVec;

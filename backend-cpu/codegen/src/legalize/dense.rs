@@ -2,6 +2,9 @@
 //!
 //! A value has it if it comes from plain loads by operations that the target has for such lanes, and so does a
 //! [promoted](super::promoted) one. A store takes that form where there is one, and whichever form nothing uses is pruned.
+//!
+//! Both forms of a load are made at the same place and hold the same numbers, so a user may take either. Volatile
+//! loads, which could not be pruned, have only one.
 
 use oxcl_ir::BinaryOp::{self, *};
 use oxcl_ir::{Access, Builder, Cast, Condition, Inst, Op, Scalar, Type, UnaryOp, Value};

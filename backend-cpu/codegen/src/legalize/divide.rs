@@ -1,4 +1,7 @@
 //! Integer division that never traps, and that runs on the float divider for vectors.
+//!
+//! A divisor of zero, and the -1 of `MIN / -1`, are first replaced by one. A truncated float quotient is exact if the
+//! float has more digits than either operand, so the operands' known bits choose between `f32` and `f64`.
 
 use oxcl_ir::BinaryOp::{self, *};
 use oxcl_ir::{Args, Builder, Cast, Condition, Op, Scalar, UnaryOp, Value};

@@ -1,4 +1,7 @@
 //! Reading items into one value a field, with as few loads as their layout allows.
+//!
+//! Needs items that are all on, or diverted by [`Items::on`]. It may read the gaps between near items, but nothing
+//! before the first byte asked for or after the last, so it touches no page that they do not.
 
 use oxcl_ir::{Access, Args, Builder, Cast, Scalar, Type, Value};
 use smallvec::SmallVec;

@@ -1,4 +1,7 @@
 //! Half-precision numbers, which are kept as their bits in 32-bit lanes and computed as floats.
+//!
+//! A float has over twice a half's digits, so rounding one operation's result through it is the same as rounding once.
+//! That does not hold for a fused multiply-add or a double, which are rounded to odd first.
 
 use oxcl_ir::BinaryOp::*;
 use oxcl_ir::{Args, Builder, Cast, Condition, Op, Scalar, UnaryOp, Value};

@@ -1,4 +1,7 @@
 //! The common shape of every access: items of consecutive fields, somewhere in memory.
+//!
+//! A plain load is the case of one field and a step of its size. Indices are widened before they are scaled, so no
+//! offset wraps at 32 bits.
 
 use oxcl_ir::BinaryOp::*;
 use oxcl_ir::{Access, Builder, Condition, Scalar, Type, Value};

@@ -1,4 +1,7 @@
 //! Moving lanes within and between registers.
+//!
+//! All of it comes down to [`Output::pick`], which gives an existing piece where one has the lanes in place, and else
+//! shuffles of two operands. The lanes that nobody asks for hold anything.
 
 use oxcl_ir::{Args, Builder, Cast, Function, Op, Scalar, Type, Value};
 use smallvec::SmallVec;

@@ -1,4 +1,7 @@
 //! The lane width of masks, and their reduction to scalars.
+//!
+//! Any choice of width is right, as a mask is resized where a use needs the other. A reduction leaves out the lanes
+//! past the mask's last.
 
 use cranelift_entity::{EntityRef, SecondaryMap};
 use oxcl_ir::cfg::Cfg;

@@ -1,4 +1,8 @@
 //! Loads, stores, gathers and scatters: their operands, and their masks.
+//!
+//! A masked access is the target's own, if it has one. Else near items are staged in the scratch slot unless a whole
+//! access is harmless, and far ones that are off are diverted to it. A lane that is off never faults, and is never
+//! written, not even with its old value.
 
 use oxcl_ir::BinaryOp::*;
 use oxcl_ir::{Args, Builder, Cast, Condition, Edge, Inst, Op, SMALLEST_PAGE, Scalar, Spread, Type, UnaryOp, Value};

@@ -7,11 +7,15 @@
 //!   [`Target::narrow_lanes`]. There is no `f16`: a `FloatToFloat` cast, where the target has it, takes or gives the bits as `i16`.
 //! - A vector mask is an integer vector with all bits of a lane equal, and as wide as the lanes that it governs.
 //!   `Any`, `All` and `MaskBits` read 16 bytes or more.
-//! - A `Shuffle` has one or two operands and may leave lanes [`UNDEFINED`]. Lanes under 32 bits stay within their 16
-//!   bytes. `Insert` and `Extract` work on at most 16 bytes, and there is no `Build`.
+//! - A `Shuffle` has one or two operands and may leave lanes [`UNDEFINED`]. It moves whole words, or each byte stays
+//!   within its 16. `Insert` and `Extract` work on at most 16 bytes, and there is no `Build`.
 //! - Vector shift counts are below the width, and divisions are scalar and cannot trap.
 //! - Unless the [`Target`] is `complete`, vectors of integers are compared by `Eq` and `SLt` alone.
 //! - There is no masked access, `Gather` or `Scatter` that the target lacks. Their stand-ins use one slot.
+//!
+//! It needs a function that verifies, with no slots and none of the operations that passes remove. It keeps the order
+//! of effects, and every bit of a result but for a NaN's payload. The lanes of a piece past the value's last, and the
+//! bits of a lane above a narrow type's, hold anything: each rewrite must keep them from memory and from reductions.
 
 mod arithmetic;
 mod atomic;
@@ -29,6 +33,7 @@ mod output;
 mod promoted;
 mod scatter;
 mod schedule;
+mod verify;
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;
@@ -50,7 +55,7 @@ pub struct Target {
     pub lane_shifts: bool,
     /// Masked loads, stores and gathers of 32- and 64-bit lanes.
     pub masked_memory: bool,
-
+    /// Conversions between `f32` and the bits of `f16`.
     pub half_conversions: bool,
     /// Atomic bitwise operations, minima and maxima.
     pub atomic_logic: bool,
@@ -76,7 +81,11 @@ fn container(scalar: Scalar) -> Scalar {
     if matches!(scalar, Scalar::I8 | Scalar::I16 | Scalar::F16) { Scalar::I32 } else { scalar }
 }
 
-pub fn legalize(source: &Function, target: Target) -> Result<Legal, Error> {
+/// With `verifies`, a fault in the source or in the result is an error.
+pub fn legalize(source: &Function, target: Target, verifies: bool) -> Result<Legal, Error> {
+    if verifies {
+        oxcl_ir::verify(source).map_err(Error::Failed)?;
+    }
     let cfg = Cfg::new(source);
     let mut legalizer = Legalizer {
         source,
@@ -98,6 +107,9 @@ pub fn legalize(source: &Function, target: Target) -> Result<Legal, Error> {
     let cfg = Cfg::new(&function);
     oxcl_ir::dead_code::eliminate(&mut function, &cfg);
     schedule::schedule(&mut function, &legalizer.strands, target.vector_registers as usize);
+    if verifies {
+        verify::verify(&function, target).map_err(|fault| Error::Failed(format!("{fault} in\n{function}")))?;
+    }
     Ok(Legal { function, masks: legalizer.masks })
 }
 

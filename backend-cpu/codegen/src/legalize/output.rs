@@ -1,4 +1,7 @@
 //! The builder of the legal function. It folds and shares what the expansions would otherwise repeat.
+//!
+//! Only pure instructions are shared, and only within a block. Each rule holds for every lane of a piece, and may take
+//! it that a mask's lanes are 0 or -1.
 
 use oxcl_ir::{
     Args, BinaryOp, Block, Builder, Cast, Condition, Function, Op, Scalar, Slot, SlotData, Type, Value, eval,

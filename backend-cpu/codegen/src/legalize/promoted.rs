@@ -1,4 +1,7 @@
 //! C computes on bytes as `int`s. While their values are known to fit 16 bits, a register holds twice as many.
+//!
+//! A promoted value's lanes are its low 16 bits, and its interval says how to extend them. Sums and products need only
+//! a result that fits. What depends on order also needs both operands to fit under the same reading.
 
 use oxcl_ir::{BinaryOp::*, Cast, Condition::*, Op, Scalar, UnaryOp};
 

@@ -1,4 +1,7 @@
 //! Writing one value a field to items, with as few stores as their layout allows.
+//!
+//! Needs items that are all on, or diverted by [`Items::on`]. It writes the items' bytes and no others, and reads
+//! nothing: another thread may own the gaps.
 
 use oxcl_ir::{Access, Args, Builder, Scalar, Value};
 

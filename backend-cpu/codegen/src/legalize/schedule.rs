@@ -2,6 +2,9 @@
 //!
 //! The legaliser finishes all pieces of one instruction before the next. That hides latency best, and keeps the most
 //! values alive. The alternatives take only some pieces through the block at a time, and a model of the CPU chooses.
+//!
+//! Needs the instructions of a block in a valid order. Effects keep their order, and a load stays between the same two
+//! effects, so nothing need be known about aliases.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::{BinaryOp, Block, Function, Inst, Op, UnaryOp, Value};

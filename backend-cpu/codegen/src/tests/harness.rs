@@ -6,7 +6,7 @@ use oxcl_ir::{Access, Builder, Cast, Condition, Cursor, Function, Scalar, Space,
 
 use super::reference::Reference;
 use crate::cross::Machine;
-use crate::{Code, Effort, Generator, compile, cranelift, has_fma};
+use crate::{Code, Effort, Generator, compile_verified, cranelift, has_fma};
 
 pub const INTS: [Scalar; 4] = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64];
 pub const FLOATS: [Scalar; 3] = [Scalar::F16, Scalar::F32, Scalar::F64];
@@ -184,17 +184,17 @@ fn guarded(bytes: usize) -> MmapMut {
     map
 }
 
+/// With every verifier on. A generator that declines the function fails the test.
 pub fn compile_all(function: &Function) -> Vec<(String, Code)> {
-    if let Err(fault) = oxcl_ir::verify(function) {
-        panic!("{fault} in\n{function}");
-    }
     let baseline = cranelift_native::builder_with_options(false).unwrap();
     let baseline =
         cranelift::compile(function, &*cranelift::configure(baseline, Effort::Quick, true).unwrap(), has_fma());
     let mut all = vec![("baseline CPU".into(), baseline.and_then(|image| Code::new(&image)))];
     let generators =
         [Generator::Cranelift, Generator::Avx2, Generator::Avx512].into_iter().filter(|it| it.is_supported());
-    all.extend(generators.map(|generator| (format!("{generator:?}"), compile(function, generator, Effort::Full))));
+    all.extend(
+        generators.map(|generator| (format!("{generator:?}"), compile_verified(function, generator, Effort::Full))),
+    );
     // An emulator would only repeat, slowly, what the host has generated for other machines.
     let others = if std::env::var_os("QEMU_CPU").is_some() { &[] } else { Machine::ALL };
     for machine in others.iter().filter(|it| it.generator() == Generator::Cranelift || !it.generator().is_supported()) {

@@ -1,4 +1,7 @@
 //! Sums as base + index * scale + displacement.
+//!
+//! Needs no fact about the terms: the CPU's sum wraps at 64 bits as the IR's does, and nothing is moved across an
+//! extension.
 
 use oxcl_ir::{BinaryOp, Op, Value};
 

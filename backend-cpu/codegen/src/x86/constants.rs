@@ -2,6 +2,9 @@
 //!
 //! The register allocator cannot remake a value, so it would spill a constant that lives long. A constant is therefore
 //! a memory operand, or is made just before its use, unless an inner loop has a register to spare for it.
+//!
+//! Needs the selector's program, and leaves none of its [`Meaning`]s in use. Nothing that it inserts changes the flags,
+//! so it may come between a test and its branch.
 
 use std::ops::Range;
 

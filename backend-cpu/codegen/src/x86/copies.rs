@@ -1,5 +1,9 @@
 //! Spares memory traffic that the register allocator leaves behind: it stores a value again each time it gives up a
 //! register, and reads a spill slot even while a register has the same value.
+//!
+//! A forward dataflow finds the registers that equal a slot on every path. A move between such a pair goes, and a read
+//! of the slot takes the register. It needs every write to a register to be an operand or a clobber. Each place keeps
+//! the value that the allocator meant it to have, so regalloc2's checker applies to the result.
 
 use regalloc2::{Allocation, Block, Edit, Function, InstPosition, OperandKind, Output, PReg};
 use smallvec::SmallVec;

@@ -1,4 +1,7 @@
 //! Encoding: the frame, the layout of blocks, jumps, and the constant pool.
+//!
+//! Needs the final allocation. Its moves leave the flags alone. The code has no relocations, and follows the System V
+//! convention.
 
 use iced_x86::{Code, Encoder, IcedError, MemoryOperand, OpKind, Register};
 use regalloc2::{Allocation, Block, Edit, Function, InstOrEdit, Output, PReg};

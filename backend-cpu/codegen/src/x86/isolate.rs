@@ -2,6 +2,9 @@
 //!
 //! The register allocator weighs a value by its uses over its whole life. One that an outer loop also carries then
 //! looks no better than those which merely pass the inner loop, and may be spilled where it is used most.
+//!
+//! Needs each loop's blocks together, and critical edges split. It only adds copies, before the loop and in its one
+//! exit, and keeps SSA form.
 
 use std::ops::Range;
 

@@ -1,4 +1,7 @@
 //! Bitwise operations on vectors.
+//!
+//! With AVX-512, a tree of them with three leaves is one `vpternlog`, and an `And` with a mask register is a zeroing
+//! move.
 
 use oxcl_ir::{Args, BinaryOp, Op, Value};
 use regalloc2::VReg;

@@ -1,4 +1,7 @@
 //! Instructions on virtual registers, and the register allocator's view of them.
+//!
+//! The program is in SSA form. The allocator knows only what an instruction's [`Arg`]s say, so they must list every
+//! register that it reads or writes.
 
 use std::ops::Range;
 

@@ -1,4 +1,6 @@
 //! Selection of memory accesses and calls.
+//!
+//! A plain access touches just the bytes of its type. A lane that is stored goes to memory straight from its vector.
 
 use iced_x86::Code;
 use oxcl_ir::{AtomicOp, Inst, Op, Type};

@@ -22,7 +22,7 @@ use std::fmt::Write;
 use iced_x86::{Decoder, DecoderOptions, Formatter, IntelFormatter};
 use oxcl_ir::Function;
 use regalloc2::checker::Checker;
-use regalloc2::{Algorithm, RegallocOptions, VReg};
+use regalloc2::{Algorithm, Output, RegallocOptions, VReg};
 
 use crate::legalize::{Target, legalize};
 use crate::{Error, Generator, Image};
@@ -39,12 +39,8 @@ pub fn is_supported(generator: Generator) -> bool {
     }
 }
 
-pub fn compile(function: &Function, generator: Generator) -> Result<Image, Error> {
-    Ok(generate(function, generator, cfg!(test))?.0)
-}
-
 pub fn assembly(function: &Function, generator: Generator) -> Result<String, Error> {
-    let (image, code_bytes) = generate(function, generator, cfg!(test))?;
+    let (image, code_bytes) = generate(function, generator, false)?;
     let (mut formatter, mut text) = (IntelFormatter::new(), String::new());
     let options = formatter.options_mut();
     options.set_hex_prefix("0x");
@@ -60,10 +56,8 @@ pub fn assembly(function: &Function, generator: Generator) -> Result<String, Err
     Ok(text)
 }
 
-/// The image, and how many of its bytes are instructions.
-pub fn generate(function: &Function, generator: Generator, checked: bool) -> Result<(Image, usize), Error> {
-    let evex = generator == Generator::Avx512;
-    let target = Target {
+pub fn target(generator: Generator) -> Target {
+    Target {
         vector_bytes: generator.vector_bytes(),
         vector_registers: generator.vector_registers(),
         fma: true,
@@ -72,25 +66,35 @@ pub fn generate(function: &Function, generator: Generator, checked: bool) -> Res
         half_conversions: true,
         atomic_logic: false,
         narrow_lanes: true,
-        complete: evex,
-    };
-    let mut legal = legalize(function, target)?;
+        complete: generator == Generator::Avx512,
+    }
+}
+
+/// The image, and how many of its bytes are instructions.
+pub fn generate(function: &Function, generator: Generator, verifies: bool) -> Result<(Image, usize), Error> {
+    let mut legal = legalize(function, target(generator), verifies)?;
     let (loops, inner_loops) = order::arrange(&mut legal.function);
-    let mut program = select::select(&legal, &loops, inner_loops, evex);
+    let mut program = select::select(&legal, &loops, inner_loops, generator == Generator::Avx512);
     constants::place(&mut program);
     isolate::isolate_loops(&mut program);
     if program.registers.len() >= VReg::MAX {
         return Err(Error::Unsupported("a function of this size".into()));
     }
-    let (view, registers) = (machine::Allocatable::new(&program), machine::registers(evex));
-    let options = RegallocOptions { verbose_log: false, validate_ssa: checked, algorithm: Algorithm::Ion };
+    let view = machine::Allocatable::new(&program);
+    emit::emit(&view, &allocate(&view, verifies)?).map_err(|error| Error::Failed(error.to_string()))
+}
+
+fn allocate(view: &machine::Allocatable, verifies: bool) -> Result<Output, Error> {
+    let registers = machine::registers(view.program.evex);
+    let options = RegallocOptions { verbose_log: false, validate_ssa: verifies, algorithm: Algorithm::Ion };
     let mut allocation =
-        regalloc2::run(&view, &registers, &options).map_err(|error| Error::Failed(error.to_string()))?;
-    if checked {
-        let mut checker = Checker::new(&view, &registers);
+        regalloc2::run(view, &registers, &options).map_err(|error| Error::Failed(error.to_string()))?;
+    copies::spare(view, &mut allocation);
+    // The checker comes last, to see the very moves that are emitted.
+    if verifies {
+        let mut checker = Checker::new(view, &registers);
         checker.prepare(&allocation);
         checker.run().map_err(|errors| Error::Failed(format!("{errors:?}")))?;
     }
-    copies::spare(&view, &mut allocation);
-    emit::emit(&view, &allocation).map_err(|error| Error::Failed(error.to_string()))
+    Ok(allocation)
 }

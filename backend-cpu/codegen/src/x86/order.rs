@@ -1,4 +1,7 @@
 //! The order of blocks for selection and register allocation.
+//!
+//! Each block comes after those that dominate it, and a loop's blocks lie together. Afterwards only jumps pass
+//! arguments, as regalloc2 demands.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;

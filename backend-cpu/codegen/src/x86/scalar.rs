@@ -1,4 +1,7 @@
 //! Selection of the instructions that give an integer, a truth value or flags.
+//!
+//! A `bool` is 0 or 1 in all 64 bits of its register. Above any other value's bits is anything, unless the instruction
+//! that made it is known to clear them. Flags are set just before the instruction that reads them.
 
 use iced_x86::{Code, OpKind};
 use oxcl_ir::{BinaryOp, Cast, Condition, Inst, Op, Scalar, Type, UnaryOp, Value};

@@ -2,6 +2,9 @@
 //!
 //! The walk goes backwards, so an instruction is selected only if a later one asked for its register. One that all of
 //! its users fold into themselves is never asked for.
+//!
+//! Needs a legal function in the order of [`super::order`]. A load is folded only into a user in its own block, with no
+//! effect between them, and only if the instruction reads no more bytes than the load does.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use iced_x86::{Code, OpKind};

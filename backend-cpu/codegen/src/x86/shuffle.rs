@@ -1,4 +1,7 @@
 //! Selection of shuffles. Most instructions move bytes only within each group of 16, and the others are slower.
+//!
+//! A shuffle is a pattern of bytes. It takes one instruction where one fits, and is else split by operand or by half.
+//! Needs a pattern that moves whole words, or keeps each byte in its group.
 
 use iced_x86::Code;
 use oxcl_ir::{Inst, Scalar, Value};

@@ -1,4 +1,7 @@
 //! Selection of the instructions that give a float or a vector.
+//!
+//! A scalar or a short vector lies in the low bytes of its register. The instruction also computes on the rest, which
+//! is harmless while float exceptions are masked.
 
 use iced_x86::Code;
 use oxcl_ir::{BinaryOp, Cast, Condition, Inst, Op, Scalar, Type, UnaryOp, Value};
