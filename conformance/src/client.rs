@@ -8,6 +8,7 @@ mod memory;
 mod object;
 mod program;
 mod queue;
+mod svm;
 
 pub use api::{Error, FUNCTION_SLOTS, LOADER, Result, Target};
 pub use context::Session;
@@ -15,3 +16,4 @@ pub use memory::ImageShape;
 pub use object::{Context, Device, Event, Info, Kernel, Memory, Object, Platform, Program, Queue, Sampler};
 pub use program::{Arg, Local};
 pub use queue::{Range, Rect};
+pub use svm::Svm;

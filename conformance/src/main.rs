@@ -51,6 +51,9 @@ enum Action {
     Kernels(kernels::Search),
     /// Run a case that `kernels --save` wrote, in this process
     Replay { file: PathBuf },
+    /// Run the cases that `kernels` sends
+    #[command(hide = true)]
+    ServeKernels,
     /// Make random valid and invalid calls on shared objects from many threads, and look for hangs and leaks
     Stress(stress::Stress),
 }
@@ -89,6 +92,7 @@ fn run(Arguments { target, jobs, action }: Arguments) -> anyhow::Result<ExitCode
         }
         Action::Kernels(search) => search.run(&launcher, jobs)?,
         Action::Stress(stress) => stress.run(&session.device)?,
+        Action::ServeKernels => kernels::serve(&session).map(|()| true)?,
         Action::Replay { file } => kernels::replay(&session, &file).map(|()| true)?,
     };
     Ok(if passed { ExitCode::SUCCESS } else { ExitCode::FAILURE })

@@ -1,10 +1,13 @@
 //! Running tests in processes of their own, several at a time.
 
+mod worker;
+
 use std::ffi::{OsStr, OsString};
+use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
-use std::process::{Command, Stdio};
+use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
@@ -12,6 +15,7 @@ use anyhow::Context;
 use tempfile::TempDir;
 use wait_timeout::ChildExt;
 
+pub use self::worker::{Worker, serve};
 use crate::client::Target;
 
 /// Only the end of a longer output is kept.
@@ -42,17 +46,27 @@ pub struct Finished {
 }
 
 pub fn run(command: &mut Command, timeout: Duration) -> anyhow::Result<Finished> {
-    let (mut log, start) = (tempfile::tempfile()?, Instant::now());
-    let child = command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?).spawn();
-    let mut child = child.with_context(|| format!("cannot run {}", command.get_program().display()))?;
-    let end = match child.wait_timeout(timeout)? {
+    let started = Instant::now();
+    let (mut child, mut log) = start(command.stdin(Stdio::null()))?;
+    finish(&mut child, &mut log, started, timeout)
+}
+
+/// Also gives the file that takes its output.
+fn start(command: &mut Command) -> anyhow::Result<(Child, File)> {
+    let log = tempfile::tempfile()?;
+    let child = command.stdout(log.try_clone()?).stderr(log.try_clone()?).spawn();
+    Ok((child.with_context(|| format!("cannot run {}", command.get_program().display()))?, log))
+}
+
+fn finish(child: &mut Child, log: &mut File, started: Instant, timeout: Duration) -> anyhow::Result<Finished> {
+    let end = match child.wait_timeout(timeout.saturating_sub(started.elapsed()))? {
         Some(status) => status.code().map_or(End::Signal(status.signal().unwrap_or(0)), End::Exit),
         None => child.kill().and_then(|()| child.wait()).map(|_| End::TimedOut)?,
     };
     let mut output = Vec::new();
     log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(MOST_OUTPUT_BYTES)))?;
     log.read_to_end(&mut output)?;
-    Ok(Finished { end, output: String::from_utf8_lossy(&output).into(), time: start.elapsed() })
+    Ok(Finished { end, output: String::from_utf8_lossy(&output).into(), time: started.elapsed() })
 }
 
 /// Maps `items` on several threads, keeping their order. A thread stops at its first error.

@@ -74,7 +74,11 @@ impl Session {
 
     /// Builds a program; the error holds the log.
     pub fn build(&self, source: &str, options: &str) -> anyhow::Result<Program> {
-        let program = self.context.program(source)?;
+        self.built(self.context.program(source)?, options)
+    }
+
+    /// The same for a program of any origin.
+    pub fn built(&self, program: Program, options: &str) -> anyhow::Result<Program> {
         let built = program.build(options);
         let log = program.build_info(&self.device).info_text(CL_PROGRAM_BUILD_LOG)?;
         built.context(log).map(|()| program)

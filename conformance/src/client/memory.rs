@@ -36,9 +36,16 @@ impl Context {
     /// A buffer that uses the host's memory, for good.
     pub fn buffer_over(&self, host: &'static mut [u8]) -> Result<Memory> {
         // SAFETY: nothing else can use or free the memory.
-        unsafe {
-            create!(Memory, clCreateBuffer(self.raw(), CL_MEM_USE_HOST_PTR, host.len(), host.as_mut_ptr().cast()))
-        }
+        unsafe { self.buffer_at(host.as_mut_ptr(), host.len()) }
+    }
+
+    /// A buffer that uses the host's memory.
+    ///
+    /// # Safety
+    /// The bytes are the buffer's alone until it is released and its commands have ended.
+    pub unsafe fn buffer_at(&self, host: *mut u8, bytes: usize) -> Result<Memory> {
+        // SAFETY: as this function requires.
+        unsafe { create!(Memory, clCreateBuffer(self.raw(), CL_MEM_USE_HOST_PTR, bytes, host.cast())) }
     }
 
     /// An image without contents, or over `buffer`.

@@ -1,186 +1,227 @@
-//! A launch with its expected results: all that a process needs to try one program on a platform.
+//! A kernel's launches with their expected results: all that a process needs to try one program on a platform.
+
+mod launch;
+mod pages;
 
 use std::fmt::Write;
 
-use anyhow::{Context, bail};
-use memmap2::MmapMut;
 use serde::{Deserialize, Serialize};
 
 use super::Undefined;
-use super::evaluate::evaluate;
-use super::source::{KERNEL_NAME, source};
-use super::tree::{Program, Storage};
-use crate::client::{Local, Memory, Range, Session};
+use super::evaluate::{Outcome, evaluate};
+use super::program::{Program, Storage};
+use super::source::source;
+use super::tree::Type;
+use crate::client::Range;
 use crate::number::Scalar;
 
 /// Platforms may specialise a kernel that is launched again and again.
-const LAUNCHES: usize = 10;
-/// Buffers end on this boundary, so that a platform can use them in place.
-const ALIGNMENT: usize = 128;
-/// At least a page on any machine.
-const GUARD_BYTES: usize = 1 << 16;
+pub const LAUNCHES: usize = 10;
+/// Buffers end on this boundary, so that a platform can use them in place, and sub-buffers start on it.
+pub const ALIGNMENT: usize = 128;
 
+/// What differs between launches has an entry for the usual arguments, and one for the changed ones if they are used.
 #[derive(Serialize, Deserialize)]
 pub struct Case {
     pub source: String,
+    pub options: String,
+    /// Built in place of the source.
+    pub spirv: Option<Vec<u8>>,
     range: Range,
+    changed_launches: u16,
+    buffers: Vec<Buffer>,
     args: Vec<(String, Argument)>,
 }
 
 #[derive(Serialize, Deserialize)]
 enum Argument {
-    Value {
-        shown: String,
-        bytes: Vec<u8>,
-    },
+    Value(Layout, Vec<Vec<u8>>),
     Local(usize),
-    Buffer(Buffer),
-    /// The buffer of the earlier argument with this name.
-    Alias(String),
+    /// One of the case's buffers.
+    Whole(usize),
+    /// A sub-buffer with these bytes of it.
+    Part(usize, std::ops::Range<usize>),
+    /// An SVM pointer this many bytes into it.
+    Pointer(usize, usize),
+}
+
+/// Of a type in memory.
+#[derive(Serialize, Deserialize)]
+struct Layout {
+    /// The offset and type of each.
+    lanes: Vec<(usize, Scalar)>,
+    stride: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
+enum Placement {
+    /// Its end touches memory that faults, to catch accesses by lanes that should be off.
+    BeforeGuard,
+    AfterGuard,
+    Svm,
 }
 
 #[derive(Serialize, Deserialize)]
 struct Buffer {
-    /// The offset and type of each lane of an element.
-    layout: Vec<(usize, Scalar)>,
-    stride: usize,
+    name: String,
+    layout: Layout,
     initial: Vec<u8>,
-    expected: Vec<u8>,
-    /// Whether the end touches memory that faults, or the start.
-    guards_end: bool,
+    /// Empty for a buffer that stays as it is.
+    expected: Vec<Vec<u8>>,
+    placement: Placement,
 }
 
-fn encode(layout: &[(usize, Scalar)], stride: usize, elements: usize, lane: impl Fn(usize, Scalar) -> u64) -> Vec<u8> {
-    let mut bytes = vec![0; elements * stride];
-    for (index, element) in bytes.chunks_mut(stride).enumerate() {
-        for (position, &(offset, scalar)) in (index * layout.len()..).zip(layout) {
-            scalar.store(lane(position, scalar), &mut element[offset..]);
-        }
+impl Layout {
+    fn of(program: &Program, ty: Type) -> Self {
+        let (lanes, stride) = program.layout(ty);
+        Self { lanes, stride }
     }
-    bytes
+
+    /// The bytes of the elements that hold this many lanes, and of one at least.
+    fn bytes_for(&self, lanes: usize) -> usize {
+        lanes.div_ceil(self.lanes.len()).max(1) * self.stride
+    }
+
+    /// The offset and type of each lane of an endless array.
+    fn places(&self) -> impl Iterator<Item = (usize, Scalar)> {
+        (0..).step_by(self.stride).flat_map(|start| self.lanes.iter().map(move |&(offset, ty)| (start + offset, ty)))
+    }
+
+    /// Overwrites the first lanes of `bytes`.
+    fn encode(&self, mut bytes: Vec<u8>, lanes: impl Iterator<Item = u64>) -> Vec<u8> {
+        lanes.zip(self.places()).for_each(|(bits, (offset, ty))| ty.store(bits, &mut bytes[offset..]));
+        bytes
+    }
+
+    fn decode(&self, bytes: &[u8]) -> impl Iterator<Item = (Scalar, u64)> {
+        self.places()
+            .take_while(|&(offset, _)| offset < bytes.len())
+            .map(|(offset, ty)| (ty, ty.load(&bytes[offset..])))
+    }
+
+    fn show(&self, bytes: &[u8], most_lanes: usize) -> String {
+        self.decode(bytes).take(most_lanes).map(|(ty, bits)| ty.show(bits)).collect::<Vec<_>>().join(" ")
+    }
+}
+
+impl Buffer {
+    /// `aliases` are those that point into it, with their offsets and whether each is an SVM pointer.
+    fn new(program: &Program, variable: usize, aliases: &[(usize, bool)], outcomes: &[Outcome]) -> Self {
+        let layout = Layout::of(program, program.variables[variable].ty);
+        let placement = match (program.seed as usize + variable) % 3 {
+            _ if aliases.iter().any(|&(_, is_svm)| is_svm) => Placement::Svm,
+            0 => Placement::AfterGuard,
+            _ => Placement::BeforeGuard,
+        };
+        let accessed = outcomes.iter().map(|outcome| layout.bytes_for(outcome.lanes[variable].len()));
+        let pointed_at = aliases.iter().map(|&(offset, _)| (offset + 1) * layout.stride);
+        let mut bytes = accessed.chain(pointed_at).max().unwrap_or(0);
+        bytes += if placement == Placement::BeforeGuard { 0 } else { 64 * layout.stride };
+        while !bytes.is_multiple_of(ALIGNMENT) {
+            bytes += layout.stride;
+        }
+        let lanes = layout.places().take(bytes / layout.stride * layout.lanes.len()).enumerate();
+        let initial = layout.encode(vec![0; bytes], lanes.map(|(lane, (_, ty))| program.initial(variable, lane, ty)));
+        let last = |outcome: &Outcome| layout.encode(initial.clone(), outcome.lanes[variable].iter().copied());
+        let expected = match program.variables[variable].storage {
+            Storage::Buffer { read_only: true, .. } => Vec::new(),
+            _ => outcomes.iter().map(last).collect(),
+        };
+        Self { name: program.variables[variable].name.clone(), layout, initial, expected, placement }
+    }
 }
 
 impl Case {
     pub(super) fn new(program: &Program) -> Result<Self, Undefined> {
-        let results = evaluate(program)?;
-        let argument = |index: usize| {
-            let (variable, result) = (&program.variables[index], &results[index]);
-            let (layout, stride) = program.layout(variable.ty);
+        let rounds = if program.changed_launches == 0 { &[false][..] } else { &[false, true] };
+        let outcomes = rounds.iter().map(|&is_changed| evaluate(program, is_changed)).collect::<Result<Vec<_>, _>>()?;
+        let common = program.common_variables();
+        let (mut buffers, mut args) = (Vec::<Buffer>::new(), Vec::new());
+        for &index in &common {
+            let variable = &program.variables[index];
+            let layout = Layout::of(program, variable.ty);
+            let reach = layout.bytes_for(outcomes.iter().map(|outcome| outcome.reach[index]).max().unwrap_or(0));
             let argument = match variable.storage {
-                Storage::Argument(bits) => {
-                    Argument::Value { shown: layout[0].1.show(bits), bytes: encode(&layout, stride, 1, |_, _| bits) }
+                Storage::Argument(ref values) => {
+                    let encode = |lanes: &Vec<u64>| layout.encode(vec![0; layout.stride], lanes.iter().copied());
+                    let values = values[..rounds.len()].iter().map(encode).collect();
+                    Argument::Value(layout, values)
                 }
-                Storage::Local { length, is_argument: true } => Argument::Local(length * stride),
-                Storage::Alias(original) => Argument::Alias(program.variables[original].name.clone()),
+                Storage::Local { length, is_argument: true } => Argument::Local(length * layout.stride),
+                Storage::Alias { original, offset, is_svm } => {
+                    let name = &program.variables[original].name;
+                    let buffer = buffers.iter().position(|buffer| buffer.name == *name).ok_or(Undefined::Malformed)?;
+                    match offset * layout.stride {
+                        start if is_svm => Argument::Pointer(buffer, start),
+                        0 => Argument::Whole(buffer),
+                        start => Argument::Part(buffer, start..reach.max(start + layout.stride)),
+                    }
+                }
                 Storage::Buffer { .. } => {
-                    let guards_end = !(program.seed as usize + index).is_multiple_of(3);
-                    let least = result.len().div_ceil(layout.len()).max(1) + if guards_end { 0 } else { 64 };
-                    let elements = (least..).find(|count| (count * stride).is_multiple_of(ALIGNMENT))?;
-                    let first = |lane, scalar| program.initial(index, lane, scalar);
-                    let last = |lane, scalar| result.get(lane).copied().unwrap_or_else(|| first(lane, scalar));
-                    let (initial, expected) =
-                        (encode(&layout, stride, elements, first), encode(&layout, stride, elements, last));
-                    Argument::Buffer(Buffer { layout, stride, initial, expected, guards_end })
+                    let into_this = |&other: &usize| match program.variables[other].storage {
+                        Storage::Alias { original, offset, is_svm } if original == index => Some((offset, is_svm)),
+                        _ => None,
+                    };
+                    let aliases: Vec<_> = common.iter().filter_map(into_this).collect();
+                    buffers.push(Buffer::new(program, index, &aliases, &outcomes));
+                    // Beside an interior pointer it ends where its own accesses do, which may be before that pointer.
+                    match aliases.iter().any(|&(offset, _)| offset > 0) {
+                        true => Argument::Part(buffers.len() - 1, 0..reach),
+                        false => Argument::Whole(buffers.len() - 1),
+                    }
                 }
-                _ => return None,
+                _ => continue,
             };
-            Some((variable.name.clone(), argument))
-        };
-        let args = program.common_variables().into_iter().filter_map(argument).collect();
-        Ok(Self { source: source(program), range: program.range.clone(), args })
+            args.push((variable.name.clone(), argument));
+        }
+        Ok(Self {
+            source: source(program),
+            options: program.build_options().into(),
+            spirv: None,
+            range: program.range.clone(),
+            changed_launches: program.changed_launches,
+            buffers,
+            args,
+        })
+    }
+
+    /// Which of the two sets of arguments a launch has.
+    fn round(&self, launch: usize) -> usize {
+        usize::from(self.changed_launches >> launch & 1)
     }
 
     /// The launch, as a comment to go with the source.
     pub fn launch_text(&self) -> String {
         let Range { global, local, offset } = &self.range;
-        let mut text = format!("// global {global:?}, local {local:?}, offset {offset:?}\n");
+        let mut text =
+            format!("// global {global:?}, local {local:?}, offset {offset:?}, options {:?}\n", self.options);
+        if self.changed_launches != 0 {
+            let changed: Vec<_> = (1..=LAUNCHES).filter(|launch| self.round(launch - 1) == 1).collect();
+            let _ = writeln!(text, "// launches {changed:?} have the second values");
+        }
+        for Buffer { name, layout, initial, placement, .. } in &self.buffers {
+            let (length, place) =
+                (initial.len() / layout.stride, if *placement == Placement::Svm { " in SVM" } else { "" });
+            let _ = writeln!(text, "// {name}[{length}]{place} = {} ...", layout.show(initial, 8));
+        }
         for (name, argument) in &self.args {
+            let of = |buffer: &usize| &self.buffers[*buffer].name;
             let _ = match argument {
-                Argument::Value { shown, .. } => writeln!(text, "// {name} = {shown}"),
+                Argument::Value(layout, values) => {
+                    let shown: Vec<_> = values.iter().map(|bytes| layout.show(bytes, usize::MAX)).collect();
+                    writeln!(text, "// {name} = {}", shown.join(", or "))
+                }
                 Argument::Local(bytes) => writeln!(text, "// {name}: {bytes} bytes of local memory"),
-                Argument::Alias(original) => writeln!(text, "// {name} = {original}"),
-                Argument::Buffer(buffer) => {
-                    let first: Vec<_> = buffer.lanes(&buffer.initial).take(8).map(|(ty, bits)| ty.show(bits)).collect();
-                    writeln!(text, "// {name}[{}] = {} ...", buffer.initial.len() / buffer.stride, first.join(" "))
+                Argument::Whole(buffer) if of(buffer) == name => Ok(()),
+                Argument::Whole(buffer) => writeln!(text, "// {name} = {}", of(buffer)),
+                Argument::Part(buffer, bytes) => {
+                    writeln!(text, "// {name}: a sub-buffer, bytes {bytes:?} of {}", of(buffer))
+                }
+                Argument::Pointer(buffer, bytes) => {
+                    writeln!(text, "// {name}: a pointer {bytes} bytes into {}", of(buffer))
                 }
             };
         }
         text
-    }
-
-    pub fn run(&self, session: &Session) -> anyhow::Result<()> {
-        // From OpenCL C 2.0 on, groups may differ in size.
-        let options = if self.range.is_uniform() { "" } else { "-cl-std=CL3.0" };
-        let kernel = session.build(&self.source, options).context("the build failed")?.kernel(KERNEL_NAME)?;
-        let mut buffers: Vec<(&String, &Buffer, Memory)> = Vec::new();
-        for (index, (name, argument)) in (0..).zip(&self.args) {
-            match argument {
-                Argument::Value { bytes, .. } => kernel.set_arg(index, &&bytes[..])?,
-                Argument::Local(bytes) => kernel.set_arg(index, &Local(*bytes))?,
-                Argument::Alias(original) => {
-                    let found = buffers.iter().find(|(name, ..)| *name == original);
-                    kernel.set_arg(index, &found.context("an alias has no buffer")?.2)?;
-                }
-                Argument::Buffer(buffer) => {
-                    let memory = buffer.create(session)?;
-                    kernel.set_arg(index, &memory)?;
-                    buffers.push((name, buffer, memory));
-                }
-            }
-        }
-        for launch in 1..=LAUNCHES {
-            for (_, buffer, memory) in &buffers {
-                session.queue.write(memory, 0, &buffer.initial)?;
-            }
-            session
-                .queue
-                .launch(&kernel, &self.range, &[])
-                .and_then(|done| done.wait())
-                .context("the launch failed")?;
-            for (name, buffer, memory) in &buffers {
-                let found = session.read(memory)?;
-                let wrong = if found == buffer.expected { Vec::new() } else { buffer.differences(&found) };
-                if !wrong.is_empty() {
-                    let first = wrong[..wrong.len().min(6)].join(", ");
-                    bail!("wrong result: launch {launch}, {} lanes of {name}: {first}", wrong.len());
-                }
-            }
-        }
-        Ok(())
-    }
-}
-
-impl Buffer {
-    fn lanes(&self, bytes: &[u8]) -> impl Iterator<Item = (Scalar, u64)> {
-        let element =
-            |bytes: &[u8]| self.layout.iter().map(|&(offset, ty)| (ty, ty.load(&bytes[offset..]))).collect::<Vec<_>>();
-        bytes.chunks(self.stride).flat_map(element)
-    }
-
-    fn differences(&self, found: &[u8]) -> Vec<String> {
-        let mut wrong = Vec::new();
-        for (position, ((ty, expected), (_, found))) in self.lanes(&self.expected).zip(self.lanes(found)).enumerate() {
-            if !ty.same(expected, found) {
-                let (element, lane) = (position / self.layout.len(), position % self.layout.len());
-                wrong.push(format!("[{element}].{lane} is {}, not {}", ty.show(found), ty.show(expected)));
-            }
-        }
-        wrong
-    }
-
-    /// Places the buffer beside pages that fault, to catch accesses by lanes that should be off.
-    fn create(&self, session: &Session) -> anyhow::Result<Memory> {
-        let room = self.initial.len().next_multiple_of(GUARD_BYTES);
-        let pages = Box::leak(Box::new(MmapMut::map_anon(room + 2 * GUARD_BYTES)?));
-        let (before, rest) = pages.split_at_mut(GUARD_BYTES);
-        let (inside, after) = rest.split_at_mut(room);
-        for guard in [before, after] {
-            // SAFETY: these are whole pages of our own mapping, and nothing uses them again.
-            if unsafe { libc::mprotect(guard.as_mut_ptr().cast(), guard.len(), libc::PROT_NONE) } != 0 {
-                return Err(std::io::Error::last_os_error().into());
-            }
-        }
-        let host = &mut inside[if self.guards_end { room - self.initial.len() } else { 0 }..][..self.initial.len()];
-        Ok(session.context.buffer_over(host)?)
     }
 }

@@ -1,27 +1,43 @@
 //! The reference: runs a program one work-item at a time, and refuses any whose result OpenCL leaves open.
 
-use smallvec::{SmallVec, smallvec};
+mod collectives;
+mod values;
 
+use smallvec::SmallVec;
+
+pub use self::collectives::SUB_GROUP_SIZE;
+use super::program::{Program, Storage};
 use super::races::{Access, History, Turn};
 use super::steps::{Step, Steps};
-use super::tree::{Atomic, Expr, Kind, Node, Part, Program, Query, Stmt, Storage, Type};
+use super::tree::{Atomic, Expr, Kind, Node, Part, Query, Stmt, Type};
 use super::{Undefined, arithmetic};
 use crate::number::Scalar;
 
 const MOST_STEPS: usize = 300_000;
-const MOST_BUFFER_LANES: usize = 1 << 20;
+const MOST_BUFFER_LANES: usize = 1 << 18;
 
 type Lanes = SmallVec<[u64; 4]>;
 
-/// For each variable that is a buffer, its final lanes up to the last one accessed.
-pub fn evaluate(program: &Program) -> Result<Vec<Vec<u64>>, Undefined> {
+/// The end of a launch, by variable.
+#[derive(Debug, PartialEq)]
+pub struct Outcome {
+    /// A buffer's lanes, up to the last one accessed.
+    pub lanes: Vec<Vec<u64>>,
+    /// The end of the lanes that were accessed through a buffer or an alias, from the buffer's start.
+    pub reach: Vec<usize>,
+}
+
+/// `is_changed` gives the arguments their second values.
+pub fn evaluate(program: &Program, is_changed: bool) -> Result<Outcome, Undefined> {
     let steps = Steps::new(program)?;
     let padded = |list: &[usize], fill| std::array::from_fn(|dimension| list.get(dimension).copied().unwrap_or(fill));
     let range = &program.range;
     let (global, local): ([usize; 3], [usize; 3]) = (padded(&range.global, 1), padded(&range.local, 1));
     let mut machine = Machine {
         program,
+        is_changed,
         shared: vec![Vec::new(); program.variables.len()],
+        reach: vec![0; program.variables.len()],
         starts: vec![0],
         global,
         local,
@@ -33,7 +49,7 @@ pub fn evaluate(program: &Program) -> Result<Vec<Vec<u64>>, Undefined> {
         let elements = match variable.storage {
             Storage::Single | Storage::Argument(_) => 1,
             Storage::Array { length, .. } => length,
-            Storage::Local { .. } | Storage::Buffer { .. } | Storage::Alias(_) => 0,
+            _ => 0,
         };
         machine.starts.push(machine.starts[machine.starts.len() - 1] + elements * program.lanes(variable.ty));
     }
@@ -43,7 +59,8 @@ pub fn evaluate(program: &Program) -> Result<Vec<Vec<u64>>, Undefined> {
         machine.group_id = group_id;
         machine.run_group(&steps, group)?;
     }
-    Ok(machine.shared.iter().map(|cells| cells.iter().filter_map(|cell| cell.value).collect()).collect())
+    let lanes = machine.shared.iter().map(|cells| cells.iter().filter_map(|cell| cell.value).collect()).collect();
+    Ok(Outcome { lanes, reach: machine.reach })
 }
 
 fn grid([width, height, depth]: [usize; 3]) -> impl Iterator<Item = [usize; 3]> {
@@ -65,7 +82,10 @@ struct Item {
     trips: Vec<u32>,
 }
 
-/// A variable, and a position in it that counts lanes.
+/// Where a work-item waits: the start and the trip of each loop around it, and then the step. Less is earlier.
+type Position = SmallVec<[usize; 5]>;
+
+/// A variable, and a position in it that counts lanes. An alias counts from the start of its buffer.
 #[derive(Clone, Copy)]
 struct Address {
     variable: usize,
@@ -74,8 +94,10 @@ struct Address {
 
 struct Machine<'a> {
     program: &'a Program,
-    /// The cells of each local array and buffer.
+    is_changed: bool,
+    /// The cells of each local array, table and buffer.
     shared: Vec<Vec<Cell>>,
+    reach: Vec<usize>,
     /// Where each variable starts in a work-item's private memory.
     starts: Vec<usize>,
     global: [usize; 3],
@@ -101,38 +123,52 @@ impl Machine<'_> {
         };
         let mut items: Vec<Item> =
             (0..).zip(grid(std::array::from_fn(|dimension| self.group_size(dimension)))).map(new_item).collect();
-        loop {
-            let stops = items.iter_mut().map(|item| self.run_item(steps, item)).collect::<Result<Vec<_>, _>>()?;
-            if stops.iter().any(|stop| *stop != stops[0]) {
-                return Err(Undefined::DivergentBarrier);
+        let mut stops = items.iter_mut().map(|item| self.run_item(steps, item)).collect::<Result<Vec<_>, _>>()?;
+        while let Some(earliest) = stops.iter().flatten().min().cloned() {
+            let is_there: Vec<bool> = stops.iter().map(|stop| stop.as_ref() == Some(&earliest)).collect();
+            let Step::Meet(stmt, _) = steps.list[earliest[earliest.len() - 1]] else { unreachable!("only that stops") };
+            match stmt.kind {
+                Kind::Collective(among, op) => self.collective(&mut items, &is_there, (among, op), &stmt.exprs)?,
+                _ if is_there.contains(&false) => return Err(Undefined::DivergentBarrier),
+                _ => items.iter_mut().for_each(|item| item.turn.barriers_passed += 1),
             }
-            if stops[0].is_none() {
-                return Ok(());
+            for index in (0..items.len()).filter(|&index| is_there[index]) {
+                stops[index] = self.run_item(steps, &mut items[index])?;
             }
         }
+        Ok(())
     }
 
     /// Gives the variables of `owner` the values that they have before any assignment.
     fn forget(&self, owner: Option<usize>, private: &mut [Option<u64>]) {
         for (index, variable) in self.program.variables.iter().enumerate().filter(|(_, each)| each.owner == owner) {
-            private[self.starts[index]..self.starts[index + 1]].fill(match variable.storage {
-                Storage::Argument(bits) => Some(bits),
-                Storage::Array { zeroed: true, .. } => Some(0),
-                _ => None,
-            });
+            let own = &mut private[self.starts[index]..self.starts[index + 1]];
+            match &variable.storage {
+                Storage::Argument(values) => {
+                    own.iter_mut()
+                        .zip(&values[usize::from(self.is_changed)])
+                        .for_each(|(lane, &bits)| *lane = Some(bits));
+                }
+                Storage::Array { zeroed: true, .. } => own.fill(Some(0)),
+                _ => own.fill(None),
+            }
         }
     }
 
-    /// Runs to the end, or to a barrier, and then says which one on which trips.
-    fn run_item(&mut self, steps: &Steps, item: &mut Item) -> Result<Option<(usize, Vec<u32>)>, Undefined> {
+    /// Runs to the end, or to where it meets other work-items.
+    fn run_item(&mut self, steps: &Steps, item: &mut Item) -> Result<Option<Position>, Undefined> {
         while let Some(step) = steps.list.get(item.next_step) {
             self.steps_left = self.steps_left.checked_sub(1).ok_or(Undefined::TooLong)?;
             item.next_step += 1;
             let mut jump = None;
             match *step {
+                Step::Assign(place, value) if self.program.lanes(value.ty) == 1 => {
+                    let value = self.scalar(item, value)?;
+                    self.assign(item, place, &[value])?;
+                }
                 Step::Assign(place, value) => {
-                    let (address, value) = (self.locate(item, place)?, self.value(item, value)?);
-                    self.store(item, address, &value)?;
+                    let value = self.value(item, value)?;
+                    self.assign(item, place, &value)?;
                 }
                 Step::Atomic(stmt) => self.atomic_statement(item, stmt)?,
                 Step::Enter(function, args) => {
@@ -145,13 +181,14 @@ impl Machine<'_> {
                 Step::Jump(mark) => jump = Some(mark),
                 Step::JumpUnless(condition, mark) => jump = (!self.holds(item, condition)?).then_some(mark),
                 Step::JumpIfEqual(value, case, mark) => {
-                    jump = (self.value(item, value)?[0] == case as u64).then_some(mark);
+                    jump = (self.scalar(item, value)? == case as u64).then_some(mark);
                 }
                 Step::StartLoop(mark) => item.trips[mark] = 0,
                 Step::NextTrip(mark) => item.trips[mark] += 1,
-                Step::Barrier(ref loops) => {
-                    item.turn.barriers_passed += 1;
-                    return Ok(Some((item.next_step, loops.iter().map(|&mark| item.trips[mark]).collect())));
+                Step::Meet(_, ref loops) => {
+                    let trips =
+                        loops.iter().flat_map(|&mark| [steps.marks[mark].unwrap_or(0), item.trips[mark] as usize]);
+                    return Ok(Some(trips.chain([item.next_step - 1]).collect()));
                 }
                 Step::FallOff => return Err(Undefined::Uninitialised),
             }
@@ -162,13 +199,31 @@ impl Machine<'_> {
 
     fn atomic_statement(&mut self, item: &mut Item, stmt: &Stmt) -> Result<(), Undefined> {
         match stmt.kind {
-            Kind::Ticket(variable) => {
+            Kind::Ticket { buffer: variable, .. } => {
                 let mut add = |lane, amount| {
                     let access = Access::Combine(Atomic::Add);
                     self.atomic(item, Address { variable, lane }, access, Atomic::Add, Scalar::UInt, &[amount])
                 };
                 let ticket = add(0, 1)?;
-                add(1, ticket).map(drop)
+                add(1, ticket)?;
+                // The lock ends as it began.
+                add(2, 0).map(drop)
+            }
+            Kind::Announce(buffer) => {
+                let (index, value) = (self.scalar(item, &stmt.exprs[0])?, self.scalar(item, &stmt.exprs[1])?);
+                let before = self.cell(buffer, index as usize)?.value.replace(value | 1);
+                if before == Some(0) { Ok(()) } else { Err(Undefined::Race) }
+            }
+            Kind::Await { buffer, .. } => {
+                let mut sum = 0;
+                for index in self.scalar(item, &stmt.exprs[1])?..self.scalar(item, &stmt.exprs[2])? {
+                    sum += self
+                        .cell(buffer, index as usize)?
+                        .value
+                        .filter(|&bits| bits != 0)
+                        .ok_or(Undefined::Deadlock)?;
+                }
+                self.assign(item, &stmt.exprs[0], &[Scalar::UInt.wrap(sum.into())])
             }
             Kind::Atomic(op, result) => {
                 let (address, scalar) = (self.locate(item, &stmt.exprs[0])?, stmt.exprs[0].number().scalar);
@@ -202,27 +257,47 @@ impl Machine<'_> {
         Address { variable, lane }: Address,
         access: Access,
     ) -> Result<&'s mut Option<u64>, Undefined> {
-        let (declared, cells) = (&self.program.variables[variable], &mut self.shared[variable]);
-        match declared.storage {
-            Storage::Buffer { .. } if (cells.len()..MOST_BUFFER_LANES).contains(&lane) => {
-                let (layout, _) = self.program.layout(declared.ty);
-                let initial = |lane: usize| self.program.initial(variable, lane, layout[lane % layout.len()].1);
-                cells.extend((cells.len()..=lane).map(|lane| Cell { value: Some(initial(lane)), ..Cell::default() }));
-            }
-            Storage::Buffer { .. } | Storage::Local { .. } => {}
+        match self.program.variables[variable].storage {
+            Storage::Single | Storage::Array { .. } | Storage::Argument(_) => item.private
+                [self.starts[variable]..self.starts[variable + 1]]
+                .get_mut(lane)
+                .ok_or(Undefined::OutOfBounds),
             _ => {
-                let own = &mut item.private[self.starts[variable]..self.starts[variable + 1]];
-                return own.get_mut(lane).ok_or(Undefined::OutOfBounds);
+                let cell = self.cell(variable, lane)?;
+                cell.history.record(access, item.turn)?;
+                Ok(&mut cell.value)
             }
         }
-        let cell = cells.get_mut(lane).ok_or(Undefined::OutOfBounds)?;
-        cell.history.record(access, item.turn)?;
-        Ok(&mut cell.value)
     }
 
-    fn load(&mut self, item: &mut Item, address: Address, lanes: usize) -> Result<Lanes, Undefined> {
-        let read = |lane| self.slot(item, Address { lane, ..address }, Access::Read)?.ok_or(Undefined::Uninitialised);
-        (address.lane..address.lane + lanes).map(read).collect()
+    /// A buffer grows as far as it is accessed.
+    fn cell(&mut self, through: usize, lane: usize) -> Result<&mut Cell, Undefined> {
+        let (program, variable) = (self.program, self.program.original(through));
+        let (ty, cells) = (program.variables[variable].ty, &mut self.shared[variable]);
+        let possible = match program.variables[through].storage {
+            Storage::Alias { offset, is_svm: false, .. } => offset * program.lanes(ty)..MOST_BUFFER_LANES,
+            Storage::Local { length, .. } | Storage::Table { length } => 0..length * program.lanes(ty),
+            _ => 0..MOST_BUFFER_LANES,
+        };
+        if !possible.contains(&lane) {
+            return Err(Undefined::OutOfBounds);
+        }
+        if lane >= cells.len() {
+            let scalar = |lane| ty.number().map_or_else(|| program.field_lane(lane), |number| number.scalar);
+            let initial = |lane| Cell { value: Some(program.initial(variable, lane, scalar(lane))), ..Cell::default() };
+            cells.extend((cells.len()..=lane).map(initial));
+        }
+        self.reach[through] = self.reach[through].max(lane + 1);
+        Ok(&mut cells[lane])
+    }
+
+    fn read(&mut self, item: &mut Item, address: Address) -> Result<u64, Undefined> {
+        self.slot(item, address, Access::Read)?.ok_or(Undefined::Uninitialised)
+    }
+
+    fn assign(&mut self, item: &mut Item, place: &Expr, value: &[u64]) -> Result<(), Undefined> {
+        let address = self.locate(item, place)?;
+        self.store(item, address, value)
     }
 
     fn store(&mut self, item: &mut Item, address: Address, value: &[u64]) -> Result<(), Undefined> {
@@ -234,16 +309,16 @@ impl Machine<'_> {
 
     fn locate(&mut self, item: &mut Item, place: &Expr) -> Result<Address, Undefined> {
         let Node::Place(variable, part) = place.node else { return Err(Undefined::Malformed) };
-        let variable = self.program.original(variable);
         let (mut address, mut element) = (Address { variable, lane: 0 }, self.program.variables[variable].ty);
         if let [index] = &place.args[..] {
             if let Type::Pointer(_, to) = element {
-                let pointer = self.load(item, address, 1)?[0] as usize;
+                let pointer = self.read(item, address)? as usize;
                 (address, element) = (Address { variable: pointer >> 32, lane: pointer & 0xffff_ffff }, to.into());
+            } else if let Storage::Alias { offset, .. } = self.program.variables[variable].storage {
+                address.lane = offset * self.program.lanes(element);
             }
             let stride = self.program.lanes(if part == Part::Packed { place.ty } else { element });
-            let lane =
-                address.lane as i128 + index.number().scalar.integer(self.value(item, index)?[0]) * stride as i128;
+            let lane = address.lane as i128 + index.number().scalar.integer(self.scalar(item, index)?) * stride as i128;
             address.lane = u32::try_from(lane).map_err(|_| Undefined::OutOfBounds)? as usize;
         }
         address.lane += match part {
@@ -254,83 +329,32 @@ impl Machine<'_> {
         Ok(address)
     }
 
-    fn holds(&mut self, item: &mut Item, condition: &Expr) -> Result<bool, Undefined> {
-        Ok(self.value(item, condition)?[0] != 0)
-    }
-
-    fn values(&mut self, item: &mut Item, exprs: &[Expr]) -> Result<SmallVec<[Lanes; 3]>, Undefined> {
-        exprs.iter().map(|expr| self.value(item, expr)).collect()
-    }
-
     /// The last group is smaller where the local size does not divide the global one.
     fn group_size(&self, dimension: usize) -> usize {
         self.local[dimension].min(self.global[dimension] - self.group_id[dimension] * self.local[dimension])
     }
 
     fn query(&self, item: &Item, query: Query, dimension: usize) -> usize {
-        let [global, local, offset, group_id, local_id] =
-            [self.global, self.local, self.offset, self.group_id, item.local_id].map(|list| list[dimension]);
+        let id = |dimension: usize| self.group_id[dimension] * self.local[dimension] + item.local_id[dimension];
+        let in_group = item.turn.item as usize;
         match query {
-            Query::GlobalId => offset + group_id * local + local_id,
-            Query::LocalId => local_id,
-            Query::GroupId => group_id,
-            Query::GlobalSize => global,
+            Query::GlobalId => self.offset[dimension] + id(dimension),
+            Query::LocalId => item.local_id[dimension],
+            Query::GroupId => self.group_id[dimension],
+            Query::GlobalSize => self.global[dimension],
             Query::LocalSize => self.group_size(dimension),
-            Query::NumGroups => global.div_ceil(local),
-            Query::GlobalOffset => offset,
+            Query::NumGroups => self.global[dimension].div_ceil(self.local[dimension]),
+            Query::GlobalOffset => self.offset[dimension],
+            Query::EnqueuedLocalSize => self.local[dimension],
+            Query::GlobalLinearId => (id(2) * self.global[1] + id(1)) * self.global[0] + id(0),
+            Query::LocalLinearId => in_group,
+            Query::WorkDim => self.program.range.global.len(),
+            Query::SubGroupId => in_group / SUB_GROUP_SIZE,
+            Query::SubGroupLocalId => in_group % SUB_GROUP_SIZE,
+            Query::SubGroupSize => {
+                let items: usize = (0..3).map(|dimension| self.group_size(dimension)).product();
+                SUB_GROUP_SIZE.min(items - in_group / SUB_GROUP_SIZE * SUB_GROUP_SIZE)
+            }
         }
     }
-
-    fn value(&mut self, item: &mut Item, expr: &Expr) -> Result<Lanes, Undefined> {
-        let args = &expr.args;
-        let scalar = match expr.node {
-            Node::Place(..) => {
-                let address = self.locate(item, expr)?;
-                return self.load(item, address, self.program.lanes(expr.ty));
-            }
-            Node::Select if args[0].number().lanes == 1 => {
-                let chosen = if self.holds(item, &args[0])? { 1 } else { 2 };
-                return self.value(item, &args[chosen]);
-            }
-            Node::Query(query, dimension) => self.query(item, query, dimension) as u64,
-            Node::Address => self.locate(item, &args[0]).map(|at| (at.variable << 32 | at.lane) as u64)?,
-            Node::Not => (!self.holds(item, &args[0])?).into(),
-            Node::Both => (self.holds(item, &args[0])? && self.holds(item, &args[1])?).into(),
-            Node::Either => (self.holds(item, &args[0])? || self.holds(item, &args[1])?).into(),
-            _ => return compute(expr, &self.values(item, args)?).ok_or(Undefined::Arithmetic),
-        };
-        Ok(smallvec![scalar])
-    }
-}
-
-/// The value of an expression that depends on all of its operands and on nothing else.
-fn compute(expr: &Expr, args: &[Lanes]) -> Option<Lanes> {
-    let ty = expr.number();
-    let from = expr.args.first().map_or(ty, Expr::number).scalar;
-    let has_top_bit = |bits: u64| bits >> (from.bits() - 1) != 0;
-    let lane = |lane: usize| match &expr.node {
-        Node::Constant(bits) => Some(*bits),
-        Node::Binary(op) => arithmetic::binary(*op, ty, args[0][lane], args[1][lane]),
-        Node::Compare(op) => {
-            let truth = i128::from(arithmetic::compare(*op, from, args[0][lane], args[1][lane]));
-            Some(ty.scalar.wrap(if ty.lanes == 1 { truth } else { -truth }))
-        }
-        Node::Builtin(name) => {
-            Some(arithmetic::builtin(*name, from, &args.iter().map(|arg| arg[lane]).collect::<Lanes>()))
-        }
-        Node::Any => Some(args[0].iter().any(|&bits| has_top_bit(bits)).into()),
-        Node::Select => Some(args[if has_top_bit(args[0][lane]) { 1 } else { 2 }][lane]),
-        Node::Convert | Node::Saturate => {
-            arithmetic::convert(from, ty.scalar, expr.node == Node::Saturate, args[0][lane])
-        }
-        Node::Reinterpret if args[0].iter().any(|&bits| from.is_nan(bits)) => None,
-        Node::Reinterpret => {
-            let bytes = args[0].iter().flat_map(|bits| bits.to_le_bytes().into_iter().take(from.bytes()));
-            Some(ty.scalar.load(&bytes.skip(lane * ty.scalar.bytes()).collect::<Vec<_>>()))
-        }
-        Node::Build => args.iter().flatten().cycle().nth(lane).copied(),
-        Node::Swizzle(lanes) => Some(args[0][lanes[lane]]),
-        _ => None,
-    };
-    (0..ty.lanes).map(lane).collect()
 }

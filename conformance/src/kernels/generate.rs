@@ -3,29 +3,44 @@
 //! Programs are race-free by construction. Inputs are only read; each element of an output belongs to one work-item;
 //! counters take one commuting atomic operation; and an array that a group shares changes its rule only at a barrier.
 
+mod arguments;
 mod control;
+mod cooperation;
+mod counters;
 mod expressions;
-pub mod indices;
+mod identities;
+mod indices;
 mod memory;
+mod outputs;
+mod positions;
 mod sharing;
+mod style;
+mod tallies;
+mod vectors;
+mod walks;
 
 use fastrand::Rng;
-use strum::VariantArray;
 
-use self::control::{Flow, STATEMENTS};
-use self::memory::Output;
+use self::control::{Flow, Maker, STATEMENTS};
+use self::outputs::Output;
 use self::sharing::Shared;
+pub use self::style::Style;
+use super::program::{Contents, Function, Program, Storage, Variable};
 use super::tree::*;
-use crate::client::Range;
 use crate::number::{Number, Scalar};
 
 const MOST_ITEMS: usize = 1000;
 
 /// The result may still be one that the evaluator refuses, as too long or for using the bits of a NaN.
-pub fn generate(seed: u64, rng: &mut Rng) -> Program {
-    let mut generator = Generator::new(seed, rng.fork());
+pub fn generate(seed: u64, style: Style, rng: &mut Rng) -> Program {
+    let mut generator = Generator::new(seed, style, rng.fork());
+    generator.program.changed_launches = generator.launches_to_change();
+    if style == Style::Indices {
+        generator.index_kernel();
+        return generator.program;
+    }
     generator.declare_common();
-    for _ in 0..generator.pick(&[0, 0, 1, 2, 3]) {
+    for _ in 0..generator.pick(if generator.is_focused() { &[0, 0, 0, 0, 0, 0, 0, 1] } else { &[0, 0, 1, 2, 3] }) {
         generator.helper();
     }
     generator.kernel();
@@ -35,10 +50,12 @@ pub fn generate(seed: u64, rng: &mut Rng) -> Program {
 struct Generator {
     rng: Rng,
     program: Program,
+    style: Style,
 
     // Each program uses a few types and statements only, so that these meet often.
     types: Vec<Number>,
-    weights: [u32; STATEMENTS.len()],
+    /// With their weights.
+    statements: Vec<(u32, Maker)>,
     index_type: Number,
     /// Whether ids count the last dimension fastest.
     transposed: bool,
@@ -50,7 +67,7 @@ struct Generator {
     arguments: Vec<usize>,
     /// An argument a little below the number of work-items.
     limit: usize,
-    /// An argument of at least [`memory::MOST_SLOTS`].
+    /// An argument of at least [`outputs::MOST_SLOTS`].
     width: usize,
     /// For each helper, whether it may contain barriers.
     has_barriers: Vec<bool>,
@@ -71,48 +88,36 @@ struct Scope {
     local_id: usize,
     varying: Vec<usize>,
     uniform: Vec<usize>,
+    /// Variables that one statement keeps to itself, until the function ends.
+    results: Vec<usize>,
+    /// While there are any, expressions are made of these alone.
+    operands: Vec<Expr>,
     /// Each points at one element that the work-item may write.
     pointers: Vec<usize>,
     /// The small counters of the loops around this place, and whether each is uniform.
     trips: Vec<(usize, bool)>,
 }
 
-fn random_range(rng: &mut Rng) -> Range {
-    const SIZES: [usize; 20] = [1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 16, 17, 24, 31, 32, 33, 48, 64, 65, 128];
-    let dimensions = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
-    // Long rows let a compiler assume that neighbouring work-items behave alike.
-    let (most_groups, shortest_row, most_items) = if rng.u8(..3) == 0 { (12, 64, MOST_ITEMS) } else { (4, 1, 400) };
-    loop {
-        let local: Vec<usize> = (0..dimensions).map(|_| SIZES[rng.usize(..SIZES.len())]).collect();
-        let global: Vec<usize> = local.iter().map(|size| size * rng.usize(1..=most_groups)).collect();
-        let fits = local.iter().product::<usize>() <= 256 && global.iter().product::<usize>() <= most_items;
-        if fits && global.iter().any(|&row| row >= shortest_row) {
-            let offset = (0..if rng.u8(..3) == 0 { dimensions } else { 0 }).map(|_| rng.usize(..20)).collect();
-            let mut range = Range { global, local, offset };
-            match rng.u8(..8) {
-                0 | 1 => range.local.clear(),
-                2 => range.global.iter_mut().zip(&range.local).for_each(|(all, &group)| *all -= rng.usize(..group)),
-                _ => {}
-            }
-            return range;
-        }
-    }
-}
-
 impl Generator {
-    fn new(seed: u64, mut rng: Rng) -> Self {
-        let mut types = vec![[Scalar::Int, Scalar::UInt, Scalar::Float][rng.usize(..3)].times(1)];
-        let has_vectors = rng.u8(..3) == 0;
-        for _ in 0..rng.usize(..5) {
-            let lanes = if has_vectors { [1, 2, 2, 3, 4, 4, 8, 16][rng.usize(..8)] } else { 1 };
-            types.push(Scalar::VARIANTS[rng.usize(..Scalar::VARIANTS.len())].times(lanes));
-        }
+    fn new(seed: u64, style: Style, mut rng: Rng) -> Self {
+        let types = style.types(&mut rng);
         let field_count = if rng.u8(..3) == 0 { rng.usize(1..5) } else { 0 };
-        let fields = (0..field_count).map(|_| types[rng.usize(..types.len())]).collect();
+        let program = Program {
+            seed,
+            range: style.range(&mut rng),
+            is_modern: !Style::PORTABLE.contains(&style),
+            changed_launches: 0,
+            fields: (0..field_count).map(|_| types[rng.usize(..types.len())]).collect(),
+            variables: Vec::new(),
+            functions: Vec::new(),
+        };
+        let borrowed = style.borrows_from(&mut rng).into_iter().filter_map(|other| Some((1, other.speciality()?)));
+        let weigh = |(weight, maker): (u32, Maker)| (weight * [0, 1, 1, 3][rng.usize(..4)], maker);
         Self {
-            program: Program { seed, range: random_range(&mut rng), fields, variables: vec![], functions: vec![] },
+            program,
+            style,
             types,
-            weights: STATEMENTS.map(|(weight, _)| weight * [0, 1, 1, 3][rng.usize(..4)]),
+            statements: STATEMENTS.into_iter().chain(borrowed).map(weigh).collect(),
             index_type: [Scalar::Int, Scalar::Int, Scalar::UInt, Scalar::Long, Scalar::ULong][rng.usize(..5)].times(1),
             transposed: rng.u8(..4) == 0,
             inputs: Vec::new(),
@@ -128,6 +133,14 @@ impl Generator {
             statements_left: 0,
             rng,
         }
+    }
+
+    fn is_focused(&self) -> bool {
+        self.style.speciality().is_some()
+    }
+
+    fn items(&self) -> usize {
+        self.program.range.global.iter().product()
     }
 
     fn one_in(&mut self, odds: u32) -> bool {
@@ -155,8 +168,28 @@ impl Generator {
         let index = self.program.variables.len();
         let is_own = matches!(storage, Storage::Single | Storage::Array { .. });
         let owner = is_own.then_some(self.program.functions.len());
-        self.program.variables.push(Variable { name: format!("{prefix}{index}"), ty, storage, owner });
+        self.program.variables.push(Variable {
+            name: format!("{prefix}{index}"),
+            ty,
+            storage,
+            is_volatile: false,
+            owner,
+        });
         index
+    }
+
+    /// A new variable, which the caller must set.
+    fn single(&mut self, prefix: &str, ty: Type) -> Expr {
+        let variable = self.declare(prefix, ty, Storage::Single);
+        self.read(variable)
+    }
+
+    /// A variable for one statement's result, and what may set it again before that.
+    fn new_total(&mut self, ty: Number) -> (Vec<Stmt>, Expr) {
+        let total = self.define("total", Expr::constant(ty, 0));
+        self.scope.results.push(total);
+        let again = self.one_in(3).then(|| Stmt::assign(self.read(total), self.leaf_of(ty, false)));
+        (Vec::from_iter(again), self.read(total))
     }
 
     fn read(&self, variable: usize) -> Expr {
@@ -176,7 +209,7 @@ impl Generator {
     }
 
     fn query(&self, query: Query, dimension: usize) -> Expr {
-        Expr::new(Scalar::ULong, Node::Query(query, dimension), []).to(self.index_type)
+        Expr::new(query.result(), Node::Query(query, dimension), []).to(self.index_type)
     }
 
     /// The product of a size over all dimensions.
@@ -201,23 +234,19 @@ impl Generator {
     }
 
     fn declare_common(&mut self) {
-        let items: usize = self.program.range.global.iter().product();
-        let (limit, width) = (items.saturating_sub(self.pick(&[0, 1, 3, 9, 40])), self.pick(&[4, 4, 5, 8, 9, 16]));
-        self.limit = self.declare("limit", self.index_type.into(), Storage::Argument(limit as u64));
-        self.width = self.declare("width", self.index_type.into(), Storage::Argument(width));
-        self.arguments = vec![self.limit, self.width];
-        for _ in 0..2 {
-            let ty = self.number_type();
-            let bits = self.constant_bits(ty.scalar);
-            let argument = self.declare("arg", ty.into(), Storage::Argument(bits));
-            self.arguments.push(argument);
-        }
+        let (limit, width) =
+            (self.items().saturating_sub(self.pick(&[0, 1, 3, 9, 40])), self.pick(&[4, 4, 5, 8, 9, 16]));
+        self.limit = self.argument("limit", self.index_type.into(), vec![limit as u64]);
+        self.width = self.argument("width", self.index_type.into(), vec![width]);
+        self.arguments = vec![self.limit, self.width, self.random_argument(), self.random_argument()];
         for position in 0..4 {
             let ty = if position == 0 { self.types[0].into() } else { self.data_type() };
-            let input = self.declare("in", ty, Storage::Buffer { read_only: true });
+            let is_extreme = position > 0 && self.one_in(if self.style == Style::Identities { 2 } else { 12 });
+            let input = self.input(ty, if is_extreme { Contents::Extreme } else { Contents::Random });
             self.inputs.push(input);
         }
-        if self.has_groups() && !self.one_in(3) {
+        let shares = if self.is_focused() { self.one_in(8) } else { !self.one_in(3) };
+        if self.has_groups() && shares {
             self.shared = (0..self.rng.usize(1..3)).map(|_| self.new_shared()).collect();
         }
     }
@@ -231,7 +260,7 @@ impl Generator {
         }
         let value = self.leaf_of(self.index_type, true);
         self.scope.uniform = vec![self.define("u", value)];
-        for _ in 0..self.rng.usize(1..4) {
+        for _ in 0..if self.is_focused() { 1 } else { self.rng.usize(1..4) } {
             let ty = self.data_type();
             self.new_variable(ty);
         }
@@ -242,6 +271,11 @@ impl Generator {
         let variable = self.declare(prefix, value.ty, Storage::Single);
         self.scope.prologue.push(Stmt::assign(self.read(variable), value));
         variable
+    }
+
+    /// Whether the program is one whose work-items meet at barriers or in collective functions.
+    fn may_meet(&self) -> bool {
+        !self.shared.is_empty() || matches!(self.style, Style::Tallies | Style::Collectives)
     }
 
     /// Barriers can stand in the first part, and work-items can return one by one in the second.
@@ -270,8 +304,12 @@ impl Generator {
         let (result, statements) = (self.data_type(), self.rng.usize(1..10));
         self.start_function(Some(result), statements);
         let params = (0..self.rng.usize(1..4)).map(|_| self.parameter()).collect();
-        let has_barriers = !self.shared.is_empty() && self.one_in(2);
+        let has_barriers = self.may_meet() && self.one_in(2);
         let mut body = self.function_body(has_barriers);
+        for result in self.scope.results.clone() {
+            let value = self.private_element(result);
+            body.push(self.absorb(value));
+        }
         body.push(self.jump(Kind::Return));
         self.has_barriers.push(has_barriers);
         self.finish_function(params, body);
@@ -286,12 +324,18 @@ impl Generator {
     }
 
     fn kernel(&mut self) {
-        let (shared, statements) = (std::mem::take(&mut self.shared), self.pick(&[3, 6, 12, 20, 35]));
+        let statements = self.pick(if self.is_focused() { &[0, 0, 0, 2, 5] } else { &[3, 6, 12, 20, 35] });
+        let shared = std::mem::take(&mut self.shared);
         self.start_function(None, statements);
         let mut body: Vec<Stmt> = shared.iter().flat_map(|&shared| self.fill_shared(shared)).collect();
         self.shared = shared;
-        body.extend(self.function_body(!self.shared.is_empty()));
-        for variable in [self.scope.varying.clone(), self.scope.uniform.clone()].concat() {
+        if let Some(maker) = self.style.speciality() {
+            for _ in 0..self.pick(&[1, 1, 1, 2]) {
+                body.extend(maker(self, &Flow::converged()));
+            }
+        }
+        body.extend(self.function_body(self.may_meet()));
+        for variable in [&self.scope.results[..], &self.scope.varying, &self.scope.uniform].concat() {
             body.extend(self.publish(variable));
         }
         self.finish_function(Vec::new(), body);

@@ -1,6 +1,7 @@
 //! Making a failing program small.
 
-use super::tree::{Expr, Kind, Node, Program, Stmt};
+use super::program::Program;
+use super::tree::{Expr, Kind, Node, Stmt};
 
 /// Tries smaller programs until none fails. `fails` must refuse those that are malformed or undefined.
 pub fn shrink(mut program: Program, mut fails: impl FnMut(&Program) -> bool) -> Program {
@@ -21,7 +22,7 @@ pub fn shrink(mut program: Program, mut fails: impl FnMut(&Program) -> bool) -> 
     }
 }
 
-/// Fewer groups, smaller groups or no offset in one dimension.
+/// Fewer groups or smaller ones in one dimension; no offset; or arguments that stay.
 fn smaller_ranges(program: &Program, dimension: usize) -> Option<Vec<Program>> {
     let global = *program.range.global.get(dimension)?;
     let local = program.range.local.get(dimension).copied().unwrap_or(global);
@@ -36,7 +37,7 @@ fn smaller_ranges(program: &Program, dimension: usize) -> Option<Vec<Program>> {
     });
     let mut without_offset = program.clone();
     without_offset.range.offset.clear();
-    Some(resized.into_iter().chain([without_offset]).collect())
+    Some(resized.into_iter().chain([without_offset, Program { changed_launches: 0, ..program.clone() }]).collect())
 }
 
 /// The block and index of the statement that is `position` places on, outer statements first.
@@ -77,7 +78,7 @@ fn find_expression(program: &mut Program, position: usize) -> Option<&mut Expr> 
     while let Some(Stmt { kind, exprs: own, blocks }) = stmts.pop() {
         stmts.extend(blocks.iter_mut().flatten());
         let written = match kind {
-            Kind::Assign | Kind::Call(_) | Kind::Atomic(..) => Some(0),
+            Kind::Assign | Kind::Call(_) | Kind::Atomic(..) | Kind::Await { .. } | Kind::Collective(..) => Some(0),
             Kind::Loop { .. } => Some(1),
             _ => None,
         };

@@ -1,12 +1,19 @@
 //! Writing a program as OpenCL C.
 
-use super::tree::{Binary, Expr, Kind, Node, Part, Program, Stmt, Storage, Type};
+mod cooperation;
+
+pub use self::cooperation::{LOCKS, POLLS};
+use super::program::{Program, Storage};
+use super::tree::{Binary, Expr, Kind, Node, Part, Space, Stmt, Type};
 use crate::number::{Number, Scalar};
 
 pub const KERNEL_NAME: &str = "test";
 
 pub fn source(program: &Program) -> String {
-    let mut writer = Writer { program, common: program.common_variables(), text: String::new(), depth: 0 };
+    let is_table = |&variable: &usize| matches!(program.variables[variable].storage, Storage::Table { .. });
+    let (tables, common): (Vec<_>, _) = program.common_variables().into_iter().partition(is_table);
+    let mut writer = Writer { program, common, text: String::new(), depth: 0 };
+    tables.into_iter().for_each(|table| writer.table(table));
     let (functions, variables) = program.used();
     (0..functions.len()).filter(|&index| functions[index]).for_each(|index| writer.function(index, &variables));
     let mut head = "#pragma OPENCL FP_CONTRACT OFF\n".to_owned();
@@ -23,6 +30,7 @@ pub fn source(program: &Program) -> String {
 
 struct Writer<'a> {
     program: &'a Program,
+    /// The variables that every function receives.
     common: Vec<usize>,
     text: String,
     depth: usize,
@@ -32,6 +40,7 @@ fn type_name(ty: Type) -> String {
     match ty {
         Type::Number(number) => number.to_string(),
         Type::Record => "Record".into(),
+        Type::Pointer(Space::Generic, to) => format!("{to}*"),
         Type::Pointer(space, to) => format!("{space} {to}*"),
     }
 }
@@ -43,6 +52,9 @@ fn commas(items: impl Iterator<Item = String>) -> String {
 fn literal(ty: Number, bits: u64) -> String {
     let text = ty.scalar.show(bits);
     let text = match ty.scalar {
+        Scalar::Float | Scalar::Double if !ty.scalar.float(bits).is_finite() => {
+            format!("as_{}({})", ty.scalar, literal(ty.scalar.unsigned().times(1), bits))
+        }
         Scalar::Int | Scalar::Long if ty.scalar.integer(bits) == ty.scalar.lowest() => {
             format!("({})({bits}ul)", ty.scalar)
         }
@@ -65,16 +77,29 @@ impl Writer<'_> {
         &self.program.variables[variable].name
     }
 
-    fn parameter(&self, variable: usize) -> String {
+    /// Of the variable or its elements.
+    fn type_of(&self, variable: usize) -> String {
         let variable = &self.program.variables[variable];
-        let (ty, name) = (type_name(variable.ty), &variable.name);
-        match variable.storage {
-            Storage::Buffer { read_only: true } => format!("global const {ty}* {name}"),
-            Storage::Buffer { .. } | Storage::Alias(_) | Storage::Local { .. } => {
-                format!("{} {ty}* {name}", variable.storage.space())
-            }
+        format!("{}{}", if variable.is_volatile { "volatile " } else { "" }, type_name(variable.ty))
+    }
+
+    fn parameter(&self, variable: usize) -> String {
+        let (ty, name) = (self.type_of(variable), self.name(variable));
+        match &self.program.variables[variable].storage {
+            Storage::Buffer { read_only: true, .. } => format!("global const {ty}* {name}"),
+            storage if storage.space() != Space::Private => format!("{} {ty}* {name}", storage.space()),
             _ => format!("{ty} {name}"),
         }
+    }
+
+    fn table(&mut self, table: usize) {
+        let variable = &self.program.variables[table];
+        let (Type::Number(ty), &Storage::Table { length }) = (variable.ty, &variable.storage) else { return };
+        let entry = |index: usize| {
+            let lanes = (index * ty.lanes..).take(ty.lanes).map(|lane| self.program.initial(table, lane, ty.scalar));
+            self.bare(&Expr::of_lanes(ty.scalar, &lanes.collect::<Vec<_>>()))
+        };
+        self.line(&format!("constant {ty} {}[] = {{{}}};", variable.name, commas((0..length).map(entry))));
     }
 
     fn function(&mut self, index: usize, used: &[bool]) {
@@ -92,7 +117,7 @@ impl Writer<'_> {
             None => format!("kernel void {KERNEL_NAME}({params}) {{"),
         });
         for variable in (0..used.len()).filter(|&variable| used[variable] && declares(variable)) {
-            let declaration = format!("{} {}", type_name(variables[variable].ty), self.name(variable));
+            let declaration = format!("{} {}", self.type_of(variable), self.name(variable));
             self.line(&match variables[variable].storage {
                 Storage::Local { length, .. } => format!("    local {declaration}[{length}];"),
                 Storage::Array { length, zeroed: true } => format!("    {declaration}[{length}] = {{0}};"),
@@ -129,7 +154,12 @@ impl Writer<'_> {
                 let family = if stmt.exprs[0].number().bytes() == 8 { "atom" } else { "atomic" };
                 format!("{result}{family}_{op}(&{});", exprs.join(", "))
             }
-            Kind::Ticket(buffer) => format!("atomic_add(&{0}[1], atomic_inc(&{0}[0]));", self.name(*buffer)),
+            &Kind::Ticket { buffer, lock } => self.ticket(buffer, lock, &stmt.blocks[0]),
+            &Kind::Announce(buffer) => {
+                format!("atomic_xchg(&{}[{}], ({}) | 1);", self.name(buffer), exprs[0], exprs[1])
+            }
+            &Kind::Await { buffer, poll, is_flat } => self.wait(buffer, poll, is_flat, &exprs),
+            &Kind::Collective(among, op) => self.collective(among, op, &exprs),
             Kind::If => {
                 self.line(&format!("if ({}) {{", exprs[0]));
                 self.block(&stmt.blocks[0]);
@@ -183,7 +213,8 @@ impl Writer<'_> {
         let narrowed = |text| if is_promoted { format!("({ty})({text})") } else { text };
         match &expr.node {
             Node::Constant(bits) => literal(expr.number(), *bits),
-            Node::Query(query, dimension) => format!("get_{query}({dimension})"),
+            Node::Query(query, dimension) if query.takes_dimension() => format!("get_{query}({dimension})"),
+            Node::Query(query, _) => format!("get_{query}()"),
             Node::Place(variable, part) => {
                 let name = self.name(*variable);
                 let element = || if expr.args.is_empty() { name.to_owned() } else { format!("{name}[{}]", list()) };
@@ -195,6 +226,8 @@ impl Writer<'_> {
                 }
             }
             Node::Address => format!("({ty})&{}", arg(0)),
+            Node::ThroughInteger => format!("({ty})(ulong){}", arg(0)),
+            Node::Negate => format!("-({})", list()),
             Node::Binary(Binary::Mul) if is_promoted => narrowed(format!("(uint){} * {}", arg(0), arg(1))),
             Node::Binary(op) => narrowed(format!("{} {op} {}", arg(0), arg(1))),
             Node::Compare(op) => format!("{} {op} {}", arg(0), arg(1)),
@@ -203,6 +236,7 @@ impl Writer<'_> {
             Node::Both => format!("{} && {}", arg(0), arg(1)),
             Node::Either => format!("{} || {}", arg(0), arg(1)),
             Node::Any => format!("any({})", list()),
+            Node::All => format!("all({})", list()),
             Node::Select => narrowed(format!("{} ? {} : {}", arg(0), arg(1), arg(2))),
             Node::Convert if expr.number().lanes == 1 => format!("({ty}){}", arg(0)),
             Node::Convert => format!("convert_{ty}({})", list()),

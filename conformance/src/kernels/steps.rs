@@ -3,7 +3,8 @@
 use std::collections::HashMap;
 
 use super::Undefined;
-use super::tree::{Expr, Kind, Program, Stmt};
+use super::program::Program;
+use super::tree::{Expr, Kind, Stmt};
 
 /// Jumps name a mark, which [`Steps::marks`] turns into an index.
 pub enum Step<'a> {
@@ -16,8 +17,8 @@ pub enum Step<'a> {
     JumpIfEqual(&'a Expr, usize, usize),
     StartLoop(usize),
     NextTrip(usize),
-    /// Lists the loops around it: all work-items must be on the same trip of each.
-    Barrier(Vec<usize>),
+    /// A barrier or a collective function, and the loops around it: those who meet are on the same trip of each.
+    Meet(&'a Stmt, Vec<usize>),
     /// The end of a helper that has not returned a value.
     FallOff,
 }
@@ -79,7 +80,11 @@ impl<'a> Steps<'a> {
         for stmt @ Stmt { kind, exprs, blocks } in block {
             match kind {
                 Kind::Assign => self.list.push(Step::Assign(&exprs[0], &exprs[1])),
-                Kind::Atomic(..) | Kind::Ticket(_) => self.list.push(Step::Atomic(stmt)),
+                Kind::Atomic(..) | Kind::Announce(_) | Kind::Await { .. } => self.list.push(Step::Atomic(stmt)),
+                Kind::Ticket { .. } => {
+                    self.list.push(Step::Atomic(stmt));
+                    self.block(program, &blocks[0], exits, labels)?;
+                }
                 Kind::Call(callee) => {
                     self.list.push(Step::Enter(*callee, &exprs[1..]));
                     self.function(program, *callee, Some(&exprs[0]), exits.loops.clone())?;
@@ -127,7 +132,7 @@ impl<'a> Steps<'a> {
                     self.list.extend(exits.result.map(|result| Step::Assign(result, &exprs[0])));
                     self.list.push(Step::Jump(exits.on_return));
                 }
-                Kind::Barrier => self.list.push(Step::Barrier(exits.loops.clone())),
+                Kind::Barrier | Kind::Collective(..) => self.list.push(Step::Meet(stmt, exits.loops.clone())),
             }
         }
         Ok(())

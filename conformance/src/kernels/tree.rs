@@ -1,8 +1,8 @@
-//! A generated program. Nodes keep their children in plain lists, so that one walk serves every kind.
+//! The expressions and statements of a generated program. Nodes keep their children in plain lists, so that one walk
+//! serves every kind.
 
-use strum::Display;
+use strum::{Display, EnumString};
 
-use crate::client::Range;
 use crate::number::{Number, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Display)]
@@ -11,6 +11,7 @@ pub enum Space {
     Private,
     Local,
     Global,
+    Generic,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -41,48 +42,6 @@ impl From<Scalar> for Type {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub enum Storage {
-    /// A function's variable or parameter.
-    Single,
-    Array {
-        length: usize,
-        zeroed: bool,
-    },
-    Local {
-        length: usize,
-        is_argument: bool,
-    },
-    /// A global buffer. It is just long enough for the accesses made, and starts out with [`Program::initial`].
-    Buffer {
-        read_only: bool,
-    },
-    /// Another argument for the same buffer as this variable.
-    Alias(usize),
-    /// A kernel argument that has this value in every lane.
-    Argument(u64),
-}
-
-impl Storage {
-    pub fn space(self) -> Space {
-        match self {
-            Self::Local { .. } => Space::Local,
-            Self::Buffer { .. } | Self::Alias(_) => Space::Global,
-            _ => Space::Private,
-        }
-    }
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Variable {
-    pub name: String,
-    /// For an array, the element's type.
-    pub ty: Type,
-    pub storage: Storage,
-    /// The function that declares it; the others are passed to every function.
-    pub owner: Option<usize>,
-}
-
 /// Which part of an element a place means.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Part {
@@ -103,12 +62,32 @@ pub enum Query {
     LocalSize,
     NumGroups,
     GlobalOffset,
+    EnqueuedLocalSize,
+    GlobalLinearId,
+    LocalLinearId,
+    WorkDim,
+    SubGroupId,
+    SubGroupLocalId,
+    SubGroupSize,
+}
+
+impl Query {
+    pub fn takes_dimension(self) -> bool {
+        self.result() == Scalar::ULong && !matches!(self, Self::GlobalLinearId | Self::LocalLinearId)
+    }
+
+    pub fn result(self) -> Scalar {
+        match self {
+            Self::WorkDim | Self::SubGroupId | Self::SubGroupLocalId | Self::SubGroupSize => Scalar::UInt,
+            _ => Scalar::ULong,
+        }
+    }
 }
 
 macro_rules! spelled {
     ($(#[$doc:meta])* $name:ident { $($variant:ident = $text:literal),* }) => {
         $(#[$doc])*
-        #[derive(Clone, Copy, Debug, PartialEq, Display)]
+        #[derive(Clone, Copy, Debug, PartialEq, Display, EnumString)]
         pub enum $name { $(#[strum(serialize = $text)] $variant),* }
     };
 }
@@ -119,8 +98,8 @@ spelled!(
 );
 spelled!(Compare { Eq = "==", Ne = "!=", Lt = "<", Le = "<=", Gt = ">", Ge = ">=" });
 
-/// The operands have the result's type.
-#[derive(Clone, Copy, Debug, PartialEq, Display)]
+/// The operands have the result's type, except that `abs` and `abs_diff` give an unsigned one.
+#[derive(Clone, Copy, Debug, PartialEq, Display, EnumString)]
 #[strum(serialize_all = "snake_case")]
 pub enum Builtin {
     Min,
@@ -129,11 +108,83 @@ pub enum Builtin {
     MulHi,
     AddSat,
     Clz,
+    Ctz,
     Popcount,
+    SubSat,
+    Hadd,
+    Rhadd,
+    Abs,
+    AbsDiff,
+    Bitselect,
     Fabs,
     Floor,
+    Ceil,
+    Trunc,
+    Rint,
+    Round,
     Sqrt,
+    Log2,
+    Fmin,
+    Fmax,
+    Fmod,
+    Copysign,
     Fma,
+    Mad,
+}
+
+impl Builtin {
+    pub fn operands(self) -> usize {
+        use Builtin::*;
+        match self {
+            Clz | Ctz | Popcount | Abs | Fabs | Floor | Ceil | Trunc | Rint | Round | Sqrt | Log2 => 1,
+            Bitselect | Fma | Mad => 3,
+            _ => 2,
+        }
+    }
+
+    pub fn of(self, args: impl Into<Vec<Expr>>) -> Expr {
+        let args = args.into();
+        let ty = args[0].number();
+        let scalar = if matches!(self, Self::Abs | Self::AbsDiff) { ty.scalar.unsigned() } else { ty.scalar };
+        Expr::new(scalar.times(ty.lanes), Node::Builtin(self), args).to(ty)
+    }
+}
+
+/// The work-items that take part in a collective function.
+#[derive(Clone, Copy, Debug, PartialEq, Display)]
+#[strum(serialize_all = "snake_case")]
+pub enum Among {
+    WorkGroup,
+    SubGroup,
+    /// Those of a sub-group that get there.
+    SubGroupNonUniform,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Display)]
+#[strum(serialize_all = "lowercase")]
+pub enum Fold {
+    Add,
+    Min,
+    Max,
+    Mul,
+    And,
+    Or,
+    Xor,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Collective {
+    Reduce(Fold),
+    ScanInclusive(Fold),
+    ScanExclusive(Fold),
+    /// Reduces each run of this many lanes.
+    Clustered(Fold, usize),
+    Any,
+    All,
+    Ballot,
+    Shuffle,
+    /// A shuffle by way of this local array, between two of the sub-group's barriers.
+    Exchange(usize),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Display)]
@@ -159,13 +210,17 @@ pub enum Node {
     Place(usize, Part),
     /// The address of the operand, a place.
     Address,
+    /// The operand, a pointer, made an integer and a pointer again.
+    ThroughInteger,
     Binary(Binary),
     Compare(Compare),
     Builtin(Builtin),
+    Negate,
     Not,
     Both,
     Either,
     Any,
+    All,
     Select,
     Convert,
     Saturate,
@@ -191,6 +246,16 @@ impl Expr {
         Self::new(ty, Node::Constant(ty.scalar.convert(value)), [])
     }
 
+    /// A scalar or vector with these bits in its lanes.
+    pub fn of_lanes(scalar: Scalar, lanes: &[u64]) -> Self {
+        let constants: Vec<_> = lanes.iter().map(|&bits| Self::new(scalar, Node::Constant(bits), [])).collect();
+        if let [only] = &constants[..] {
+            only.clone()
+        } else {
+            Self::new(scalar.times(lanes.len()), Node::Build, constants)
+        }
+    }
+
     pub fn number(&self) -> Number {
         self.ty.number().expect("only numbers are computed with")
     }
@@ -212,6 +277,15 @@ impl Expr {
 
     pub fn and(self, other: Self) -> Self {
         Self::new(Type::INT, Node::Both, [self, other])
+    }
+
+    /// A scalar in every one of `lanes`.
+    pub fn splat(self, lanes: usize) -> Self {
+        if lanes == 1 { self } else { Self::new(self.number().scalar.times(lanes), Node::Build, [self]) }
+    }
+
+    pub fn lane(self, lane: usize) -> Self {
+        Self::new(self.number().scalar, Node::Swizzle(vec![lane]), [self])
     }
 
     pub fn choose(self, then: Self, otherwise: Self) -> Self {
@@ -249,8 +323,24 @@ pub enum Kind {
     Call(usize),
     /// `[place, operands...]`, and the variable that receives the old value.
     Atomic(Atomic, Option<usize>),
-    /// Draws a number from element 0 of a buffer and adds it to element 1. The sum is the same in any order.
-    Ticket(usize),
+    /// Draws a number from element 0 of a buffer, runs its block, and adds the number to element 1. The sum is the same
+    /// in any order. A lock, by its place in [`LOCKS`](super::source::LOCKS), is kept in element 2.
+    Ticket {
+        buffer: usize,
+        lock: Option<usize>,
+    },
+    /// `[index, value]`: makes an element of this buffer, which was zero until now, the value with its lowest bit set.
+    Announce(usize),
+    /// `[variable for the result, first index, end]`: waits until those elements are announced, and sums them.
+    Await {
+        buffer: usize,
+        /// Its place in [`POLLS`](super::source::POLLS).
+        poll: usize,
+        /// Whether one loop both moves on and tries again.
+        is_flat: bool,
+    },
+    /// `[variable for the result, operand]`, and for a shuffle the lane.
+    Collective(Among, Collective),
     /// `[condition]`, with two blocks.
     If,
     /// `[condition, counter, the counter's next value]`, with one block.
@@ -289,6 +379,10 @@ impl Stmt {
         Self { kind: Kind::If, exprs: vec![condition], blocks: vec![then, otherwise] }
     }
 
+    pub fn guarded(self, condition: Expr) -> Self {
+        Self::branch(condition, vec![self], Vec::new())
+    }
+
     pub fn walk(block: &[Stmt], visit: &mut impl FnMut(&Stmt)) {
         for stmt in block {
             visit(stmt);
@@ -300,100 +394,5 @@ impl Stmt {
 impl From<Kind> for Stmt {
     fn from(kind: Kind) -> Self {
         Self::new(kind, [])
-    }
-}
-
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Function {
-    pub params: Vec<usize>,
-    pub result: Option<Type>,
-    pub body: Vec<Stmt>,
-    pub noinline: bool,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub struct Program {
-    pub seed: u64,
-    pub range: Range,
-    /// The fields of [`Type::Record`].
-    pub fields: Vec<Number>,
-    pub variables: Vec<Variable>,
-    /// A function calls only those before it. The last is the kernel.
-    pub functions: Vec<Function>,
-}
-
-impl Program {
-    pub fn kernel(&self) -> usize {
-        self.functions.len() - 1
-    }
-
-    /// The byte offset and type of each lane of a value in memory, and the value's size.
-    pub fn layout(&self, ty: Type) -> (Vec<(usize, Scalar)>, usize) {
-        let fields = match ty {
-            Type::Number(number) => &[number],
-            Type::Record => &self.fields[..],
-            Type::Pointer(..) => &[Scalar::ULong.times(1)],
-        };
-        let (mut lanes, mut end, mut align) = (Vec::new(), 0usize, 1);
-        for field in fields {
-            let start = end.next_multiple_of(field.bytes());
-            lanes.extend((0..field.lanes).map(|lane| (start + lane * field.scalar.bytes(), field.scalar)));
-            (end, align) = (start + field.bytes(), field.bytes().max(align));
-        }
-        (lanes, end.next_multiple_of(align))
-    }
-
-    pub fn lanes(&self, ty: Type) -> usize {
-        match ty {
-            Type::Number(number) => number.lanes,
-            Type::Record => self.fields.iter().map(|field| field.lanes).sum(),
-            Type::Pointer(..) => 1,
-        }
-    }
-
-    /// What a buffer holds at first, counting lanes from its start.
-    pub fn initial(&self, buffer: usize, lane: usize, scalar: Scalar) -> u64 {
-        let bits = fastrand::Rng::with_seed(self.seed << 32 ^ (buffer as u64) << 24 ^ lane as u64).u64(..);
-        match scalar {
-            Scalar::Float | Scalar::Double => scalar.round((bits % 1001) as f64 / 12.0 - 40.0),
-            _ if buffer.is_multiple_of(3) => bits % 12,
-            _ => scalar.wrap(bits.into()),
-        }
-    }
-
-    /// The variable itself, unless it is an alias.
-    pub fn original(&self, variable: usize) -> usize {
-        if let Storage::Alias(original) = self.variables[variable].storage { original } else { variable }
-    }
-
-    /// Which functions the kernel reaches, and which variables those name.
-    pub fn used(&self) -> (Vec<bool>, Vec<bool>) {
-        let (mut functions, mut variables) = (vec![false; self.functions.len()], vec![false; self.variables.len()]);
-        functions[self.kernel()] = true;
-        for (index, function) in self.functions.iter().enumerate().rev() {
-            let body = if functions[index] { &function.body[..] } else { &[] };
-            Stmt::walk(body, &mut |stmt| {
-                match stmt.kind {
-                    Kind::Call(callee) => functions[callee] = true,
-                    Kind::Atomic(_, Some(variable)) | Kind::Ticket(variable) => variables[variable] = true,
-                    _ => {}
-                }
-                for expr in &stmt.exprs {
-                    expr.walk(&mut |expr| {
-                        if let Node::Place(variable, _) = expr.node {
-                            variables[variable] = true;
-                            variables[self.original(variable)] = true;
-                        }
-                    });
-                }
-            });
-        }
-        (functions, variables)
-    }
-
-    /// The used variables that every function receives.
-    pub fn common_variables(&self) -> Vec<usize> {
-        let (_, used) = self.used();
-        (0..used.len()).filter(|&index| used[index] && self.variables[index].owner.is_none()).collect()
     }
 }

@@ -1,15 +1,18 @@
 //! Random control flow.
 
 use super::Generator;
+use crate::kernels::program::{Function, Storage};
 use crate::kernels::tree::*;
 
-type Maker = fn(&mut Generator, &Flow) -> Vec<Stmt>;
+pub type Maker = fn(&mut Generator, &Flow) -> Vec<Stmt>;
 
-/// The kinds of statement, and how common each is. One that does not suit its place makes nothing.
-pub const STATEMENTS: [(u32, Maker); 13] = [
+/// The kinds of statement that every style has, and how common each is. One that does not suit its place makes
+/// nothing.
+pub const STATEMENTS: [(u32, Maker); 14] = [
     (8, Generator::assignment),
     (6, Generator::branch),
     (4, Generator::counted_loop),
+    (1, Generator::loop_with_exits),
     (1, Generator::goto_loop),
     (1, Generator::labelled_block),
     (1, Generator::switch),
@@ -49,6 +52,14 @@ impl Flow {
         Self { converged: false, escapes: Vec::new(), ..*self }
     }
 
+    pub fn without_escapes(&self) -> Self {
+        Self { escapes: Vec::new(), ..*self }
+    }
+
+    pub fn runs_once_for_all(&self) -> bool {
+        self.converged && self.depth == 0
+    }
+
     fn diverged_unless(&self, stays_together: bool) -> Self {
         if stays_together { self.clone() } else { self.diverged() }
     }
@@ -60,7 +71,7 @@ impl Flow {
         inner
     }
 
-    fn is_hot(&self) -> bool {
+    pub fn is_hot(&self) -> bool {
         self.runs > 30
     }
 }
@@ -68,8 +79,8 @@ impl Flow {
 impl Generator {
     fn statement(&mut self, flow: &Flow) -> Vec<Stmt> {
         self.statements_left = self.statements_left.saturating_sub(1);
-        let mut ticket = self.rng.u32(..=self.weights.iter().sum::<u32>());
-        let chosen = self.weights.iter().position(|&weight| {
+        let mut ticket = self.rng.u32(..=self.statements.iter().map(|(weight, _)| weight).sum::<u32>());
+        let chosen = self.statements.iter().copied().find(|&(weight, _)| {
             let is_chosen = ticket < weight;
             ticket = ticket.saturating_sub(weight);
             is_chosen
@@ -77,7 +88,7 @@ impl Generator {
         // Deep code is seldom reached, so statements get plainer with depth.
         let is_plain = self.statements_left == 0 || self.rng.usize(2..6) < flow.depth;
         let inner = Flow { depth: flow.depth + 1, ..flow.clone() };
-        let made = chosen.filter(|_| !is_plain).map(|kind| STATEMENTS[kind].1(self, &inner));
+        let made = chosen.filter(|_| !is_plain).map(|(_, maker)| maker(self, &inner));
         made.filter(|stmts| !stmts.is_empty()).unwrap_or_else(|| self.assignment(flow))
     }
 
@@ -111,6 +122,11 @@ impl Generator {
         let mut then = if self.one_in(2) { self.assignment(&flow.diverged()) } else { Vec::new() };
         then.push(self.jump(kind));
         vec![Stmt::branch(condition, then, Vec::new())]
+    }
+
+    /// For a loop whose trips each take `work` statements, so that the evaluator is soon done.
+    pub(super) fn affordable_trips(&self, flow: &Flow, work: usize) -> usize {
+        (4000 / (self.items() * flow.runs * work)).clamp(3, 300)
     }
 
     pub(super) fn loop_body(&mut self, flow: &Flow, trips: usize) -> Vec<Stmt> {
@@ -172,6 +188,37 @@ impl Generator {
     fn new_label(&mut self) -> usize {
         self.labels += 1;
         self.labels
+    }
+
+    /// A loop that is left for several places, and whose own test may be in its middle.
+    fn loop_with_exits(&mut self, flow: &Flow) -> Vec<Stmt> {
+        if flow.is_hot() {
+            return Vec::new();
+        }
+        let (uniform, most) = (self.one_in(2), self.rng.usize(3..9));
+        let flow = flow.diverged_unless(uniform && self.one_in(2));
+        let (variable, bound) = (self.declare("i", self.index_type.into(), Storage::Single), self.below(most, uniform));
+        let (counter, labels) = (self.read(variable), [self.new_label(), self.new_label()]);
+        self.scope.trips.push((variable, uniform));
+        let mut body = Vec::new();
+        for exit in [Kind::Break, Kind::Goto(labels[0]), Kind::Goto(labels[1])] {
+            let inner = Flow { runs: flow.runs * 3, ..flow.without_escapes() };
+            body.push(self.statement(&inner));
+            body.push(self.escape(&inner.allowing(exit)));
+        }
+        self.scope.trips.pop();
+        let mut condition = counter.clone().is(Compare::Lt, bound.clone());
+        if self.one_in(3) {
+            let leave = Stmt::from(Kind::Break).guarded(counter.clone().is(Compare::Ge, bound));
+            body.insert(self.rng.usize(..body.len()), vec![leave]);
+            condition = Expr::new(Type::INT, Node::Constant(1), []);
+        }
+        let control = [condition, counter.clone(), counter.clone().with(Binary::Add, 1)];
+        let mut stmts = vec![Stmt::assign(counter.clone(), self.index(0)), self.repeat(control, true, body.concat())];
+        for label in labels {
+            stmts.extend([self.absorb(counter.clone()), Kind::Label(label).into()]);
+        }
+        stmts
     }
 
     /// A loop made of jumps, which may also be entered in the middle.

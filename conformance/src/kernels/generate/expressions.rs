@@ -30,7 +30,7 @@ impl Generator {
     }
 
     pub(super) fn number(&mut self, ty: Number, uniform: bool, depth: u32) -> Expr {
-        let uniform = uniform || self.one_in(10);
+        let uniform = uniform || (self.scope.operands.is_empty() && self.one_in(10));
         let Some(depth) = depth.checked_sub(1) else { return self.leaf_of(ty, uniform) };
         match self.rng.u8(..14) {
             0 => self.leaf_of(ty, uniform),
@@ -50,29 +50,48 @@ impl Generator {
                 let parts = (0..ty.lanes / part).map(|_| self.number(ty.scalar.times(part), uniform, depth.min(1)));
                 Expr::new(ty, Node::Build, parts.collect::<Vec<_>>())
             }
+            4 if self.program.is_modern => self.identity(ty, uniform, depth),
             _ if ty.scalar.is_float() => self.float_operation(ty, uniform, depth),
             _ => self.integer_operation(ty, uniform, depth),
         }
     }
 
-    fn call(&mut self, name: Builtin, operands: usize, ty: Number, uniform: bool, depth: u32) -> Expr {
-        Expr::new(ty, Node::Builtin(name), (0..operands).map(|_| self.number(ty, uniform, depth)).collect::<Vec<_>>())
+    /// An expression of these operands and of constants.
+    pub(super) fn formula(&mut self, ty: Number, operands: Vec<Expr>, depth: u32) -> Expr {
+        let outer = std::mem::replace(&mut self.scope.operands, operands);
+        let formula = self.number(ty, false, depth);
+        self.scope.operands = outer;
+        formula
+    }
+
+    fn call(&mut self, name: Builtin, ty: Number, uniform: bool, depth: u32) -> Expr {
+        name.of((0..name.operands()).map(|_| self.number(ty, uniform, depth)).collect::<Vec<_>>())
     }
 
     fn float_operation(&mut self, ty: Number, uniform: bool, depth: u32) -> Expr {
-        // Only for doubles must division and roots be correctly rounded.
-        let is_double = ty.scalar == Scalar::Double;
-        let op = match self.rng.u8(..11) {
-            0 => return self.call(Builtin::Fabs, 1, ty, uniform, depth),
-            1 => return self.call(Builtin::Floor, 1, ty, uniform, depth),
-            2 => return self.call(Builtin::Fma, 3, ty, uniform, depth),
-            3 if is_double => {
-                return Expr::new(ty, Node::Builtin(Builtin::Sqrt), [self.call(Builtin::Fabs, 1, ty, uniform, depth)]);
+        use Builtin::*;
+        // Without an option, division and roots must be correctly rounded only for doubles.
+        let is_exact = ty.scalar == Scalar::Double || self.program.is_modern;
+        let op = match self.rng.u8(..12) {
+            0..=2 => {
+                let name = self.pick(&[Fabs, Floor, Ceil, Trunc, Rint, Round, Fmin, Fmax, Copysign, Fma, Fma, Fma]);
+                return self.call(name, ty, uniform, depth);
             }
-            4 if is_double => Binary::Div,
+            3 if is_exact => return Sqrt.of([self.call(Fabs, ty, uniform, depth)]),
+            4 if is_exact => Binary::Div,
+            6 if self.program.is_modern && self.one_in(2) => return self.logarithm(ty, uniform),
+            5 => return Expr::new(ty, Node::Negate, [self.number(ty, uniform, depth)]),
             _ => self.pick(&[Binary::Add, Binary::Add, Binary::Sub, Binary::Mul]),
         };
         self.number(ty, uniform, depth).with(op, self.number(ty, uniform, depth))
+    }
+
+    /// Of a power of two that is now and then a denormal, for which a library has a rare branch.
+    fn logarithm(&mut self, ty: Number, uniform: bool) -> Expr {
+        let bits = ty.scalar.unsigned().times(ty.lanes);
+        let power = 1.of_type(bits).with(Binary::Shl, self.leaf_of(bits, uniform).with(Binary::And, 15)).to(ty);
+        let (is_rare, tiny) = (self.below(40, uniform).is(Compare::Eq, 7), Expr::new(ty, Node::Constant(1), []));
+        Builtin::Log2.of([power.with(Binary::Mul, is_rare.choose(tiny, 1.of_type(ty)))])
     }
 
     fn integer_operation(&mut self, ty: Number, uniform: bool, depth: u32) -> Expr {
@@ -80,9 +99,10 @@ impl Generator {
         use Builtin::*;
         match self.rng.u8(..16) {
             0 | 1 => {
-                let builtins = [(Min, 2), (Max, 2), (Rotate, 2), (MulHi, 2), (AddSat, 2), (Clz, 1), (Popcount, 1)];
-                let (name, operands) = self.pick(&builtins);
-                self.call(name, operands, ty, uniform, depth)
+                let names =
+                    [Min, Max, Rotate, MulHi, AddSat, SubSat, Hadd, Rhadd, Abs, AbsDiff, Bitselect, Clz, Popcount, Ctz];
+                let name = self.pick(&names[..names.len() - usize::from(!self.program.is_modern)]);
+                self.call(name, ty, uniform, depth)
             }
             2 => {
                 let compared = self.number_type().scalar.times(ty.lanes);
@@ -132,7 +152,7 @@ impl Generator {
             _ => {
                 let ty = self.number_type();
                 let truth = self.comparison(ty, uniform, depth.min(1));
-                if ty.lanes == 1 { truth } else { Expr::new(Type::INT, Node::Any, [truth]) }
+                if ty.lanes == 1 { truth } else { Expr::new(Type::INT, self.pick(&[Node::Any, Node::All]), [truth]) }
             }
         }
     }
@@ -144,6 +164,11 @@ impl Generator {
             0 | 1 => self.query(Query::GlobalId, dimension),
             2 if self.has_groups() => self.query(Query::LocalId, dimension),
             3 | 4 if self.has_groups() => self.read(self.scope.local_id),
+            5 if self.program.is_modern && self.one_in(4) => {
+                let query =
+                    if self.has_groups() && self.one_in(2) { Query::LocalLinearId } else { Query::GlobalLinearId };
+                self.query(query, 0)
+            }
             _ => self.read(self.scope.global_id),
         }
     }
@@ -174,15 +199,22 @@ impl Generator {
     pub(super) fn leaf_of(&mut self, ty: Number, uniform: bool) -> Expr {
         let value = match self.rng.u8(..12) {
             0 => return Expr::new(ty, Node::Constant(self.constant_bits(ty.scalar)), []),
+            1 | 2 if ty.lanes > 1 && self.one_in(2) => {
+                let lanes: Vec<u64> = (0..ty.lanes).map(|_| self.constant_bits(ty.scalar)).collect();
+                return Expr::of_lanes(ty.scalar, &lanes);
+            }
+            _ if !uniform && !self.scope.operands.is_empty() => self.pick(&self.scope.operands.clone()),
             1 if !uniform => self.id(),
             2 => self.trip(uniform),
             3 => {
                 use Query::*;
-                let queries = [GlobalSize, GlobalOffset, GroupId, GroupId, LocalSize, NumGroups];
-                let (query, dimension) =
-                    (self.pick(&queries[..if self.has_groups() { 6 } else { 2 }]), self.pick(&[0, 0, 1, 2]));
+                let queries =
+                    [GlobalSize, GlobalOffset, WorkDim, GroupId, GroupId, LocalSize, NumGroups, EnqueuedLocalSize];
+                let usable = if self.has_groups() { 7 + usize::from(self.program.is_modern) } else { 3 };
+                let (query, dimension) = (self.pick(&queries[..usable]), self.pick(&[0, 0, 1, 2]));
                 self.query(query, dimension)
             }
+            4 if self.one_in(4) => self.table_entry(uniform),
             _ => self.load(uniform),
         };
         self.fit(value, ty)

@@ -8,6 +8,7 @@ use fastrand::Rng;
 use super::Generator;
 use super::control::Flow;
 use super::expressions::{COMPARISONS, accumulate};
+use crate::kernels::program::Storage;
 use crate::kernels::tree::Binary::*;
 use crate::kernels::tree::*;
 use crate::number::Scalar;
@@ -17,25 +18,21 @@ const SIZES: [usize; 20] = [1, 2, 3, 4, 5, 7, 8, 15, 16, 17, 24, 31, 32, 33, 63,
 const TYPES: [Scalar; 7] =
     [Scalar::Int, Scalar::UInt, Scalar::Long, Scalar::ULong, Scalar::Short, Scalar::UShort, Scalar::UChar];
 
-pub fn generate(seed: u64, rng: &mut Rng) -> Program {
-    let mut generator = Generator::new(seed, rng.fork());
-    while generator.program.range.global.iter().all(|&row| row < 48) {
-        generator.program.range = super::random_range(&mut generator.rng);
+impl Generator {
+    pub(super) fn index_kernel(&mut self) {
+        if self.one_in(12) {
+            let wrap = self.pick(&[1 << 16, 1 << 30, 1 << 31, 1 << 32]);
+            self.program.range.offset = self.program.range.global.iter().map(|row| wrap - row / 2).collect();
+        }
+        self.declare_common();
+        let shared = std::mem::take(&mut self.shared);
+        self.start_function(None, 0);
+        let shared = if self.one_in(2) { shared } else { Vec::new() };
+        let mut body: Vec<Stmt> = shared.iter().flat_map(|&shared| self.fill_shared(shared)).collect();
+        self.shared = shared;
+        body.extend(Indexer::new(self).kernel());
+        self.finish_function(Vec::new(), body);
     }
-    if generator.one_in(12) {
-        let wrap = generator.pick(&[1 << 16, 1 << 30, 1 << 31, 1 << 32]);
-        generator.program.range.offset = generator.program.range.global.iter().map(|row| wrap - row / 2).collect();
-    }
-    generator.declare_common();
-    let shared = std::mem::take(&mut generator.shared);
-    generator.start_function(None, 0);
-    let shared = if generator.one_in(2) { shared } else { Vec::new() };
-    let mut body: Vec<Stmt> = shared.iter().flat_map(|&shared| generator.fill_shared(shared)).collect();
-    generator.shared = shared;
-    let mut indexer = Indexer::new(&mut generator);
-    body.extend(indexer.kernel());
-    generator.finish_function(Vec::new(), body);
-    generator.program
 }
 
 struct Indexer<'a> {
@@ -54,9 +51,12 @@ impl<'a> Indexer<'a> {
         ids.extend([generator.id(), generator.id()]);
         let mut sizes = vec![generator.read(generator.limit), generator.query(Query::GlobalSize, 0)];
         for _ in 0..2 {
-            let size = Storage::Argument(generator.pick(&SIZES) as u64);
-            let argument = generator.declare("size", generator.index_type.into(), size);
+            let size = generator.pick(&SIZES) as u64;
+            let argument = generator.argument("size", generator.index_type.into(), vec![size]);
             sizes.push(generator.read(argument));
+        }
+        if generator.one_in(4) {
+            sizes.extend([generator.component(None), generator.component(None)]);
         }
         if generator.has_groups() {
             sizes.extend([Query::LocalSize, Query::GroupId].map(|query| generator.query(query, 0)));
@@ -144,7 +144,7 @@ impl<'a> Indexer<'a> {
         let index = self.value(depth);
         let access = if self.generator.one_in(4) {
             let ty = self.generator.number_type();
-            let output = self.generator.declare("out", ty.into(), Storage::Buffer { read_only: false });
+            let output = self.generator.output(ty.into());
             let (place, value) = (self.generator.element(output, index.clone()), self.generator.read(self.total));
             let value = self.generator.fit(value, ty);
             Stmt::assign(place.clone(), accumulate(place, value))

@@ -1,14 +1,12 @@
-//! Variables, inputs and outputs: the places that a work-item may read and write.
+//! Variables and inputs, and the statements that read and write a work-item's own places.
 
 use super::Generator;
 use super::control::Flow;
 use super::expressions::accumulate;
+use crate::kernels::program::Storage;
 use crate::kernels::tree::Binary::{Add, Div, Mul, Rem, Sub};
 use crate::kernels::tree::*;
 use crate::number::{Number, Scalar};
-
-/// The most elements that a work-item owns in an output.
-pub const MOST_SLOTS: usize = 4;
 
 /// How the elements of an array are dealt to work-items, one or more slots each.
 #[derive(Clone, Copy)]
@@ -27,17 +25,6 @@ pub enum Layout {
 use Layout::*;
 
 pub const DENSE_LAYOUTS: [Layout; 7] = [Interleaved, Interleaved, Planar, Planar, Reversed, Rotated, Permuted];
-
-#[derive(Clone, Copy)]
-pub struct Output {
-    variable: usize,
-    /// With more lanes than the buffer's elements, it is accessed by `vloadN` and `vstoreN`.
-    ty: Type,
-    slots: usize,
-    layout: Layout,
-    /// The same buffer, passed as a second argument.
-    alias: Option<usize>,
-}
 
 impl Generator {
     pub(super) fn dealt(&self, layout: Layout, id: Expr, items: Expr, slot: Expr, slots: usize) -> Expr {
@@ -62,6 +49,7 @@ impl Generator {
         let (prefix, storage) =
             if is_array { ("a", Storage::Array { length, zeroed }) } else { ("v", Storage::Single) };
         let variable = self.declare(prefix, ty, storage);
+        self.program.variables[variable].is_volatile = self.one_in(40);
         let unset = if is_array && zeroed { Vec::new() } else { self.elements(variable) };
         for place in unset.into_iter().flat_map(|element| self.fields(element)).collect::<Vec<_>>() {
             let id = self.read(self.scope.global_id);
@@ -82,7 +70,7 @@ impl Generator {
     }
 
     /// Every element of a private variable.
-    fn elements(&self, variable: usize) -> Vec<Expr> {
+    pub(super) fn elements(&self, variable: usize) -> Vec<Expr> {
         match self.program.variables[variable].storage {
             Storage::Array { length, .. } => (0..length).map(|at| self.element(variable, self.index(at))).collect(),
             _ => vec![self.read(variable)],
@@ -106,7 +94,7 @@ impl Generator {
         }
     }
 
-    fn private_element(&mut self, variable: usize) -> Expr {
+    pub(super) fn private_element(&mut self, variable: usize) -> Expr {
         let Storage::Array { length, .. } = self.program.variables[variable].storage else {
             return self.read(variable);
         };
@@ -131,52 +119,6 @@ impl Generator {
                 return variable;
             }
         }
-    }
-
-    fn new_output(&mut self, ty: Type, slots: usize, may_pack: bool) -> Output {
-        let stored = match ty {
-            Type::Number(number) if may_pack && self.one_in(2) => number.scalar.into(),
-            _ => ty,
-        };
-        let layout = if self.one_in(4) { self.pick(&[Shifted, Rows]) } else { self.pick(&DENSE_LAYOUTS) };
-        let layout = if slots > MOST_SLOTS { Planar } else { layout };
-        let variable = self.declare("out", stored, Storage::Buffer { read_only: false });
-        let alias = self.one_in(6).then(|| self.declare("alias", stored, Storage::Alias(variable)));
-        Output { variable, ty, slots, layout, alias }
-    }
-
-    fn output_slot(&mut self, output: Output, slot: Expr) -> Expr {
-        let (id, items) = (self.read(self.scope.global_id), self.total(Query::GlobalSize));
-        let index = self.dealt(output.layout, id, items, slot, output.slots);
-        let part = if self.program.variables[output.variable].ty == output.ty { Part::Whole } else { Part::Packed };
-        Expr::new(
-            output.ty,
-            Node::Place(output.alias.filter(|_| self.one_in(2)).unwrap_or(output.variable), part),
-            [index],
-        )
-    }
-
-    /// An element that the work-item owns in an output of this type. Only a `whole` one has an address.
-    pub(super) fn output_of(&mut self, ty: Type, whole: bool) -> Expr {
-        let suits = |output: &&Output| output.ty == ty && (!whole || self.program.variables[output.variable].ty == ty);
-        let matching: Vec<Output> = self.outputs.iter().filter(suits).copied().collect();
-        let output = self.rng.choice(matching).unwrap_or_else(|| {
-            let slots = self.pick(&[1, 1, 2, 3, MOST_SLOTS]);
-            let output = self.new_output(ty, slots, !whole);
-            self.outputs.push(output);
-            output
-        });
-        let uniform = !self.one_in(3);
-        let slot = self.below(output.slots, uniform);
-        self.output_slot(output, slot)
-    }
-
-    /// Copies a private variable to an output of its own, where the test sees it.
-    pub(super) fn publish(&mut self, variable: usize) -> Vec<Stmt> {
-        let elements = self.elements(variable);
-        let output = self.new_output(elements[0].ty, elements.len(), true);
-        let store = |(slot, element)| Stmt::assign(self.output_slot(output, self.index(slot)), element);
-        elements.into_iter().enumerate().map(store).collect()
     }
 
     fn input_index(&mut self, uniform: bool) -> Expr {
@@ -249,7 +191,7 @@ impl Generator {
             3 | 4 if !self.shared.is_empty() => self.load_shared(uniform).unwrap_or_else(|| self.load_input(uniform)),
             _ if uniform || self.scope.varying.is_empty() => {
                 let variable = self.pick(&[&self.arguments[..], &self.scope.uniform, &self.scope.uniform].concat());
-                self.read(variable)
+                self.part_of(self.read(variable))
             }
             _ => {
                 let place = self.own_place(12);
@@ -281,12 +223,15 @@ impl Generator {
     }
 
     pub(super) fn pointer_type(&mut self) -> Type {
-        Type::Pointer(self.pick(&[Space::Private, Space::Global]), self.number_type())
+        let spaces = [Space::Private, Space::Global, Space::Generic];
+        Type::Pointer(self.pick(&spaces[..2 + usize::from(self.program.is_modern)]), self.number_type())
     }
 
     pub(super) fn pointer(&mut self, space: Space, to: Number) -> Expr {
-        let place = if space == Space::Private { self.private_of(to.into()) } else { self.output_of(to.into(), true) };
-        Expr::new(Type::Pointer(space, to), Node::Address, [place])
+        let is_private = space == Space::Private || (space == Space::Generic && self.one_in(2));
+        let place = if is_private { self.private_of(to.into()) } else { self.output_of(to.into(), true) };
+        let pointer = Expr::new(Type::Pointer(space, to), Node::Address, [place]);
+        if self.one_in(8) { Expr::new(pointer.ty, Node::ThroughInteger, [pointer]) } else { pointer }
     }
 
     /// Stores a random value in a place, mostly keeping a trace of the old one.
@@ -326,7 +271,7 @@ impl Generator {
         let (input, ty) = (self.pick(&self.inputs.clone()), self.data_type());
         let mut stmts = vec![self.absorb(self.element(input, index.clone()))];
         if self.one_in(2) {
-            let output = self.declare("out", ty, Storage::Buffer { read_only: false });
+            let output = self.output(ty);
             stmts.push(self.update(self.element(output, index)));
         }
         stmts

@@ -4,6 +4,7 @@ use super::Generator;
 use super::control::Flow;
 use super::expressions::accumulate;
 use super::memory::{DENSE_LAYOUTS, Layout};
+use crate::kernels::program::Storage;
 use crate::kernels::tree::Binary::{Add, Div, Mul, Shl, Sub};
 use crate::kernels::tree::*;
 use crate::number::{Number, Scalar};
@@ -41,10 +42,12 @@ impl Generator {
         // Two arrays must fit in the 32 KiB that every device has.
         let ty = if length * ty.bytes() > 16 << 10 { ty.scalar.times(1) } else { ty };
         let storage = match self.rng.u8(..5) {
-            0 if self.program.range.is_uniform() => Storage::Buffer { read_only: false },
+            0 if self.program.range.is_uniform() => Storage::OUTPUT,
             choice => Storage::Local { length, is_argument: choice == 1 },
         };
-        Shared { variable: self.declare("shared", ty.into(), storage), ty, slots, rule: Rule::ReadAny }
+        let variable = self.declare("shared", ty.into(), storage);
+        self.program.variables[variable].is_volatile = self.one_in(10);
+        Shared { variable, ty, slots, rule: Rule::ReadAny }
     }
 
     fn shared_length(&self, shared: Shared) -> Expr {
@@ -132,7 +135,7 @@ impl Generator {
 
     /// Changes a shared array between two barriers, in one of the ways that real kernels do.
     pub(super) fn exchange(&mut self, flow: &Flow) -> Vec<Stmt> {
-        if !flow.converged {
+        if !flow.converged || self.shared.is_empty() {
             return Vec::new();
         }
         let which = self.rng.usize(..self.shared.len());
@@ -190,7 +193,7 @@ impl Generator {
         vec![Stmt::assign(step, self.index(1)), self.repeat(control, true, body)]
     }
 
-    pub(super) fn atomic(&mut self, _: &Flow) -> Vec<Stmt> {
+    pub(super) fn atomic(&mut self, flow: &Flow) -> Vec<Stmt> {
         let (uniform, ty) = (self.one_in(2), self.pick(&ATOMIC_TYPES).times(1));
         let combining = self.shared.iter().find_map(|&shared| match shared.rule {
             Rule::Combine(op) => Some((shared, op)),
@@ -198,18 +201,14 @@ impl Generator {
         });
         let (place, op, result) = match combining {
             Some((shared, op)) => (self.any_shared_element(shared, uniform), op, None),
-            None if self.one_in(5) => {
-                let tickets = self.declare("tickets", Scalar::UInt.into(), Storage::Buffer { read_only: false });
-                return vec![Kind::Ticket(tickets).into()];
-            }
+            None if self.one_in(5) => return vec![self.ticket(flow, None)],
             None if self.one_in(3) => {
                 let op = self.pick(&[Atomic::Add, Atomic::Max, Atomic::Xchg, Atomic::Cmpxchg]);
                 (self.output_of(ty.into(), true), op, Some(self.single_of(ty.into())))
             }
             None => {
                 if self.counters.is_empty() || self.one_in(2) {
-                    let counter =
-                        (self.declare("count", ty.into(), Storage::Buffer { read_only: false }), self.pick(&COMMUTING));
+                    let counter = (self.declare("count", ty.into(), Storage::OUTPUT), self.pick(&COMMUTING));
                     self.counters.push(counter);
                 }
                 let ((counter, op), index) = (self.pick(&self.counters.clone()), self.below(7, uniform));

@@ -1,0 +1,151 @@
+//! Trying many seeds, and reporting those that fail.
+
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::time::{Duration, Instant};
+
+use anyhow::ensure;
+
+use super::case::Case;
+use super::clang::Clang;
+use super::generate::Style;
+use super::workers::{Failure, Setting, Workers};
+use super::{bisect, program_for, shrink};
+use crate::process::{End, Launcher, parallel};
+
+/// Each attempt to shrink a kernel that hangs may take this long, and all attempts on one kernel the second.
+const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
+const LONGEST_SHRINKING: Duration = Duration::from_secs(180);
+
+/// Options of a search for failing kernels.
+#[derive(clap::Args)]
+pub struct Search {
+    /// The first seed
+    #[arg(long, default_value_t = 0)]
+    first: u64,
+    /// How many seeds to try
+    #[arg(long, default_value_t = 100)]
+    count: usize,
+    /// Try only the seeds that give kernels of these styles
+    #[arg(long, value_delimiter = ',')]
+    style: Vec<Style>,
+    /// Try each kernel with these values of OXCL_CODEGEN; `default` leaves the variable alone
+    #[arg(long, value_delimiter = ',', default_value = "default")]
+    codegen: Vec<String>,
+    /// And with these values of OXCL_TUNE
+    #[arg(long, value_delimiter = ',', default_value = "default")]
+    tune: Vec<String>,
+    /// Try each kernel with one pair of those values, which its seed picks; a repeated value is picked more often
+    #[arg(long)]
+    rotate: bool,
+    /// Set OXCL_SELF_CHECK=1
+    #[arg(long)]
+    self_check: bool,
+    #[command(flatten)]
+    clang: Clang,
+    /// How many of the failures to shrink and print
+    #[arg(long, default_value_t = 1)]
+    shrink: usize,
+    /// Keep each shrunk failure in this folder, as SEED.cl and as SEED.case for `replay`
+    #[arg(long, value_name = "FOLDER")]
+    save: Option<PathBuf>,
+    /// Print the kernels instead of running them
+    #[arg(long)]
+    print: bool,
+    /// Seconds after which a kernel counts as hung
+    #[arg(long, default_value_t = 60)]
+    timeout: u64,
+}
+
+/// The first lines, on one.
+fn summary(output: &str) -> String {
+    format!("{:.240}", output.lines().filter(|line| !line.is_empty()).take(2).collect::<Vec<_>>().join(" "))
+}
+
+impl Search {
+    /// Whether every kernel gave its expected result.
+    pub fn run(&self, launcher: &Launcher, jobs: usize) -> anyhow::Result<bool> {
+        let is_wanted = |&seed: &u64| self.style.is_empty() || self.style.contains(&Style::of(seed));
+        let seeds = (self.first..=u64::MAX).filter(is_wanted).take(self.count);
+        if self.print {
+            for seed in seeds {
+                let (_, case) = program_for(seed);
+                println!("// seed {seed} ({})\n{}{}", Style::of(seed), case.launch_text(), case.source);
+            }
+            return Ok(true);
+        }
+        let workers = Workers::new(launcher, Duration::from_secs(self.timeout));
+        let (tried, skipped) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let failed = parallel(seeds, jobs, |seed| {
+            let (_, mut case) = program_for(seed);
+            if let Some(output) = self.clang.translate(&mut case)? {
+                println!("seed {seed} has no SPIR-V: {}", summary(&output));
+                skipped.fetch_add(1, Relaxed);
+                return Ok(None);
+            }
+            tried.fetch_add(1, Relaxed);
+            for setting in self.settings(seed) {
+                if let Some(failure) = workers.attempt(&case, &setting)? {
+                    println!("{}: {}", heading(seed, &setting, &failure), summary(&failure.output));
+                    return Ok(Some((seed, setting, failure)));
+                }
+            }
+            Ok(None)
+        })?;
+        let (failed, tried, skipped): (Vec<_>, _, _) =
+            (failed.into_iter().flatten().collect(), tried.into_inner(), skipped.into_inner());
+        ensure!(skipped <= tried, "Clang or llvm-spirv refused {skipped} kernels, and only {tried} were tried");
+        let remark = if skipped > 0 { format!("; {skipped} more had no SPIR-V") } else { String::new() };
+        println!("{} of {tried} kernels failed{remark}", failed.len());
+        let passed = failed.is_empty();
+        parallel(failed.into_iter().take(self.shrink), jobs, |(seed, setting, failure)| {
+            self.report(launcher, seed, &setting, failure)
+        })?;
+        Ok(passed)
+    }
+
+    fn settings(&self, seed: u64) -> Vec<Setting> {
+        let common = Setting::default().with("OXCL_SELF_CHECK", if self.self_check { "1" } else { "default" });
+        let pairs = self.codegen.iter().flat_map(|codegen| self.tune.iter().map(move |tune| (codegen, tune)));
+        let all = pairs.map(|(codegen, tune)| common.with("OXCL_CODEGEN", codegen).with("OXCL_TUNE", tune));
+        match self.rotate {
+            true => fastrand::Rng::with_seed(!seed).choice(all.collect::<Vec<_>>()).into_iter().collect(),
+            false => all.collect(),
+        }
+    }
+
+    fn report(&self, launcher: &Launcher, seed: u64, setting: &Setting, mut failure: Failure) -> anyhow::Result<()> {
+        let timeout = if failure.end == End::TimedOut { SHORT_TIMEOUT } else { Duration::from_secs(self.timeout) };
+        let (workers, started) = (Workers::new(launcher, timeout), Instant::now());
+        let (program, mut smallest) = program_for(seed);
+        self.clang.translate(&mut smallest)?;
+        shrink::shrink(program, |program| {
+            let mut try_again = || {
+                let mut case = Some(program).filter(|_| started.elapsed() < LONGEST_SHRINKING).map(Case::new)?.ok()?;
+                self.clang.translate(&mut case).ok()?.is_none().then_some(())?;
+                let again = workers.attempt(&case, setting).ok()?.filter(|again| again.kind() == failure.kind())?;
+                (smallest, failure) = (case, again);
+                Some(())
+            };
+            try_again().is_some()
+        });
+        let blame = bisect::blame(&workers, &smallest, setting)?;
+        let lines =
+            [heading(seed, setting, &failure)].into_iter().chain(failure.output.lines().take(12).map(Into::into));
+        let comments: String = lines.chain([blame]).map(|line| format!("// {line:.400}\n")).collect();
+        let text = format!("{comments}{}{}", smallest.launch_text(), smallest.source);
+        println!("\n{text}");
+        if let Some(folder) = &self.save {
+            std::fs::create_dir_all(folder)?;
+            let file = |extension| folder.join(format!("{seed}.{extension}"));
+            std::fs::write(file("cl"), text)?;
+            std::fs::write(file("case"), postcard::to_stdvec(&smallest)?)?;
+            smallest.spirv.map_or(Ok(()), |module| std::fs::write(file("spv"), module))?;
+        }
+        Ok(())
+    }
+}
+
+fn heading(seed: u64, setting: &Setting, failure: &Failure) -> String {
+    format!("seed {seed} ({}; {setting}): {}", Style::of(seed), failure.end)
+}
