@@ -72,9 +72,16 @@ struct MappedBlock {
 static SPARE_MAPPINGS: Mutex<Vec<MmapMut>> = Mutex::new(Vec::new());
 const MOST_SPARE_BYTES: usize = 128 << 20;
 
+/// As an offset.
+fn first_huge_page(mapping: &MmapMut) -> usize {
+    mapping.as_ptr().addr().wrapping_neg() % HUGE_PAGE
+}
+
 impl MappedBlock {
     fn new(size: usize, _reservation: Reservation) -> Option<Self> {
-        let length = size.next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
+        // Buffers of nearly one size share their mappings, and waste a sixteenth at most.
+        let size = size.next_multiple_of((size.next_power_of_two() / 32).min(HUGE_PAGE));
+        let length = size + HUGE_PAGE;
         let spare = SPARE_MAPPINGS.try_lock().and_then(|mut spares| {
             let index = spares.iter().rposition(|spare| spare.len() == length)?;
             Some(spares.remove(index))
@@ -85,11 +92,16 @@ impl MappedBlock {
                 MmapMut::map_anon(length)
             };
             let mapping = MmapMut::map_anon(length).or_else(without_spares).ok()?;
-            // Where there are no huge pages, ordinary ones serve.
+            // A huge page that the block only reaches into would take its whole size. Where there are none at all,
+            // ordinary pages serve.
+            let end = first_huge_page(&mapping) + size / HUGE_PAGE * HUGE_PAGE;
             let _ = mapping.advise(Advice::HugePage);
+            if !size.is_multiple_of(HUGE_PAGE) {
+                let _ = mapping.advise_range(Advice::NoHugePage, end, length - end);
+            }
             Some(mapping)
         })?;
-        let address = mapping.as_ptr().expose_provenance().next_multiple_of(HUGE_PAGE);
+        let address = mapping.as_ptr().expose_provenance() + first_huge_page(&mapping);
         Some(Self { mapping: Some(mapping), address, _reservation })
     }
 }
