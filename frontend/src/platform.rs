@@ -69,8 +69,8 @@ impl Platform {
             CL_PLATFORM_VERSION => self.device().info(CL_DEVICE_VERSION),
             CL_PLATFORM_NUMERIC_VERSION => answer(self.device().version),
             CL_PLATFORM_NAME | CL_PLATFORM_VENDOR | CL_PLATFORM_ICD_SUFFIX_KHR => answer(NAME),
-            CL_PLATFORM_EXTENSIONS => answer(names(&EXTENSIONS)),
-            CL_PLATFORM_EXTENSIONS_WITH_VERSION => answer(EXTENSIONS),
+            CL_PLATFORM_EXTENSIONS => answer(names(&self.device().extensions())),
+            CL_PLATFORM_EXTENSIONS_WITH_VERSION => answer(self.device().extensions()),
             CL_PLATFORM_HOST_TIMER_RESOLUTION => answer(1u64),
             _ => Err(unknown_query(name)),
         }

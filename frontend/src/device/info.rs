@@ -34,7 +34,7 @@ impl Device {
         groups.iter().find_map(|group| group(self, name)).unwrap_or_else(|| Err(unknown_query(name)))
     }
 
-    fn extensions(&self) -> Vec<NamedVersion> {
+    pub(crate) fn extensions(&self) -> Vec<NamedVersion> {
         let mut extensions = [&platform::EXTENSIONS[..], &self.description.extensions].concat();
         if !self.description.intermediate_languages.is_empty() {
             extensions.extend(["cl_khr_il_program", "cl_khr_spirv_queries"].map(platform::extension));

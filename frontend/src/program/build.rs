@@ -46,6 +46,7 @@ impl Program {
     pub fn compile(&self, request: &BuildRequest, headers: &[(&str, &Program)]) -> Result {
         let mut texts = Vec::new();
         for &(name, program) in headers {
+            self.context.check_same(&program.context, "a header")?;
             let Origin::Text(text) = &program.origin else {
                 return Err(crate::error!(CL_INVALID_OPERATION, "the header {name} was not created from source"));
             };
@@ -64,6 +65,7 @@ impl Program {
         deliver: impl FnOnce(Arc<Program>),
     ) -> Result {
         ensure!(!inputs.is_empty(), CL_INVALID_VALUE, "the list of programs is empty");
+        inputs.iter().try_for_each(|input| context.check_same(&input.context, "an input program"))?;
         let program = Self::for_linking(context, request.devices)?;
         let parts: Vec<Vec<_>> =
             program.devices.iter().map(|device| linkable_parts(inputs, device)).collect::<Result<_>>()?;
@@ -82,7 +84,8 @@ impl Program {
         Ok((0..self.devices.len()).filter(is_included).collect())
     }
 
-    /// Performs a step that starts from the source. All devices share a backend, so they share its result.
+    /// Performs a step that starts from the source. All devices share a backend, so they share its result, unless
+    /// that has global variables, of which each device has its own.
     fn translate(
         &self,
         step: Step,
@@ -99,7 +102,10 @@ impl Program {
         };
         dump::save(source, headers, request.options);
         let outcome = std::cell::LazyCell::new(|| run(source));
-        self.perform(step, request, &indices, |_| (*outcome).clone())
+        self.perform(step, request, &indices, |index| match &*outcome {
+            Ok(built) if index != indices[0] && built.program.global_variable_size() > 0 => run(source),
+            shared => shared.clone(),
+        })
     }
 
     fn perform(&self, step: Step, request: &BuildRequest, indices: &[usize], run: impl Fn(usize) -> Outcome) -> Result {

@@ -7,7 +7,15 @@ use crate::client::{Context, Info, Object, Range, Session};
 use crate::subset::{Check, require};
 
 pub fn checks() -> Vec<Check> {
-    checks![version_strings, minimum_limits, query_rules, contexts_and_queues, reference_counts, sub_devices]
+    checks![
+        version_strings,
+        platform_extensions,
+        minimum_limits,
+        query_rules,
+        contexts_and_queues,
+        reference_counts,
+        sub_devices
+    ]
 }
 
 fn version_strings(session: &Session) -> Result<()> {
@@ -18,6 +26,17 @@ fn version_strings(session: &Session) -> Result<()> {
     ] {
         let rest = text.strip_prefix(prefix).map(str::as_bytes);
         ensure!(matches!(rest, Some([b'1'..=b'9', b'.', b'0'..=b'9', b' ', ..])), "malformed version {text:?}");
+    }
+    Ok(())
+}
+
+fn platform_extensions(Session { platform, device, .. }: &Session) -> Result<()> {
+    // What a platform with several devices leaves out depends on the others.
+    let kinds = [CL_DEVICE_TYPE_CPU, CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_ACCELERATOR];
+    require(kinds.into_iter().filter(|&kind| platform.first_device(kind).is_ok()).count() == 1, "devices of one type")?;
+    let listed = platform.info_text(CL_PLATFORM_EXTENSIONS)?;
+    for name in device.info_text(CL_DEVICE_EXTENSIONS)?.split_whitespace() {
+        ensure!(listed.split(' ').any(|listed| listed == name), "the platform does not list {name}");
     }
     Ok(())
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 use opencl_sys::*;
 
-use crate::client::{Info, Program, Range, Session};
+use crate::client::{Context, Info, Program, Range, Session};
 use crate::subset::Check;
 
 pub fn checks() -> Vec<Check> {
@@ -103,13 +103,16 @@ fn large_units(session @ Session { context, .. }: &Session) -> Result<()> {
     Ok(())
 }
 
-fn link_errors(session @ Session { context, .. }: &Session) -> Result<()> {
+fn link_errors(session @ Session { context, device, .. }: &Session) -> Result<()> {
     let caller = compiled(session, "int f(void); kernel void k(global int* out) { *out = f(); }", &[])?;
     let define = || compiled(session, "int f(void) { return 1; }", &[]);
     refuses!(context.link(&[&caller], ""), CL_LINK_PROGRAM_FAILURE);
     refuses!(context.link(&[&caller, &define()?, &define()?], ""), CL_LINK_PROGRAM_FAILURE);
     refuses!(context.link(&[], ""), CL_INVALID_VALUE);
     refuses!(context.link(&[&context.program(ANSWER)?], ""), CL_INVALID_OPERATION);
+    let foreign = Context::new(&[device])?;
+    refuses!(foreign.link(&[&caller, &define()?], ""), CL_INVALID_CONTEXT);
+    refuses!(context.program(ANSWER)?.compile("", &[("a.h", &foreign.program("int x;")?)]), CL_INVALID_CONTEXT);
     refuses!(context.program("int")?.compile("", &[]), CL_COMPILE_PROGRAM_FAILURE);
     Ok(())
 }
