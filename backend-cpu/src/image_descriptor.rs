@@ -36,15 +36,13 @@ fn format_word(image: &ImageView) -> u32 {
     let texel_size = image.format.pixel_size();
     let channel_size = if channel_type.is_packed() { 0 } else { channel_type.size() };
     let is_signed = matches!(channel_type, SnormInt8 | SnormInt16 | SignedInt8 | SignedInt16 | SignedInt32);
-    let extent =
-        (image.depth - 1) * image.slice_pitch + (image.height - 1) * image.row_pitch + image.width * texel_size;
     (image.format.order as u32 & 0xff)
         | (channel_type as u32 & 0xff) << 8
         | (texel_size as u32) << 16
         | (channel_size as u32) << 21
         | u32::from(is_signed) << 24
         | u32::from(matches!(channel_type, HalfFloat | Float)) << 25
-        | u32::from(extent > i32::MAX as usize) << 26
+        | u32::from(image.bytes() > i32::MAX as usize) << 26
         | u32::from(image.width == 1) << 27
 }
 

@@ -2,41 +2,21 @@
 
 use std::any::Any;
 use std::panic::{self, AssertUnwindSafe};
-use std::ptr;
-use std::sync::atomic::{AtomicPtr, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
-use oxcl_frontend::fork;
+use oxcl_frontend::fork::PerProcess;
 use oxcl_frontend::system::{self, Crew};
+use oxcl_frontend::timer;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The last workers usually end soon after the caller, sooner than it could sleep and be woken.
 const SPIN: Duration = Duration::from_micros(100);
 
-struct Workers {
-    /// Of the process that they belong to.
-    generation: u32,
-    started: Mutex<Option<(ThreadPool, Crew)>>,
-}
-
-/// Null, or leaked: the child of a `fork()` cannot even use the lock.
-static WORKERS: AtomicPtr<Workers> = AtomicPtr::new(ptr::null_mut());
-
 fn workers() -> MutexGuard<'static, Option<(ThreadPool, Crew)>> {
-    let generation = fork::generation();
-    loop {
-        let current = WORKERS.load(Ordering::Acquire);
-        // SAFETY: what has been published is never freed.
-        if let Some(workers) = unsafe { current.as_ref() }.filter(|workers| workers.generation == generation) {
-            return workers.started.lock().unwrap_or_else(PoisonError::into_inner);
-        }
-        let fresh = Box::into_raw(Box::new(Workers { generation, started: Mutex::default() }));
-        if WORKERS.compare_exchange(current, fresh, Ordering::AcqRel, Ordering::Acquire).is_err() {
-            // SAFETY: it was never shared.
-            drop(unsafe { Box::from_raw(fresh) });
-        }
-    }
+    static WORKERS: PerProcess<Mutex<Option<(ThreadPool, Crew)>>> = PerProcess::new();
+    WORKERS.get().lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// `None` if the process cannot start threads.
@@ -67,24 +47,41 @@ struct Job {
     work: *const (dyn Fn() + Sync),
     /// `CLOSED`, and the count of workers inside `work`.
     state: AtomicUsize,
+    has_called: AtomicBool,
     panic: Mutex<Option<Box<dyn Any + Send>>>,
     emptied: Condvar,
 }
 
 const CLOSED: usize = 1 << (usize::BITS - 1);
 
-// SAFETY: `work` is `Sync`, and is only called while `run` keeps it alive.
+// SAFETY: `work` is `Sync`, and is only called while `with_job` keeps it alive.
 unsafe impl Send for Job {}
 // SAFETY: as above.
 unsafe impl Sync for Job {}
 
 impl Job {
+    fn is_open(&self) -> bool {
+        self.state.load(Ordering::Relaxed) & CLOSED == 0
+    }
+
+    /// Wakes workers, so that there are this many threads with the caller's. Only the first call counts.
+    fn call_workers(self: &Arc<Self>, threads: usize) {
+        if !self.is_open() || self.has_called.swap(true, Ordering::Relaxed) {
+            return;
+        }
+        let mut workers = workers();
+        *workers = workers.take().or_else(start_workers);
+        if let Some((pool, _)) = &*workers {
+            recruits(self, (threads - 1).min(pool.current_num_threads())).for_each(|recruit| pool.spawn(recruit));
+        }
+    }
+
     fn join(&self) {
         let enter = |state| (state & CLOSED == 0).then_some(state + 1);
         if self.state.fetch_update(Ordering::Acquire, Ordering::Relaxed, enter).is_err() {
             return;
         }
-        // SAFETY: `run` does not return while this thread is counted.
+        // SAFETY: `with_job` does not return while this thread is counted.
         self.contain(unsafe { &*self.work });
         if self.state.fetch_sub(1, Ordering::Release) == CLOSED + 1 {
             drop(self.panic.lock());
@@ -117,20 +114,41 @@ pub fn run(threads: usize, work: &(dyn Fn() + Sync)) {
     if threads <= 1 {
         return work();
     }
+    with_job(work, &|job| {
+        job.call_workers(threads);
+        work();
+    });
+}
+
+/// As [`run`], for work that should end before a worker could wake. This thread calls `begin`, which says whether it
+/// has left some of the work. Workers are woken only then, or if it takes long.
+pub fn run_alone_at_first(threads: usize, begin: &dyn Fn() -> bool, work: &(dyn Fn() + Sync)) {
+    if threads <= 1 {
+        return if begin() {
+            work()
+        };
+    }
+    with_job(work, &|job| {
+        let late = job.clone();
+        timer::soon(move || late.call_workers(threads));
+        if begin() {
+            job.call_workers(threads);
+            work();
+        }
+    });
+}
+
+/// Lets workers join in `work` while this thread does its `own_part`, and then waits for them.
+fn with_job(work: &(dyn Fn() + Sync), own_part: &dyn Fn(&Arc<Job>)) {
     let job = Arc::new(Job {
         // SAFETY: only the lifetime changes, and no worker calls `work` after `close` below.
         work: unsafe { std::mem::transmute::<&(dyn Fn() + Sync), *const (dyn Fn() + Sync)>(work) },
         state: AtomicUsize::new(0),
+        has_called: AtomicBool::new(false),
         panic: Mutex::new(None),
         emptied: Condvar::new(),
     });
-    let mut workers = workers();
-    *workers = workers.take().or_else(start_workers);
-    if let Some((pool, _)) = &*workers {
-        recruits(&job, (threads - 1).min(pool.current_num_threads())).for_each(|recruit| pool.spawn(recruit));
-    }
-    drop(workers);
-    job.contain(work);
+    job.contain(&|| own_part(&job));
     if let Some(payload) = job.close() {
         panic::resume_unwind(payload);
     }
@@ -145,7 +163,7 @@ fn recruits(job: &Arc<Job>, workers: usize) -> impl Iterator<Item = impl FnOnce(
 }
 
 fn lead(job: &Arc<Job>, team: usize) {
-    if job.state.load(Ordering::Relaxed) & CLOSED == 0 {
+    if job.is_open() {
         // On a worker, this spawns into the worker's own pool.
         recruits(job, team - 1).for_each(rayon::spawn);
         job.join();

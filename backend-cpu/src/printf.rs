@@ -6,6 +6,11 @@ mod format;
 mod tests;
 
 use std::ffi::CStr;
+use std::fs::File;
+use std::io::Write;
+use std::mem::ManuallyDrop;
+use std::os::fd::FromRawFd;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use parking_lot::Mutex;
 
@@ -14,7 +19,11 @@ use crate::device::PRINTF_BUFFER_SIZE;
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
+    fn flockfile(stream: *mut libc::FILE);
+    fn funlockfile(stream: *mut libc::FILE);
 }
+
+static AVOIDS_STREAM: AtomicBool = AtomicBool::new(false);
 
 /// The output of one launch. Each call's text stays in one piece.
 #[derive(Default)]
@@ -40,12 +49,28 @@ fn write_out(pending: &mut Vec<u8>) {
     if pending.is_empty() {
         return;
     }
-    // SAFETY: the pointer and length are a live vector's, and the C library locks its streams.
+    // SAFETY: the pointer and length are a live vector's. The stream is locked, and its descriptor is not closed.
     unsafe {
-        libc::fwrite(pending.as_ptr().cast(), 1, pending.len(), stdout);
-        libc::fflush(stdout);
+        flockfile(stdout);
+        if !AVOIDS_STREAM.load(Relaxed) {
+            libc::fwrite(pending.as_ptr().cast(), 1, pending.len(), stdout);
+            libc::fflush(stdout);
+        } else if let descriptor @ 0.. = libc::fileno(stdout) {
+            // As above, a closed output is no reason to fail a launch.
+            let _ = ManuallyDrop::new(File::from_raw_fd(descriptor)).write_all(pending);
+        }
+        funlockfile(stdout);
     }
     pending.clear();
+}
+
+/// For a process that ends while launches still print. The C library's last flush takes no lock, so what they had just
+/// put in the stream's buffer would be written twice. From here on they write past it.
+pub(crate) fn leave_stream() {
+    if !AVOIDS_STREAM.swap(true, Relaxed) {
+        // SAFETY: the C library locks the stream, so this also waits for a launch that is using it.
+        unsafe { libc::fflush(stdout) };
+    }
 }
 
 /// Returns 0, or -1 with nothing printed if the format is bad or does not fit the arguments.

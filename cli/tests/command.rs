@@ -104,6 +104,21 @@ fn a_check_fails_if_any_process_has_a_fault() {
 }
 
 #[test]
+fn a_check_fails_if_a_kernel_goes_unchecked() {
+    let calls: String = (1..=24).map(|n| format!("int f{n}(int x) {{ return f{0}(f{0}(x)); }}", n - 1)).collect();
+    let source =
+        format!("int f0(int x) {{ return x + 1; }} {calls} kernel void answer(global int *p) {{ *p = f24(0); }}");
+    let mut check = oxcl(&["run", "--no-loader", "--check", "--"]);
+    let ended = check.arg(client(&empty_folder("unchecked"))).arg(source).output().unwrap();
+    let errors = String::from_utf8(ended.stderr).unwrap();
+    assert!(
+        errors.contains("1 fault:\n  incomplete check of kernel 'answer': the kernel has over 8000000"),
+        "{errors}"
+    );
+    assert_eq!(ended.status.code(), Some(1));
+}
+
+#[test]
 fn the_log_the_dump_and_the_profile_describe_a_run() {
     let folder = empty_folder("profile");
     let mut run = oxcl(&["run", "--no-loader", "--profile", "trace.json", "--"]);

@@ -9,7 +9,7 @@ mod program;
 
 pub use device::{Device, DeviceDescription, ImageLimits, NamedVersion, SpirvSupport, Version};
 pub use image::{Addressing, ChannelOrder, ChannelType, FillColor, Filter, ImageFormat, ImageKind, ImageView, Sampler};
-pub use kernel::{Argument, Kernel, Launch, LaunchError, NdRange};
+pub use kernel::{Argument, Kernel, Launch, LaunchError, Length, NdRange};
 pub use memory::{Allocation, Memory, Strided};
 pub use program::{
     AccessQualifier, AddressSpace, BinaryKind, BuildError, Built, Compiler, Header, KernelInfo, Parameter,

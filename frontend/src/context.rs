@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
 
 use opencl_sys::*;
 use parking_lot::Mutex;
@@ -29,8 +28,6 @@ pub struct ContextData {
     pub(crate) notify: Option<Notify>,
     /// By address.
     svm: Mutex<BTreeMap<usize, SvmAllocation>>,
-    /// Whether `CL_MEM_SVM_ATOMICS` has ever been asked for.
-    svm_atomics: AtomicBool,
     pub destructors: Destructors,
 }
 
@@ -67,7 +64,6 @@ impl Context {
             properties: list.to_vec(),
             notify,
             svm: Mutex::default(),
-            svm_atomics: AtomicBool::new(false),
             destructors: Destructors::default(),
         }))
     }
@@ -112,7 +108,6 @@ impl Context {
             ensure!(is_fine, CL_INVALID_VALUE, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
             let has_atomics = self.devices[0].svm_capabilities() & CL_DEVICE_SVM_ATOMICS != 0;
             ensure!(has_atomics, CL_INVALID_VALUE, "the device has no SVM atomics");
-            self.svm_atomics.store(true, Ordering::Relaxed);
         }
         self.check_allocation_size(size)?;
         ensure!(
@@ -131,11 +126,6 @@ impl Context {
         Ok(address)
     }
 
-    #[inline]
-    pub(crate) fn has_svm_atomics(&self) -> bool {
-        self.svm_atomics.load(Ordering::Relaxed)
-    }
-
     pub fn free_svm(&self, address: usize) -> Result {
         let allocation = self.svm.lock().remove(&address);
         ensure!(address == 0 || allocation.is_some(), CL_INVALID_VALUE, "{address:#x} is not from clSVMAlloc");
@@ -144,14 +134,22 @@ impl Context {
 
     /// The bytes from `address` to the end of the SVM allocation that holds it.
     pub(crate) fn svm_bytes_from(&self, address: usize) -> Option<usize> {
-        if let Argument::Buffer { size, .. } = self.svm_argument(address)? { Some(size) } else { None }
-    }
-
-    /// `address` as a kernel's argument, if an SVM allocation holds it.
-    pub(crate) fn svm_argument(&self, address: usize) -> Option<Argument> {
         let svm = self.svm.lock();
         let (start, allocation) = svm.range(..=address).next_back()?;
-        let size = (start + allocation.size).checked_sub(address).filter(|&bytes| bytes > 0)?;
-        Some(Argument::Buffer { address, size, before: address - start, access: allocation.access })
+        (start + allocation.size).checked_sub(address).filter(|&bytes| bytes > 0)
+    }
+
+    /// `address` as a kernel's argument. A pointer to the end of an allocation belongs to that allocation, or to
+    /// whatever follows it, so its bounds are as unknown as those of the client's own memory.
+    pub(crate) fn svm_argument(&self, address: usize) -> Argument {
+        let svm = self.svm.lock();
+        let reaching =
+            svm.range(..=address).rev().take_while(|&(start, allocation)| address - start <= allocation.size);
+        match reaching.last().map(|(start, allocation)| (address - start, allocation)) {
+            Some((before, &SvmAllocation { size, access, .. })) if before < size => {
+                Argument::Buffer { address, size: size - before, before, access }
+            }
+            _ => Argument::unbounded(address),
+        }
     }
 }

@@ -101,6 +101,7 @@ impl Event {
             "command_exec_callback_type is not CL_SUBMITTED, CL_RUNNING or CL_COMPLETE"
         );
         scheduler::add_callback(self, status, callback);
+        scheduler::hasten();
         Ok(())
     }
 
@@ -122,7 +123,12 @@ impl Event {
             CL_EVENT_COMMAND_QUEUE => answer(self.queue().cloned()),
             CL_EVENT_CONTEXT => answer(self.context()),
             CL_EVENT_COMMAND_TYPE => answer(self.command_type),
-            CL_EVENT_COMMAND_EXECUTION_STATUS => answer(self.status()),
+            CL_EVENT_COMMAND_EXECUTION_STATUS => {
+                if !self.has_ended() {
+                    scheduler::hasten();
+                }
+                answer(self.status())
+            }
             CL_EVENT_REFERENCE_COUNT => answer(self.reference_count()),
             _ => Err(unknown_query(name)),
         }

@@ -32,8 +32,7 @@ pub struct Node {
     event: Arc<Event>,
     work: Option<Work>,
     blockers: usize,
-    /// An event in the wait list has failed.
-    doomed: bool,
+    fate: Fate,
     /// A thread sleeps until this ends.
     pub awaited: bool,
     dependencies: SmallVec<[NodeId; 2]>,
@@ -43,10 +42,31 @@ pub struct Node {
 
 #[derive(Clone, Copy, PartialEq)]
 enum Edge {
-    /// Passes a failure on.
     WaitList,
-    /// Does not, so that a queue outlives a failed command.
     QueueOrder,
+}
+
+/// What the commands before it mean for a command. Of several, the last kind counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Fate {
+    Runs,
+    /// The client has ended a user event with an error. That passes along wait lists only, and the queue goes on.
+    Cancelled,
+    /// A command has failed with this error. Whatever comes after it may need what it never wrote.
+    Fails(cl_int),
+}
+
+impl Fate {
+    fn after(earlier: &Event, edge: Edge) -> Self {
+        match earlier.status() {
+            CL_COMPLETE.. => Self::Runs,
+            code if earlier.queue().is_some() && code != CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST => {
+                Self::Fails(code)
+            }
+            _ if edge == Edge::WaitList => Self::Cancelled,
+            _ => Self::Runs,
+        }
+    }
 }
 
 /// How a command is ordered among those of its queue, besides following the last barrier.
@@ -69,7 +89,7 @@ pub struct Started {
     pub id: NodeId,
     pub notice: Notice,
     pub work: Work,
-    pub doomed: bool,
+    pub fate: Fate,
 }
 
 impl Graph {
@@ -90,7 +110,7 @@ impl Graph {
                 event: event.share(),
                 work: None,
                 blockers: 1,
-                doomed: false,
+                fate: Fate::Runs,
                 awaited: false,
                 dependencies: SmallVec::new(),
                 dependants: SmallVec::new(),
@@ -101,10 +121,10 @@ impl Graph {
     }
 
     pub fn add(&mut self, queue: &Queue, event: &Event, work: Work, waits: &[&Event], placement: Placement) -> NodeId {
-        let doomed = waits.iter().any(|wait| wait.status() < 0);
+        let in_queue = queue.failure().map_or(Fate::Runs, Fate::Fails);
         let (id, node) = self.node(event).expect("a new command has not ended");
         node.work = Some(work);
-        node.doomed = doomed;
+        node.fate = waits.iter().map(|wait| Fate::after(wait, Edge::WaitList)).fold(in_queue, Fate::max);
         for wait in waits {
             if let Some((earlier, _)) = self.node(wait) {
                 self.connect(earlier, id, Edge::WaitList);
@@ -127,7 +147,7 @@ impl Graph {
         }
         // A node starts with one blocker, which stands for the gate.
         if !is_gated {
-            self.unblock(id, false);
+            self.unblock(id, Fate::Runs);
         }
         id
     }
@@ -141,9 +161,9 @@ impl Graph {
         }
     }
 
-    fn unblock(&mut self, id: NodeId, doomed: bool) {
+    fn unblock(&mut self, id: NodeId, fate: Fate) {
         let node = self.nodes.get_mut(&id).expect("a blocked command is in the graph");
-        node.doomed |= doomed;
+        node.fate = node.fate.max(fate);
         node.blockers -= 1;
         if node.blockers == 0 {
             node.event.advance(CL_SUBMITTED);
@@ -154,7 +174,7 @@ impl Graph {
     /// Lets go the commands that waited for one that ran outside the graph.
     pub fn open_gate(&mut self, queue: &Queue) {
         let gated = self.orders.get_mut(&queue.handle()).map(|order| std::mem::take(&mut order.gated));
-        gated.into_iter().flatten().for_each(|id| self.unblock(id, false));
+        gated.into_iter().flatten().for_each(|id| self.unblock(id, Fate::Runs));
     }
 
     pub fn is_empty(&self) -> bool {
@@ -189,11 +209,11 @@ impl Graph {
         let node = self.nodes.get_mut(&id).expect("a ready command is in the graph");
         let work = node.work.take().expect("a ready command has work");
         let mut callbacks = Vec::new();
-        if !node.doomed {
+        if node.fate == Fate::Runs {
             node.event.advance(CL_RUNNING);
             callbacks.extend(node.callbacks.extract_if(.., |(wanted, _)| *wanted >= CL_RUNNING));
         }
-        Started { id, notice: Notice { event: node.event.clone(), callbacks }, work, doomed: node.doomed }
+        Started { id, notice: Notice { event: node.event.clone(), callbacks }, work, fate: node.fate }
     }
 
     /// Also says whether a thread sleeps on this node.
@@ -205,6 +225,9 @@ impl Graph {
         }
         event.advance(status);
         if let Some(queue) = event.queue() {
+            if let Fate::Fails(code) = Fate::after(&event, Edge::QueueOrder) {
+                queue.record_failure(code);
+            }
             if queue.activity.remove_deferred() {
                 self.orders.remove(&queue.handle());
             } else if let Some(order) = self.orders.get_mut(&queue.handle()) {
@@ -212,7 +235,7 @@ impl Graph {
             }
         }
         for (dependant, edge) in dependants {
-            self.unblock(dependant, status < 0 && edge == Edge::WaitList);
+            self.unblock(dependant, Fate::after(&event, edge));
         }
         (Notice { event, callbacks }, awaited)
     }

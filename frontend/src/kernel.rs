@@ -109,6 +109,11 @@ impl Kernel {
         Ok(require!(code, CL_INVALID_DEVICE, "the program was not built for the device"))
     }
 
+    /// The most work-items that a launch may have in a work-group.
+    fn max_work_group_size(&self, code: &dyn backend::Kernel) -> usize {
+        self.info.required_work_group_size.map_or(usize::MAX, launch::work_items).min(code.max_work_group_size())
+    }
+
     pub fn info(&self, name: cl_kernel_info) -> Result<Info> {
         match name {
             CL_KERNEL_FUNCTION_NAME => answer(&self.info.name),
@@ -156,7 +161,7 @@ impl Kernel {
         let code = self.code_for_query(device)?;
         let description = self.program.context.description;
         match name {
-            CL_KERNEL_WORK_GROUP_SIZE => answer(description.max_work_group_size),
+            CL_KERNEL_WORK_GROUP_SIZE => answer(self.max_work_group_size(&**code)),
             CL_KERNEL_COMPILE_WORK_GROUP_SIZE => answer(self.info.required_work_group_size.unwrap_or_default()),
             CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => answer(description.preferred_work_group_multiple),
             CL_KERNEL_LOCAL_MEM_SIZE => {
@@ -176,7 +181,7 @@ impl Kernel {
         dimensions: usize,
     ) -> Result<Info> {
         let code = self.code_for_query(device)?;
-        let limit = self.program.context.description.max_work_group_size;
+        let limit = code.max_work_group_size();
         let size_for = |local| {
             Result::Ok(require!(code.sub_group_size(local), CL_INVALID_OPERATION, "the device has no sub-groups"))
         };

@@ -16,6 +16,7 @@ pub mod program;
 pub mod queue;
 pub mod sampler;
 pub mod system;
+pub mod timer;
 
 mod graph;
 mod notice;

@@ -13,6 +13,7 @@ use opencl_sys::*;
 
 use self::activity::Activity;
 pub use self::region::Rect;
+use crate::backend::Length;
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::{Error, Result, contain_panic};
@@ -21,6 +22,7 @@ use crate::graph::{Placement, Work};
 use crate::info::{Info, answer, unknown_query};
 use crate::mem::Mem;
 use crate::object::{Kind, Object};
+use crate::scheduler::Profile;
 use crate::{ensure, log, properties, scheduler, trace};
 
 pub(crate) const SUPPORTED_PROPERTIES: cl_command_queue_properties =
@@ -34,7 +36,8 @@ pub struct QueueData {
     properties: AtomicU64,
     property_list: Vec<u64>,
     pub(crate) activity: Activity,
-    /// The error of a command that failed after its call had returned, until a blocking call reports it.
+    /// The error of a command that failed after its call had returned, until a blocking call reports it. Commands
+    /// that are enqueued meanwhile fail too, since they may need what that one should have written.
     failure: AtomicI32,
 }
 
@@ -138,17 +141,37 @@ impl Queue {
         marker.synchronize().map(drop)
     }
 
-    pub(crate) fn record_failure(&self, error: &Error) {
+    pub fn flush(&self) {
+        scheduler::hasten();
+    }
+
+    #[inline]
+    fn end_direct(&self) {
+        if self.activity.end_direct() {
+            scheduler::open_gate(self);
+        }
+    }
+
+    /// Tells the client why a command has failed.
+    pub(crate) fn announce(&self, error: &Error) {
         log::error(format_args!("a command failed: {}", error.reason));
-        self.failure.store(error.code, Ordering::Relaxed);
         if let Some(notify) = &self.context.notify {
             notify(&error.reason);
         }
     }
 
+    pub(crate) fn record_failure(&self, code: cl_int) {
+        self.failure.store(code, Ordering::Relaxed);
+    }
+
+    #[inline]
+    pub(crate) fn failure(&self) -> Option<cl_int> {
+        Some(self.failure.load(Ordering::Relaxed)).filter(|&code| code != CL_SUCCESS)
+    }
+
     #[inline]
     fn take_failure(&self) -> Result {
-        if self.failure.load(Ordering::Relaxed) == CL_SUCCESS {
+        if self.failure().is_none() {
             return Ok(());
         }
         match self.failure.swap(CL_SUCCESS, Ordering::Relaxed) {
@@ -162,50 +185,50 @@ impl Command<'_> {
     /// Enqueues `work`, which owns all that it needs. A brief command may hold up a client that did not ask to wait.
     #[inline]
     pub(crate) fn submit(self, is_brief: bool, work: impl FnOnce() -> Result + Send + 'static) -> Enqueued {
-        self.submit_named(None, is_brief, work)
+        let length = if is_brief { Length::Brief } else { Length::Long };
+        self.submit_named(None, Profile { length, printer: None }, work)
     }
 
     #[inline]
     pub(crate) fn submit_named(
         self,
         kernel_name: Option<&str>,
-        is_brief: bool,
+        profile: Profile,
         work: impl FnOnce() -> Result + Send + 'static,
     ) -> Enqueued {
         for event in self.waits {
             self.queue.context.check_same(event.context(), "an event in the wait list")?;
         }
         if !trace::enabled() {
-            return self.run_or_defer(is_brief, work);
+            return self.run_or_defer(profile, work);
         }
         let category = if kernel_name.is_some() { "kernel" } else { "command" };
         let name = kernel_name.unwrap_or(trace::command_name(self.command_type)).to_owned();
-        self.defer(is_brief, Box::new(move || trace::span(category, &name, work)))
+        self.defer(profile, Box::new(move || trace::span(category, &name, work)))
     }
 
     #[inline]
-    fn run_or_defer(self, is_brief: bool, work: impl FnOnce() -> Result + Send + 'static) -> Enqueued {
+    fn run_or_defer(self, profile: Profile, work: impl FnOnce() -> Result + Send + 'static) -> Enqueued {
         let queue = self.queue;
         let is_ready = self.waits.iter().all(|event| event.status() == CL_COMPLETE);
-        if !(is_ready && (is_brief || self.blocking) && queue.activity.begin_direct()) {
-            return self.defer(is_brief, Box::new(work));
+        if !(is_ready && (profile.length == Length::Brief || self.blocking) && queue.activity.begin_direct()) {
+            return self.defer(profile, Box::new(work));
+        }
+        // Only now is it certain that every earlier command has left its failure, if it had one.
+        if queue.failure().is_some() {
+            queue.end_direct();
+            return self.defer(profile, Box::new(work));
         }
         let event = self.wants_event.then(|| Event::command(queue, self.command_type));
         let outcome = contain_panic(work);
         if let Some(event) = &event {
             event.advance(CL_COMPLETE);
         }
-        if queue.activity.end_direct() {
-            scheduler::open_gate(queue);
-        }
-        outcome?;
-        if self.blocking {
-            queue.take_failure()?;
-        }
-        Ok(event)
+        queue.end_direct();
+        outcome.map(|()| event)
     }
 
-    fn defer(self, is_brief: bool, work: Work) -> Enqueued {
+    fn defer(self, profile: Profile, work: Work) -> Enqueued {
         let queue = self.queue;
         let in_order = queue.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
         let placement = Placement {
@@ -215,10 +238,12 @@ impl Command<'_> {
         let event = Event::command(queue, self.command_type);
         if self.blocking {
             scheduler::submit_and_wait(queue, &event, work, self.waits, placement);
-            queue.take_failure()?;
+            let earlier = queue.take_failure();
+            self.waits.iter().try_for_each(|wait| wait.outcome())?;
+            earlier?;
             event.outcome()?;
         } else {
-            scheduler::submit(queue, &event, work, self.waits, placement, is_brief);
+            scheduler::submit(queue, &event, work, self.waits, placement, profile);
         }
         Ok(Some(event))
     }

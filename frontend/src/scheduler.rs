@@ -3,22 +3,27 @@
 //! A client that waits runs what it is waiting for, and nothing else, since an unrelated kernel may not end until
 //! that client goes on. Background threads take whatever is left, so commands progress without another call.
 //!
+//! Waking one costs more than a short launch does. So a launch that is likely to be short, but not certain to, is
+//! held back for a moment, in which its client usually comes to wait for it.
+//!
 //! The locks are the standard library's: they keep no list of waiters that `fork()` could leave stale.
 
-use std::collections::VecDeque;
-use std::sync::{Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use opencl_sys::*;
 use smallvec::smallvec;
 
+use crate::backend::{Kernel, Length};
 use crate::error::contain_panic;
 use crate::event::{Callback, Event};
-use crate::fork;
-use crate::graph::{Graph, NodeId, Placement, Started, Work};
+use crate::graph::{Fate, Graph, NodeId, Placement, Started, Work};
 use crate::notice::Notice;
 use crate::queue::Queue;
 use crate::system::{self, Crew};
+use crate::{fork, timer};
 
 /// Each may start a launch on all cores, so more would only compete.
 const MAX_BACKGROUND_THREADS: usize = 8;
@@ -26,12 +31,26 @@ const MAX_BACKGROUND_THREADS: usize = 8;
 /// How long `fork()` waits for running commands, which may hold locks that the child will need.
 const FORK_PATIENCE: Duration = Duration::from_secs(1);
 
+/// How long `exit()` waits for launches that may print.
+const EXIT_PATIENCE: Duration = Duration::from_secs(3);
+
+/// What the scheduler needs to know of a command that its client does not wait for.
+pub struct Profile {
+    pub length: Length,
+    /// The kernel of a launch that may print.
+    pub printer: Option<Arc<dyn Kernel>>,
+}
+
 #[derive(Default)]
 struct State {
     graph: Graph,
     /// For a background thread to deliver, since their own was too deep in callbacks.
     overdue: VecDeque<Notice>,
     threads: Threads,
+    /// The commands in the graph that may print.
+    printers: BTreeMap<NodeId, Arc<dyn Kernel>>,
+    /// Whether `await_output` is yet to be called at exit.
+    has_exit_handler: bool,
 }
 
 #[derive(Default)]
@@ -47,7 +66,10 @@ struct Threads {
     /// Threads asleep in `wait`. Any of them may be a background thread inside a callback.
     waiting: usize,
     running: usize,
+    /// No thread is summoned until the timer calls `hasten`, or something else shows that one is needed.
+    holds_back: bool,
     forking: bool,
+    exiting: bool,
 }
 
 type Guard = MutexGuard<'static, State>;
@@ -55,16 +77,42 @@ type Guard = MutexGuard<'static, State>;
 static STATE: LazyLock<Mutex<State>> = LazyLock::new(Mutex::default);
 static COMMAND_READY: Condvar = Condvar::new();
 static COMMAND_ENDED: Condvar = Condvar::new();
+/// Commands may be ready with no thread on its way: they are held back, or `fork()` has left no thread.
+static IS_UNATTENDED: AtomicBool = AtomicBool::new(false);
 
 fn lock() -> Guard {
     STATE.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// Adds a command. With `run_if_ready`, the caller runs it unless it has to wait.
-pub fn submit(queue: &Queue, event: &Event, work: Work, waits: &[&Event], placement: Placement, run_if_ready: bool) {
+/// Adds a command. The caller runs it if it is brief and ready.
+pub fn submit(queue: &Queue, event: &Event, work: Work, waits: &[&Event], placement: Placement, profile: Profile) {
     let mut state = lock();
     let id = state.graph.add(queue, event, work, waits, placement);
-    run_as_client(state, None, run_if_ready.then_some(id));
+    if let Some(kernel) = profile.printer {
+        state.printers.insert(id, kernel);
+        if !std::mem::replace(&mut state.has_exit_handler, true) {
+            system::on_exit(await_output);
+        }
+    }
+    match profile.length {
+        Length::LikelyBrief if !state.threads.holds_back && state.graph.is_ready(id) => {
+            IS_UNATTENDED.store(true, Relaxed);
+            state.threads.holds_back = timer::soon(hasten);
+        }
+        Length::Long => state.threads.holds_back = false,
+        Length::Brief | Length::LikelyBrief => {}
+    }
+    run_as_client(state, None, (profile.length == Length::Brief).then_some(id));
+}
+
+/// Sees that ready commands start, for a client that looks for their results without waiting.
+pub fn hasten() {
+    if IS_UNATTENDED.load(Relaxed) {
+        let mut state = lock();
+        IS_UNATTENDED.store(false, Relaxed);
+        state.threads.holds_back = false;
+        run_as_client(state, None, None);
+    }
 }
 
 /// Adds a command and waits for it, without waking another thread for work that this one is about to do.
@@ -88,6 +136,7 @@ fn wait_locked(mut state: Guard, event: &Event) {
         let Some((_, node)) = state.graph.node(event) else { return };
         node.awaited = true;
         state.threads.waiting += 1;
+        state.threads.holds_back = false;
         state.summon();
         state = COMMAND_ENDED.wait(state).unwrap_or_else(PoisonError::into_inner);
         state.threads.waiting -= 1;
@@ -159,15 +208,17 @@ fn run(mut state: Guard, mut ended: Option<Notice>, mut choose: impl FnMut(&mut 
 }
 
 /// What the command owns is let go here, before anyone can see that it has ended.
-fn execute(Started { id, notice, work, doomed }: Started) -> (NodeId, cl_int) {
-    if doomed {
-        return (id, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
+fn execute(Started { id, notice, work, fate }: Started) -> (NodeId, cl_int) {
+    match fate {
+        Fate::Runs => {}
+        Fate::Cancelled => return (id, CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST),
+        Fate::Fails(code) => return (id, code),
     }
     let event = notice.event.clone();
     notice.deliver();
     let Err(error) = contain_panic(work) else { return (id, CL_COMPLETE) };
     if let Some(queue) = event.queue() {
-        queue.record_failure(&error);
+        queue.announce(&error);
     }
     (id, error.code)
 }
@@ -180,7 +231,8 @@ impl State {
 
     fn end(&mut self, id: NodeId, status: cl_int) -> Notice {
         let (notice, awaited) = self.graph.end(id, status);
-        if awaited || self.threads.forking {
+        self.printers.remove(&id);
+        if awaited || self.threads.forking || self.threads.exiting {
             COMMAND_ENDED.notify_all();
         }
         notice
@@ -189,7 +241,8 @@ impl State {
     /// Sees that a background thread will come for the ready commands. False if there is none and none can start.
     fn summon(&mut self) -> bool {
         let threads = &mut self.threads;
-        if threads.summoned || threads.forking || (self.graph.oldest_ready().is_none() && self.overdue.is_empty()) {
+        let is_needed = (self.graph.oldest_ready().is_some() && !threads.holds_back) || !self.overdue.is_empty();
+        if !is_needed || threads.summoned || threads.forking {
             return true;
         }
         if threads.idle > 0 {
@@ -229,6 +282,27 @@ fn serve(dismissals: usize) {
     }
 }
 
+/// Many programs end without waiting for a launch whose only result is its output.
+extern "C" fn await_output() {
+    let mut state = lock();
+    (state.has_exit_handler, state.threads.exiting) = (false, true);
+    // A child of `fork()` that has not taken up its parent's commands must not repeat their output.
+    if std::mem::take(&mut state.threads.holds_back) {
+        state.summon();
+    }
+    let will_print = |State { printers, threads, graph, .. }: &mut State| {
+        !printers.is_empty() && (threads.running > 0 || (threads.background > 0 && graph.oldest_ready().is_some()))
+    };
+    let (mut state, wait) =
+        COMMAND_ENDED.wait_timeout_while(state, EXIT_PATIENCE, will_print).unwrap_or_else(PoisonError::into_inner);
+    state.threads.exiting = false;
+    if wait.timed_out() {
+        let abandoned = std::mem::take(&mut state.printers);
+        drop(state);
+        abandoned.values().for_each(|kernel| kernel.abandon());
+    }
+}
+
 extern "C" fn dismiss_threads() {
     let mut state = lock();
     if !state.graph.is_empty() || !state.overdue.is_empty() {
@@ -246,6 +320,9 @@ extern "C" fn dismiss_threads() {
 /// The scheduler during a `fork()`, when no command starts or ends.
 pub struct Paused(Guard);
 
+// SAFETY: on Linux the lock is a futex, which any thread may release.
+unsafe impl Send for Paused {}
+
 pub fn pause() -> Paused {
     let mut state = lock();
     state.threads.forking = true;
@@ -253,15 +330,26 @@ pub fn pause() -> Paused {
     Paused(waited.unwrap_or_else(PoisonError::into_inner).0)
 }
 
+/// For a child whose `fork()` did not find the scheduler paused. `None` if another thread was using it.
+pub fn try_pause() -> Option<Paused> {
+    STATE.try_lock().ok().map(Paused)
+}
+
 impl Paused {
+    pub fn has_commands(&self) -> bool {
+        !self.0.graph.is_empty()
+    }
+
     pub fn resume(mut self) {
         self.0.threads.forking = false;
         self.0.summon();
         COMMAND_ENDED.notify_all();
     }
 
-    /// In a process that has none of the other threads.
+    /// In a process that has none of the other threads. Most children never call in, so no thread starts until one
+    /// does.
     pub fn resume_alone(mut self) {
+        IS_UNATTENDED.store(true, Relaxed);
         std::mem::forget(std::mem::take(&mut self.0.threads));
         self.0.graph.abandon_running();
     }

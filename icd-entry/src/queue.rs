@@ -96,9 +96,8 @@ pub extern "C" fn clSetCommandQueueProperty(
     status(|| queue.get()?.set_properties(properties, enable != CL_FALSE).map(|previous| old.set(previous)))
 }
 
-/// Commands progress from the moment that they are enqueued.
 pub extern "C" fn clFlush(queue: Handle<Queue>) -> cl_int {
-    status(|| queue.get().map(drop))
+    status(|| queue.get().map(Queue::flush))
 }
 
 pub extern "C" fn clFinish(queue: Handle<Queue>) -> cl_int {

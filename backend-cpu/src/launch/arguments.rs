@@ -1,6 +1,7 @@
 //! A launch's arguments, as compiled code reads them.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use oxcl_frontend::backend::{Argument, LaunchError};
 use oxcl_ir::{KernelParam, ParamKind};
@@ -8,6 +9,7 @@ use oxcl_passes::abi::SCRATCH_ALIGNMENT;
 use oxcl_passes::{Constant, Constants, Memory};
 use smallvec::SmallVec;
 
+use super::routine::Source;
 use crate::image_descriptor::{ImageDescriptor, sampler_bits};
 
 const LARGEST_SMALL_OBJECT: usize = i32::MAX as usize;
@@ -28,29 +30,23 @@ pub(super) struct Arguments<'a> {
 }
 
 impl<'a> Arguments<'a> {
-    pub fn new(params: &[KernelParam], arguments: &'a [Argument], mut local_bytes: u64) -> Self {
+    pub fn new(source: Source, arguments: &'a [Argument]) -> Self {
+        let (params, mut local_bytes) = (&source.kernel.params, source.needs.local_bytes);
         let image_count = arguments.iter().filter(|argument| matches!(argument, Argument::Image(_))).count();
         // The vector never grows, so its elements stay where they are.
         let mut images = Vec::with_capacity(image_count);
         let (mut words, mut formats) = (SmallVec::new(), Constants::new());
-        let mut buffers = SmallVec::<[(usize, usize); 8]>::new();
-        let mut largest = 0;
         for (index, (param, argument)) in (0..).zip(params.iter().zip(arguments)) {
             words.push(match *argument {
                 Argument::Bytes(ref bytes) if is_scalar(param) => number(bytes),
                 Argument::Bytes(ref bytes) => bytes.as_ptr() as u64,
-                Argument::Buffer { address, size, .. } => {
-                    buffers.push((address, size));
-                    largest = largest.max(size);
-                    address as u64
-                }
+                Argument::Buffer { address, .. } => address as u64,
                 Argument::Local(bytes) => {
                     let offset = local_bytes.next_multiple_of(SCRATCH_ALIGNMENT as u64);
                     local_bytes = offset + bytes as u64;
                     offset
                 }
                 Argument::Image(ref image) => {
-                    largest = largest.max(image.depth * image.slice_pitch).max(image.height * image.row_pitch);
                     let descriptor = images.push_mut(ImageDescriptor::new(image));
                     formats.push(Constant { param: index, word: 0, bits: descriptor.format.into() });
                     &raw const *descriptor as u64
@@ -61,10 +57,11 @@ impl<'a> Arguments<'a> {
                 }
             });
         }
-        buffers.sort_unstable();
-        let distinct_buffers = buffers.windows(2).all(|pair| pair[1].0 - pair[0].0 >= pair[0].1);
-        let memory = Memory { small_objects: largest <= LARGEST_SMALL_OBJECT, distinct_buffers };
-        Self { given: arguments, words, local_bytes, memory, largest_object: largest, formats, _images: images }
+        let mut objects: SmallVec<[_; 8]> = arguments.iter().filter_map(Argument::extent).collect();
+        let largest_object = objects.iter().map(Range::len).max().unwrap_or(0);
+        objects.extend(source.program.variables.extent());
+        let memory = survey(&mut objects);
+        Self { given: arguments, words, local_bytes, memory, largest_object, formats, _images: images }
     }
 
     /// The integers, which often are sizes, and the words of small structs and vectors, which may hold some.
@@ -96,6 +93,16 @@ impl<'a> Arguments<'a> {
 
     pub fn have(&self, params: &[KernelParam], constants: &[Constant]) -> bool {
         constants.iter().all(|constant| self.bits(params, constant.param, constant.word) == constant.bits)
+    }
+}
+
+/// Goes by addresses, since sub-buffers, images, host pointers and SVM can all share memory.
+fn survey(objects: &mut [Range<usize>]) -> Memory {
+    objects.sort_unstable_by_key(|object| (object.start, object.end));
+    Memory {
+        small_objects: objects.iter().all(|object| object.len() <= LARGEST_SMALL_OBJECT),
+        // An object that overlaps any later one overlaps the next.
+        distinct_buffers: objects.windows(2).all(|pair| pair[0].end <= pair[1].start),
     }
 }
 

@@ -1,5 +1,9 @@
 //! Cuts a launch into chunks, and hands them to threads through a counter.
+//!
+//! How long a launch will take is a guess. So one that may take any time is cut as finely as a long one, and its
+//! threads take several chunks at once only while those turn out to be short.
 
+use std::ops;
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::{Duration, Instant};
@@ -23,6 +27,7 @@ use crate::printf::Sink;
 pub(super) const WORTH_SHARING: Duration = Duration::from_micros(40);
 const SHORTEST_CHUNK: Duration = Duration::from_micros(8);
 const CHUNKS_PER_THREAD: u64 = 16;
+const BATCH_GROWTH: u64 = 8;
 /// It bounds the list of steps that give up.
 const MOST_STEPS_PER_CHUNK: u64 = 1 << 15;
 const FRAME_ON_ANY_STACK: u32 = 64 << 10;
@@ -37,6 +42,8 @@ pub(super) struct Job<'a> {
     pub contenders: &'a [Contender],
     pub threads: usize,
     pub expected: Duration,
+    /// Whether it ends soon even if it takes longer than expected.
+    pub is_bounded: bool,
 }
 
 pub(super) struct Outcome {
@@ -69,6 +76,8 @@ struct Running<'a> {
     job: &'a Job<'a>,
     launch: &'a [u64],
     chunks: Chunks,
+    /// The most chunks that a thread takes at once.
+    longest_batch: u64,
     private_bytes: u64,
     list_bytes: u64,
     next: AtomicU64,
@@ -90,26 +99,29 @@ impl<'a> Running<'a> {
         // Short chunks make a race cheap to lose, but strips gain from tall ones.
         let is_sprint = job.contenders.len() > 1 && job.contenders.iter().all(|contender| contender.strip.is_none());
         let per_thread = if is_sprint { 4 * CHUNKS_PER_THREAD } else { CHUNKS_PER_THREAD };
-        let wanted = match job.expected {
-            long if long >= WORTH_SHARING => {
-                ((long.as_nanos() / SHORTEST_CHUNK.as_nanos()) as u64).min(per_thread * job.threads as u64)
-            }
-            // A loop may take longer than last time, which the first chunk will show.
-            _ if job.source.needs.has_loops || job.contenders.len() > 1 => 4,
+        let (most, is_race) = (per_thread * job.threads as u64, job.contenders.len() > 1);
+        let fitting = match job.expected {
+            long if long >= WORTH_SHARING => ((long.as_nanos() / SHORTEST_CHUNK.as_nanos()) as u64).min(most),
+            _ if is_race || !job.is_bounded => 4,
             _ => 1,
         };
-        let chunks = Chunks::new(
-            tile,
-            granules,
-            wanted.max(fewest_lanes.map_or(1, |lanes| tile.volume() / lanes / MOST_STEPS_PER_CHUNK)),
-        );
-        let most_steps = fewest_lanes.map_or(0, |lanes| chunks.size.iter().product::<u64>() / lanes);
+        let fitting = fitting.max(fewest_lanes.map_or(1, |lanes| tile.volume() / lanes / MOST_STEPS_PER_CHUNK));
+        let wanted = match job.threads as u64 {
+            threads if threads == 1 || job.is_bounded => fitting,
+            // A race times single chunks.
+            threads if is_race => fitting.max(threads),
+            _ => fitting.max(most),
+        };
+        let chunks = Chunks::new(tile, granules, wanted);
+        let longest_batch = if wanted == fitting || is_race { 1 } else { chunks.count.div_ceil(fitting) };
+        let most_steps = fewest_lanes.map_or(0, |lanes| chunks.size.iter().product::<u64>() / lanes * longest_batch);
         let private_bytes = routines().map(|routine| routine.private_bytes(local_size)).max().unwrap_or(0);
         let (next, given_up, laps, failure) = Default::default();
         Self {
             job,
             launch,
             chunks,
+            longest_batch,
             private_bytes,
             list_bytes: most_steps * size_of::<[u64; 3]>() as u64,
             next,
@@ -120,12 +132,15 @@ impl<'a> Running<'a> {
     }
 
     fn run(self) -> Result<Outcome, LaunchError> {
-        if self.job.expected < WORTH_SHARING {
-            self.take_chunks((self.chunks.count > 1).then(|| Instant::now() + WORTH_SHARING));
-        }
-        let left = self.chunks.count.saturating_sub(self.next.load(Relaxed));
-        if left > 0 {
-            pool::run(self.job.threads.min(left as usize), &|| self.take_chunks(None));
+        let (threads, work) = (self.job.threads.min(self.chunks.count as usize), || self.take_chunks(None));
+        if self.job.expected >= WORTH_SHARING || self.chunks.count == 1 {
+            pool::run(threads, &work);
+        } else {
+            let begin = || {
+                self.take_chunks(Some(Instant::now() + WORTH_SHARING));
+                self.next.load(Relaxed) < self.chunks.count
+            };
+            pool::run_alone_at_first(threads, &begin, &work);
         }
         self.failure
             .into_inner()
@@ -136,15 +151,24 @@ impl<'a> Running<'a> {
         let work = || {
             let _mode = KernelFloatMode::flushing(self.job.source.program.options.flush_denormals);
             let scratch = Scratch::new(self.job.arguments.local_bytes, self.private_bytes, self.list_bytes)?;
-            loop {
-                let number = self.next.fetch_add(1, Relaxed);
-                if number < self.chunks.count {
-                    self.run_chunk(number, &scratch)?;
+            let is_timed = self.longest_batch > 1 || deadline.is_some();
+            let (mut length, mut started) = (1, is_timed.then(Instant::now));
+            while let Some(batch) = self.claim(length) {
+                self.run_batch(batch.clone(), &scratch)?;
+                if batch.end == self.chunks.count {
+                    break;
                 }
-                if number + 1 >= self.chunks.count || deadline.is_some_and(|deadline| Instant::now() > deadline) {
-                    return Ok(());
+                if let Some(started) = &mut started {
+                    let now = Instant::now();
+                    if deadline.is_some_and(|deadline| now > deadline) {
+                        break;
+                    }
+                    let is_short = now - std::mem::replace(started, now) < SHORTEST_CHUNK;
+                    length =
+                        if is_short { (length * BATCH_GROWTH).min(self.longest_batch) } else { length.div_ceil(2) };
                 }
             }
+            Ok(())
         };
         let frame_bytes = self.job.contenders.iter().map(|contender| contender.routine.frame_bytes()).max();
         if let Err(error) = with_room_for(frame_bytes.unwrap_or(0), work) {
@@ -153,8 +177,15 @@ impl<'a> Running<'a> {
         }
     }
 
-    fn run_chunk(&self, number: u64, scratch: &Scratch) -> Result<(), LaunchError> {
-        let (contenders, tile) = (self.job.contenders, self.chunks.tile(number));
+    /// Takes the next chunks, up to this many.
+    fn claim(&self, length: u64) -> Option<ops::Range<u64>> {
+        let end = |first: u64| (first + length).min(self.chunks.end_of_row(first));
+        let first = self.next.fetch_update(Relaxed, Relaxed, |first| (first < self.chunks.count).then(|| end(first)));
+        first.ok().map(|first| first..end(first))
+    }
+
+    fn run_batch(&self, batch: ops::Range<u64>, scratch: &Scratch) -> Result<(), LaunchError> {
+        let (contenders, number, tile) = (self.job.contenders, batch.start, self.chunks.tile(batch));
         let is_racing = contenders.len() > 1 && !self.laps.lock().race.is_hopeless();
         let Contender { routine, strip, .. } = &contenders[if is_racing { Laps::runner(number) } else { 0 }];
         let has_general = || routine.general.as_ref().is_some_and(|general| general.is_compiled());
@@ -163,7 +194,7 @@ impl<'a> Running<'a> {
         let (mut start, width) = (tile.start[along], strip.map_or(u64::MAX, u64::from));
         while start < tile.end[along] {
             let strip = tile.with(along, start, start.saturating_add(width).min(tile.end[along]));
-            // SAFETY: `Job::run`'s caller vouches for the launch, and the scratch memory was sized for any chunk.
+            // SAFETY: `Job::run`'s caller vouches for the launch, and the scratch memory was sized for any batch.
             let given_up = unsafe { routine.run(self.job.source, self.launch, scratch, strip) }?;
             if given_up > 0 {
                 self.given_up.fetch_add(given_up * u64::from(routine.plan.lanes), Relaxed);
@@ -199,11 +230,48 @@ impl Chunks {
         Self { whole, size, counts, count: counts.iter().product() }
     }
 
-    fn tile(&self, mut number: u64) -> Tile {
+    /// The number after the last chunk that forms a box with this one and those between.
+    fn end_of_row(&self, number: u64) -> u64 {
+        match self.counts.into_iter().find(|&count| count > 1) {
+            Some(row) if row < self.count => (number + 1).next_multiple_of(row),
+            _ => self.count,
+        }
+    }
+
+    /// Of chunks in one row.
+    fn tile(&self, batch: ops::Range<u64>) -> Tile {
+        let (mut number, mut length) = (batch.start, batch.end - batch.start);
         (0..3).filter(|&d| self.counts[d] > 1).fold(self.whole, |tile, d| {
             let start = tile.start[d] + number % self.counts[d] * self.size[d];
-            number /= self.counts[d];
-            tile.with(d, start, (start + self.size[d]).min(tile.end[d]))
+            let extent = self.size[d].saturating_mul(length).min(tile.end[d] - start);
+            (number, length) = (number / self.counts[d], 1);
+            tile.with(d, start, start + extent)
         })
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn batches_of_any_length_cover_a_box_once() {
+        for (extents, granules) in [([100, 1, 1], [8, 1, 1]), ([37, 5, 1], [16, 1, 1]), ([9, 7, 3], [1, 4, 1])] {
+            let whole = Tile { start: extents.map(|extent| u64::MAX - extent), end: [u64::MAX; 3] };
+            for (wanted, length) in (1..70).flat_map(|wanted| [1, 3, 100].map(|length| (wanted, length))) {
+                let (chunks, mut first, mut ids) = (Chunks::new(whole, granules, wanted), 0, Vec::new());
+                while first < chunks.count {
+                    let after = (first + length).min(chunks.end_of_row(first));
+                    let Tile { start, end } = chunks.tile(first..after);
+                    for (y, z) in (start[1]..end[1]).flat_map(|y| (start[2]..end[2]).map(move |z| (y, z))) {
+                        ids.extend((start[0]..end[0]).map(|x| [x, y, z]));
+                    }
+                    first = after;
+                }
+                assert!(ids.iter().all(|id| (0..3).all(|d| id[d] >= whole.start[d])));
+                assert_eq!(ids.len() as u64, whole.volume());
+                assert_eq!(ids.iter().collect::<std::collections::BTreeSet<_>>().len(), ids.len());
+            }
+        }
     }
 }

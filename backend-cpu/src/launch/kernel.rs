@@ -1,17 +1,18 @@
 //! Runs a launch: in parts and rounds, each with the code that its [variant](super::variant) has by then.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
-use oxcl_frontend::backend::{Kernel, Launch, LaunchError};
+use oxcl_frontend::backend::{Kernel, Launch, LaunchError, Length};
 use oxcl_passes::{Needs, Specialisation};
 use parking_lot::Mutex;
 
 use super::LinkedProgram;
-use super::arguments::Arguments;
+use super::arguments::{Arguments, with_sizes};
 use super::execute::{Job, Outcome, WORTH_SHARING};
 use super::float_mode::KernelFloatMode;
+use super::limits::Limits;
 use super::range::{Range, choose_local_size};
 use super::routine::Source;
 use super::settings::{SETTINGS, Tuning};
@@ -31,6 +32,7 @@ const MOST_ROUNDS: u128 = 32;
 /// All that is known of one kernel.
 pub(super) struct Variants {
     needs: Needs,
+    limits: OnceLock<Limits>,
     variants: Mutex<Vec<Variant>>,
     /// The bits of an `f32`: the last launch's nanoseconds for a work-item on one thread. Zero before the first.
     pace: AtomicU32,
@@ -51,6 +53,7 @@ impl CpuKernel {
         let largest_inlined = || if SETTINGS.tuning == Tuning::All { 0 } else { LARGEST_INLINED_FUNCTION };
         self.program.kernels[self.index].get_or_init(|| Variants {
             needs: Needs::of(&self.program.for_passes(), function, largest_inlined()),
+            limits: OnceLock::new(),
             variants: Mutex::default(),
             pace: AtomicU32::new(0),
         })
@@ -58,6 +61,10 @@ impl CpuKernel {
 
     pub(super) fn source(&self) -> Source<'_> {
         Source { program: &self.program, kernel: &self.program.module.kernels[self.index], needs: &self.shared().needs }
+    }
+
+    fn limits(&self) -> &Limits {
+        self.shared().limits.get_or_init(|| Limits::of(self.source()))
     }
 
     /// On one thread.
@@ -107,9 +114,10 @@ impl Kernel for CpuKernel {
         // The arithmetic of timing must neither trap nor leave flags on the client's thread.
         let _mode = KernelFloatMode::enter();
         let (source, threads, sink) = (self.source(), launch.threads, Sink::default());
-        let given = super::arguments::with_sizes(&source.kernel.params, launch.arguments)?;
-        let arguments = &Arguments::new(&source.kernel.params, &given, source.needs.local_bytes);
-        let range = &Range::new(&launch.range, source.needs, arguments, threads);
+        let given = with_sizes(&source.kernel.params, launch.arguments)?;
+        let arguments = &Arguments::new(source, &given);
+        let Limits { largest_group, most_short_items, .. } = *self.limits();
+        let range = &Range::new(&launch.range, source.needs, arguments, threads, largest_group);
         let mut known = range.specialisation(arguments);
         let result = range.parts().try_for_each(|whole| {
             let mut rest = Some(whole);
@@ -123,8 +131,8 @@ impl Kernel for CpuKernel {
                     rest = part.split_off(rounds.min(MOST_ROUNDS) as u64, threads as u64);
                 }
                 let expected = self.expected_time(part.items());
-                let job =
-                    Job { source, range, part, arguments, contenders: &contenders, sink: &sink, threads, expected };
+                let (contenders, sink, is_bounded) = (&contenders[..], &sink, part.items() <= most_short_items);
+                let job = Job { source, range, part, arguments, contenders, sink, threads, expected, is_bounded };
                 let started = Instant::now();
                 // SAFETY: the caller vouches for the arguments, and the contenders were chosen for this launch.
                 let outcome = unsafe { job.run() }?;
@@ -136,14 +144,36 @@ impl Kernel for CpuKernel {
         result
     }
 
-    fn is_brief(&self, launch: &Launch) -> bool {
+    fn admit(&self, launch: &Launch) -> Result<Length, LaunchError> {
+        let limits = self.limits();
+        if let Some(refusal) = &limits.refusal {
+            return Err(refusal.clone());
+        }
+        with_sizes(&self.source().kernel.params, launch.arguments)?;
         let _mode = KernelFloatMode::enter();
         let items = launch.range.global.iter().fold(1_u64, |items, &size| items.saturating_mul(size as u64));
-        self.measured_time(items).is_some_and(|time| time < WORTH_SHARING)
+        Ok(match self.measured_time(items) {
+            Some(time) if time < WORTH_SHARING && items <= limits.most_short_items => Length::Brief,
+            Some(time) if time < WORTH_SHARING => Length::LikelyBrief,
+            _ => Length::Long,
+        })
+    }
+
+    fn has_output(&self) -> bool {
+        self.shared().needs.has_printf
+    }
+
+    fn abandon(&self) {
+        crate::printf::leave_stream();
+    }
+
+    fn max_work_group_size(&self) -> usize {
+        self.limits().largest_group
     }
 
     fn suggested_local_size(&self, launch: &Launch) -> [usize; 3] {
-        choose_local_size(launch.range.global.map(|size| size as u64), launch.threads as u64).map(|size| size as usize)
+        let (global, largest) = (launch.range.global.map(|size| size as u64), self.limits().largest_group);
+        choose_local_size(global, launch.threads as u64, largest as u64).map(|size| size as usize)
     }
 
     fn sub_group_size(&self, local: [usize; 3]) -> Option<usize> {

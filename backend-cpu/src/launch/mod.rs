@@ -6,6 +6,7 @@ mod describe;
 mod execute;
 mod float_mode;
 mod kernel;
+mod limits;
 mod plan;
 mod race;
 mod range;

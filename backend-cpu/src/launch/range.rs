@@ -57,7 +57,7 @@ impl Part {
         let across = (0..3).rfind(|&d| tile.extent(d) > granule)?;
         let fewest = (FEWEST_PER_THREAD * threads * granule).div_ceil(tile.volume() / tile.extent(across));
         let kept = (tile.extent(across) / shares).max(fewest).next_multiple_of(granule);
-        (2 * kept <= tile.extent(across)).then(|| {
+        (kept <= tile.extent(across) / 2).then(|| {
             self.tile.end[across] = tile.start[across] + kept;
             Self { tile: tile.with(across, self.tile.end[across], tile.end[across]), ..*self }
         })
@@ -76,14 +76,16 @@ pub(super) struct Range {
 }
 
 impl Range {
-    pub fn new(range: &NdRange, needs: &Needs, arguments: &Arguments, threads: usize) -> Self {
+    pub fn new(range: &NdRange, needs: &Needs, arguments: &Arguments, threads: usize, largest_group: usize) -> Self {
         let global = range.global.map(|size| size as u64);
         let shares = needs.shares_within_groups() || arguments.local_bytes > 0;
-        let has_groups = shares || needs.sees_groups;
+        // The ids of a step that overshoots its row would wrap. Those of groups, and within them, cannot.
+        let is_at_end = (0..3).any(|d| range.offset[d] as u64 + global[d] > u64::MAX - WIDEST_STEP);
+        let has_groups = shares || needs.sees_groups || is_at_end;
         let local = match range.local {
             _ if !has_groups => [1; 3],
             Some(local) => local.map(|size| size as u64),
-            None => choose_local_size(global, threads as u64),
+            None => choose_local_size(global, threads as u64, largest_group as u64),
         };
         let groups = if has_groups { from_fn(|d| global[d].div_ceil(local[d])) } else { global };
         let is_uniform = (0..3).all(|d| groups[d].wrapping_mul(local[d]) == global[d]);
@@ -97,7 +99,7 @@ impl Range {
         };
         // Groups that share nothing run side by side, with their ids worked out, unless an offset would hide that a
         // step lies in one group.
-        let by_groups = shares || !is_uniform || (range.offset[0] != 0 && local[0].is_multiple_of(16));
+        let by_groups = shares || is_at_end || !is_uniform || (range.offset[0] != 0 && local[0].is_multiple_of(16));
         // Otherwise each row is a whole number of sub-groups.
         let one_row = needs.has_sub_groups && !(is_uniform && local[0].is_multiple_of(SUB_GROUP_SIZE.into()));
         Self {
@@ -163,9 +165,9 @@ impl Range {
 }
 
 /// Divisors of the global size, as long as possible in the first dimension, and in whole vectors if they can be.
-pub(super) fn choose_local_size(global: [u64; 3], threads: u64) -> [u64; 3] {
+pub(super) fn choose_local_size(global: [u64; 3], threads: u64, largest: u64) -> [u64; 3] {
     let items = global.iter().fold(1_u64, |items, &size| items.saturating_mul(size));
-    let mut room = (items / (4 * threads)).clamp(16, PREFERRED_GROUP);
+    let mut room = (items / (4 * threads)).clamp(16, PREFERRED_GROUP).min(largest);
     global.map(|size| {
         let divisors = (1..=room.min(size)).filter(|&divisor| size.is_multiple_of(divisor));
         let chosen = divisors.max_by_key(|&divisor| (divisor.trailing_zeros().min(4), divisor)).unwrap_or(1);

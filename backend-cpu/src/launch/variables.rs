@@ -1,5 +1,7 @@
 //! The memory of a program's global and constant variables.
 
+use std::ops::Range;
+
 use memmap2::{MmapMut, MmapRaw};
 use oxcl_builtins::Builtins;
 use oxcl_ir::{Module, Space, Symbol, Symbols};
@@ -7,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 pub(super) struct Variables {
     /// Kernels write to it through the addresses.
-    _memory: Option<MmapRaw>,
+    memory: Option<MmapRaw>,
     addresses: FxHashMap<Symbol, u64>,
 }
 
@@ -18,7 +20,7 @@ impl Variables {
             variables().fold(0_u64, |sum, (_, (_, v))| sum.saturating_add(v.bytes).saturating_add(v.align.into()));
         let mut addresses = FxHashMap::default();
         if bytes == 0 {
-            return Ok(Self { _memory: None, addresses });
+            return Ok(Self { memory: None, addresses });
         }
         let mut memory = MmapMut::map_anon(bytes as usize)
             .map_err(|error| format!("no memory for the program's variables: {error}"))?;
@@ -40,7 +42,12 @@ impl Variables {
                 }
             }
         }
-        Ok(Self { _memory: Some(memory.into()), addresses })
+        Ok(Self { memory: Some(memory.into()), addresses })
+    }
+
+    /// The addresses of them all.
+    pub fn extent(&self) -> Option<Range<usize>> {
+        self.memory.as_ref().map(|memory| memory.as_ptr().addr()..memory.as_ptr().addr() + memory.len())
     }
 
     /// The library's tables are constant and whole, and are read where they were decoded.

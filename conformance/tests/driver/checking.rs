@@ -8,6 +8,7 @@ use opencl_sys::cl_icd::_cl_icd_dispatch as Table;
 use opencl_sys::*;
 use oxcl_conformance::client::{Arg, ImageShape, Info, Kernel, Local, Memory, Object, Program, Range};
 
+use crate::clients::Client;
 use crate::{harness, session, spirv, succeed};
 
 const ERRORS: &str = "OXCL_TEST_ERRORS";
@@ -270,6 +271,25 @@ fn every_kind_of_program_gives_its_lines() {
         run(&program, "k", &[&session.buffer(&[0; ITEMS - 1]).unwrap()]);
         reports.expect(&["k.cl:1:7: out-of-bounds write", "1 | out[i]=i"]);
     });
+}
+
+#[test]
+fn a_launch_that_is_too_large_to_check_is_reported() {
+    checked("1", "1", |reports| {
+        let program = session().build("kernel void k(global int *a) { a[0] = 1; }", "").unwrap();
+        assert!(session().run(&program, "k", &[&zeros(0)], &Range::items(1 << 60)).is_err());
+        reports.expect(&["incomplete check of kernel 'k': the launch has too many work-items"]);
+    });
+}
+
+#[test]
+fn a_launch_that_outlives_its_process_is_reported() {
+    let list = tempfile::NamedTempFile::new().unwrap();
+    let client = Client::compile("cc", "survival.c");
+    let mut command = client.command(&[]);
+    succeed(command.arg("exit_with_commands_in_flight").env("OXCL_CHECK", "1").env("OXCL_CHECK_LIST", list.path()));
+    let faults = fs::read_to_string(list).unwrap();
+    assert!(faults.contains("incomplete check of kernel 'fill': the process ended before a launch did"), "{faults}");
 }
 
 #[test]

@@ -14,6 +14,12 @@ macro_rules! constants {
     ($($name:ident),* $(,)?) => { [$((stringify!($name), $name as i64)),*] };
 }
 
+macro_rules! slots {
+    ($($name:ident),*) => {
+        [$((stringify!($name), std::mem::offset_of!(cl_icd::_cl_icd_dispatch, $name) / size_of::<usize>())),*]
+    };
+}
+
 /// What the clients would otherwise take from the OpenCL headers, which may not be installed.
 fn generated_header() -> String {
     let constants = constants![
@@ -34,11 +40,16 @@ fn generated_header() -> String {
         CL_INVALID_CONTEXT,
         CL_INVALID_DEVICE,
         CL_INVALID_VALUE,
+        CL_INVALID_WORK_GROUP_SIZE,
         CL_KERNEL_CONTEXT,
+        CL_KERNEL_WORK_GROUP_SIZE,
+        CL_MAP_READ,
         CL_MEM_CONTEXT,
+        CL_MEM_COPY_HOST_PTR,
         CL_MEM_OBJECT_ALLOCATION_FAILURE,
         CL_MEM_OBJECT_IMAGE2D,
         CL_MEM_READ_WRITE,
+        CL_MEM_SVM_FINE_GRAIN_BUFFER,
         CL_MEM_USE_HOST_PTR,
         CL_OUT_OF_HOST_MEMORY,
         CL_OUT_OF_RESOURCES,
@@ -50,7 +61,7 @@ fn generated_header() -> String {
         CL_RUNNING,
     ];
     let constants = constants.iter().map(|(name, value)| format!("#define {name} ({value})\n"));
-    let newer = [("clSVMAlloc", std::mem::offset_of!(cl_icd::_cl_icd_dispatch, clSVMAlloc) / size_of::<usize>())];
+    let newer = slots![clSVMAlloc, clSetKernelArgSVMPointer];
     constants
         .chain(FUNCTION_SLOTS.iter().chain(&newer).map(|(name, slot)| format!("#define SLOT_{name} {slot}\n")))
         .collect()

@@ -139,6 +139,13 @@ pub struct ImageView {
     pub slice_pitch: usize,
 }
 
+impl ImageView {
+    /// From its first pixel to the end of its last.
+    pub fn bytes(&self) -> usize {
+        (self.depth - 1) * self.slice_pitch + (self.height - 1) * self.row_pitch + self.width * self.format.pixel_size()
+    }
+}
+
 /// The bits of red, green, blue and alpha: floats, or integers for an unnormalised integer format.
 pub type FillColor = [u32; 4];
 

@@ -1,5 +1,7 @@
 //! Kernels and their launches.
 
+use std::ops::Range;
+
 use smallvec::SmallVec;
 
 use super::{AccessQualifier, ImageView, Sampler};
@@ -13,8 +15,17 @@ pub trait Kernel: Send + Sync {
     /// The arguments must match the kernel's parameters, and their addresses must stay valid throughout.
     unsafe fn launch(&self, launch: &Launch) -> Result<(), LaunchError>;
 
-    /// Whether this launch is known to end so soon that a client that did not ask to wait may be made to.
-    fn is_brief(&self, launch: &Launch) -> bool;
+    /// Called at the enqueue. Refuses a launch that is known to fail, and says how long any other will take.
+    fn admit(&self, launch: &Launch) -> Result<Length, LaunchError>;
+
+    /// Whether a launch may print, so that the process should not end without it.
+    fn has_output(&self) -> bool;
+
+    /// Says that the process is ending, and no longer waits for a launch that has output.
+    fn abandon(&self);
+
+    /// The most work-items in a work-group for which there are resources.
+    fn max_work_group_size(&self) -> usize;
 
     /// The local size that this launch gets when it names none.
     fn suggested_local_size(&self, launch: &Launch) -> [usize; 3];
@@ -29,6 +40,16 @@ pub trait Kernel: Send + Sync {
     fn sub_group_size(&self, _local: [usize; 3]) -> Option<usize> {
         None
     }
+}
+
+/// How long a command will take.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Length {
+    /// It is certain to end so soon that a client that did not ask to wait may be made to.
+    Brief,
+    /// It should end before another thread could wake, but may take any time.
+    LikelyBrief,
+    Long,
 }
 
 /// One validated request to run a kernel.
@@ -57,12 +78,11 @@ pub struct NdRange {
 pub enum Argument {
     /// A scalar, vector or structure, exactly as long as the parameter.
     Bytes(SmallVec<[u8; 16]>),
-    /// A global or constant pointer, and the bytes from it to the end of its object. A null pointer has
-    /// size 0; a pointer into the client's own memory has size `usize::MAX - address`.
+    /// A global or constant pointer, and the bytes from it to the end of its object. A null pointer has size 0.
     Buffer {
         address: usize,
         size: usize,
-        /// The bytes of its object that lie before it, which only a pointer into an SVM allocation has.
+        /// The bytes of its object that lie before it, which only an SVM pointer has.
         before: usize,
         /// What the object's flags allow kernels to do.
         access: AccessQualifier,
@@ -77,6 +97,21 @@ impl Argument {
     /// A pointer to the start of an object that kernels may read and write.
     pub fn buffer(address: usize, size: usize) -> Self {
         Self::Buffer { address, size, before: 0, access: AccessQualifier::ReadWrite }
+    }
+
+    /// A pointer into memory whose bounds are unknown. Its object is taken to be the whole address space.
+    pub fn unbounded(address: usize) -> Self {
+        Self::Buffer { address, size: usize::MAX - address, before: address, access: AccessQualifier::ReadWrite }
+    }
+
+    /// The addresses that a kernel may reach through it, if it names global memory.
+    #[inline]
+    pub fn extent(&self) -> Option<Range<usize>> {
+        match *self {
+            Self::Buffer { address, size, before, .. } => Some(address - before..address + size),
+            Self::Image(ref image) => Some(image.address..image.address + image.bytes()),
+            Self::Bytes(_) | Self::Local(_) | Self::Sampler(_) => None,
+        }
     }
 }
 

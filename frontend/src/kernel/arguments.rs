@@ -63,13 +63,6 @@ impl Arguments {
         self.values.iter().map(size).fold(0, u64::saturating_add)
     }
 
-    #[inline]
-    pub fn has_system_pointer(&self) -> bool {
-        self.values
-            .iter()
-            .any(|value| matches!(*value, Argument::Buffer { address, size, .. } if size == usize::MAX - address))
-    }
-
     /// Owners of the memory objects, for as long as a launch needs them.
     #[inline]
     pub fn owners(&self) -> Result<SmallVec<[Arc<Mem>; 8]>> {
@@ -141,9 +134,7 @@ impl ArgumentSlot<'_> {
                 Argument::Local(size)
             }
             (Pointer(Global | Constant), Value::Mem(None) | Value::Svm(0)) => Argument::buffer(0, 0),
-            (Pointer(Global | Constant), Value::Svm(address)) => {
-                context.svm_argument(address).unwrap_or(Argument::buffer(address, usize::MAX - address))
-            }
+            (Pointer(Global | Constant), Value::Svm(address)) => context.svm_argument(address),
             (ParameterKind::Sampler, Value::Sampler(sampler)) => {
                 context.check_same(&sampler.context, "the sampler")?;
                 Argument::Sampler(sampler.value)

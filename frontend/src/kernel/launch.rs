@@ -6,8 +6,9 @@ use opencl_sys::*;
 
 use super::Kernel;
 use crate::backend::{self, Launch, LaunchError, NdRange};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::queue::{Command, Enqueued, Queue};
+use crate::scheduler::Profile;
 use crate::{ensure, require};
 
 /// The client's arrays. Each is empty if it was null, and otherwise as long as `dimensions`.
@@ -29,10 +30,14 @@ pub(super) fn work_items(sizes: [usize; 3]) -> usize {
     sizes.into_iter().fold(1, usize::saturating_mul)
 }
 
+fn out_of_resources(LaunchError(reason): LaunchError) -> Error {
+    crate::error!(CL_OUT_OF_RESOURCES, "{reason}")
+}
+
 impl Kernel {
     /// `None` if there are no work-items.
     #[inline]
-    fn range(&self, request: RangeRequest) -> Result<Option<NdRange>> {
+    fn range(&self, code: &dyn backend::Kernel, request: RangeRequest) -> Result<Option<NdRange>> {
         let dimensions = request.dimensions;
         ensure!((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION, "work_dim {dimensions} is not 1, 2 or 3");
         let (offset, global) = (padded(request.offset, 0), padded(request.global, 1));
@@ -50,7 +55,7 @@ impl Kernel {
             let required = required.unwrap_or(local);
             ensure!(local == required, CL_INVALID_WORK_GROUP_SIZE, "the kernel requires {required:?}, not {local:?}");
             ensure!(local.iter().all(|&size| size <= limit), CL_INVALID_WORK_ITEM_SIZE, "{local:?} exceeds {limit}");
-            let items = work_items(local);
+            let (items, limit) = (work_items(local), code.max_work_group_size());
             ensure!((1..=limit).contains(&items), CL_INVALID_WORK_GROUP_SIZE, "{local:?} is empty or exceeds {limit}");
             ensure!(
                 !self.info.uniform_work_groups || (0..3).all(|axis| global[axis] % local[axis] == 0),
@@ -73,8 +78,8 @@ impl Kernel {
         let code = self.code_for_queue(queue)?;
         let arguments = self.arguments.lock().clone();
         arguments.owners()?;
-        let range =
-            require!(self.range(request)?, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or holds a 0");
+        let range = self.range(&**code, request)?;
+        let range = require!(range, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or holds a 0");
         let launch = Launch { range, arguments: &arguments.values, threads: queue.device.compute_units };
         Ok(range.local.unwrap_or_else(|| code.suggested_local_size(&launch)))
     }
@@ -87,7 +92,7 @@ impl Kernel {
         let code = self.code_for_queue(queue)?.clone();
         let arguments = self.arguments.lock().clone();
         let owners = arguments.owners()?;
-        let Some(range) = self.range(request)? else { return command.synchronize() };
+        let Some(range) = self.range(&*code, request)? else { return command.synchronize() };
         let needed = code.local_memory_size().saturating_add(arguments.local_bytes());
         let limit = queue.context.description.local_memory_size;
         ensure!(
@@ -97,14 +102,13 @@ impl Kernel {
         );
 
         let threads = queue.device.compute_units;
-        // However brief it was before, a kernel that shares atomics with the host may be waiting for this very thread.
-        let may_await_host = queue.context.has_svm_atomics() || arguments.has_system_pointer();
-        let is_brief = !may_await_host && code.is_brief(&Launch { range, arguments: &arguments.values, threads });
-        command.submit_named(Some(&self.info.name), is_brief, move || {
+        let length = code.admit(&Launch { range, arguments: &arguments.values, threads }).map_err(out_of_resources)?;
+        let profile = Profile { length, printer: code.has_output().then(|| code.clone()) };
+        command.submit_named(Some(&self.info.name), profile, move || {
             // SAFETY: each argument was checked against its parameter, and `owners` keeps the memory objects alive.
             let outcome = unsafe { code.launch(&Launch { range, arguments: &arguments.values, threads }) };
             drop(owners);
-            outcome.map_err(|LaunchError(reason)| crate::error!(CL_OUT_OF_RESOURCES, "{reason}"))
+            outcome.map_err(out_of_resources)
         })
     }
 }

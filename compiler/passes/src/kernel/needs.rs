@@ -5,7 +5,7 @@ use oxcl_ir::{Function, Op, Query, Scope, Space, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::Program;
-use crate::inline::LARGEST_KERNEL;
+use crate::scalar::inline::LARGEST_KERNEL;
 
 /// What a call adds to its caller, if it is not inlined or goes to the library, whose code mostly folds away.
 const CALL_INSTRUCTIONS: u64 = 20;
@@ -91,7 +91,8 @@ impl Needs {
                 pending.extend(callees.map(|callee| (callee, false)));
             }
         }
-        let Totals { instructions, blocks, array_bytes, own_instructions, .. } = totals.remove(kernel).unwrap_or_default();
+        let Totals { instructions, blocks, array_bytes, own_instructions, .. } =
+            totals.remove(kernel).unwrap_or_default();
         Self { instructions, blocks, array_bytes, own_instructions, totals, ..needs }
     }
 

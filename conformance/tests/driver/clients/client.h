@@ -35,6 +35,7 @@ typedef void (*Notify)(Handle, void*);
     F(Handle, clCreateBuffer, (Handle, uint64_t, size_t, void*, int*))                                              \
     F(Handle, clCreateImage, (Handle, uint64_t, const unsigned*, const size_t*, void*, int*))                       \
     F(void*, clSVMAlloc, (Handle, uint64_t, size_t, unsigned))                                                      \
+    F(int, clFlush, (Handle))                                                                                       \
     F(int, clFinish, (Handle))                                                                                      \
     F(Handle, clCreateUserEvent, (Handle, int*))                                                                    \
     F(int, clSetUserEventStatus, (Handle, int))                                                                     \
@@ -46,6 +47,9 @@ typedef void (*Notify)(Handle, void*);
     F(int, clGetProgramBuildInfo, (Handle, Handle, unsigned, size_t, void*, size_t*))                               \
     F(Handle, clCreateKernel, (Handle, const char*, int*))                                                          \
     F(int, clSetKernelArg, (Handle, unsigned, size_t, const void*))                                                 \
+    F(int, clSetKernelArgSVMPointer, (Handle, unsigned, const void*))                                               \
+    F(int, clGetKernelWorkGroupInfo, (Handle, Handle, unsigned, size_t, void*, size_t*))                            \
+    F(void*, clEnqueueMapBuffer, (Handle, Handle, unsigned, uint64_t, size_t, size_t, unsigned, void*, void*, int*)) \
     F(int, clEnqueueNDRangeKernel, (Handle, Handle, unsigned, void*, size_t*, void*, unsigned, Handle*, Handle*))   \
     F(int, clEnqueueReadBuffer, (Handle, Handle, unsigned, size_t, size_t, void*, unsigned, Handle*, Handle*))
 
@@ -95,6 +99,21 @@ Handle built(Handle context, int salt) {
     Handle program = new_program(context, SOURCE);
     OK(clBuildProgram(program, 0, NULL, options, NULL, NULL));
     return program;
+}
+
+// The kernel `k` of this source, whose first argument is the buffer if there is one.
+Handle kernel_from(Handle context, const char* source, Handle buffer) {
+    Handle program = new_program(context, source);
+    OK(clBuildProgram(program, 0, NULL, "-cl-std=CL3.0", NULL, NULL));
+    Handle kernel = clCreateKernel(program, "k", NULL);
+    CHECK(kernel && (!buffer || !clSetKernelArg(kernel, 0, sizeof buffer, &buffer)));
+    return kernel;
+}
+
+int status_of(Handle event) {
+    int status;
+    OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    return status;
 }
 
 // The kernel's second argument is a null buffer.

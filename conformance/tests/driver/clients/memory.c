@@ -9,12 +9,20 @@ enum { MIB = 1 << 20 };
 
 static Handle context, queue, out;
 
+typedef struct {
+    size_t mapped, resident;
+} Usage;
+
+static Usage bytes_in_use(void) {
+    Usage pages;
+    FILE* usage = fopen("/proc/self/statm", "r");
+    CHECK(usage && fscanf(usage, "%zu %zu", &pages.mapped, &pages.resident) == 2 && !fclose(usage));
+    return (Usage){pages.mapped * getpagesize(), pages.resident * getpagesize()};
+}
+
 // Lets the address space grow by this much, or by any amount.
 static void allow(rlim_t bytes) {
-    size_t pages;
-    FILE* usage = fopen("/proc/self/statm", "r");
-    CHECK(usage && fscanf(usage, "%zu", &pages) == 1 && !fclose(usage));
-    struct rlimit limit = {bytes == RLIM_INFINITY ? bytes : pages * getpagesize() + bytes, RLIM_INFINITY};
+    struct rlimit limit = {bytes == RLIM_INFINITY ? bytes : bytes_in_use().mapped + bytes, RLIM_INFINITY};
     OK(setrlimit(RLIMIT_AS, &limit));
 }
 
@@ -40,16 +48,66 @@ static void large_objects_are_refused(void) {
     }
 }
 
-static void private_memory_is_refused(void) {
+// Huge pages must not round them up.
+static void buffers_take_little_more_than_their_size(void) {
+    enum { COUNT = 32 };
+    static char contents[5 * MIB];
+    memset(contents, 1, sizeof contents);
+    for (size_t size = 2 * MIB + 1; size < sizeof contents; size += MIB + MIB / 8) {
+        size_t before = bytes_in_use().resident;
+        for (int index = 0; index < COUNT; index++)
+            CHECK(clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, size, contents, NULL));
+        CHECK(bytes_in_use().resident - before < COUNT * size / 5 * 6);
+    }
+}
+
+static Handle kernel_with_large_array(void) {
     Handle program = new_program(context, "kernel void fill(global int* out, global int* extra) {"
                                           "    int large[1 << 27], at = extra != 0; large[at] = 1; *out = large[2 * at];"
                                           "}");
     OK(clBuildProgram(program, 0, NULL, "", NULL, NULL));
-    Handle kernel = bound_kernel(program, out);
+    return bound_kernel(program, out);
+}
+
+static void private_memory_is_refused(void) {
+    Handle kernel = kernel_with_large_array();
     allow(256 * MIB);
     CHECK(launch(kernel, 1) == CL_OUT_OF_RESOURCES);
     allow(RLIM_INFINITY);
     OK(launch(kernel, 1));
+}
+
+static Handle read_later(Handle on, Handle after) {
+    static int word;
+    Handle event;
+    OK(clEnqueueReadBuffer(on, out, 0, 0, sizeof word, &word, !!after, after ? &after : NULL, &event));
+    return event;
+}
+
+static void expect_failure(Handle event) {
+    CHECK(clWaitForEvents(1, &event) == CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST && status_of(event) < 0);
+}
+
+static void no_wait_succeeds_after_a_failed_launch(void) {
+    Handle kernel = kernel_with_large_array(), other = clCreateCommandQueue(context, device, 0, NULL);
+    allow(256 * MIB);
+    for (int report = 0; report < 3; report++) {
+        Handle gate = clCreateUserEvent(context, NULL), failed;
+        OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 1, &gate, &failed));
+        Handle behind = read_later(queue, NULL), elsewhere = read_later(other, failed), last = read_later(other, NULL);
+        OK(clSetUserEventStatus(gate, CL_COMPLETE));
+        expect_failure(behind), expect_failure(elsewhere), expect_failure(last);
+        expect_failure(read_later(queue, NULL)), expect_failure(read_later(other, NULL));
+        // Each queue goes on once a blocking call has told of the failure.
+        for (Handle* on = (Handle[]){queue, other, NULL}; *on; on++) {
+            int error, word;
+            if (report == 0) error = clFinish(*on);
+            if (report == 1) error = clEnqueueReadBuffer(*on, out, 1, 0, sizeof word, &word, 0, NULL, NULL);
+            if (report == 2) CHECK(!clEnqueueMapBuffer(*on, out, 1, CL_MAP_READ, 0, 4, 0, NULL, NULL, &error));
+            CHECK(error == CL_OUT_OF_RESOURCES);
+            OK(clWaitForEvents(1, &(Handle){read_later(*on, NULL)}) | clFinish(*on));
+        }
+    }
 }
 
 static void large_programs_are_refused(void) {
@@ -115,6 +173,8 @@ int main(int argc, char** argv) {
     if (!strcmp(argv[2], #name)) return name(), allow(RLIM_INFINITY), build_and_run(context, MANY, 1), puts("done"), 0
     CASE(large_objects_are_refused);
     CASE(private_memory_is_refused);
+    CASE(no_wait_succeeds_after_a_failed_launch);
+    CASE(buffers_take_little_more_than_their_size);
     CASE(large_programs_are_refused);
     CASE(commands_run_without_threads);
     CASE(a_full_heap_gives_errors);

@@ -2,10 +2,12 @@
 
 #define _GNU_SOURCE
 #include <dirent.h>
+#include <errno.h>
 #include <fenv.h>
 #include <pthread.h>
 #include <sched.h>
 #include <signal.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
@@ -84,8 +86,7 @@ static Handle enqueue(Work work, Handle after) {
 }
 
 static void wait_until_running(Handle event) {
-    for (int status = CL_QUEUED; status > CL_RUNNING; usleep(1000))
-        OK(clGetEventInfo(event, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof status, &status, NULL));
+    while (status_of(event) > CL_RUNNING) usleep(1000);
 }
 
 static void waiting_commands_run_in_both_processes(void) {
@@ -116,6 +117,131 @@ static void a_running_command_fails_in_the_child(void) {
         exit(0);
     }
     expect_success(child);
+}
+
+static void a_child_that_only_polls_sees_its_commands_end(void) {
+    Work endless = new_work(ENDLESS);
+    Handle launch = enqueue(endless, NULL), next = enqueue(endless, NULL);
+    wait_until_running(launch);
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(120);
+        while (status_of(next) > CL_COMPLETE) usleep(1000);
+        CHECK(status_of(launch) == CL_OUT_OF_RESOURCES && status_of(next) == CL_OUT_OF_RESOURCES);
+        exit(0);
+    }
+    expect_success(child);
+}
+
+static Work drained;
+static int handler_calls;
+
+static void launch_and_drain(void) {
+    Handle launch = enqueue(drained, NULL);
+    OK(clFinish(drained.queue));
+    CHECK(status_of(launch) == CL_COMPLETE);
+    launch_and_check(drained.queue, drained.kernel, drained.out, MANY, 0);
+    handler_calls++;
+}
+
+// One set runs within the driver's own handlers, and one around them.
+static void fork_handlers_can_call_in(void) {
+    OK(pthread_atfork(launch_and_drain, launch_and_drain, launch_and_drain));
+    open_platform(library_path);
+    OK(pthread_atfork(launch_and_drain, launch_and_drain, launch_and_drain));
+    drained = new_work(SOURCE);
+    for (int round = 1; round <= 3; round++) {
+        alarm(120);
+        pid_t child = fork();
+        CHECK(handler_calls == 4 * round);
+        launch_and_check(drained.queue, drained.kernel, drained.out, MANY, 0);
+        if (child == 0) exit(0);
+        expect_success(child);
+    }
+}
+
+static pthread_mutex_t client_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Atomic int holds_lock, wants_lock;
+static Handle awaited;
+
+static void take_lock(void) {
+    wants_lock = 1;
+    OK(pthread_mutex_lock(&client_lock));
+}
+
+static void give_lock(void) {
+    wants_lock = 0;
+    OK(pthread_mutex_unlock(&client_lock));
+}
+
+// It is in the driver when the handler comes, or calls in after that.
+static void* call_under_lock(void* unused) {
+    pthread_mutex_lock(&client_lock);
+    holds_lock = 1;
+    if (awaited) OK(clWaitForEvents(1, &awaited));
+    while (!wants_lock) usleep(1000);
+    launch_and_check(drained.queue, drained.kernel, drained.out, MANY, 0);
+    holds_lock = 0;
+    pthread_mutex_unlock(&client_lock);
+    return NULL;
+}
+
+static void a_fork_handler_can_wait_for_a_thread_that_calls_in(void) {
+    OK(pthread_atfork(take_lock, give_lock, give_lock));
+    open_platform(library_path);
+    drained = new_work(SOURCE);
+    Handle waiter = kernel_from(drained.context, "kernel void k(volatile global int* go) { while (!*go) {} }", NULL);
+    OK(clSetKernelArgSVMPointer(waiter, 0, (void*)&wants_lock));
+    for (size_t round = 0, one = 1; round < 2; round++) {
+        alarm(120);
+        if (round) OK(clEnqueueNDRangeKernel(drained.queue, waiter, 1, NULL, &one, NULL, 0, NULL, &awaited));
+        pthread_t thread;
+        OK(pthread_create(&thread, NULL, call_under_lock, NULL));
+        while (!holds_lock) usleep(1000);
+        pid_t child = fork();
+        if (child == 0) _exit(0);
+        expect_success(child);
+        OK(pthread_join(thread, NULL));
+    }
+}
+
+// Gives what a process prints that launches this kernel several times and ends without waiting.
+static char* output_at_exit(const char* source, int launches) {
+    int ends[2];
+    OK(pipe(ends));
+    pid_t child = fork();
+    if (child == 0) {
+        alarm(120);
+        CHECK(dup2(ends[1], 1) == 1);
+        Handle context = new_context(device), queue = clCreateCommandQueue(context, device, 0, NULL);
+        Handle kernel = kernel_from(context, source, NULL);
+        for (int launch = 0; launch < launches; launch++) {
+            OK(clSetKernelArg(kernel, 0, sizeof launch, &launch));
+            OK(clEnqueueNDRangeKernel(queue, kernel, 1, NULL, &(size_t){1}, NULL, 0, NULL, NULL) | clFlush(queue));
+        }
+        exit(0);
+    }
+    static char text[256];
+    FILE* output = fdopen(ends[0], "r");
+    OK(close(ends[1]));
+    text[fread(text, 1, sizeof text - 1, output)] = 0;
+    expect_success(child);
+    return text;
+}
+
+static void output_is_printed_once_at_exit(void) {
+    for (int round = 0; round < 20; round++)
+        CHECK(!strcmp(output_at_exit("kernel void k(int n) { printf(\"%d\", n); }", 10), "0123456789"));
+    const char* endless = "kernel void k(int n) { volatile int stays = n == 2; while (stays) {} printf(\"%d\", n); }";
+    CHECK(!strcmp(output_at_exit(endless, 4), "01"));
+}
+
+static void kernels_run_where_memory_cannot_become_executable(void) {
+    enum { SET_MDWE = 65, REFUSE_EXEC_GAIN = 1 };
+    // Linux has it from 6.3 on.
+    if (prctl(SET_MDWE, REFUSE_EXEC_GAIN, 0, 0, 0)) CHECK(errno == EINVAL);
+    build_and_run(new_context(device), 64, 1);
+    build_and_run(new_context(device), MANY, 2);
 }
 
 static void exit_with_commands_in_flight(void) {
@@ -267,7 +393,12 @@ int main(int argc, char** argv) {
     CASE(threads_follow_affinity);
     CASE(signals_are_left_alone);
     CASE(the_floating_point_mode_is_left_alone);
+    CASE(fork_handlers_can_call_in);
+    CASE(a_fork_handler_can_wait_for_a_thread_that_calls_in);
     open_platform(library_path);
+    CASE(a_child_that_only_polls_sees_its_commands_end);
+    CASE(output_is_printed_once_at_exit);
+    CASE(kernels_run_where_memory_cannot_become_executable);
     CASE(fork_while_other_threads_call_in);
     CASE(waiting_commands_run_in_both_processes);
     CASE(a_running_command_fails_in_the_child);
