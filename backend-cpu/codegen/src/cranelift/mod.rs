@@ -28,7 +28,6 @@ pub fn configure(machine: isa::Builder, effort: Effort, verifies: bool) -> Resul
     let mut flags = settings::builder();
     for (name, value) in [
         ("opt_level", if effort == Effort::Full { "speed" } else { "none" }),
-        ("enable_alias_analysis", "false"),
         ("enable_verifier", if verifies { "true" } else { "false" }),
         ("unwind_info", "false"),
         ("enable_probestack", "true"),

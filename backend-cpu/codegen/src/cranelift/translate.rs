@@ -167,6 +167,7 @@ impl Translator<'_> {
         let ty = register_type(inst.ty);
         match inst.op {
             Op::Binary(op) => return Some(self.binary(op, inst)),
+            Op::Load(access) | Op::Store(access) if access.volatile => return self.volatile_access(inst),
             Op::Load(_) | Op::Store(_) => return self.access(inst),
             _ => {}
         }
@@ -381,6 +382,15 @@ impl Translator<'_> {
         let picks = self.cursor.func.dfg.immediates.push(picks.as_slice().into());
         let bytes = self.cursor.ins().shuffle(first, second, picks);
         self.view(bytes, ty)
+    }
+
+    /// Cranelift has no volatile flag, and its optimiser merges and drops accesses whatever the settings say. It does
+    /// not do so across a sequence point, which takes no instruction.
+    fn volatile_access(&mut self, inst: &Inst) -> Option<clif::Value> {
+        self.cursor.ins().sequence_point();
+        let loaded = self.access(inst);
+        self.cursor.ins().sequence_point();
+        loaded
     }
 
     fn access(&mut self, inst: &Inst) -> Option<clif::Value> {

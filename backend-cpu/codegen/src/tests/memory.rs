@@ -1,9 +1,13 @@
 //! Every form of access, with its first or last byte next to a guard page and lanes that are off beyond it.
 
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
 use oxcl_ir::{AtomicOp, BinaryOp, Builder, Condition, Op, Scalar, Space, Spread, Type, Value};
 use strum::IntoEnumIterator;
 
-use super::harness::{Case, GLOBAL, numbers, one_of};
+use super::arithmetic::{operand_types, operations};
+use super::harness::{Case, GLOBAL, call, compile_all, numbers, one_of};
 
 /// Where the items lie, in bytes from the base, and the operand that says so.
 enum Layout {
@@ -104,6 +108,79 @@ fn mask(case: &mut Case, on: &[u64]) -> Value {
 #[test]
 fn accesses_touch_their_bytes_alone() {
     (0..1200).for_each(access);
+}
+
+/// An instruction's memory operand may be wider than the load that it stands for.
+#[test]
+fn operands_are_read_no_further_than_their_last_byte() {
+    const BYTES: u32 = 1024;
+    let last = |case: &mut Case, ty: Type| {
+        if ty.scalar == Scalar::Bool {
+            return case.input(ty);
+        }
+        let address = case.code.offset(case.start, (BYTES - ty.bytes()).into());
+        case.code.load(GLOBAL, address, ty)
+    };
+    let check = |seed: usize, operations: &[(Op, Vec<Type>, Type)]| {
+        let mut case = Case::new(seed as u64);
+        for (op, types, result) in operations {
+            let args: Vec<_> = types.iter().map(|&ty| last(&mut case, ty)).collect();
+            let result = case.code.emit(op.clone(), &args, *result);
+            case.output(result);
+        }
+        case.used_bytes = BYTES as usize;
+        case.check(2, false);
+    };
+    for (seed, signature) in operations().into_iter().enumerate() {
+        let on = |lanes| (signature.0.clone(), operand_types(&signature, lanes), Type::new(signature.2, lanes));
+        check(seed, &[1, 2, 3, 4, 8].map(on));
+    }
+    for (seed, ty) in numbers().flat_map(|scalar| [2, 4, 8].map(|lanes| Type::new(scalar, lanes))).enumerate() {
+        let (lane, long) = (ty.element(), ty.with_lanes(16));
+        let moves = [
+            (Op::Splat, vec![lane], ty),
+            (Op::Build, vec![lane; ty.lanes.into()], ty),
+            (Op::Extract(ty.lanes - 1), vec![ty], lane),
+            (Op::Insert(0), vec![ty, lane], ty),
+            (Op::Insert(1), vec![ty, lane], ty),
+            (Op::Shuffle((0..16).map(|at| at % ty.lanes).collect()), vec![ty], long),
+            (Op::Shuffle((0..16).map(|at| at * 3 % (2 * ty.lanes)).collect()), vec![ty, ty], long),
+        ];
+        check(seed, &moves);
+    }
+}
+
+#[test]
+fn a_loop_on_a_volatile_load_sees_another_thread() {
+    // It gives up after some seconds, and stores whether the first word has changed in the second.
+    let wait = "function {
+        block0(v0: i64):
+            v1 = load.i32<global volatile> v0
+            jump block1(0)
+        block1(v2: i64):
+            v3 = load.i32<global volatile> v0
+            v4 = ne.bool v3, v1
+            v5 = eq.bool v2, 0x400000000
+            v6 = or.bool v4, v5
+            v7 = add.i64 v2, 1
+            branch v6, block2, block1(v7)
+        block2:
+            v8 = zext.i32 v4
+            v9 = ptradd.i64 v0, 4
+            store<global> v9, v8
+            return
+        }";
+    for (name, code) in compile_all(&wait.parse().unwrap()) {
+        let words = [0, 0].map(AtomicU32::new);
+        std::thread::scope(|scope| {
+            let waiter = scope.spawn(|| call(&code, words.as_ptr().cast_mut().cast()));
+            while !waiter.is_finished() {
+                words[0].fetch_add(1, Relaxed);
+                std::thread::yield_now();
+            }
+        });
+        assert_eq!(words[1].load(Relaxed), 1, "{name}");
+    }
 }
 
 #[test]
