@@ -92,6 +92,38 @@ fn every_operation_matches_the_reference() {
     }
 }
 
+/// An integer whose bits the legaliser can bound, with the bound near a width at which some rewrite changes.
+fn bounded(case: &mut Case, ty: Type) -> Value {
+    use BinaryOp::*;
+    let width = i64::from(ty.scalar.bits());
+    let edge = one_of(&mut case.rng, &[5, 8, 16, 23, 32, 53, width - 1]);
+    let bits = (edge + case.rng.i64(-1..2)).clamp(1, width - 1);
+    let (whole, ones) = (case.input(ty), i64::MAX >> (63 - bits));
+    match case.rng.u8(..8) {
+        0 | 1 => case.code.binary_imm(one_of(&mut case.rng, &[And, UMin, SMin, SMax]), whole, ones),
+        2..5 => case.code.binary_imm(one_of(&mut case.rng, &[LShr, AShr]), whole, width - bits),
+        5 => case.code.int(ty, one_of(&mut case.rng, &[ones, !ones, ones.wrapping_add(1)])),
+        _ => {
+            let [a, b] = [(); 2].map(|()| bounded(case, ty));
+            case.code.binary(one_of(&mut case.rng, &[Add, Mul, Or, Shl, LShr, SMin, SMax, UMin, UMax]), a, b)
+        }
+    }
+}
+
+#[test]
+fn operations_on_bounded_integers_match_the_reference() {
+    for (seed, signature) in operations().into_iter().filter(|signature| signature.1.is_int()).enumerate() {
+        let mut case = Case::new(seed as u64);
+        for lanes in [1, 4, 4, 8].repeat(4) {
+            let operand = |ty: Type| if ty.scalar.is_int() { bounded(&mut case, ty) } else { case.input(ty) };
+            let args: Vec<_> = operand_types(&signature, lanes).into_iter().map(operand).collect();
+            let result = case.code.emit(signature.0.clone(), &args, Type::new(signature.2, lanes));
+            case.output(result);
+        }
+        case.check(30, false);
+    }
+}
+
 #[test]
 fn conversions_out_of_range_do_not_depend_on_the_lane_count() {
     let is_float_to_int = |(op, ..): &Signature| matches!(op, Op::Cast(Cast::FloatToSint | Cast::FloatToUint));

@@ -1,9 +1,12 @@
-//! Whole programs: control flow, masks that cross blocks, more values than registers, and calls.
+//! Whole programs: control flow, masks that cross blocks, accesses that alias, more values than registers, and calls.
 
-use oxcl_ir::{BinaryOp, Builder, Cast, Condition, Edge, Op, Scalar, Terminator, Type, Value};
+use oxcl_ir::{BinaryOp, Builder, Cast, Condition, Edge, Op, Scalar, Spread, Terminator, Type, Value};
 
 use super::arithmetic::{Signature, operand_types, operations};
 use super::harness::{Case, GLOBAL, call, compile_all, numbers, one_of};
+
+/// The first bytes of a program's memory, which its accesses share.
+const SHARED_BYTES: u32 = 4096;
 
 /// The values that a block may use.
 struct Pool<'a> {
@@ -23,11 +26,61 @@ impl Pool<'_> {
         }
     }
 
+    /// A load, store, gather or scatter that overlaps others, with computed indices and mask.
+    fn access(&mut self, field: Type) {
+        let (rng, size) = (&mut self.case.rng, field.scalar.bytes() as u8);
+        let (stores, is_masked) = (rng.bool(), field.is_vector() && rng.bool());
+        let (form, fields) = if field.is_vector() { (rng.u8(..4), one_of(rng, &[1, 1, 1, 2, 3, 4])) } else { (0, 1) };
+        let fields = if form < 2 { 1 } else { fields };
+        let (ty, mut spread) = (field.with_lanes(field.lanes * u16::from(fields)), Spread { scale: 1, fields });
+        let mut args = vec![self.case.code.offset(self.case.start, i64::from(SHARED_BYTES / 2) + rng.i64(-16..16))];
+        if form == 2 {
+            let step = i64::from(size * (fields + rng.u8(..3)));
+            args.push(self.case.code.int(Type::I64, if rng.bool() { step } else { -step }));
+        } else if form == 3 {
+            spread.scale = size;
+            args.push(self.distinct_indices(field.lanes, fields.into()));
+        }
+        let is_spread = args.len() == 2;
+        if stores {
+            let stored = self.any(ty);
+            args.push(self.case.without_nans(stored));
+        }
+        let mask = is_masked.then(|| self.any(field.with_scalar(Scalar::Bool)));
+        args.extend(mask);
+        let code = &mut self.case.code;
+        if stores {
+            code.emit(if is_spread { Op::Scatter(GLOBAL, spread) } else { Op::Store(GLOBAL) }, &args, Type::VOID);
+            return;
+        }
+        let mut loaded = code.emit(if is_spread { Op::Gather(GLOBAL, spread) } else { Op::Load(GLOBAL) }, &args, ty);
+        if fields > 1 {
+            let first = self.case.rng.u16(..u16::from(fields)) * field.lanes;
+            loaded = code.shuffle(&[loaded], first..first + field.lanes);
+        }
+        if let Some(mask) = mask {
+            let otherwise = self.any(field);
+            loaded = self.case.code.select(mask, loaded, otherwise);
+        }
+        self.values.push(loaded);
+    }
+
+    /// Multiples of `apart`, within 32 of them on either side of zero.
+    fn distinct_indices(&mut self, lanes: u16, apart: i64) -> Value {
+        let (key, code) = (self.any(Type::I32), &mut self.case.code);
+        let (key, order) = (code.binary_imm(BinaryOp::AShr, key, 26), (0..lanes.into()).collect::<Vec<_>>());
+        let (keys, order) =
+            (code.splat(key, lanes), code.function.constant_lanes(Type::new(Scalar::I32, lanes), &order));
+        let items = code.binary(BinaryOp::Xor, keys, order);
+        let indices = code.binary_imm(BinaryOp::Mul, items, apart);
+        code.resize(indices, one_of(&mut self.case.rng, &[Scalar::I32, Scalar::I64]), true)
+    }
+
     fn grow(&mut self, signatures: &[Signature], lanes: u16) {
         let signature = one_of(&mut self.case.rng, signatures);
         let ty = Type::new(signature.1, lanes);
         let lane = self.case.rng.u16(..lanes);
-        let (op, types, result) = match self.case.rng.u8(..24) {
+        let (op, types, result) = match self.case.rng.u8(..32) {
             0 => (Op::Splat, vec![ty.element()], ty),
             1 => (Op::Extract(lane), vec![ty], ty.element()),
             2 => (Op::Insert(lane), vec![ty, ty.element()], ty),
@@ -38,6 +91,22 @@ impl Pool<'_> {
             7 => {
                 let value = self.any(ty);
                 return self.case.output(value);
+            }
+            24 => {
+                let (first, step) = (self.case.rng.u16(..2 * lanes), self.case.rng.u16(..4));
+                (Op::Shuffle((0..lanes).map(|at| (first + at * step) % (2 * lanes)).collect()), vec![ty, ty], ty)
+            }
+            25 if ty.scalar != Scalar::Bool => {
+                let (value, to) = (self.any(ty), one_of(&mut self.case.rng, signatures).1);
+                let count = ty.bytes() / to.bytes().max(1);
+                let to = if count * to.bytes() == ty.bytes() { Type::new(to, count as u16) } else { ty };
+                let value = self.case.without_nans(value);
+                let cast = self.case.code.bitcast(value, to);
+                let lane = self.case.code.extract(cast, lane % to.lanes);
+                return self.values.extend([cast, lane]);
+            }
+            choice @ 26.. if ty.scalar != Scalar::Bool => {
+                return self.access(if choice < 28 { ty.element() } else { ty });
             }
             choice => {
                 let lanes = if choice < 14 { 1 } else { lanes };
@@ -52,6 +121,7 @@ impl Pool<'_> {
 /// Blocks that branch to each other at random, often irreducibly, until their fuel runs out.
 fn program(seed: u64, all: &[Signature]) {
     let mut case = Case::new(seed);
+    case.reserve(SHARED_BYTES);
     let lanes = one_of(&mut case.rng, &[2, 3, 4, 8, 8, 16, 16, 32]);
     let mut scalars = vec![Scalar::Bool, Scalar::I32, one_of(&mut case.rng, &[Scalar::F32, Scalar::F64, Scalar::I64])];
     scalars.extend(case.rng.choice(numbers().collect::<Vec<_>>()));

@@ -55,7 +55,6 @@ impl Selector<'_> {
                 _ => break,
             };
             let bytes = self.function.as_signed(inst.args[1]).and_then(|constant| constant.checked_mul(factor));
-            // The scratch slot's own place is added later, so some room is left.
             let sum = bytes
                 .and_then(|bytes| bytes.checked_add((*displacement).into()))
                 .filter(|sum| sum.unsigned_abs() < 1 << 30);
