@@ -77,16 +77,24 @@ fn go(to: Place) -> Place {
             Place::Outside => {}
             Place::Inside => {
                 counter.fetch_add(1, SeqCst);
-                while IS_CLOSED.load(SeqCst) {
-                    counter.fetch_sub(1, Release);
-                    wait_at_gate();
-                    counter.fetch_add(1, SeqCst);
+                if IS_CLOSED.load(SeqCst) {
+                    step_back(counter);
                 }
             }
             Place::Forking => close_gate(),
         }
         from
     })
+}
+
+/// Leaves again until the gate is open.
+#[cold]
+fn step_back(counter: &AtomicUsize) {
+    while IS_CLOSED.load(SeqCst) {
+        counter.fetch_sub(1, Release);
+        wait_at_gate();
+        counter.fetch_add(1, SeqCst);
+    }
 }
 
 /// Puts the thread back where it was when dropped.

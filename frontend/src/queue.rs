@@ -145,6 +145,20 @@ impl Queue {
         scheduler::hasten();
     }
 
+    /// Whether a command may run outside the graph. If so, `end_direct` must follow.
+    #[inline]
+    fn begin_direct(&self) -> bool {
+        if !self.activity.begin_direct() {
+            return false;
+        }
+        // Only now is it certain that every earlier command has left its failure, if it had one.
+        let has_failed = self.failure().is_some();
+        if has_failed {
+            self.end_direct();
+        }
+        !has_failed
+    }
+
     #[inline]
     fn end_direct(&self) {
         if self.activity.end_direct() {
@@ -211,12 +225,7 @@ impl Command<'_> {
     fn run_or_defer(self, profile: Profile, work: impl FnOnce() -> Result + Send + 'static) -> Enqueued {
         let queue = self.queue;
         let is_ready = self.waits.iter().all(|event| event.status() == CL_COMPLETE);
-        if !(is_ready && (profile.length == Length::Brief || self.blocking) && queue.activity.begin_direct()) {
-            return self.defer(profile, Box::new(work));
-        }
-        // Only now is it certain that every earlier command has left its failure, if it had one.
-        if queue.failure().is_some() {
-            queue.end_direct();
+        if !(is_ready && (profile.length == Length::Brief || self.blocking) && queue.begin_direct()) {
             return self.defer(profile, Box::new(work));
         }
         let event = self.wants_event.then(|| Event::command(queue, self.command_type));

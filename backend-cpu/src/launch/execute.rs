@@ -179,7 +179,12 @@ impl<'a> Running<'a> {
 
     /// Takes the next chunks, up to this many.
     fn claim(&self, length: u64) -> Option<ops::Range<u64>> {
-        let end = |first: u64| (first + length).min(self.chunks.end_of_row(first));
+        // Among many threads, an addition is far cheaper than an exchange that may fail.
+        if length == 1 {
+            let first = self.next.fetch_add(1, Relaxed);
+            return (first < self.chunks.count).then(|| first..first + 1);
+        }
+        let end = |first: u64| first + self.chunks.in_box(first, length);
         let first = self.next.fetch_update(Relaxed, Relaxed, |first| (first < self.chunks.count).then(|| end(first)));
         first.ok().map(|first| first..end(first))
     }
@@ -230,21 +235,26 @@ impl Chunks {
         Self { whole, size, counts, count: counts.iter().product() }
     }
 
-    /// The number after the last chunk that forms a box with this one and those between.
-    fn end_of_row(&self, number: u64) -> u64 {
-        match self.counts.into_iter().find(|&count| count > 1) {
-            Some(row) if row < self.count => (number + 1).next_multiple_of(row),
-            _ => self.count,
+    /// How many chunks from this one on form a box, up to `most`: a part of a row, whole rows, or whole slices.
+    fn in_box(&self, mut number: u64, most: u64) -> u64 {
+        let mut unit = 1;
+        for count in self.counts.into_iter().filter(|&count| count > 1) {
+            let units = (most / unit).min(count - number % count);
+            if units < count {
+                return units * unit;
+            }
+            (number, unit) = (number / count, unit * count);
         }
+        unit
     }
 
-    /// Of chunks in one row.
+    /// Of chunks that form a box.
     fn tile(&self, batch: ops::Range<u64>) -> Tile {
         let (mut number, mut length) = (batch.start, batch.end - batch.start);
         (0..3).filter(|&d| self.counts[d] > 1).fold(self.whole, |tile, d| {
             let start = tile.start[d] + number % self.counts[d] * self.size[d];
             let extent = self.size[d].saturating_mul(length).min(tile.end[d] - start);
-            (number, length) = (number / self.counts[d], 1);
+            (number, length) = (number / self.counts[d], length.div_ceil(self.counts[d]));
             tile.with(d, start, start + extent)
         })
     }
@@ -258,10 +268,10 @@ mod tests {
     fn batches_of_any_length_cover_a_box_once() {
         for (extents, granules) in [([100, 1, 1], [8, 1, 1]), ([37, 5, 1], [16, 1, 1]), ([9, 7, 3], [1, 4, 1])] {
             let whole = Tile { start: extents.map(|extent| u64::MAX - extent), end: [u64::MAX; 3] };
-            for (wanted, length) in (1..70).flat_map(|wanted| [1, 3, 100].map(|length| (wanted, length))) {
+            for (wanted, length) in (1..70).flat_map(|wanted| [1, 3, 8, 25, 100].map(|length| (wanted, length))) {
                 let (chunks, mut first, mut ids) = (Chunks::new(whole, granules, wanted), 0, Vec::new());
                 while first < chunks.count {
-                    let after = (first + length).min(chunks.end_of_row(first));
+                    let after = first + chunks.in_box(first, length);
                     let Tile { start, end } = chunks.tile(first..after);
                     for (y, z) in (start[1]..end[1]).flat_map(|y| (start[2]..end[2]).map(move |z| (y, z))) {
                         ids.extend((start[0]..end[0]).map(|x| [x, y, z]));

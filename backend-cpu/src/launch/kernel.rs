@@ -1,6 +1,6 @@
 //! Runs a launch: in parts and rounds, each with the code that its [variant](super::variant) has by then.
 
-use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -36,6 +36,8 @@ pub(super) struct Variants {
     variants: Mutex<Vec<Variant>>,
     /// The bits of an `f32`: the last launch's nanoseconds for a work-item on one thread. Zero before the first.
     pace: AtomicU32,
+    /// How many work-items end before a worker could wake, at that pace. An enqueue then needs no floating point.
+    most_brief_items: AtomicU64,
 }
 
 pub struct CpuKernel {
@@ -48,6 +50,7 @@ impl CpuKernel {
         Self { program, index }
     }
 
+    #[inline]
     fn shared(&self) -> &Variants {
         let function = &self.program.module.kernels[self.index].function;
         let largest_inlined = || if SETTINGS.tuning == Tuning::All { 0 } else { LARGEST_INLINED_FUNCTION };
@@ -56,6 +59,7 @@ impl CpuKernel {
             limits: OnceLock::new(),
             variants: Mutex::default(),
             pace: AtomicU32::new(0),
+            most_brief_items: AtomicU64::new(0),
         })
     }
 
@@ -65,12 +69,6 @@ impl CpuKernel {
 
     fn limits(&self) -> &Limits {
         self.shared().limits.get_or_init(|| Limits::of(self.source()))
-    }
-
-    /// On one thread.
-    fn measured_time(&self, items: u64) -> Option<Duration> {
-        let pace = f32::from_bits(self.shared().pace.load(Relaxed));
-        (pace > 0.0).then(|| Duration::from_nanos((pace * items as f32) as u64))
     }
 
     /// Settles `known`, and gives the code for it and whether that may still change.
@@ -93,16 +91,20 @@ impl CpuKernel {
         items.saturating_mul(if self.shared().needs.has_loops { LOOP_FACTOR } else { 1 })
     }
 
+    /// On one thread.
     fn expected_time(&self, items: u64) -> Duration {
-        let guess = || Duration::from_nanos(self.work(items).saturating_mul(self.shared().needs.instructions) / 16);
-        self.measured_time(items).unwrap_or_else(guess)
+        Duration::from_nanos(match f32::from_bits(self.shared().pace.load(Relaxed)) {
+            0.0 => self.work(items).saturating_mul(self.shared().needs.instructions) / 16,
+            pace => (pace * items as f32) as u64,
+        })
     }
 
     fn record(&self, job: &Job, known: &Specialisation, outcome: Outcome, time: Duration) {
         // Counting each thread in full keeps a launch that sharing has made short from being run alone next.
         let helpers = if job.expected >= WORTH_SHARING && time >= WORTH_SHARING / 2 { job.threads } else { 1 };
-        let pace = time.as_nanos().max(1) as f32 * helpers as f32 / job.part.items() as f32;
+        let pace = (time.as_nanos() as u64).max(1) as f32 * helpers as f32 / job.part.items() as f32;
         self.shared().pace.store(pace.to_bits(), Relaxed);
+        self.shared().most_brief_items.store((WORTH_SHARING.as_nanos() as f32 / pace) as u64, Relaxed);
         if let Some(variant) = self.shared().variants.lock().iter_mut().rfind(|variant| variant.known == *known) {
             variant.record(job, outcome, time);
         }
@@ -149,13 +151,14 @@ impl Kernel for CpuKernel {
         if let Some(refusal) = &limits.refusal {
             return Err(refusal.clone());
         }
-        with_sizes(&self.source().kernel.params, launch.arguments)?;
-        let _mode = KernelFloatMode::enter();
-        let items = launch.range.global.iter().fold(1_u64, |items, &size| items.saturating_mul(size as u64));
-        Ok(match self.measured_time(items) {
-            Some(time) if time < WORTH_SHARING && items <= limits.most_short_items => Length::Brief,
-            Some(time) if time < WORTH_SHARING => Length::LikelyBrief,
-            _ => Length::Long,
+        let params = &self.program.module.kernels[self.index].params;
+        if params.len() > launch.arguments.len() {
+            with_sizes(params, launch.arguments)?;
+        }
+        Ok(match launch.range.global.iter().fold(1_u64, |items, &size| items.saturating_mul(size as u64)) {
+            items if items > self.shared().most_brief_items.load(Relaxed) => Length::Long,
+            items if items > limits.most_short_items => Length::LikelyBrief,
+            _ => Length::Brief,
         })
     }
 
