@@ -12,8 +12,6 @@ use smallvec::SmallVec;
 use super::routine::Source;
 use crate::image_descriptor::{ImageDescriptor, sampler_bits};
 
-const LARGEST_SMALL_OBJECT: usize = i32::MAX as usize;
-
 const LARGEST_KNOWN_STRUCT: u32 = 256;
 
 pub(super) struct Arguments<'a> {
@@ -100,7 +98,7 @@ impl<'a> Arguments<'a> {
 fn survey(objects: &mut [Range<usize>]) -> Memory {
     objects.sort_unstable_by_key(|object| (object.start, object.end));
     Memory {
-        small_objects: objects.iter().all(|object| object.len() <= LARGEST_SMALL_OBJECT),
+        small_objects: objects.iter().all(|object| object.len() <= Memory::LARGEST_SMALL_OBJECT),
         // An object that overlaps any later one overlaps the next.
         distinct_buffers: objects.windows(2).all(|pair| pair[0].end <= pair[1].start),
     }

@@ -8,7 +8,7 @@ use oxcl_ir::{ParamKind, Space};
 use oxcl_passes::{Memory, Plan, Specialisation};
 
 use super::LinkedProgram;
-use super::plan::{Planner, WhyScalar};
+use super::plan::{FirstPlan, Planner};
 use crate::device::MAX_WORK_GROUP_SIZE;
 
 /// Stands in where the kernel requires no size.
@@ -48,17 +48,13 @@ impl LinkedProgram {
         let generator = source.generator().unwrap_or(Generator::Cranelift);
         let describe = || {
             let body = source.body(known.clone())?;
-            let planner = Planner::new(&known, needs, rows, generator);
-            let guess = planner.guess(&body, needs.has_loops, source.must_vectorise());
-            let (plan, path) =
-                match source.generator().ok_or(WhyScalar::TurnedOff).and(guess).and_then(|guess| guess.first()) {
-                    Ok(plan) => (plan, plan.to_string()),
-                    Err(reason @ WhyScalar::TurnedOff) => (Plan::SCALAR, format!("not vectorised: {reason}")),
-                    Err(reason) => match planner.scalar(&body, needs.has_loops) {
-                        Plan::SCALAR => (Plan::SCALAR, format!("not vectorised: {reason}")),
-                        plan => (plan, format!("{plan}; not vectorised across work-items: {reason}")),
-                    },
-                };
+            let planner = Planner::new(&known, needs, rows, generator).for_body(&body);
+            let FirstPlan { plan, why_scalar, .. } = planner.first(&body, source);
+            let path = match why_scalar {
+                None => plan.to_string(),
+                Some(reason) if plan == Plan::SCALAR => format!("not vectorised: {reason}"),
+                Some(reason) => format!("{plan}; not vectorised across work-items: {reason}"),
+            };
             let function = source.lower(&body, plan, generator).function;
             let code = match emit {
                 Emit::Ir => function.to_string(),

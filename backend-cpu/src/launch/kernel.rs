@@ -5,7 +5,7 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use oxcl_frontend::backend::{Kernel, Launch, LaunchError, Length};
-use oxcl_passes::{Needs, Specialisation};
+use oxcl_passes::{Needs, Specialisation, Waiting};
 use parking_lot::Mutex;
 
 use super::LinkedProgram;
@@ -132,7 +132,9 @@ impl Kernel for CpuKernel {
                 {
                     rest = part.split_off(rounds.min(MOST_ROUNDS) as u64, threads as u64);
                 }
-                let expected = self.expected_time(part.items());
+                // Work-groups that wait for one another need every thread from the start, and short chunks.
+                let waits = contenders[0].routine.body.waiting() != Waiting::Never;
+                let expected = self.expected_time(part.items()).max(if waits { ROUND } else { Duration::ZERO });
                 let (contenders, sink, is_bounded) = (&contenders[..], &sink, part.items() <= most_short_items);
                 let job = Job { source, range, part, arguments, contenders, sink, threads, expected, is_bounded };
                 let started = Instant::now();

@@ -2,7 +2,9 @@
 
 use oxcl_codegen::Generator;
 use oxcl_ir::SUB_GROUP_SIZE;
-use oxcl_passes::{Body, Estimate, Needs, Obstacle, Plan, Specialisation};
+use oxcl_passes::{Body, Estimate, Needs, Obstacle, Plan, Specialisation, Waiting};
+
+use super::routine::Source;
 
 const MOST_LANES: u16 = 64;
 const FEWEST_LANES: u16 = 4;
@@ -21,7 +23,7 @@ pub(super) enum WhyScalar {
     #[strum(to_string = "its rows are too short to fill a vector")]
     ShortRows,
     #[strum(to_string = "one work-item at a time looks cheaper, for its own vectors or its scattered accesses")]
-    Dearer,
+    MoreExpensive,
     #[strum(to_string = "-cl-opt-disable or OXCL_CODEGEN=scalar is set")]
     TurnedOff,
 }
@@ -39,6 +41,7 @@ pub(super) struct Planner {
     /// Of a work-group.
     row_lengths: [Option<u32>; 3],
     has_sub_groups: bool,
+    most_lanes: u16,
 }
 
 /// A vectorised plan, and what it is estimated to gain.
@@ -53,14 +56,12 @@ pub(super) struct Guess {
     pub is_wide_already: bool,
     /// For a kernel that does little but compute on its own vectors.
     packed: Option<Plan>,
-    is_forced: bool,
 }
 
-impl Guess {
-    /// The plan to start with.
-    pub fn first(self) -> Result<Plan, WhyScalar> {
-        self.packed.or((self.speedup >= 1.0 || self.is_forced).then_some(self.plan)).ok_or(WhyScalar::Dearer)
-    }
+pub(super) struct FirstPlan {
+    pub plan: Plan,
+    pub guess: Option<Guess>,
+    pub why_scalar: Option<WhyScalar>,
 }
 
 impl Planner {
@@ -72,7 +73,29 @@ impl Planner {
             by_groups: known.by_groups,
             row_lengths: [0, 1, 2].map(|dimension| known.row_length(dimension)),
             has_sub_groups: needs.has_sub_groups,
+            most_lanes: MOST_LANES,
         }
+    }
+
+    /// Sub-groups that may wait for one another cannot share a gang.
+    pub fn for_body(self, body: &Body) -> Self {
+        match self.has_sub_groups && body.waiting() == Waiting::Anywhere {
+            true => Self { register: SUB_GROUP_SIZE, most_lanes: SUB_GROUP_SIZE, ..self },
+            false => self,
+        }
+    }
+
+    /// The plan to start with.
+    pub fn first(&self, body: &Body, source: Source) -> FirstPlan {
+        if source.generator().is_none() {
+            return FirstPlan { plan: Plan::SCALAR, guess: None, why_scalar: Some(WhyScalar::TurnedOff) };
+        }
+        let (has_loops, is_forced) = (source.needs.has_loops, source.must_vectorise());
+        let guess = self.guess(body, has_loops, is_forced);
+        let gains = |guess: Guess| (guess.speedup >= 1.0 || is_forced).then_some(guess.plan);
+        let vectorised = guess.and_then(|guess| guess.packed.or(gains(guess)).ok_or(WhyScalar::MoreExpensive));
+        let plan = vectorised.unwrap_or_else(|_| self.scalar(body, has_loops));
+        FirstPlan { plan, guess: guess.ok(), why_scalar: vectorised.err() }
     }
 
     /// The best guess for one work-item at a time.
@@ -119,12 +142,12 @@ impl Planner {
         let fewest = if self.has_sub_groups { SUB_GROUP_SIZE } else { FEWEST_LANES };
         match fitting < self.register.min(row).max(fewest) {
             true => self.general(plan.dimension),
-            false => Plan { lanes: lanes.clamp(self.register, MOST_LANES).min(fitting), masked: false, ..plan },
+            false => Plan { lanes: lanes.clamp(self.register, self.most_lanes).min(fitting), masked: false, ..plan },
         }
     }
 
     /// With `is_forced`, even the shortest rows get a plan.
-    pub fn guess(&self, body: &Body, has_loops: bool, is_forced: bool) -> Result<Guess, WhyScalar> {
+    fn guess(&self, body: &Body, has_loops: bool, is_forced: bool) -> Result<Guess, WhyScalar> {
         if let Some(obstacle) = body.obstacle().filter(|_| !self.has_sub_groups) {
             return Err(WhyScalar::Obstacle(obstacle));
         }
@@ -145,10 +168,7 @@ impl Planner {
         let mut ranked: Vec<_> = dimensions.map(consider).collect();
         ranked.sort_by(|a, b| a.2.total_cmp(&b.2));
         let &(plan, estimate, cost) = ranked.first().ok_or(WhyScalar::ShortRows)?;
-        let runner_up = ranked.get(1).filter(|other| other.1.obstacle.is_none() && other.2 < CLOSE_RACE * cost);
-        if let Some(obstacle) = estimate.obstacle.filter(|_| !self.has_sub_groups) {
-            return Err(WhyScalar::Obstacle(obstacle));
-        }
+        let runner_up = ranked.get(1).filter(|other| other.2 < CLOSE_RACE * cost);
         let sized = self.sized(body, plan, &estimate, has_loops);
         let spilling = 1.0 + estimate.live_words.saturating_sub(self.registers + 6).min(48) as f32 / 16.0;
         // What is scattered across work-items may be contiguous along their loops.
@@ -166,7 +186,6 @@ impl Planner {
             }),
             speedup: (body.scalar_cost() - saving)
                 / (cost * spilling * if sized.unroll && saving == 0.0 { 0.5 } else { 1.0 }),
-            is_forced,
         })
     }
 

@@ -100,6 +100,8 @@ impl Range {
         // Groups that share nothing run side by side, with their ids worked out, unless an offset would hide that a
         // step lies in one group.
         let by_groups = shares || is_at_end || !is_uniform || (range.offset[0] != 0 && local[0].is_multiple_of(16));
+        // A group may wait for an earlier one, all of whose rows must then have run.
+        let by_groups = by_groups || (has_groups && range.dimensions > 1 && needs.may_wait());
         // Otherwise each row is a whole number of sub-groups.
         let one_row = needs.has_sub_groups && !(is_uniform && local[0].is_multiple_of(SUB_GROUP_SIZE.into()));
         Self {

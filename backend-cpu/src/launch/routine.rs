@@ -7,8 +7,8 @@ use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
 use oxcl_frontend::{fork, system};
 use oxcl_ir::Function;
-use oxcl_passes::abi::{Batch, Entry};
-use oxcl_passes::{Body, Host, Lowered, Needs, Plan, Registers, Specialisation};
+use oxcl_passes::abi::{Entry, Task};
+use oxcl_passes::{Body, FalseClaim, Host, Lowered, Needs, Plan, Registers, Specialisation};
 use parking_lot::Mutex;
 
 use super::LinkedProgram;
@@ -51,7 +51,7 @@ impl Source<'_> {
         let heap = self.needs.instructions.saturating_mul(HEAP_BYTES_PER_INSTRUCTION).min(MOST_HEAP_ASKED_FOR) as usize;
         let work = || {
             system::check_room(heap).map_err(|error| LaunchError(format!("no room to compile: {error}")))?;
-            work()
+            SETTINGS.diagnostics.during(work)
         };
         let from_unrolling =
             if self.needs.has_loops { self.needs.blocks.saturating_mul(256).min(MOST_UNROLLED_BLOCKS) } else { 0 };
@@ -93,15 +93,31 @@ impl Source<'_> {
     }
 }
 
-/// Cranelift takes what another generator declines.
+/// Cranelift takes what another generator declines, but for a self-check, which must not let that go unseen.
 pub(super) fn generate(
     function: &Function,
     generator: Generator,
     effort: Effort,
 ) -> Result<(Code, Generator), LaunchError> {
-    let compile = |generator| oxcl_codegen::compile(function, generator, effort).map(|code| (code, generator));
-    let declined = |error| if generator == Generator::Cranelift { Err(error) } else { compile(Generator::Cranelift) };
-    compile(generator).or_else(declined).map_err(|error| LaunchError(error.to_string()))
+    let is_strict = SETTINGS.diagnostics.self_check;
+    let compile = if is_strict { oxcl_codegen::compile_verified } else { oxcl_codegen::compile };
+    let compile = |generator| compile(function, generator, effort).map(|code| (code, generator));
+    let declined = |error| {
+        if is_strict || generator == Generator::Cranelift {
+            return Err(error);
+        }
+        log::error(format_args!("{generator:?} left a function to Cranelift: {error}"));
+        compile(Generator::Cranelift)
+    };
+    compile(generator).or_else(declined).map_err(|error| self_check_failure(&error))
+}
+
+/// Whoever asks for a self-check hears of its failure, even without a log.
+fn self_check_failure(error: &dyn std::fmt::Display) -> LaunchError {
+    if SETTINGS.diagnostics.self_check && !log::enabled(Level::Error) {
+        log::write(format_args!("{error}"));
+    }
+    LaunchError(error.to_string())
 }
 
 /// Code that is compiled when it is first needed, for all plans of a body.
@@ -202,12 +218,12 @@ impl Routine {
         let (along, lanes) = (usize::from(self.plan.dimension), u64::from(self.plan.lanes));
         let Some(general) = self.general.as_deref() else {
             // SAFETY: as the caller promises.
-            unsafe { self.call(launch, scratch, tile) };
+            unsafe { self.call(launch, scratch, tile) }?;
             return Ok(0);
         };
         let whole = tile.with(along, tile.start[along], tile.end[along] - tile.extent(along) % lanes);
         // SAFETY: as the caller promises; and steps fill `whole` exactly.
-        let given_up = if whole.volume() > 0 { unsafe { self.call(launch, scratch, whole) } } else { &[] };
+        let given_up = if whole.volume() > 0 { unsafe { self.call(launch, scratch, whole) }? } else { &[] };
         let steps = given_up
             .iter()
             .map(|&start| Tile { start, end: start.map(|id| id + 1) }.with(along, start[along], start[along] + lanes));
@@ -221,10 +237,7 @@ impl Routine {
             let own = Scratch::new(0, general.gang_bytes, 0)?;
             let run_rest = || {
                 // SAFETY: general code takes rows of any length and keeps no list, and rows have no local memory.
-                rest.for_each(|rest| unsafe {
-                    general.call(launch, &own, rest);
-                });
-                Ok(())
+                rest.try_for_each(|rest| unsafe { general.call(launch, &own, rest) }.map(drop))
             };
             super::execute::with_room_for(general.frame_bytes(), run_rest)?;
         }
@@ -232,15 +245,24 @@ impl Routine {
     }
 
     /// Gives the first ids of the steps that gave up.
-    unsafe fn call<'a>(&self, launch: &[u64], scratch: &'a Scratch, tile: Tile) -> &'a [[u64; 3]] {
-        let mut batch = Batch { start: tile.start, end: tile.end, scratch: scratch.bounds, bailed_out: scratch.list };
+    unsafe fn call<'a>(&self, launch: &[u64], scratch: &'a Scratch, tile: Tile) -> Result<&'a [[u64; 3]], LaunchError> {
+        let mut task = Task {
+            start: tile.start,
+            end: tile.end,
+            scratch: scratch.bounds,
+            bailed_out: scratch.list,
+            false_claim: 0,
+        };
         // SAFETY: the code is an `Entry`, and the caller vouches for its arguments.
-        unsafe { std::mem::transmute::<*const u8, Entry>(self.code.address())(launch.as_ptr(), &raw mut batch) };
-        match (batch.bailed_out - scratch.list) as usize / size_of::<[u64; 3]>() {
+        unsafe { std::mem::transmute::<*const u8, Entry>(self.code.address())(launch.as_ptr(), &raw mut task) };
+        if let Some(claim) = FalseClaim::decode(task.false_claim) {
+            return Err(self_check_failure(&format_args!("{claim}, in code that is {self}")));
+        }
+        Ok(match (task.bailed_out - scratch.list) as usize / size_of::<[u64; 3]>() {
             0 => &[],
             // SAFETY: the code has just written this many entries.
             count => unsafe { std::slice::from_raw_parts(scratch.list as *const _, count) },
-        }
+        })
     }
 }
 

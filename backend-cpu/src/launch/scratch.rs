@@ -16,7 +16,7 @@ static SPARE: Mutex<Vec<MmapRaw>> = Mutex::new(Vec::new());
 #[derive(Default)]
 pub(super) struct Scratch {
     memory: Option<MmapRaw>,
-    /// As in [`Batch::scratch`](oxcl_passes::abi::Batch::scratch).
+    /// As in [`Task::scratch`](oxcl_passes::abi::Task::scratch).
     pub bounds: [u64; 3],
     /// The address of the list of steps that gave up.
     pub list: u64,

@@ -5,7 +5,8 @@ use std::path::PathBuf;
 use std::sync::LazyLock;
 
 use oxcl_codegen::Generator;
-use oxcl_frontend::log;
+use oxcl_frontend::log::{self, Level};
+use oxcl_passes::Diagnostics;
 
 #[derive(Clone, Copy, Default, PartialEq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
@@ -15,6 +16,7 @@ pub(super) enum Tuning {
     /// A kernel keeps its first plan.
     Off,
     /// Each launch takes the next plan, untimed, which lets a test reach them all.
+    #[strum(serialize = "all", serialize = "race")]
     All,
 }
 
@@ -24,6 +26,9 @@ pub(super) struct Settings {
     /// Whether every launch has enough work.
     pub is_forced: bool,
     pub tuning: Tuning,
+    /// With [`Tuning::All`], whether each plan shares its first launch with the one before.
+    pub always_races: bool,
+    pub diagnostics: Diagnostics,
     pub dump: Option<PathBuf>,
     pub perf_map: bool,
 }
@@ -45,12 +50,20 @@ pub(super) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         }
     };
     let tuning = env::var("OXCL_TUNE").ok().and_then(|name| name.parse().ok()).unwrap_or_default();
-    let perf_map = env::var_os("OXCL_PERF_MAP").is_some_and(|value| value == "1");
+    let is = |name, wanted| env::var_os(name).is_some_and(|value| value == wanted);
+    let pass_limit = env::var("OXCL_PASS_LIMIT").ok().and_then(|limit| limit.parse().ok());
+    let diagnostics =
+        Diagnostics { self_check: is("OXCL_SELF_CHECK", "1"), pass_limit: pass_limit.unwrap_or(usize::MAX) };
+    if pass_limit.is_some() && log::enabled(Level::Info) {
+        diagnostics.passes().zip(1..).for_each(|(pass, number)| log::write(format_args!("pass {number}: {pass}")));
+    }
     Settings {
         wide,
         is_forced,
         tuning,
         dump: env::var_os("OXCL_DUMP").filter(|dir| !dir.is_empty()).map(PathBuf::from),
-        perf_map,
+        perf_map: is("OXCL_PERF_MAP", "1"),
+        always_races: is("OXCL_TUNE", "race"),
+        diagnostics,
     }
 });

@@ -9,13 +9,13 @@ use oxcl_codegen::{Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
 use oxcl_ir::SUB_GROUP_SIZE;
-use oxcl_passes::{Body, Constant, Constants, Plan, Specialisation};
+use oxcl_passes::{Body, Constant, Constants, Plan, Specialisation, Waiting};
 use smallvec::SmallVec;
 
 use super::agenda::{Agenda, Move};
 use super::arguments::Arguments;
 use super::execute::Outcome;
-use super::plan::{Guess, Planner};
+use super::plan::{FirstPlan, Planner};
 use super::race::Race;
 use super::routine::{General, Routine, Source};
 use super::settings::{SETTINGS, Tuning};
@@ -119,12 +119,11 @@ impl Tuner {
         let quick = quick.map(|quick| quick.routine).filter(|quick| !bets && !quick.has_calls());
         let body =
             quick.as_ref().map_or_else(|| specialised(source, &known, &constants), |quick| Ok(quick.body.clone()))?;
-        let guess = planner.guess(&body, source.needs.has_loops, source.must_vectorise());
-        let first = guess.and_then(Guess::first);
-        if let (Err(reason), true) = (first, log::enabled(Level::Info)) {
+        let planner = planner.for_body(&body);
+        let FirstPlan { plan, guess, why_scalar } = planner.first(&body, source);
+        if let (Some(reason), true) = (why_scalar, log::enabled(Level::Info)) {
             log::write(format_args!("{} is not vectorised: {reason}", source.kernel.name));
         }
-        let plan = first.unwrap_or_else(|_| planner.scalar(&body, source.needs.has_loops));
         let routine = match quick.filter(|quick| quick.plan == plan && quick.is_at_best(generator)) {
             Some(quick) => quick,
             None => compile(source, generator, body, plan, planner.for_remainders(plan).map(General::new))?,
@@ -136,15 +135,15 @@ impl Tuner {
             known,
             planner,
             generator,
-            vectorised: guess.ok().map(|guess| guess.plan),
-            turned: guess.ok().and_then(|guess| guess.turned),
-            began_scalar: first.is_err(),
-            is_worth_splitting: guess.is_ok_and(|guess| guess.speedup >= 1.0),
+            vectorised: guess.map(|guess| guess.plan),
+            turned: guess.and_then(|guess| guess.turned),
+            began_scalar: why_scalar.is_some(),
+            is_worth_splitting: guess.is_some_and(|guess| guess.speedup >= 1.0),
             tried: vec![plan],
             best: holder.unwrap_or(first_code),
             trial: unproven.clone().map(|challenger| Trial::new(Move::FirstPlan, challenger)),
             unproven,
-            agenda: Agenda::new(guess.ok(), plan, generator),
+            agenda: Agenda::new(guess, plan, generator),
             rematches: Vec::new(),
             steady,
             restarts: 0,
@@ -172,6 +171,9 @@ impl Tuner {
             self.forget_changed(source, arguments)?;
         }
         let is_blind = SETTINGS.tuning == Tuning::All && !self.running.is_zero();
+        if let Some(trial) = self.trial.take_if(|_| is_blind) {
+            self.adopt(trial.made_by, trial.challenger);
+        }
         while self.trial.is_none()
             && (std::mem::take(&mut self.is_urgent)
                 || is_blind
@@ -179,8 +181,9 @@ impl Tuner {
             && let Some(made_by) = self.agenda.take_next()
         {
             let started = Instant::now();
-            // The best so far still runs, so a challenger that cannot be made is no failure.
-            let challenger = source.compiling(|| self.challenger(source, made_by)).unwrap_or(None);
+            // The best so far still runs, so a challenger that cannot be made fails only a self-check.
+            let challenger = source.compiling(|| self.challenger(source, made_by));
+            let challenger = if SETTINGS.diagnostics.self_check { challenger? } else { challenger.unwrap_or(None) };
             self.trial = challenger.map(|challenger| Trial::new(made_by, challenger));
             self.tried.extend(self.trial.as_ref().map(|trial| trial.challenger.routine.plan));
             self.compiling += started.elapsed();
@@ -191,7 +194,7 @@ impl Tuner {
         if self.trial.is_none() && self.agenda.is_empty() && self.running > 2 * RUN_PER_COMPILE * self.compiling {
             self.trial = self.rematches.pop();
         }
-        if let Some(trial) = self.trial.take_if(|_| is_blind) {
+        if let Some(trial) = self.trial.take_if(|_| is_blind && !SETTINGS.always_races) {
             self.adopt(trial.made_by, trial.challenger);
         }
         Ok([&self.best].into_iter().chain(self.trial.as_ref().map(|trial| &trial.challenger)).cloned().collect())
@@ -265,7 +268,7 @@ impl Tuner {
             Move::Prefetch if !is_vectorised && self.generator != Generator::Cranelift && body.can_prefetch() => {
                 Plan { prefetch: true, ..current }
             }
-            Move::Strips if !self.known.by_groups && self.known.dimensions > 1 => {
+            Move::Strips if !self.known.by_groups && self.known.dimensions > 1 && body.waiting() == Waiting::Never => {
                 let strip = Some(u32::from(current.lanes).max(16));
                 return Ok(Some(Contender { routine, strip, constants }));
             }
@@ -293,7 +296,7 @@ impl Tuner {
         self.is_urgent |= outcome.given_up > items / 4 && self.agenda.bring_forward(Move::StopSpeculating);
         let is_current =
             |trial: &&mut Trial| ran.get(1).is_some_and(|ran| Arc::ptr_eq(&ran.routine, &trial.challenger.routine));
-        let Some(trial) = self.trial.as_mut().filter(is_current) else { return };
+        let Some(trial) = self.trial.as_mut().filter(is_current).filter(|_| !SETTINGS.always_races) else { return };
         trial.launches += 1;
         trial.race.join(outcome.race);
         let Some(mut trial) = self.trial.take_if(|trial| trial.race.is_decided() || trial.launches >= LONGEST_TRIAL)

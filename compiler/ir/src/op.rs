@@ -98,21 +98,20 @@ keywords! {
         /// The global id of the work-group's first work-item. Only passes ask this.
         GroupOrigin,
         /// Where the ids that this call runs end. Only passes ask this.
-        BatchEnd,
+        TaskEnd,
         /// The work-item's lane. Only passes ask this.
         Lane,
     }
 
     /// What an analysis has concluded, as a test of two integers `a` and `b` of one type.
     pub enum Claim {
-        /// `a <= b`, unsigned.
+        /// For this and the next, `a <= b`, unsigned.
         Range,
-        /// `a & b == 0`.
-        Alignment,
-        /// `a < b`, unsigned: two accesses that were taken to be apart are.
         NoAlias,
-        /// For this and the rest, `a == b`.
+        /// For this and the next, `a & b == 0`.
+        Alignment,
         SingleBit,
+        /// For this and the rest, `a == b`.
         Shape,
         Mask,
         Address,
@@ -317,10 +316,14 @@ impl Op {
         match self {
             Load(access) | Gather(access, _) => access.volatile,
             Store(_) | Scatter(..) | Atomic(..) | Fence | Prefetch | CallHost | Copy { .. } | Zero { .. } => true,
-            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Printf | Set(_) | Rare | BailOut => true,
-            Assert(_) => true,
+            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Printf | Set(_) | Rare | BailOut | Assert(_) => true,
             _ => false,
         }
+    }
+
+    /// Whether it has an effect on the program. An assertion has none, so that it keeps no optimisation from firing.
+    pub fn is_observable(&self) -> bool {
+        self.has_effect() && !matches!(self, Self::Assert(_))
     }
 
     /// Whether the result depends on the operands alone, so that the instruction may move or run needlessly.

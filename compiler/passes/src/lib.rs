@@ -4,14 +4,19 @@
 //! launch, and [`Body::lower`] makes of that a function that runs a whole range of work-items.
 
 mod analysis;
+mod diagnostics;
+#[cfg(test)]
+mod file_tests;
 mod kernel;
 mod loops;
 mod pipeline;
 mod program;
 mod rewrite;
 mod scalar;
+mod self_check;
 mod vectorise;
 
+pub use diagnostics::{Diagnostics, Pass};
 pub use kernel::{Body, Constant, Constants, Host, Lowered, Needs, Plan, Specialisation, Subroutine, abi};
 pub use loops::fission::Registers;
 pub use oxcl_ir::known_bits::LARGEST_NARROW_ID;
@@ -20,15 +25,21 @@ pub use program::{OptimisedFunctions, Program};
 pub use scalar::constant_params::prune;
 pub use scalar::inline::LARGEST_KERNEL;
 pub use scalar::promote::{find_accesses, promote};
-pub use vectorise::{Estimate, Obstacle};
+pub use self_check::FalseClaim;
+pub use vectorise::{Estimate, Obstacle, Waiting};
 
 /// What a launch knows of the memory that its arguments point to.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Memory {
-    /// No object has 2 GiB or more.
+    /// No object has more than [`Self::LARGEST_SMALL_OBJECT`] bytes.
     pub small_objects: bool,
     /// No two arguments overlap where the kernel may write.
     pub distinct_buffers: bool,
+}
+
+impl Memory {
+    /// An offset into such an object fits an `i32`, with room for the small constants and strides that passes add.
+    pub const LARGEST_SMALL_OBJECT: usize = (1 << 31) - (1 << 28);
 }
 
 #[derive(Clone, Debug, thiserror::Error)]

@@ -1,75 +1,114 @@
-//! The order of the passes that improve one function.
+//! The order of all passes.
+//!
+//! | Stage | Runs once for each | Gives |
+//! |---|---|---|
+//! | [`optimise`] | function | the function, with its calls |
+//! | inlining, [`settle_and_unroll`], [`after_inlining`] | kind of launch | one work-item |
+//! | [`gang`] | plan | the work-items that run together |
+//! | the loops over work-items, [`finish`] | plan | what a code generator takes |
+//!
+//! Each stage leaves its function [canonical](crate::rewrite::canonical).
+
+use std::borrow::Cow;
 
 use oxcl_ir::Function;
 
-use crate::loops::{lcssa, unroll};
-use crate::rewrite::rebuild::{rebuild, unroll_loops};
-use crate::scalar::constant_params::prune;
-use crate::scalar::if_conversion::convert_ifs;
-use crate::scalar::promote::promote;
-use crate::scalar::reducible::make_reducible;
+use crate::diagnostics::Pass;
+use crate::kernel::lower_rest;
+use crate::loops::{fission, hoist::hoist, lcssa::form_lcssa, prefetch::prefetch, rotate, slp, unroll};
+use crate::rewrite::canonical::{in_lcssa, tidy, verified};
+use crate::rewrite::rebuild::{rebuild, treat_loops, unroll_loops};
+use crate::scalar::{addresses::separate_constants, constant_params::prune, if_conversion::convert_ifs};
+use crate::scalar::{promote::promote, reassociate::reassociate, reducible::make_reducible, sink::sink};
+use crate::{Body, Host, Memory, Needs, Plan, self_check, vectorise};
 
 /// Later rounds find little, and the work must stay linear.
 const MOST_ROUNDS: usize = 8;
 
-/// Takes a function as a source language lowers it. The result is canonical; calls stay calls.
-pub fn optimise(function: &Function) -> Function {
-    let mut function = make_reducible(function.clone());
-    promote(&mut function);
-    prune(&mut function);
-    compact(&settle(rebuild(&function)))
+impl Pass {
+    fn run(self, function: Function, pass: impl FnOnce(Function) -> Function) -> Function {
+        if self.is_on() { verified(pass(function)) } else { function }
+    }
 }
 
-/// Repeats the cheap passes on a canonical function until they find nothing more.
+/// Takes a function as a source language lowers it. The last rebuild drops the values that no block lists.
+pub fn optimise(function: &Function) -> Function {
+    let mut function = make_reducible(function.clone());
+    _ = Pass::Promote.is_on() && promote(&mut function);
+    prune(&mut function);
+    rebuild(&settle(rebuild(&function)))
+}
+
+/// Repeats the cheap passes until they find nothing more.
 pub(crate) fn settle(mut function: Function) -> Function {
     for _ in 0..MOST_ROUNDS {
-        let changed = prune(&mut function) | promote(&mut function);
-        if !(changed || convert_ifs(&mut function)) {
-            break;
-        }
-        if changed {
+        if prune(&mut function) | (Pass::Promote.is_on() && promote(&mut function)) {
             prune(&mut function);
+        } else if !(Pass::IfConversion.is_on() && convert_ifs(&mut function)) {
+            break;
         }
         function = rebuild(&function);
     }
     prune(&mut function);
-    checked(function)
+    verified(function)
 }
 
-/// Like [`settle`], and unrolls loops with constant trip counts.
 pub(crate) fn settle_and_unroll(function: Function) -> Function {
-    let mut function = settle(function);
+    let (mut function, mut goes_on) = (settle(function), Pass::Unroll.is_on());
     for _ in 0..MOST_ROUNDS {
-        if function.inst_count() > unroll::LARGEST_FUNCTION || !lcssa::form_lcssa(&mut function) {
+        if !goes_on || function.inst_count() > unroll::LARGEST_FUNCTION || !form_lcssa(&mut function) {
             break;
         }
-        let (copy, unrolled) = unroll_loops(&function);
-        function = settle(copy);
-        if !unrolled {
-            break;
-        }
+        (function, goes_on) = unroll_loops(&function);
+        function = settle(function);
     }
     function
 }
 
-/// Makes any reducible function canonical and drops what it does not use.
-pub(crate) fn tidy(mut function: Function) -> Function {
-    prune(&mut function);
-    function = rebuild(&function);
-    prune(&mut function);
-    checked(function)
+pub(crate) fn with_separate_constants(function: Function, memory: Memory) -> Function {
+    Pass::SeparateConstants.run(function, |function| separate_constants(&function, memory.small_objects))
 }
 
-/// Drops the values that no block lists, which matters for functions that are stored.
-fn compact(function: &Function) -> Function {
-    rebuild(function)
+pub(crate) fn hoisted(function: Function, memory: Memory) -> Function {
+    Pass::Hoist.run(function, |function| hoist(function, memory.distinct_buffers))
 }
 
-pub(crate) fn checked(function: Function) -> Function {
-    if cfg!(debug_assertions)
-        && let Err(fault) = oxcl_ir::verify(&function)
-    {
-        panic!("a pass broke the IR: {fault}\n{function}");
+pub(crate) fn after_inlining(function: Function, memory: Memory) -> Function {
+    hoisted(tidy(with_separate_constants(function, memory)), memory)
+}
+
+pub(crate) fn gang(body: &Body, plan: Plan) -> Function {
+    let (whole, memory) = (|| body.function.clone(), body.known.memory);
+    let mut source = match plan {
+        Plan { lanes: 1, loop_lanes: lanes @ 2.., .. } => {
+            Cow::Owned(Pass::LoopLanes.run(whole(), |it| settle(vectorise::widen_loops(&in_lcssa(it), lanes, memory))))
+        }
+        Plan { lanes: 1, slp: true, .. } => Cow::Owned(Pass::Slp.run(whole(), |it| slp::pack_reductions(&it))),
+        Plan { lanes: 1, .. } => Cow::Owned(whole()),
+        Plan { packed: true, .. } => Cow::Owned(in_lcssa(whole())),
+        _ => Cow::Borrowed(body.without_vectors()),
+    };
+    if plan.unroll && Pass::PartialUnroll.is_on() {
+        let unrolled = treat_loops(&source, &unroll::worth_repeating(&source));
+        source = Cow::Owned(in_lcssa(with_separate_constants(unrolled, memory)));
     }
-    function
+    if plan.masked {
+        source = Cow::Owned(in_lcssa(body.within_row(&source, plan)));
+    }
+    self_check::assert_known_bits(match plan.lanes {
+        1 => source.into_owned(),
+        _ => hoisted(vectorise::vectorise(&source, body.lanes(plan), memory), memory),
+    })
+}
+
+/// Variables are addresses by now, so no two objects are known to be apart.
+pub(crate) fn finish(function: &Function, needs: &Needs, plan: Plan, host: &Host) -> Function {
+    let mut function = lower_rest(function, needs, host);
+    function = Pass::Reassociate.run(function, reassociate);
+    function = hoisted(tidy(function), Memory::default());
+    function = Pass::Fission.run(function, |it| fission::split_crowded_loops(it, host.registers));
+    function = Pass::Prefetch.run(function, |it| if plan.prefetch { prefetch(&it) } else { it });
+    function = Pass::Rotate.run(function, rotate::rotate_innermost);
+    function = Pass::Sink.run(function, sink);
+    verified(self_check::lower_assertions(function))
 }

@@ -6,7 +6,7 @@ use oxcl_ir::{BinaryOp, Function, Op, Slot, Space, Type, Value};
 
 use oxcl_ir::uses::incoming;
 
-#[derive(Clone, Copy, Default, PartialEq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub(crate) enum Root {
     /// Not reached yet by the analysis.
     #[default]
@@ -112,7 +112,7 @@ impl Aliases {
             _ if access.space == Space::Constant => return false,
             Op::Load(_) | Op::Gather(..) if access.stored.is_none() => return false,
             Op::Load(other) | Op::Gather(other, _) | Op::Store(other) | Op::Scatter(other, _) => other.space,
-            Op::Get(_) | Op::Set(_) => return false,
+            Op::Get(_) | Op::Set(_) | Op::Assert(_) => return false,
             Op::BailOut if access.stored.is_none() => return false,
             _ => return inst.op.has_effect(),
         };
@@ -125,7 +125,8 @@ impl Aliases {
         let is_param = |value: Value| matches!(function[value].op, Op::Param(_));
         match (self.roots[access.address], self.roots[inst.args[0]]) {
             (Root::Unknown | Root::Pending, _) | (_, Root::Unknown | Root::Pending) => true,
-            (Root::Named(a), Root::Named(b)) if is_param(a) && is_param(b) => a == b || !self.distinct_params,
+            // A parameter can hold a variable's address only as an integer, which makes the buffers not distinct.
+            (Root::Named(a), Root::Named(b)) if is_param(a) || is_param(b) => a == b || !self.distinct_params,
             (a, b) => a == b,
         }
     }

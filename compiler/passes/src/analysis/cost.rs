@@ -4,7 +4,7 @@ use oxcl_ir::{BinaryOp::*, Block, Function, Inst, Op, Type, UnaryOp, Value};
 
 pub(crate) fn of(inst: &Inst) -> u32 {
     match inst.op {
-        Op::Bitcast | Op::SlotAddress(_) | Op::VariableAddress(_) | Op::Query(..) => 0,
+        Op::Bitcast | Op::SlotAddress(_) | Op::VariableAddress(_) | Op::Query(..) | Op::Assert(_) => 0,
         Op::Binary(SDiv | UDiv | SRem | URem) => 16,
         Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => 8,
         Op::Atomic(_, oxcl_ir::Space::Local) => 3,

@@ -1,6 +1,7 @@
 //! Analyses that several passes share. None changes a function.
 
 pub(crate) mod aliases;
+pub(crate) mod anchors;
 pub(crate) mod cost;
 pub(crate) mod induction;
 pub(crate) mod trip_counts;

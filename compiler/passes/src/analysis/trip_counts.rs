@@ -98,7 +98,9 @@ impl Counted {
     pub fn has_trips(&self, out: &mut Simplifier, counter: Value, bound: Value, trips: u8) -> Value {
         let tested = out.binary_imm(BinaryOp::Add, counter, self.ahead);
         let (passes, room) = (out.compare(self.condition, tested, bound), out.binary(BinaryOp::Sub, bound, tested));
-        let needed = out.int(out.ty(room), self.stride * (i64::from(trips) - 1));
+        // No room is enough for a distance that the counter's type cannot hold.
+        let distance = (self.stride as u64 * u64::from(trips - 1)).min(out.ty(room).scalar.ones());
+        let needed = out.int(out.ty(room), distance as i64);
         let has_room = out.compare(ULt, needed, room);
         out.binary(BinaryOp::And, passes, has_room)
     }

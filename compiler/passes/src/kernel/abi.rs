@@ -2,11 +2,11 @@
 
 /// `launch` points to a [`Geometry`] and then one word for each argument: a scalar's bits, the address of a vector,
 /// struct, buffer or image descriptor, or the offset of a local argument in local memory.
-pub type Entry = unsafe extern "C" fn(launch: *const u64, batch: *mut Batch);
+pub type Entry = unsafe extern "C" fn(launch: *const u64, task: *mut Task);
 
 /// A vector access to local or private memory may reach this far outside it.
 pub const SCRATCH_PADDING: usize = 512;
-/// Of local and of private memory: that of the largest OpenCL type.
+/// Of local and of private memory: that of the largest OpenCL type. Code that needs more rounds their starts up.
 pub const SCRATCH_ALIGNMENT: usize = 128;
 
 /// What all work-items of a launch, or of its part with one local size, share.
@@ -33,7 +33,7 @@ impl Geometry {
 /// The work of one call.
 #[repr(C)]
 #[derive(Clone, Copy, Default)]
-pub struct Batch {
+pub struct Task {
     /// A box, not empty, of group ids or of global ids. Without a mask, gangs must fill it exactly, and
     /// start a multiple of their length after the global offset.
     pub start: [u64; 3],
@@ -42,4 +42,6 @@ pub struct Batch {
     pub scratch: [u64; 3],
     /// Where the next gang that bails out writes its first ids, as a `[u64; 3]`; the call advances it.
     pub bailed_out: u64,
+    /// Zero, until self-checking code puts a [`FalseClaim`](crate::FalseClaim) here.
+    pub false_claim: u64,
 }

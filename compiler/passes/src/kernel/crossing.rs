@@ -1,12 +1,12 @@
 //! The values that live across barriers, and how each gets to the other side.
 
-use cranelift_entity::SecondaryMap;
-use oxcl_ir::{Block, Function, Inst, Op, Query, Scope, Terminator, Type, Value};
+use cranelift_entity::{EntitySet, SecondaryMap};
+use oxcl_ir::{Block, Function, Inst, Op, Query, Scope, Space, Terminator, Type, Value};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::cost;
 use crate::vectorise::{Setting, Shape, Shapes};
-use oxcl_ir::uses::{Homes, homes};
+use oxcl_ir::uses::{Homes, homes, used_values};
 
 /// Computing a value again may cost this much before storing it is better.
 const RECOMPUTE_BUDGET: u32 = 10;
@@ -36,16 +36,40 @@ pub(super) struct Crossings {
     pub in_lockstep: bool,
 }
 
-fn shapes_across_gangs(function: &Function) -> Shapes<'_> {
-    let source = |inst: &Inst| match inst.op {
+/// `resumptions` are blocks that follow a barrier which has been dropped.
+fn shapes_across_gangs<'a>(function: &'a Function, resumptions: &[Block]) -> Shapes<'a> {
+    let ordered = loads_after_acquiring(function, resumptions);
+    let source = |value: Value| match function[value].op {
         Op::Query(Query::LocalId, _) | Op::SlotAddress(_) => Some(Shape::Varying),
-        Op::Load(access) if access.volatile => Some(Shape::Varying),
-        _ => None,
+        _ => ordered.contains(value).then_some(Shape::Varying),
     };
-    Shapes::new(
-        function,
-        &Setting { source: &source, zeros: &|_| None, lanes: 1, speculate: false, small_objects: false },
-    )
+    Shapes::new(function, &Setting::of_sources(&source))
+}
+
+/// The loads that may see another gang's stores since the last barrier, and so differ even if their address does not.
+fn loads_after_acquiring(function: &Function, resumptions: &[Block]) -> EntitySet<Value> {
+    let (is_used, mut loads) = (used_values(function), EntitySet::new());
+    // Each block is scanned once as if nothing had been acquired, and once more if something may have been.
+    let mut is_settled = EntitySet::new();
+    is_settled.extend(resumptions.iter().copied());
+    let mut pending: Vec<_> = function.blocks.keys().map(|block| (block, false)).collect();
+    while let Some((block, mut has_acquired)) = pending.pop() {
+        for &value in &function[block].insts {
+            match function[value].op {
+                Op::Barrier(Scope::WorkGroup) => has_acquired = false,
+                Op::Atomic(..) => has_acquired |= is_used.contains(value),
+                Op::Call(_) | Op::Fence => has_acquired = true,
+                Op::Load(access) | Op::Gather(access, _) => {
+                    has_acquired |= access.volatile && access.space != Space::Private;
+                    loads.extend((has_acquired && access.space != Space::Constant).then_some(value));
+                }
+                _ => {}
+            }
+        }
+        let next = function.successors(block).filter(|&next| has_acquired && is_settled.insert(next));
+        pending.extend(next.map(|next| (next, true)));
+    }
+    loads
 }
 
 /// Code after a barrier that may be skipped belongs to two regions, and so on for each further one. This bounds the
@@ -55,7 +79,7 @@ pub(super) fn add_barriers_at_joins(function: &mut Function) {
     if function.insts().filter(|inst| is_barrier(inst)).count() <= MOST_COPIES {
         return;
     }
-    let structure = shapes_across_gangs(function).structure;
+    let structure = shapes_across_gangs(function, &[]).structure;
     // The regions that reach each block's end, by the blocks in which they start.
     let mut regions = SecondaryMap::<Block, Vec<Block>>::new();
     for &block in &structure.cfg.order {
@@ -95,7 +119,7 @@ pub(super) fn cut_at_barriers(function: &mut Function) -> Vec<Block> {
 impl Crossings {
     /// The entry block runs once for all gangs. It must be in LCSSA.
     pub fn new(function: &Function, resumptions: &[Block]) -> Self {
-        let shapes = shapes_across_gangs(function);
+        let shapes = shapes_across_gangs(function, resumptions);
         let in_lockstep = resumptions.iter().all(|&block| !shapes.structure.places[block].is_partial);
         let mut crossings = Self { homes: homes(function, &shapes.structure.cfg), in_lockstep, ..Self::default() };
         crossings.find_live(function, &shapes, resumptions);

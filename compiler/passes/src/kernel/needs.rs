@@ -47,11 +47,14 @@ pub struct Needs {
     /// Then it runs in lanes on every path, with its local ids counted linearly.
     pub has_sub_groups: bool,
     pub has_loops: bool,
+    /// Whether it has an atomic, a fence or a volatile load.
+    synchronises: bool,
     pub has_printf: bool,
     /// The most bytes that one instruction copies or clears.
     pub largest_copy: u64,
     /// For the variables that it declares.
     pub local_bytes: u64,
+    pub(crate) local_align: u64,
     pub(crate) local_offsets: FxHashMap<Symbol, u64>,
     /// Before optimisation, which puts most of it in registers.
     pub private_bytes: u64,
@@ -93,6 +96,7 @@ impl Needs {
         }
         let Totals { instructions, blocks, array_bytes, own_instructions, .. } =
             totals.remove(kernel).unwrap_or_default();
+        needs.local_bytes = needs.local_bytes.saturating_add(super::layout::slack(needs.local_align));
         Self { instructions, blocks, array_bytes, own_instructions, totals, ..needs }
     }
 
@@ -118,6 +122,11 @@ impl Needs {
         self.has_barriers || self.has_sub_groups || self.local_bytes > 0
     }
 
+    /// A cautious answer, for before there is a [`Body`](super::Body) to [ask](super::Body::waiting).
+    pub fn may_wait(&self) -> bool {
+        self.has_loops && self.synchronises
+    }
+
     /// Gives the function's totals without its callees'.
     fn scan(&mut self, program: &Program, function: &Function) -> Totals {
         if !self.has_loops && function.blocks.len() > 1 {
@@ -134,6 +143,8 @@ impl Needs {
                 op => matches!(op, Op::Barrier(_) | Op::SubGroup(_)),
             };
             match &inst.op {
+                Op::Atomic(..) | Op::Fence => self.synchronises = true,
+                Op::Load(access) => self.synchronises |= access.volatile && access.space != Space::Private,
                 Op::Barrier(Scope::WorkGroup) => self.has_barriers = true,
                 Op::Printf => self.has_printf = true,
                 Op::Copy { bytes, .. } | Op::Zero { bytes, .. } => self.largest_copy = self.largest_copy.max(*bytes),
@@ -157,6 +168,7 @@ impl Needs {
                     // An array starts a cache line, so that its vectors do not straddle two.
                     let align = u64::from(variable.align).max(if variable.bytes >= 64 { 64 } else { 1 });
                     let offset = self.local_bytes.checked_next_multiple_of(align).unwrap_or(u64::MAX);
+                    self.local_align = self.local_align.max(align);
                     self.local_offsets.insert(symbol.clone(), offset);
                     self.local_bytes = offset.saturating_add(variable.bytes);
                 }

@@ -2,15 +2,18 @@
 
 use cranelift_entity::EntitySet;
 use oxcl_ir::{
-    Access, Args, BinaryOp, Block, Builder, Cast, Condition, Cursor, Op, Scalar, Space, Terminator, Type, Value,
+    Access, Args, BinaryOp, Block, Builder, Cast, Claim, Condition, Cursor, Op, Scalar, Space, Terminator, Type, Value,
 };
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::crossing::{Crossings, Passage, add_barriers_at_joins, cut_at_barriers};
-use super::work_item_loops::{GangLoops, Layout, Register};
+use super::layout::Layout;
+use super::work_item_loops::{GangLoops, Register};
+use crate::diagnostics::is_self_checking;
 use crate::loops::lcssa;
 use crate::rewrite::clone::clone_blocks;
 use crate::rewrite::ssa;
+use crate::self_check;
 
 const PRIVATE: Access = Access { space: Space::Private, volatile: false };
 /// Where a gang goes after its last region.
@@ -35,6 +38,15 @@ fn stored_type(ty: Type) -> Type {
     if ty.scalar == Scalar::Bool { ty.with_scalar(Scalar::I32) } else { ty }
 }
 
+/// Branches to the one of these regions that the gangs have named; `None` is `done`.
+fn go_to_next(out: &mut Cursor, loops: &GangLoops, mut regions: Vec<Option<usize>>, entries: &[Block], done: Block) {
+    regions.sort_by_key(|next| next.unwrap_or(usize::MAX));
+    let mut cases: Vec<_> =
+        regions.iter().map(|next| next.map_or((0, done), |next| (next as u64, entries[next]))).collect();
+    let (next, last) = (loops.get(out, Register::NextRegion, Type::I32), cases.pop());
+    out.switch(next, &cases, last.map_or(done, |(_, block)| block));
+}
+
 impl Regions {
     /// `first` starts the gang, and the entry jumps to it.
     pub fn new(out: &mut Cursor, first: Block, layout: &mut Layout) -> Self {
@@ -53,12 +65,12 @@ impl Regions {
                 let set = function.create(Op::Set(*entry.insert(next)), &[value], Type::VOID, Default::default());
                 function[home].insts.push(set);
             }
-            if passage == Passage::Stored {
+            if passage == Passage::Stored || (passage == Passage::Shared && is_self_checking()) {
                 let bytes = u64::from(stored_type(function.ty(value)).bytes());
                 offsets.insert(value, layout.place(bytes, bytes.next_power_of_two().min(64)));
             }
         }
-        let awaited_offset = (!crossings.in_lockstep).then(|| layout.place(4, 4));
+        let awaited_offset = (!crossings.in_lockstep || is_self_checking()).then(|| layout.place(4, 4));
         let numbers = starts.iter().copied().zip(0..).collect();
         Self { starts, numbers, crossings, registers, offsets, awaited_offset }
     }
@@ -75,30 +87,38 @@ impl Regions {
     /// Emits one work-group, and ends where it is done.
     pub fn emit(&self, out: &mut Cursor, loops: &GangLoops) {
         let entries: Vec<_> = self.starts.iter().map(|_| out.add_block()).collect();
-        let done = out.add_block();
+        let (done, dispatcher) = (out.add_block(), out.add_block());
         out.jump(entries[0], &[]);
         for (number, &entry) in entries.iter().enumerate() {
             out.switch_to(entry);
-            let (blocks, mut successors) = self.extent(out, number);
+            let (blocks, successors) = self.extent(out, number);
             let defined =
                 blocks.iter().flat_map(|&block| out.function[block].params.iter().chain(&out.function[block].insts));
-            let redefined: Vec<_> =
+            let redefined: FxHashSet<_> =
                 defined.copied().filter(|value| self.crossings.passages.contains_key(value)).collect();
+            let shared: Vec<_> =
+                redefined.iter().copied().filter(|value| self.crossings.passages[value] == Passage::Shared).collect();
+            // A path that does not define one would otherwise keep its last value alive, through every region.
+            for &value in &shared {
+                let nothing = out.int(out.ty(value), 0);
+                out.append(Op::Set(self.registers[&value]), &[nothing], Type::VOID);
+            }
             let finished = out.int(Type::I32, FINISHED);
             loops.set(out, Register::NextRegion, finished);
             loops.for_each(out, |out| self.gang(out, loops, number, &blocks, &redefined));
-            for &value in redefined.iter().filter(|value| self.crossings.passages[value] == Passage::Shared) {
+            for &value in &shared {
                 let latest = out.append(Op::Get(self.registers[&value]), &[], out.ty(value));
                 out.append(Op::Set(self.shared_register(value)), &[latest], Type::VOID);
             }
-            if !self.crossings.in_lockstep {
-                successors = (1..entries.len()).map(Some).chain([None]).collect();
+            match self.crossings.in_lockstep {
+                true => go_to_next(out, loops, successors, &entries, done),
+                false => out.jump(dispatcher, &[]),
             }
-            successors.sort_by_key(|next| next.unwrap_or(usize::MAX));
-            let mut cases: Vec<_> =
-                successors.iter().map(|next| next.map_or((0, done), |next| (next as u64, entries[next]))).collect();
-            let (next, last) = (loops.get(out, Register::NextRegion, Type::I32), cases.pop());
-            out.switch(next, &cases, last.map_or(done, |(_, block)| block));
+        }
+        // Gangs that are out of lockstep may wait for any region. One switch for all keeps the edges few.
+        out.switch_to(dispatcher);
+        if !self.crossings.in_lockstep {
+            go_to_next(out, loops, (1..entries.len()).map(Some).chain([None]).collect(), &entries, done);
         }
         out.switch_to(done);
     }
@@ -124,7 +144,7 @@ impl Regions {
         (blocks, successors)
     }
 
-    fn gang(&self, out: &mut Cursor, loops: &GangLoops, number: usize, blocks: &[Block], redefined: &[Value]) {
+    fn gang(&self, out: &mut Cursor, loops: &GangLoops, number: usize, blocks: &[Block], redefined: &FxHashSet<Value>) {
         let end = out.add_block();
         let next = out.add_param(end, Type::I32);
         let frame = loops.get(out, Register::Frame, Type::PTR);
@@ -132,7 +152,12 @@ impl Regions {
         if let Some(address) = awaited_at.filter(|_| number > 0) {
             let (awaited, runs) = (out.load(PRIVATE, address, Type::I32), out.add_block());
             let is_due = out.compare_imm(Condition::Eq, awaited, number as i64);
-            out.branch(is_due, runs.into(), oxcl_ir::Edge::new(end, &[awaited]));
+            if self.crossings.in_lockstep {
+                self_check::assert_outcome(out, Claim::Lockstep, is_due, true);
+                out.jump(runs, &[]);
+            } else {
+                out.branch(is_due, runs.into(), oxcl_ir::Edge::new(end, &[awaited]));
+            }
             out.switch_to(runs);
         }
         let mut restored = FxHashMap::default();
@@ -170,23 +195,32 @@ impl Regions {
         }
         let ty = out.ty(value);
         let now = match self.crossings.passages[&value] {
-            Passage::Shared => out.append(Op::Get(self.shared_register(value)), &[], ty),
+            Passage::Shared => {
+                let shared = out.append(Op::Get(self.shared_register(value)), &[], ty);
+                if is_self_checking() {
+                    let own = self.load(out, value, frame);
+                    self_check::assert(out, Claim::Shared, [shared, own], None);
+                }
+                shared
+            }
             Passage::Recomputed => {
                 let formula = &self.crossings.formulas[&value];
                 let args: Args = formula.args.iter().map(|&arg| self.restore(out, arg, frame, restored)).collect();
                 out.append(formula.op.clone(), &args, ty)
             }
-            Passage::Stored => {
-                let address = out.offset(frame, self.offsets[&value]);
-                let loaded = out.load(PRIVATE, address, stored_type(ty));
-                if ty.scalar == Scalar::Bool { out.compare_imm(Condition::SLt, loaded, 0) } else { loaded }
-            }
+            Passage::Stored => self.load(out, value, frame),
         };
         restored.insert(value, now);
         now
     }
 
-    fn save(&self, out: &mut Cursor, resumption: Block, frame: Value, redefined: &[Value]) {
+    fn load(&self, out: &mut Cursor, value: Value, frame: Value) -> Value {
+        let (ty, address) = (out.ty(value), out.offset(frame, self.offsets[&value]));
+        let loaded = out.load(PRIVATE, address, stored_type(ty));
+        if ty.scalar == Scalar::Bool { out.compare_imm(Condition::SLt, loaded, 0) } else { loaded }
+    }
+
+    fn save(&self, out: &mut Cursor, resumption: Block, frame: Value, redefined: &FxHashSet<Value>) {
         for value in self.crossings.live[resumption].iter().filter(|value| redefined.contains(value)) {
             let Some(&offset) = self.offsets.get(value) else { continue };
             let mut now = out.append(Op::Get(self.registers[value]), &[], out.ty(*value));

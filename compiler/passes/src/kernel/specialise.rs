@@ -1,18 +1,16 @@
 //! Inlines a kernel for one kind of launch, and folds what that makes known.
 
-use cranelift_entity::EntitySet;
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{BinaryOp::*, Builder, Function, Inst, Kernel, Op, ParamKind, Query, Scalar, Space, Type, Value};
 use smallvec::SmallVec;
 
-use crate::analysis::aliases::{Aliases, PlainAccess, Root};
+use crate::analysis::aliases::{Aliases, Root};
 use crate::pipeline::settle_and_unroll;
 use crate::rewrite::rebuild::{finish, rewrite};
 use crate::rewrite::simplify::Simplifier;
 use crate::scalar::inline::Inliner;
 use crate::{Error, Memory, Needs, Program};
 use oxcl_ir::known_bits::LARGEST_NARROW_ID;
-use oxcl_ir::uses::incoming;
 
 /// What code may take for granted about the launches that it serves.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -256,29 +254,4 @@ fn resolve_generic_accesses(function: &mut Function, program: &Program, kernel: 
             _ => {}
         }
     }
-}
-
-/// Whether the kernel follows an address that it found in shared memory or made from an integer. What a launch knows
-/// of its arguments does not cover such an object.
-pub(super) fn follows_foreign_pointers(function: &Function, kernel: &Kernel) -> bool {
-    let incoming = incoming(function, &Cfg::new(function));
-    let kind =
-        |value| function.params().iter().position(|&param| param == value).map(|index| kernel.params[index].kind);
-    let accesses = function.insts().filter(|inst| matches!(inst.op, Op::Load(_) | Op::Store(_) | Op::Atomic(..)));
-    let (mut pending, mut seen): (Vec<_>, _) = (accesses.map(|inst| inst.args[0]).collect(), EntitySet::new());
-    while let Some(address) = pending.pop() {
-        let inst = &function[address];
-        match inst.op {
-            _ if !seen.insert(address) => {}
-            Op::SlotAddress(_) | Op::VariableAddress(_) | Op::Const(0) => {}
-            Op::Binary(PtrAdd) => pending.push(inst.args[0]),
-            Op::Select => pending.extend(&inst.args[1..]),
-            Op::Param(_) if !matches!(kind(address), Some(ParamKind::Value(_))) => pending.extend(&incoming[address]),
-            Op::Load(_)
-                if PlainAccess::of(function, address)
-                    .is_some_and(|load| matches!(kind(load.base), Some(ParamKind::Image(..)))) => {}
-            _ => return true,
-        }
-    }
-    false
 }

@@ -7,16 +7,13 @@ use oxcl_ir::{
     Access, Builder, Condition, Cursor, Function, Inst, Op, Query, Scalar, Slot, SlotData, Space, Symbol, Type, Value,
 };
 
+use super::layout::Layout;
 use super::specialise::{fold_inlined, resolve_for_any_launch};
-use super::work_item_loops::Layout;
-use super::{Host, Needs, finish};
-use crate::loops::hoist::hoist;
-use crate::pipeline::tidy;
+use super::{Host, Needs};
 use crate::rewrite::rebuild::{self, Rewrite};
 use crate::rewrite::simplify::Simplifier;
-use crate::scalar::addresses::separate_constants;
 use crate::scalar::inline::Inliner;
-use crate::{Error, Program};
+use crate::{Error, Memory, Program, pipeline};
 
 /// A place in a frame.
 #[derive(Clone, Copy)]
@@ -82,7 +79,7 @@ impl Subroutine {
             result.write(&mut out, frame, returned);
         }
         let function = fold_inlined(program, rebuild::finish(out, None));
-        let function = hoist(tidy(separate_constants(&function, false)), false);
+        let function = pipeline::after_inlining(function, Memory::default());
         let function = with_slots_in_frame(function, &mut layout);
         Ok(Self { function, params, result, queries, frame: layout.as_slot() })
     }
@@ -115,7 +112,7 @@ impl Subroutine {
     }
 
     pub fn lower(&self, host: &Host) -> Function {
-        finish::finish(&self.function, &Needs::default(), super::Plan::SCALAR, host)
+        pipeline::finish(&self.function, &Needs::default(), super::Plan::SCALAR, host)
     }
 }
 

@@ -3,48 +3,18 @@
 use std::mem::offset_of;
 
 use cranelift_entity::SecondaryMap;
+use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{
-    BinaryOp::*, Block, Builder, Condition, Cursor, Edge, Function, Kernel, Op, ParamKind, Query, Scope, Slot,
-    SlotData, Space, Terminator, Type, Value,
+    BinaryOp::*, Block, Builder, Condition, Cursor, Edge, Function, Kernel, Op, ParamKind, Query, Scope, Slot, Space,
+    Terminator, Type, Value, dead_code,
 };
 
-use super::abi::{Batch, Geometry};
+use super::abi::{Geometry, Task};
+use super::layout::{Layout, aligned_scratch, slack};
 use super::regions::Regions;
 use super::{Lowered, Plan, Specialisation};
 use crate::rewrite::ssa;
 use crate::scalar::reducible::make_reducible;
-use oxcl_ir::dead_code;
-
-/// The private memory of one gang.
-#[derive(Default)]
-pub(super) struct Layout {
-    bytes: u64,
-    align: u64,
-}
-
-impl Layout {
-    pub fn place(&mut self, bytes: u64, align: u64) -> i64 {
-        // Past this the launch is refused, so the offsets no longer matter.
-        const HOPELESS: u64 = 1 << 48;
-        let offset = self.bytes.next_multiple_of(align);
-        (self.bytes, self.align) = (offset.saturating_add(bytes).min(HOPELESS), self.align.max(align));
-        offset as i64
-    }
-
-    /// Takes the function's variables, and gives their offsets.
-    pub fn place_slots(&mut self, function: &mut Function) -> SecondaryMap<Slot, i64> {
-        let slots = std::mem::take(&mut function.slots).into_iter();
-        slots.map(|(slot, data)| (slot, self.place(data.bytes, data.align.into()))).collect()
-    }
-
-    pub fn as_slot(&self) -> SlotData {
-        SlotData { bytes: self.size(), align: self.align.max(1) as u32 }
-    }
-
-    fn size(&self) -> u64 {
-        self.bytes.next_multiple_of(self.align.max(1))
-    }
-}
 
 #[derive(Clone, Copy)]
 pub(super) enum Register {
@@ -60,19 +30,20 @@ pub(super) struct GangLoops<'a> {
     plan: Plan,
     first_register: u32,
     launch: Value,
-    batch: Value,
+    task: Value,
     /// From one gang's private memory to the next's.
     frame_stride: u64,
+    frame_align: u64,
 }
 
-/// The gang must be canonical. The result is not, and still has what [`finish`](super::finish) lowers.
 pub(super) fn add_loops(gang: Function, kernel: &Kernel, known: &Specialisation, plan: Plan) -> Lowered {
     let mut out = Cursor::new(gang);
     let may_bail_out = out.function.insts().any(|inst| inst.op == Op::BailOut);
     let mut layout = Layout::default();
     let slots = layout.place_slots(&mut out.function);
-    let (first, [launch, batch]) = replace_entry(&mut out, kernel);
-    let mut loops = GangLoops { known, plan, first_register: 0, launch, batch, frame_stride: 0 };
+    let (first, [launch, task]) = replace_entry(&mut out, kernel);
+    let mut loops =
+        GangLoops { known, plan, first_register: 0, launch, task, frame_stride: 0, frame_align: layout.align };
     let has_barriers = out.function.insts().any(|inst| inst.op == Op::Barrier(Scope::WorkGroup));
     let gangs_interleave = has_barriers && (0..known.dimensions).any(|dimension| !loops.is_single(dimension));
     let regions = gangs_interleave.then(|| Regions::new(&mut out, first, &mut layout));
@@ -86,7 +57,7 @@ pub(super) fn add_loops(gang: Function, kernel: &Kernel, known: &Specialisation,
         .filter(|&block| matches!(out.function[block].terminator, Terminator::Return(_)))
         .collect();
     out.switch_to(Function::ENTRY);
-    loops.over_batch(&mut out, &loops.order(), &mut |out| match &regions {
+    loops.over_task(&mut out, &loops.order(), &mut |out| match &regions {
         Some(regions) => regions.emit(out, &loops),
         None => loops.for_each(out, |out| {
             out.jump(first, &[]);
@@ -98,9 +69,10 @@ pub(super) fn add_loops(gang: Function, kernel: &Kernel, known: &Specialisation,
     out.terminate(Terminator::Return(None));
     loops.answer_queries(&mut out, &slots);
     ssa::construct(&mut out.function);
-    let cfg = oxcl_ir::cfg::Cfg::new(&out.function);
+    let cfg = Cfg::new(&out.function);
     dead_code::eliminate(&mut out.function, &cfg);
-    Lowered { function: make_reducible(out.function), gang_bytes: layout.size(), gangs_interleave, may_bail_out }
+    let gang_bytes = layout.size() + slack(layout.align);
+    Lowered { function: make_reducible(out.function), gang_bytes, gangs_interleave, may_bail_out }
 }
 
 fn word(out: &mut Cursor, base: Value, offset: usize, ty: Type) -> Value {
@@ -112,21 +84,21 @@ fn word(out: &mut Cursor, base: Value, offset: usize, ty: Type) -> Value {
 fn replace_entry(out: &mut Cursor, kernel: &Kernel) -> (Block, [Value; 2]) {
     let first = out.add_block();
     out.function[first] = std::mem::take(&mut out.function[Function::ENTRY]);
-    let [launch, batch] = [(); 2].map(|()| out.add_param(Function::ENTRY, Type::PTR));
+    let [launch, task] = [(); 2].map(|()| out.add_param(Function::ENTRY, Type::PTR));
     for (index, param) in std::mem::take(&mut out.function[first].params).into_iter().enumerate() {
         let (offset, ty) = (size_of::<Geometry>() + 8 * index, out.ty(param));
         let mut value = word(out, launch, offset, if ty.is_vector() { Type::PTR } else { ty });
         if ty.is_vector() {
             value = word(out, value, 0, ty);
         } else if kernel.params[index].kind == ParamKind::Pointer(Space::Local) {
-            let local = word(out, batch, offset_of!(Batch, scratch), Type::PTR);
+            let local = word(out, task, offset_of!(Task, scratch), Type::PTR);
             value = out.binary(PtrAdd, local, value);
         }
         (out.function[param].op, out.function[param].args) = (Op::Bitcast, [value][..].into());
         out.function[Function::ENTRY].insts.push(param);
     }
     out.jump(first, &[]);
-    (first, [launch, batch])
+    (first, [launch, task])
 }
 
 impl GangLoops<'_> {
@@ -176,8 +148,8 @@ impl GangLoops<'_> {
             (Query::GlobalSize, _) => (self.launch, offset_of!(Geometry, global_size)),
             (Query::GlobalOffset, _) => (self.launch, offset_of!(Geometry, global_offset)),
             (Query::NumGroups, _) => (self.launch, offset_of!(Geometry, groups)),
-            (Query::BatchEnd, _) => (self.batch, offset_of!(Batch, end)),
-            (Query::Scratch, _) => (self.batch, offset_of!(Batch, scratch)),
+            (Query::TaskEnd, _) => (self.task, offset_of!(Task, end)),
+            (Query::Scratch, _) => (self.task, offset_of!(Task, scratch)),
             _ => return None,
         };
         Some(self.once(out, base, offset + 8 * usize::from(dimension), ty))
@@ -217,14 +189,14 @@ impl GangLoops<'_> {
     }
 
     /// Over the call's work-groups, or its loops.
-    fn over_batch(&self, out: &mut Cursor, dimensions: &[u8], body: &mut dyn FnMut(&mut Cursor)) {
+    fn over_task(&self, out: &mut Cursor, dimensions: &[u8], body: &mut dyn FnMut(&mut Cursor)) {
         let Some((&dimension, inner)) = dimensions.split_first() else { return body(out) };
         let start =
-            self.once(out, self.batch, offset_of!(Batch, start) + 8 * usize::from(dimension), self.known.id_type());
-        let range = [start, self.id_fact(out, Query::BatchEnd, dimension)];
+            self.once(out, self.task, offset_of!(Task, start) + 8 * usize::from(dimension), self.known.id_type());
+        let range = [start, self.id_fact(out, Query::TaskEnd, dimension)];
         if !self.known.by_groups {
             let id = Register::Id(Query::GlobalId, dimension);
-            return self.count(out, id, range, self.stride(dimension), |out, _| self.over_batch(out, inner, body));
+            return self.count(out, id, range, self.stride(dimension), |out, _| self.over_task(out, inner, body));
         }
         self.count(out, Register::Id(Query::GroupId, dimension), range, 1, |out, group| {
             let size = self.id_fact(out, Query::EnqueuedLocalSize, dimension);
@@ -234,13 +206,14 @@ impl GangLoops<'_> {
                 origin = out.binary(Add, origin, offset);
             }
             self.set(out, Register::Id(Query::GroupOrigin, dimension), origin);
-            self.over_batch(out, inner, body);
+            self.over_task(out, inner, body);
         });
     }
 
     /// Over the gangs of a work-group, if groups run one by one.
     pub fn for_each(&self, out: &mut Cursor, mut body: impl FnMut(&mut Cursor)) {
         let private = self.fact(out, Query::Scratch, 1, Type::PTR).expect("the query is not for an id");
+        let private = aligned_scratch(out, private, self.frame_align);
         self.set(out, Register::Frame, private);
         let dimensions = if self.known.by_groups { self.order() } else { Vec::new() };
         self.over_group(out, &dimensions, &mut |out| {
@@ -297,7 +270,7 @@ impl GangLoops<'_> {
     }
 
     fn note_bail_out(&self, out: &mut Cursor) {
-        let (private, cursor) = (Space::Private.into(), out.offset(self.batch, offset_of!(Batch, bailed_out) as i64));
+        let (private, cursor) = (Space::Private.into(), out.offset(self.task, offset_of!(Task, bailed_out) as i64));
         let mut at = out.load(private, cursor, Type::PTR);
         for dimension in 0..3 {
             // The register of a dimension without a loop is never set, and reads as zero.

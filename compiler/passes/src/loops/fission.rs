@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::cost;
 use crate::loops::lcssa::form_lcssa;
-use crate::pipeline::tidy;
+use crate::rewrite::canonical::tidy;
 use crate::rewrite::rebuild::{Treatment, Treatments, treat_loops};
 
 /// Those that a trip needs for its operands.
@@ -64,7 +64,7 @@ fn split(function: &Function, loops: &Loops, candidate: Loop, registers: Registe
             let inst = &function[value];
             let mut read = inst.args.iter().filter_map(|arg| owners.get(arg).copied());
             let owner = read.next();
-            (!inst.op.has_effect() && read.all(|other| Some(other) == owner)).then_some(())?;
+            (!inst.op.is_observable() && read.all(|other| Some(other) == owner)).then_some(())?;
             // Each run would fetch global memory from far away again.
             let is_far = matches!(inst.op, Op::Load(access) | Op::Gather(access, _) if access.space == Space::Global);
             (runs == 2 || !is_far).then_some(())?;

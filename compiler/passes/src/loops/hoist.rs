@@ -2,11 +2,14 @@
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
-use oxcl_ir::{Block, Function, Location, Op, Type, Value};
+use oxcl_ir::{BinaryOp, Block, Builder, Claim, Cursor, Function, Location, Op, Type, Value};
 
 use crate::analysis::aliases::{Aliases, PlainAccess};
+use crate::diagnostics::is_self_checking;
 use crate::loops::rotate::rotate;
 use crate::rewrite::ssa;
+use crate::self_check;
+use crate::vectorise::is_own;
 use oxcl_ir::uses::{Homes, homes};
 
 /// Each candidate is checked against every access of its loop, so that a loop with more is left alone.
@@ -61,7 +64,7 @@ impl Hoister<'_> {
         let exits: Vec<_> = blocks.iter().flat_map(leaving).collect();
         let insts = blocks.iter().flat_map(|&block| &self.function[block].insts);
         let accesses: Vec<_> = insts.copied().filter(|&value| !self.function[value].op.is_pure()).collect();
-        let mut wants_rotation = false;
+        let (mut wants_rotation, mut moved) = (false, Vec::new());
         for &block in blocks.iter().filter(|&&block| loops.of(block) == Some(around)) {
             if self.function[block].cold {
                 continue;
@@ -83,6 +86,9 @@ impl Hoister<'_> {
                     && let Some(twins) = self.twins(&access, &accesses)
                 {
                     wants_rotation |= !always_runs;
+                    if is_self_checking() && always_runs && (access.stored.is_some() || twins.is_empty()) {
+                        moved.push(access);
+                    }
                     match access.stored {
                         None => moves = always_runs && twins.is_empty(),
                         Some(_) if always_runs => self.keep_in_register(&access, &twins, preheader, &exits),
@@ -97,8 +103,33 @@ impl Hoister<'_> {
             });
             self.function[block].insts = insts;
         }
+        moved.iter().for_each(|access| self.assert_apart(access, blocks));
         let is_small = self.function[header].insts.len() <= LARGEST_ROTATED_HEADER;
         (wants_rotation && is_small && loops.all[around].is_innermost).then_some((preheader, header))
+    }
+
+    /// Asserts before each access that is still in the loop that it does not overlap one that has left.
+    fn assert_apart(&mut self, moved: &PlainAccess, blocks: &[Block]) {
+        // Such a load may cover a neighbouring variable, with lanes that are off.
+        let may_overshoot = |it: &PlainAccess| it.stored.is_none() && it.ty.is_vector() && is_own(it.space.into());
+        let mut out = Cursor::new(std::mem::replace(self.function, Function::new(&[], Type::VOID)));
+        for &block in blocks.iter().filter(|_| !may_overshoot(moved)) {
+            out.switch_to(block);
+            for value in std::mem::take(&mut out.function[block].insts) {
+                if let Some(other) = PlainAccess::of(&out.function, value)
+                    && (other.space == moved.space && other.stored.or(moved.stored).is_some() && !may_overshoot(&other))
+                {
+                    out.location = out.function[value].location;
+                    let last_byte = out.offset(other.address, i64::from(other.ty.bytes()) - 1);
+                    let distance = out.binary(BinaryOp::Sub, last_byte, moved.address);
+                    let least = out.int(Type::I64, i64::from(moved.ty.bytes() + other.ty.bytes()) - 1);
+                    self_check::assert(&mut out, Claim::NoAlias, [least, distance], None);
+                }
+                out.function[block].insts.push(value);
+            }
+            out.function[block].insts.iter().for_each(|&value| self.homes[value] = Some(block));
+        }
+        *self.function = out.function;
     }
 
     /// The accesses that conflict with this one, if all of them are to exactly the same place.

@@ -5,7 +5,7 @@ use oxcl_ir::loops::Loops;
 use oxcl_ir::{Block, Function};
 use rustc_hash::FxHashSet;
 
-use crate::pipeline::tidy;
+use crate::rewrite::canonical::tidy;
 use crate::rewrite::clone::clone_blocks;
 use crate::rewrite::ssa;
 

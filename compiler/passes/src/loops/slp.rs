@@ -8,7 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::analysis::aliases::PlainAccess;
 use crate::analysis::induction::Trips;
-use crate::pipeline::tidy;
+use crate::rewrite::canonical::in_lcssa;
 use oxcl_ir::uses::{Homes, homes};
 
 /// Reductions of fewer bytes gain too little, and more are left to another pack.
@@ -104,7 +104,7 @@ fn packs_in(trips: Trips) -> Vec<Pack> {
     let (header, inside) = (loops.all[around].header, loops.blocks(around));
     let params = &function[header].params;
     let &[preheader, latch] = cfg.predecessors(header) else { return Vec::new() };
-    let has_effect = |&block: &Block| function[block].insts.iter().any(|&value| function[value].op.has_effect());
+    let has_effect = |&block: &Block| function[block].insts.iter().any(|&value| function[value].op.is_observable());
     if !loops.all[around].is_innermost || params.len() > MOST_REDUCTIONS || inside.iter().any(has_effect) {
         return Vec::new();
     }
@@ -150,7 +150,7 @@ pub(crate) fn has_packs(function: &Function) -> bool {
     !find(function).is_empty()
 }
 
-/// The function must be canonical, and stays so. The scalars are not removed, but lose their users.
+/// The scalars are not removed, but lose their users.
 pub(crate) fn pack_reductions(function: &Function) -> Function {
     let homes = homes(function, &Cfg::new(function));
     let mut out = Cursor::new(function.clone());
@@ -188,7 +188,7 @@ pub(crate) fn pack_reductions(function: &Function) -> Function {
         insts.splice(0..0, extracts);
         (function[block].insts, function[block].terminator) = (insts, terminator);
     }
-    tidy(function)
+    in_lcssa(function)
 }
 
 impl Formula {

@@ -2,11 +2,12 @@
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
-use oxcl_ir::{BinaryOp, Block, Function, Op, Space, Terminator, Unroll, Value, eval};
+use oxcl_ir::{BinaryOp, Block, Function, Op, Space, Terminator, Unroll, Value};
 use smallvec::SmallVec;
 
 use crate::analysis::trip_counts::Counted;
 use crate::rewrite::rebuild::{Treatment, Treatments};
+use crate::rewrite::simplify::fold_lane;
 
 /// Instructions after unrolling, for a loop that only saves its own overhead.
 const PLAIN_BUDGET: usize = 320;
@@ -15,23 +16,25 @@ const REWARDING_BUDGET: usize = 6000;
 const MOST_TRIPS: usize = 256;
 /// Past this size a function gains less from unrolling than its compilation loses.
 pub(crate) const LARGEST_FUNCTION: usize = 60_000;
+/// The values at which one round of unrolling stops.
+pub(crate) const LARGEST_COPY: usize = 4 * LARGEST_FUNCTION;
 
-/// `initial` has the header's first arguments, and `constant` knows values from before the loop.
-pub(crate) fn is_worthwhile(
+/// The trip count of a loop that repays unrolling. `initial` has the header's first arguments, and `constant` knows values from before the loop.
+pub(crate) fn trips_to_unroll(
     function: &Function,
     cfg: &Cfg,
     loops: &Loops,
     candidate: Loop,
     initial: Vec<Option<u64>>,
     constant: impl Fn(Value) -> Option<u64>,
-) -> bool {
+) -> Option<usize> {
     let header = loops.all[candidate].header;
     let insts = || loops.blocks(candidate).iter().flat_map(|&block| &function[block].insts);
     if function[header].unroll == Unroll::Never
         || function[header].cold
         || insts().any(|&value| matches!(function[value].op, Op::Barrier(_)))
     {
-        return false;
+        return None;
     }
     let counter = Counter { function, header, inside: insts().copied().collect(), constant, params: initial };
     let indexes_private_array = insts().any(|&value| {
@@ -50,7 +53,7 @@ pub(crate) fn is_worthwhile(
         size << (2 * (loops.depth(block) - loops.depth(header))).min(16)
     };
     let size = loops.blocks(candidate).iter().map(weight).sum::<usize>().max(1);
-    counter.ends_within(cfg, loops, candidate, (budget / size).clamp(1, MOST_TRIPS))
+    counter.trips_within(cfg, loops, candidate, (budget / size).clamp(1, MOST_TRIPS))
 }
 
 /// The small innermost loops with one exit, which is counted, and how many trips to make at once in each.
@@ -62,7 +65,7 @@ pub(crate) fn worth_repeating(function: &Function) -> Treatments {
         let exits =
             blocks.iter().flat_map(|&block| function.successors(block)).filter(|&to| !loops.contains(candidate, to));
         let insts = || blocks.iter().flat_map(|&block| &function[block].insts).map(|&value| &function[value]);
-        let is_plain = insts().all(|inst| !inst.op.has_effect() || matches!(inst.op, Op::Store(_)));
+        let is_plain = insts().all(|inst| !inst.op.is_observable() || matches!(inst.op, Op::Store(_)));
         // Enough trips to read 16 bytes of a row.
         let narrowest = insts().filter(|inst| matches!(inst.op, Op::Load(_))).map(|inst| inst.ty.bytes()).min();
         let trips = if narrowest.is_some_and(|bytes| bytes < 4) && insts().count() * 8 <= PLAIN_BUDGET { 8 } else { 4 };
@@ -85,10 +88,10 @@ struct Counter<'a, F> {
 impl<F: Fn(Value) -> Option<u64>> Counter<'_, F> {
     const DEEPEST_FORMULA: u32 = 6;
 
-    fn ends_within(mut self, cfg: &Cfg, loops: &Loops, counted: Loop, trips: usize) -> bool {
+    fn trips_within(mut self, cfg: &Cfg, loops: &Loops, counted: Loop, most: usize) -> Option<usize> {
         let function = self.function;
-        let Some(&latch) = cfg.predecessors(self.header).last() else { return false };
-        let Terminator::Jump(back) = &function[latch].terminator else { return false };
+        let &latch = cfg.predecessors(self.header).last()?;
+        let Terminator::Jump(back) = &function[latch].terminator else { return None };
         let exit_test = |&block: &Block| match &function[block].terminator {
             Terminator::Branch(condition, edges) if loops.of(block) == Some(counted) && cfg.dominates(block, latch) => {
                 let side = edges.iter().position(|edge| !loops.contains(counted, edge.to))?;
@@ -97,14 +100,14 @@ impl<F: Fn(Value) -> Option<u64>> Counter<'_, F> {
             _ => None,
         };
         let tests: SmallVec<[_; 2]> = loops.blocks(counted).iter().filter_map(exit_test).collect();
-        for _ in 0..=trips {
+        for trips in 0..=most {
             let outcomes = || tests.iter().filter_map(|&(test, leaves)| Some(self.evaluate(test, 0)? == leaves));
             match outcomes().max() {
                 Some(false) => self.params = back.args.iter().map(|&arg| self.evaluate(arg, 0)).collect(),
-                ended => return ended.is_some(),
+                ended => return ended.map(|_| trips),
             }
         }
-        false
+        None
     }
 
     fn evaluate(&self, value: Value, depth: u32) -> Option<u64> {
@@ -121,7 +124,7 @@ impl<F: Fn(Value) -> Option<u64>> Counter<'_, F> {
             _ => {
                 let args: SmallVec<[_; 3]> =
                     inst.args.iter().map(|&arg| self.evaluate(arg, depth + 1)).collect::<Option<_>>()?;
-                eval::lane(&inst.op, self.function.ty(*inst.args.last()?).scalar, inst.ty.scalar, &args)
+                fold_lane(&inst.op, self.function.ty(*inst.args.last()?).scalar, inst.ty.scalar, &args)
             }
         }
     }

@@ -1,5 +1,6 @@
 //! The tools that passes are written with: the folding builder, copying, and SSA construction.
 
+pub(crate) mod canonical;
 pub(crate) mod clone;
 pub(crate) mod rebuild;
 pub(crate) mod simplify;

@@ -8,12 +8,14 @@ mod loops;
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
-use oxcl_ir::{Args, Block, Builder, Edge, Function, Inst, Op, Slot, Terminator, Value};
+use oxcl_ir::{Args, Block, Builder, Claim, Edge, Function, Inst, Op, Slot, Terminator, Value};
 use smallvec::SmallVec;
 
 pub(crate) use loops::{Treatment, Treatments, copy_trip, treat_loops};
 
+use crate::diagnostics::is_self_checking;
 use crate::rewrite::simplify::Simplifier;
+use crate::self_check;
 
 /// May replace an instruction, whose operands have been copied, by other code.
 pub(crate) type Rewrite<'a> = dyn FnMut(&mut Simplifier, &Inst, &[Value]) -> Option<Value> + 'a;
@@ -172,6 +174,9 @@ impl<'a, 'r> Copier<'a, 'r> {
             Terminator::Branch(condition, edges) => {
                 let condition = self.value(*condition);
                 let forced = self.forced.filter(|&(test, _)| test == block).map(|(_, side)| side == 0);
+                if let Some(outcome) = forced.filter(|_| is_self_checking()) {
+                    self_check::assert_outcome(self.out, Claim::TripCount, condition, outcome);
+                }
                 match forced.or_else(|| self.out.decided(condition)) {
                     Some(holds) => self.leave(self.out.current_block(), &edges[usize::from(!holds)]),
                     None => {

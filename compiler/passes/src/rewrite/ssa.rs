@@ -12,6 +12,8 @@ struct Register {
     /// Known once a block reads the register before setting it; no other register needs parameters.
     ty: Option<Type>,
     set_in: SmallVec<[Block; 2]>,
+    /// The blocks that read it before they set it.
+    read_in: SmallVec<[Block; 2]>,
 }
 
 /// Removes every `Get` and `Set`, by the dominance frontiers of Cytron and others. An unset register reads as zero.
@@ -25,7 +27,11 @@ pub(crate) fn construct(function: &mut Function) {
             let register = &mut registers[number as usize];
             match function[value].op {
                 _ if register.set_in.last() == Some(&block) => {}
-                Op::Get(_) => register.ty = Some(function.ty(value)),
+                Op::Get(_) if register.read_in.last() == Some(&block) => {}
+                Op::Get(_) => {
+                    register.ty = Some(function.ty(value));
+                    register.read_in.push(block);
+                }
                 _ => register.set_in.push(block),
             }
         }
@@ -51,12 +57,26 @@ fn place_params(function: &mut Function, cfg: &Cfg, registers: &[Register]) -> N
         }
     }
     let mut params = NewParams::new();
+    // The last register that each block was found to set, and to need on entry.
+    let (mut sets, mut needs) = (SecondaryMap::with_default(usize::MAX), SecondaryMap::with_default(usize::MAX));
     for (number, register) in registers.iter().enumerate() {
         let Some(ty) = register.ty else { continue };
+        if let [only] = register.set_in[..]
+            && register.read_in.iter().all(|&reader| reader != only && cfg.dominates(only, reader))
+        {
+            continue;
+        }
+        register.set_in.iter().for_each(|&block| sets[block] = number);
+        let mut pending = register.read_in.clone();
+        while let Some(block) = pending.pop() {
+            if std::mem::replace(&mut needs[block], number) != number {
+                pending.extend(cfg.predecessors(block).iter().copied().filter(|&from| sets[from] != number));
+            }
+        }
         let mut pending = register.set_in.clone();
         while let Some(block) = pending.pop() {
             for &join in &frontiers[block] {
-                if params[join].last().is_none_or(|&(last, _)| last != number) {
+                if needs[join] == number && params[join].last().is_none_or(|&(last, _)| last != number) {
                     params[join].push((number, function.add_param(join, ty)));
                     pending.push(join);
                 }

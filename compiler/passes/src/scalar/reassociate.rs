@@ -16,7 +16,8 @@ const ALWAYS: i32 = i32::MIN / 2;
 /// The time of a reduction, which should wait for one operation a trip.
 const LAST: i32 = i32::MAX / 2;
 
-pub(crate) fn reassociate(function: &mut Function) {
+pub(crate) fn reassociate(mut whole: Function) -> Function {
+    let function = &mut whole;
     let cfg = Cfg::new(function);
     let (loops, homes) = (Loops::new(&cfg), homes(function, &cfg));
     let (mut uses, mut users) = (SecondaryMap::<Value, u32>::new(), SecondaryMap::new());
@@ -29,6 +30,7 @@ pub(crate) fn reassociate(function: &mut Function) {
     let (times, places) = Default::default();
     let mut chains = Chains { function, loops: &loops, homes, uses, users, times, places, block: Function::ENTRY };
     cfg.order.iter().for_each(|&block| chains.regroup_block(block));
+    whole
 }
 
 struct Chains<'a> {

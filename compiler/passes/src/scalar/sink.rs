@@ -8,10 +8,9 @@ use smallvec::SmallVec;
 
 use oxcl_ir::uses::homes;
 
-/// The function must be canonical, and stays so.
-pub(crate) fn sink(function: &mut Function) {
-    let cfg = Cfg::new(function);
-    let (loops, homes) = (Loops::new(&cfg), homes(function, &cfg));
+pub(crate) fn sink(mut function: Function) -> Function {
+    let cfg = Cfg::new(&function);
+    let (loops, homes) = (Loops::new(&cfg), homes(&function, &cfg));
     let mut users = SecondaryMap::<Value, SmallVec<[Value; 2]>>::new();
     let mut ends = SecondaryMap::<Value, SmallVec<[Block; 1]>>::new();
     // Moving any other vector could keep its operands in registers for longer.
@@ -47,4 +46,5 @@ pub(crate) fn sink(function: &mut Function) {
             function[side].insts.splice(0..0, moved);
         }
     }
+    function
 }

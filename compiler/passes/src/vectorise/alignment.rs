@@ -18,12 +18,15 @@ impl Alignment {
         function: &Function,
         order: &[Block],
         incoming: &Incoming,
-        source: &dyn Fn(&Inst) -> Option<u32>,
+        source: &dyn Fn(Value) -> Option<u32>,
     ) -> Self {
-        let mut zeros = SecondaryMap::with_default(64);
-        function.params().iter().for_each(|&param| zeros[param] = 0);
-        let of = |zeros: &SecondaryMap<Value, u32>, value| {
-            function.as_const(value).map_or(zeros[value], u64::trailing_zeros)
+        // Only what the blocks compute starts from the best case, and falls until nothing changes.
+        let mut zeros = SecondaryMap::with_default(0);
+        let computed = order.iter().flat_map(|&block| function[block].params.iter().chain(&function[block].insts));
+        computed.skip(function.params().len()).for_each(|&value| zeros[value] = 64);
+        let of = |zeros: &SecondaryMap<Value, u32>, value: Value| match function[value].op.is_const() {
+            true => KnownBits::within(function, value, 0).zeros,
+            false => zeros[value],
         };
         let mut changed = true;
         while std::mem::take(&mut changed) {
@@ -40,7 +43,7 @@ impl Alignment {
                         })
                         .zeros
                     };
-                    let found = source(&function[value]).unwrap_or_else(derived);
+                    let found = source(value).unwrap_or_else(derived);
                     changed |= std::mem::replace(&mut zeros[value], found) != found;
                 }
             }

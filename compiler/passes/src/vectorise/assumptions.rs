@@ -88,7 +88,7 @@ fn is_visible(function: &Function, value: Value) -> bool {
     match function[value].op {
         Op::Store(access) => access.space != Space::Private,
         Op::BailOut => false,
-        ref other => other.has_effect(),
+        ref other => other.is_observable(),
     }
 }
 

@@ -75,6 +75,9 @@ impl Widener<'_> {
             return Some(self.one_atomic_for_all(value, arithmetic, mask));
         }
         let indexed = (is_atomic && !self.shapes.is_uniform(inst.args[0])).then(|| self.as_indexed(inst.args[0]));
+        if let Some((base, indices, scale)) = indexed {
+            self.check_indices(inst.args[0], base, indices, scale.into(), mask);
+        }
         let mut operands: Vec<_> = indexed.iter().map(|&(_, indices, _)| self.in_array(indices)).collect();
         for &arg in &inst.args[operands.len()..] {
             let whole = if self.shapes.is_uniform(arg) { self.first_lane(arg) } else { self.vector(arg) };

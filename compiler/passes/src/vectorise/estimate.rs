@@ -1,59 +1,21 @@
 //! Estimates how well a function would vectorise.
 
 use cranelift_entity::SecondaryMap;
-use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
-use oxcl_ir::{AtomicOp, BinaryOp::*, Block, Function, Op, Value};
+use oxcl_ir::{BinaryOp::*, Block, Function, Op, Value};
 
 use super::shapes::{Shape, Shapes};
 use super::structure::Structure;
 use crate::analysis::aliases::PlainAccess;
 use crate::analysis::cost;
 use crate::analysis::induction::Trips;
-use oxcl_ir::uses::used_values;
 use oxcl_ir::uses::{Homes, homes};
 
 /// How many times a loop is taken to run.
 const TRIPS: f32 = 8.0;
-const LARGEST_PRIVATE_BYTES: u64 = 1 << 18;
-/// Past these, masks make compiling grow faster than the kernel.
-const MOST_BRANCHES: usize = 2500;
-const DEEPEST_LOOP: u32 = 24;
-
-/// Why work-items cannot run side by side.
-#[derive(Clone, Copy, Debug, thiserror::Error)]
-pub enum Obstacle {
-    #[error("a loop may wait for another work-item")]
-    SpinLoop,
-    #[error("a work-item has over {LARGEST_PRIVATE_BYTES} bytes of private arrays")]
-    PrivateMemory,
-    #[error("it is too large for all its calls to be inlined")]
-    Calls,
-    #[error("it has over {MOST_BRANCHES} branches, or loops nested over {DEEPEST_LOOP} deep")]
-    Intricate,
-}
-
-impl Obstacle {
-    /// One that shows without an analysis of the work-items' differences.
-    pub(crate) fn in_plain_sight(function: &Function) -> Option<Self> {
-        let is_usual_branch =
-            |block: &Block| function.successors(*block).filter(|&next| !function[next].cold).count() > 1;
-        let loops = Loops::new(&Cfg::new(function));
-        if function.slots.values().map(|slot| slot.bytes).sum::<u64>() > LARGEST_PRIVATE_BYTES {
-            Some(Self::PrivateMemory)
-        } else if function.insts().any(|inst| matches!(inst.op, Op::Call(_))) {
-            Some(Self::Calls)
-        } else {
-            let is_deep = loops.order.iter().any(|&block| loops.depth(block) > DEEPEST_LOOP);
-            (is_deep || loops.order.iter().copied().filter(is_usual_branch).count() > MOST_BRANCHES)
-                .then_some(Self::Intricate)
-        }
-    }
-}
 
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
-    pub obstacle: Option<Obstacle>,
     /// Of a gang of eight lanes, in simple operations.
     pub cost: f32,
     /// The most 32-bit words that a work-item holds at once in the hottest code.
@@ -91,7 +53,6 @@ impl Estimate {
         let deepest = warm.clone().map(|&block| loops.depth(block)).max().unwrap_or(0);
         let hottest = warm.filter(|&&block| loops.depth(block) == deepest);
         Self {
-            obstacle: spins(function, shapes, &homes).then_some(Obstacle::SpinLoop),
             cost: weighted_cost(function, weight, |value| gang_cost(function, shapes, value)),
             has_ragged_loop: hottest.clone().any(|&block| is_ragged(block)),
             can_peel: loops.all.values().any(|it| super::peel::is_worth_peeling(function, shapes, it.header)),
@@ -121,6 +82,7 @@ fn gang_cost(function: &Function, shapes: &Shapes, value: Value) -> f32 {
                 _ => 16.0,
             }
         }
+        Op::Assert(_) => 0.0,
         Op::Atomic(..) | Op::Printf if !shapes.is_uniform(inst.args[0]) => 8.0 * cost::of(inst) as f32,
         _ if shapes.of(value) != Shape::Varying => 0.4,
         Op::Binary(Mul) if inst.ty == oxcl_ir::Type::I64 => 12.0,
@@ -171,34 +133,4 @@ fn walks_row(function: &Function, shapes: &Shapes, homes: &Homes, block: Block) 
 
 fn is_address_arithmetic(function: &Function, value: Value) -> bool {
     function[value].op == Op::Binary(PtrAdd)
-}
-
-/// Whether a loop polls one address. The lane that it waits for might be in the same gang, and so never run.
-fn spins(function: &Function, shapes: &Shapes, homes: &Homes) -> bool {
-    let loops = &shapes.structure.loops;
-    let is_used = used_values(function);
-    let has_barrier =
-        |block: &&Block| function[**block].insts.iter().any(|&value| matches!(function[value].op, Op::Barrier(_)));
-    let runs_each_trip = |&block: &Block| {
-        let (around, cfg) = (loops.of(block)?, &shapes.structure.cfg);
-        cfg.dominates(block, *cfg.predecessors(loops.all[around].header).last()?).then_some(around)
-    };
-    let meet: Vec<_> = loops.order.iter().filter(has_barrier).filter_map(runs_each_trip).collect();
-    loops.order.iter().any(|&block| {
-        let Some(around) = loops.of(block) else { return false };
-        let is_invariant = |value: Value| homes[value].is_none_or(|home| !loops.contains(around, home));
-        // Work-items that meet at a barrier on each trip do not wait for one another anywhere else in that loop.
-        let read = function[block].insts.iter().filter(|&&value| is_used.contains(value) && !meet.contains(&around));
-        read.map(|&value| &function[value]).any(|inst| {
-            let polls = match inst.op {
-                Op::Load(access) => access.volatile && access.space != oxcl_ir::Space::Private,
-                Op::Atomic(AtomicOp::Add | AtomicOp::Sub, _) => function.as_const(inst.args[1]) == Some(0),
-                // One that expects what it last saw always lets some lane through.
-                Op::Atomic(AtomicOp::CompareExchange, _) => is_invariant(inst.args[1]),
-                Op::Atomic(op, _) => matches!(op, AtomicOp::Load | AtomicOp::Exchange | AtomicOp::Or | AtomicOp::And),
-                _ => false,
-            };
-            polls && is_invariant(inst.args[0])
-        })
-    })
 }

@@ -10,12 +10,15 @@ use rustc_hash::FxHashSet;
 use super::each_lane::{element, identity};
 use super::reductions::{Carried, Trip};
 use super::shapes::Shape;
-use super::{Lanes, estimate, in_lcssa, shapes_along, vectorise};
+use super::{Lanes, estimate, shapes_along, vectorise};
 use crate::Memory;
 use crate::analysis::aliases::{Aliases, PlainAccess};
+use crate::analysis::anchors::Anchors;
 use crate::analysis::cost;
 use crate::analysis::trip_counts::Counted;
-use crate::rewrite::rebuild::{copy_body, copy_trip, finish};
+use crate::pipeline::hoisted;
+use crate::rewrite::canonical::in_lcssa;
+use crate::rewrite::rebuild::{Treatment, copy_body, copy_trip, finish, treat_loops};
 use crate::rewrite::simplify::Simplifier;
 use oxcl_ir::uses::{Incoming, incoming};
 
@@ -35,12 +38,18 @@ pub(crate) struct WideLoop {
     pub saving: f32,
 }
 
+pub(crate) fn widen_loops(function: &Function, lanes: u8, memory: Memory) -> Function {
+    let loops = wide_loops(function, lanes, memory).into_iter();
+    treat_loops(function, &loops.map(|(header, wide)| (header, Treatment::Widen(Box::new(wide)))).collect())
+}
+
 /// The innermost loops that gain from lanes, by their headers. The function must be canonical, in LCSSA.
 pub(crate) fn wide_loops(function: &Function, lanes: u8, memory: Memory) -> Vec<(Block, WideLoop)> {
     let cfg = Cfg::new(function);
     let (loops, incoming) = (Loops::new(&cfg), incoming(function, &cfg));
     let aliases = Aliases::new(function, &cfg, memory.distinct_buffers);
-    let search = Search { function, cfg: &cfg, loops: &loops, incoming, aliases, lanes, memory };
+    let anchors = Anchors::new(function, &cfg, None);
+    let search = Search { function, cfg: &cfg, loops: &loops, incoming, aliases, anchors, lanes, memory };
     let mut candidates: Vec<_> = loops.all.keys().filter(|&each| !function[loops.all[each].header].cold).collect();
     candidates.sort_by_key(|&each| std::cmp::Reverse(loops.all[each].depth));
     let mut chosen = Vec::<(Block, WideLoop)>::new();
@@ -58,6 +67,7 @@ struct Search<'a> {
     loops: &'a Loops,
     incoming: Incoming,
     aliases: Aliases,
+    anchors: Anchors<'a>,
     lanes: u8,
     memory: Memory,
 }
@@ -70,7 +80,8 @@ impl Search<'_> {
         let is_plain = |value: Value| {
             let inst = &function[value];
             let is_scalar = !inst.ty.is_vector() && inst.args.iter().all(|&arg| !function.ty(arg).is_vector());
-            let is_simple = inst.op.is_lanewise() || matches!(inst.op, Op::Bitcast | Op::VariableAddress(_));
+            let is_simple =
+                inst.op.is_lanewise() || matches!(inst.op, Op::Bitcast | Op::VariableAddress(_) | Op::Assert(_));
             is_scalar && (is_simple || PlainAccess::of(function, value).is_some())
         };
         if insts().count() > LARGEST_TRIP
@@ -97,6 +108,7 @@ impl Search<'_> {
         self.stores_stand_apart(candidate).then_some(())?;
         let trip = self.extract((candidate, counted), &outside, &carried)?;
         let count = self.lanes.into();
+        let anchored = outside.iter().zip(0..64).filter(|&(&value, _)| self.anchors.contains(value));
         let lanes = Lanes {
             id: (Query::Lane, 0),
             count,
@@ -105,6 +117,7 @@ impl Search<'_> {
             origin_factor: 1,
             speculate: false,
             peel: false,
+            anchored_params: Some(anchored.fold(0, |bits, (_, at)| bits | 1 << at)),
         };
         // The trip's parameters are any addresses.
         let memory = Memory { distinct_buffers: false, ..self.memory };
@@ -210,7 +223,8 @@ impl WideLoop {
     ) -> Args {
         let firsts = params.iter().zip(reductions).map(|(&param, parts)| parts.unwrap_or(param));
         let args: Vec<_> = outside.iter().copied().chain(firsts).collect();
-        copy_body(out, &vectorise(&self.trip, self.lanes, self.memory), &args, &mut |_, _, _| None);
+        let wide = hoisted(vectorise(&self.trip, self.lanes, self.memory), self.memory);
+        copy_body(out, &wide, &args, &mut |_, _, _| None);
         let advance = |(&param, &(kind, ty)): (&Value, &(Carried, Type))| match kind {
             Carried::Counter(op, stride) => {
                 let stride = stride.value(out, ty, outside);

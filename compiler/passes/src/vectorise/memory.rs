@@ -2,86 +2,18 @@
 
 use oxcl_ir::{Access, Args, BinaryOp::*, Builder, Condition, Op, Scalar, Space, Spread, Type, Value};
 
+use super::addresses::Layout;
 use super::each_lane::element;
-use super::shapes::Shape;
 use super::values::Wide;
 use super::widen::{Mask, Widener};
 
-/// Where the lanes' elements are.
-#[derive(Clone, Copy)]
-pub(super) enum Layout {
-    Contiguous(Value),
-    /// Lane 0 has the highest address; this is the lowest.
-    Reversed(Value),
-    Spread([Value; 2], Spread),
-}
-
 /// Whether a whole vector may be accessed for the sake of some of its lanes: no other thread sees this memory, and
-/// it is padded.
-fn is_own(access: Access) -> bool {
+/// it is padded. A masked load or store of it needs at least one lane on.
+pub(crate) fn is_own(access: Access) -> bool {
     matches!(access.space, Space::Local | Space::Private)
 }
 
 impl Widener<'_> {
-    pub fn layout(&mut self, address: Value, ty: Type, mask: Mask) -> Layout {
-        let (bytes, fields) = (i64::from(ty.bytes()), ty.lanes as u8);
-        match self.shapes.of(address) {
-            Shape::Linear { stride: Some(stride), .. } if stride.abs() == bytes && fields == 1 => {
-                let first = self.first_lane(address);
-                match stride > 0 {
-                    true => Layout::Contiguous(first),
-                    false => Layout::Reversed(self.out.offset(first, stride * i64::from(self.lanes - 1))),
-                }
-            }
-            // A lane that is off may have wrapped by any amount.
-            Shape::Linear { stride: None, exact: false } if mask.is_some() => self.indexed_layout(address, fields),
-            Shape::Linear { .. } | Shape::Uniform => {
-                Layout::Spread([self.first_lane(address), self.stride(address)], Spread { scale: 1, fields })
-            }
-            _ => self.indexed_layout(address, fields),
-        }
-    }
-
-    fn indexed_layout(&mut self, address: Value, fields: u8) -> Layout {
-        let (base, indices, scale) = self.as_indexed(address);
-        Layout::Spread([base, indices], Spread { scale, fields })
-    }
-
-    /// The address as a uniform base plus scaled indices, of 32 bits where they are within one small object.
-    pub fn as_indexed(&mut self, address: Value) -> (Value, Value, u8) {
-        let source = self.source;
-        let (mut root, mut terms) = (address, Vec::new());
-        while source[root].op == Op::Binary(PtrAdd) && !self.shapes.is_uniform(root) {
-            terms.push(source[root].args[1]);
-            root = source[root].args[0];
-        }
-        if !self.shapes.small_objects || !self.shapes.is_uniform(root) || terms.is_empty() {
-            return (self.out.int(Type::PTR, 0), self.vector(address), 1);
-        }
-        let (mut base, mut scaled) = (self.first_lane(root), Vec::new());
-        for term in terms.into_iter().rev() {
-            let constant = source[term].args.get(1).and_then(|&amount| source.as_signed(amount));
-            match (&source[term].op, constant) {
-                _ if self.shapes.is_uniform(term) => {
-                    let offset = self.first_lane(term);
-                    base = self.out.binary(PtrAdd, base, offset);
-                }
-                (Op::Binary(Shl), Some(count)) => scaled.push((source[term].args[0], 1 << count)),
-                (Op::Binary(Mul), Some(factor)) => scaled.push((source[term].args[0], factor)),
-                _ => scaled.push((term, 1)),
-            }
-        }
-        let scale = 1 << scaled.iter().fold(8, |bits, (_, factor)| bits | factor).trailing_zeros();
-        let mut indices = self.out.int(Type::new(Scalar::I32, self.lanes), 0);
-        for (index, factor) in scaled {
-            let index = self.vector(index);
-            let index = self.out.resize(index, Scalar::I32, true);
-            let index = self.out.binary_imm(Mul, index, factor / scale);
-            indices = self.out.binary(Add, indices, index);
-        }
-        (base, indices, scale as u8)
-    }
-
     fn reversed(&mut self, vector: Value) -> Value {
         self.out.shuffle(&[vector], (0..self.lanes).rev())
     }
@@ -106,7 +38,13 @@ impl Widener<'_> {
         let differs = out.compare(Condition::Eq, indices, consecutive);
         let differs = out.not(differs);
         let differs = mask.map_or(differs, |mask| out.binary(And, mask, differs));
-        let (is_spread, join) = (out.emit(Op::Any, &[differs], Type::BOOL), out.add_block());
+        let (mut is_spread, join) = (out.emit(Op::Any, &[differs], Type::BOOL), out.add_block());
+        if mask.is_some() {
+            // The first lane may be off, and on the other side of a wrap from those that are on.
+            let last_safe = out.int(Type::I32, i64::from(i32::MAX) - i64::from(stride) * i64::from(self.lanes - 1));
+            let wraps = out.compare(Condition::SLt, last_safe, first);
+            is_spread = out.binary(Or, is_spread, wraps);
+        }
         let start = element(out, base, first, scale.into());
         let packed = match fields {
             1 => Layout::Contiguous(start),
@@ -115,6 +53,7 @@ impl Widener<'_> {
         let mut result = None;
         for (side, layout) in out.fork(is_spread).into_iter().zip([layout, packed]) {
             self.out.switch_to(side);
+            self.check_layout(address, layout, ty, mask);
             result = access(self, layout);
             self.out.jump(join, result.as_slice());
         }
@@ -186,12 +125,7 @@ impl Widener<'_> {
     }
 
     fn store_contiguous(&mut self, access: Access, address: Value, lanes: Value, mask: Mask) {
-        let Some(mask) = mask.filter(|_| is_own(access)) else {
-            return self.store_under(Op::Store(access), &[address, lanes], mask, true);
-        };
-        let before = self.out.load(access, address, self.out.ty(lanes));
-        let blended = self.out.select(mask, lanes, before);
-        self.out.store(access, address, blended);
+        self.store_under(Op::Store(access), &[address, lanes], mask, !is_own(access));
     }
 
     /// Masks are mostly full, so where a mask makes the store much slower there is a plain one for that case.

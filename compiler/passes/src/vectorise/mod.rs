@@ -1,5 +1,6 @@
 //! The vectoriser across work-items: one gang of its result does the work of several.
 
+mod addresses;
 mod alignment;
 mod assumptions;
 mod each_lane;
@@ -9,32 +10,39 @@ mod fields;
 mod guards;
 mod loop_lanes;
 mod memory;
+mod obstacles;
 mod packed;
 mod patterns;
 mod peel;
 mod private;
 mod reductions;
 mod scalarise;
+mod self_check;
 mod shapes;
 mod structure;
 mod sub_groups;
 mod values;
+mod waits;
 mod widen;
 
 use cranelift_entity::EntitySet;
-use oxcl_ir::{Function, Inst, Op, Query, Slot};
+use oxcl_ir::{Function, Op, Query, Slot, Value};
 
 pub(crate) use each_lane::atomic_arithmetic;
-pub use estimate::{Estimate, Obstacle};
+pub use estimate::Estimate;
 pub(crate) use estimate::{trips, weighted_cost};
-pub(crate) use loop_lanes::{WideLoop, wide_loops};
+pub(crate) use loop_lanes::{WideLoop, wide_loops, widen_loops};
+pub(crate) use memory::is_own;
+pub use obstacles::Obstacle;
 pub(crate) use shapes::{Setting, Shape, Shapes};
+pub use waits::Waiting;
+pub(crate) use waits::waiting;
 
 use crate::Memory;
-use crate::loops::hoist::hoist;
+use crate::diagnostics::Pass;
 use crate::loops::lcssa;
-use crate::pipeline::{checked, tidy};
-use crate::scalar::addresses::separate_constants;
+use crate::pipeline::with_separate_constants;
+use crate::rewrite::canonical::{in_lcssa, tidy, verified};
 
 /// Which work-items a gang runs.
 #[derive(Clone, Copy)]
@@ -53,19 +61,14 @@ pub(crate) struct Lanes {
     pub speculate: bool,
     /// Whether loops start in a copy without masks.
     pub peel: bool,
-}
-
-/// Canonical, in LCSSA: the form that the functions here take.
-pub(crate) fn in_lcssa(function: Function) -> Function {
-    let mut function = tidy(function);
-    lcssa::form_lcssa(&mut function);
-    function
+    /// As [`Anchors`](crate::analysis::anchors::Anchors) takes them.
+    pub anchored_params: Option<u64>,
 }
 
 /// Prepares a canonical function for [`estimate`] and [`vectorise`].
 pub(crate) fn split_vectors(function: &Function, memory: Memory) -> Function {
     if let Some(split) = scalarise::scalarise(function) {
-        return in_lcssa(separate_constants(&split, memory.small_objects));
+        return in_lcssa(with_separate_constants(split, memory));
     }
     let mut function = function.clone();
     lcssa::form_lcssa(&mut function);
@@ -79,12 +82,12 @@ fn shapes_along<'a>(
     memory: Memory,
     is_copied: &dyn Fn(Slot) -> bool,
 ) -> Shapes<'a> {
-    let source = |inst: &Inst| match inst.op {
+    let source = |value: Value| match function[value].op {
         Op::Query(query, dimension) if query == Query::Lane || (query, dimension) == lanes.id => Some(Shape::UNIT),
         Op::SlotAddress(slot) if is_copied(slot) => Some(Shape::Varying),
         _ => None,
     };
-    let zeros = |inst: &Inst| match inst.op {
+    let zeros = |value: Value| match function[value].op {
         Op::Query(query, dimension) if lanes.is_aligned && (query, dimension) == lanes.id => Some(lanes.count.ilog2()),
         Op::Query(Query::GroupOrigin, dimension) if dimension == lanes.id.1 => {
             Some(lanes.origin_factor.trailing_zeros())
@@ -108,7 +111,7 @@ pub(crate) fn vectorise(function: &Function, lanes: Lanes, memory: Memory) -> Fu
     if lanes.speculate && assumptions::bails_out_after_effect(&wide) {
         wide = widened(function, Lanes { speculate: false, ..lanes }, memory);
     }
-    hoist(wide, memory.distinct_buffers)
+    wide
 }
 
 fn widened(function: &Function, lanes: Lanes, memory: Memory) -> Function {
@@ -121,14 +124,15 @@ fn widened(function: &Function, lanes: Lanes, memory: Memory) -> Function {
         |function, shapes, _| exits::separate_uniform_tests(function, shapes).map(in_lcssa),
         |function, shapes, memory| fields::join_fields(function, shapes, memory.distinct_buffers),
     ];
-    let (mut latest, mut stages) = (with_copies, stages.into_iter().take(if lanes.is_packed { 1 } else { 2 }));
+    let (mut latest, mut stages) =
+        (with_copies, stages.into_iter().take(if lanes.is_packed || !Pass::JoinFields.is_on() { 1 } else { 2 }));
     // The shapes are found again only after a stage that has changed something.
     let wide = loop {
         let function = latest.as_ref().unwrap_or(function);
         let shapes = shapes_along(function, lanes, memory, &|_| false);
         match stages.find_map(|stage| stage(function, &shapes, memory)) {
             Some(changed) => latest = Some(changed),
-            None => break checked(widen::widen(function, &shapes, lanes)),
+            None => break verified(widen::widen(function, &shapes, lanes)),
         }
     };
     tidy(wide)

@@ -3,8 +3,8 @@
 
 use oxcl_ir::{Access, Args, BinaryOp, Builder, Inst, Op, Type, Value};
 
+use super::addresses::Layout;
 use super::each_lane::element;
-use super::memory::Layout;
 use super::widen::{Mask, Widener};
 
 impl Widener<'_> {
@@ -89,7 +89,18 @@ impl Widener<'_> {
     pub fn store_packed(&mut self, access: Access, address: Value, all: Value, ty: Type, mask: Mask) {
         for ((address, mask, length), index) in self.pieces(address, ty, mask).into_iter().zip(0..) {
             let piece = self.out.shuffle(&[all], index * length..(index + 1) * length);
-            self.store_under(Op::Store(access), &[address, piece], mask, true);
+            match mask.filter(|_| length == ty.lanes) {
+                // One work-item's vector is stored whole or not at all.
+                Some(mask) => {
+                    let (is_on, after) = (self.out.extract(mask, 0), self.out.add_block());
+                    let is_off = self.out.not(is_on);
+                    self.leave_if(is_off, after, false);
+                    self.out.store(access, address, piece);
+                    self.out.jump(after, &[]);
+                    self.out.switch_to(after);
+                }
+                None => self.store_under(Op::Store(access), &[address, piece], mask, true),
+            }
         }
     }
 }

@@ -81,15 +81,19 @@ impl Widener<'_> {
         self.out.emit(inst.op.clone(), &args, inst.ty)
     }
 
-    fn start_of(&mut self, address: Value, stretch: &Stretch) -> Value {
+    fn start_of(&mut self, address: Value, stretch: &Stretch, ty: Type) -> Value {
         let first = self.first_of_pattern(address);
-        self.out.offset(first, stretch.start)
+        let (start, places) = (self.out.offset(first, stretch.start), stretch.places.iter().map(|&place| place.into()));
+        let places =
+            self.out.function_mut().constant_lanes(Type::new(Scalar::I32, self.lanes), &places.collect::<Vec<_>>());
+        self.check_indices(address, start, places, ty.scalar.bytes(), None);
+        start
     }
 
     /// Every lane must be on.
     pub fn load_stretch(&mut self, access: Access, address: Value, ty: Type) -> Option<Value> {
         let stretch = self.shapes.stretch(address, ty).filter(|_| !access.volatile)?;
-        let start = self.start_of(address, &stretch);
+        let start = self.start_of(address, &stretch, ty);
         let mut all = self.out.load(access, start, ty.with_lanes(stretch.length));
         if stretch.length == 1 {
             all = self.out.splat(all, 2);
@@ -108,7 +112,7 @@ impl Widener<'_> {
             Some((at - stretch.places[lane]) * count + lane as u16)
         };
         let picks: Vec<_> = (0..stretch.length).map(source_of).collect::<Option<_>>()?;
-        let (start, ordered) = (self.start_of(address, &stretch), self.out.shuffle(&[lanes], picks));
+        let (start, ordered) = (self.start_of(address, &stretch, ty), self.out.shuffle(&[lanes], picks));
         self.out.store(access, start, ordered);
         Some(())
     }

@@ -20,7 +20,8 @@ pub(crate) enum Shape {
     Uniform,
     /// Each lane exceeds the last by the stride, in wrapping arithmetic. A stride of `None` is known at run time.
     ///
-    /// An inexact value was extended from 32 bits. It is linear unless that wrapped, which a valid address did not.
+    /// An inexact value was extended from 32 bits, and is linear only modulo 2³². Lanes that are valid addresses in
+    /// one small object cannot be that far apart, so those are linear; a lane that is off may have wrapped.
     Linear {
         stride: Option<i64>,
         exact: bool,
@@ -69,14 +70,21 @@ pub(crate) struct Shapes<'a> {
 
 pub(crate) struct Setting<'a> {
     /// The shape of an instruction, where it does not follow from the operands.
-    pub source: &'a dyn Fn(&Inst) -> Option<Shape>,
-    /// Whether no object has 2 GiB.
+    pub source: &'a dyn Fn(Value) -> Option<Shape>,
+    /// As in [`Memory`](crate::Memory).
     pub small_objects: bool,
     /// The low zero bits of an instruction's first lane, where they do not follow from the operands.
-    pub zeros: &'a dyn Fn(&Inst) -> Option<u32>,
+    pub zeros: &'a dyn Fn(Value) -> Option<u32>,
     pub lanes: u16,
     /// Whether the code may assume what is usual, and bail out where that fails.
     pub speculate: bool,
+}
+
+impl<'a> Setting<'a> {
+    /// For finding only what depends on the values that `source` calls varying.
+    pub fn of_sources(source: &'a dyn Fn(Value) -> Option<Shape>) -> Self {
+        Self { source, zeros: &|_| None, lanes: 1, speculate: false, small_objects: false }
+    }
 }
 
 impl<'a> Shapes<'a> {
@@ -119,7 +127,7 @@ impl<'a> Shapes<'a> {
                         .and_then(|assumptions| assumptions.about(&this, value));
                     this.assumed[value] = assumed.map(|(assumption, _)| assumption);
                     let special = aligned.map(|(shape, _)| shape).or(assumed.map(|(_, shape)| shape));
-                    let given = special.or_else(|| (setting.source)(&function[value]));
+                    let given = special.or_else(|| (setting.source)(value));
                     this.shapes[value] = given.unwrap_or_else(|| this.derive(&function[value]));
                 }
             }

@@ -95,6 +95,11 @@ impl Widener<'_> {
                 self.bail_out_if(failure);
                 return None;
             }
+            (&Op::Assert(claim), Shape::Varying) => {
+                let lanes = [0, 1].map(|at| self.vector(inst.args[at]));
+                crate::self_check::assert(&mut self.out, claim, lanes, mask);
+                return None;
+            }
             (Op::SubGroup(op), _) => Wide::Varying(self.sub_group(*op, inst, mask)),
             (Op::Atomic(..) | Op::Printf | Op::CallHost | Op::Call(_), _) => {
                 Wide::Varying(self.each_lane(value, mask)?)
@@ -124,7 +129,7 @@ impl Widener<'_> {
         self.out.emit(inst.op.clone(), &args, inst.ty)
     }
 
-    fn on_vectors(&mut self, inst: &Inst) -> Value {
+    pub fn on_vectors(&mut self, inst: &Inst) -> Value {
         let args: Args = inst.args.iter().map(|&arg| self.vector(arg)).collect();
         self.out.emit(inst.op.clone(), &args, inst.ty.with_lanes(self.lanes))
     }
@@ -136,13 +141,6 @@ impl Widener<'_> {
         };
         let first = match inst.op {
             Op::Query(Query::Lane, _) => self.out.int(inst.ty, 0),
-            // An unsigned index such as `i - 1` has wrapped in lanes that are off, but not in the highest.
-            Op::Cast(Cast::Zext) if !exact && let Some(stride @ 1..) = known_stride => {
-                let (first, span) = (self.first_lane(inst.args[0]), stride * i64::from(self.lanes - 1));
-                let last = self.out.binary_imm(Add, first, span);
-                let last = self.out.cast(Cast::Zext, last, inst.ty.scalar);
-                self.out.binary_imm(Sub, last, span)
-            }
             _ => self.on_first_lanes(inst),
         };
         Wide::Linear { first, stride, lanes: (!exact).then(|| self.on_vectors(inst)) }

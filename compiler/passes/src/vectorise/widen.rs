@@ -8,6 +8,8 @@ use oxcl_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Scalar, Terminator, 
 use super::Lanes;
 use super::shapes::{Shape, Shapes};
 use super::values::Wide;
+use crate::analysis::aliases::Aliases;
+use crate::analysis::anchors::Anchors;
 use crate::rewrite::simplify::Simplifier;
 use crate::rewrite::ssa;
 use oxcl_ir::uses::used_values;
@@ -23,6 +25,8 @@ pub(super) struct Widener<'a> {
     pub is_packed: bool,
     pub values: SecondaryMap<Value, Option<Wide>>,
     pub is_used: EntitySet<Value>,
+    pub anchors: Anchors<'a>,
+    pub aliases: Aliases,
     /// Where the edges to each open label and loop lead.
     targets: SecondaryMap<Block, Option<Block>>,
     has_arrivals: SecondaryMap<Block, bool>,
@@ -36,7 +40,7 @@ pub(super) struct Widener<'a> {
 }
 
 pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Function {
-    let Lanes { count: lanes, is_packed, peel, .. } = lanes;
+    let Lanes { count: lanes, is_packed, peel, anchored_params, .. } = lanes;
     let mut out = Simplifier::new(&source.param_types(), Type::VOID);
     out.function_mut().slots = source.slots.clone();
     let (mut values, targets, has_arrivals, waiting) = <(SecondaryMap<_, _>, _, _, _)>::default();
@@ -50,6 +54,8 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Functio
         is_packed,
         values,
         is_used,
+        anchors: Anchors::new(source, &shapes.structure.cfg, anchored_params),
+        aliases: Aliases::new(source, &shapes.structure.cfg, false),
         targets,
         has_arrivals,
         waiting,
@@ -162,10 +168,12 @@ impl Widener<'_> {
         if block != Function::ENTRY {
             source[block].params.iter().for_each(|&param| self.read_param(param));
         }
+        self.check_mask(block, mask);
         self.open(&place.inner_labels);
         for &value in &source[block].insts {
             self.out.location = source[value].location;
             self.values[value] = self.inst(value, mask);
+            self.check_value(value, mask);
         }
         match &source[block].terminator {
             Terminator::Jump(edge) => self.edge(block, edge, mask, mask),

@@ -69,13 +69,15 @@ impl Copier<'_, '_> {
         let header = loops.all[copied].header;
         let constant = |value: Value| self.out.function().as_const(self.values[value]?);
         let initial: Vec<_> = args.iter().map(|&arg| self.out.function().as_const(arg)).collect();
-        if self.unroll && unroll::is_worthwhile(self.source, cfg, loops, copied, initial, constant) {
+        // Nested loops multiply, so the copy's size so far decides too.
+        if self.unroll
+            && self.out.function().values.len() < unroll::LARGEST_COPY
+            && let Some(trips) = unroll::trips_to_unroll(self.source, cfg, loops, copied, initial, constant)
+        {
             self.unrolled = true;
-            // The trip count is constant, so the way back folds away in the end.
-            while let Some(next) = self.trip(cfg, loops, copied, &args) {
-                args = next;
-            }
-            return;
+            // The last copy only leaves. If its test does not fold after all, a loop follows for the rest.
+            let Some(rest) = (0..=trips).try_fold(args, |args, _| self.trip(cfg, loops, copied, &args)) else { return };
+            args = rest;
         }
         let counted = Counted::of(self.source, cfg, loops, copied).map(|counted| (counted, self.value(counted.bound)));
         let run = |this: &mut Self, args: &[Value]| {

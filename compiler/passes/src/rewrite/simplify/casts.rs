@@ -1,9 +1,11 @@
 //! Identities of conversions.
 
-use oxcl_ir::{BinaryOp, Builder, Cast, Cast::*, Op, Scalar, Type, Value, eval};
+use oxcl_ir::{BinaryOp, Builder, Cast, Cast::*, Claim, Op, Scalar, Type, Value, eval};
 use smallvec::SmallVec;
 
 use super::Simplifier;
+use crate::diagnostics::is_self_checking;
+use crate::self_check;
 
 impl Simplifier {
     /// How and from what type `value` was extended.
@@ -37,7 +39,12 @@ impl Simplifier {
                     && self.has_room(counter, cast, ahead) =>
             {
                 let extended = self.cast(cast, counter, to.scalar);
-                self.binary_imm(BinaryOp::Add, extended, ahead as i64)
+                let sum = self.binary_imm(BinaryOp::Add, extended, ahead as i64);
+                if is_self_checking() {
+                    let plain = self.append(Op::Cast(cast), &[a], to);
+                    self_check::assert(self, Claim::NoWrap, [sum, plain], None);
+                }
+                sum
             }
             (Sext, _) if self.is_unsigned(a) => self.cast(Zext, a, to.scalar),
             (Zext | Sext, Some((extension, _))) if extension == cast => self.cast(cast, inner?, to.scalar),

@@ -10,10 +10,11 @@ mod vectors;
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::known_bits::KnownBits;
-use oxcl_ir::{Args, Block, Builder, Cast, Function, Location, Op, Space, Terminator, Type, Value, eval};
+use oxcl_ir::{Args, Block, Builder, Cast, Function, Location, Op, Scalar, Space, Terminator, Type, Value, eval};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+use crate::diagnostics::Pass;
 use dominators::Dominators;
 
 /// A number for the contents of private, local and global memory, and for all three; it changes with each write.
@@ -34,6 +35,12 @@ pub(crate) struct Simplifier {
     /// At the end of each block, as far as it is built.
     memory: SecondaryMap<Block, Option<MemoryVersions>>,
     last_version: u32,
+    applies_identities: bool,
+}
+
+/// Declines a denormal result, since whether that is flushed depends on the mode that the kernel runs in.
+pub(crate) fn fold_lane(op: &Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
+    eval::lane(op, from, to, args).filter(|&result| !eval::is_denormal(to, result))
 }
 
 impl Simplifier {
@@ -49,6 +56,7 @@ impl Simplifier {
             room: FxHashMap::default(),
             memory: SecondaryMap::new(),
             last_version: 0,
+            applies_identities: Pass::Identities.is_on(),
         };
         new.clobber(Space::Generic);
         new
@@ -120,7 +128,7 @@ impl Simplifier {
                 self.known.insert(load, (args[1], self.block));
             }
             Op::Store(access) | Op::Scatter(access, _) => self.clobber(access.space),
-            Op::Set(_) | Op::BailOut => {}
+            Op::Set(_) | Op::BailOut | Op::Assert(_) => {}
             _ => self.clobber(Space::Generic),
         }
         self.append(op, args, ty)
@@ -132,12 +140,11 @@ impl Simplifier {
         }
         let from = self.ty(*args.last()?).scalar;
         let lanes = if args.iter().all(|&arg| self.function.as_const(arg).is_some()) { 1 } else { ty.lanes.into() };
-        let fold_lane = |lane| {
+        let result = |lane| {
             let bits: SmallVec<[u64; 3]> = args.iter().filter_map(|&arg| self.function.const_lane(arg, lane)).collect();
-            // Whether a denormal result is flushed depends on the mode that the kernel runs in.
-            eval::lane(op, from, ty.scalar, &bits).filter(|&result| !eval::is_denormal(ty.scalar, result))
+            fold_lane(op, from, ty.scalar, &bits)
         };
-        let bits: SmallVec<[u64; 16]> = (0..lanes).map(fold_lane).collect::<Option<_>>()?;
+        let bits: SmallVec<[u64; 16]> = (0..lanes).map(result).collect::<Option<_>>()?;
         Some(self.function.constant_lanes(ty, &bits))
     }
 
@@ -148,6 +155,7 @@ impl Simplifier {
             return Some(simpler);
         }
         match *op {
+            _ if op.is_lanewise() && !self.applies_identities => None,
             Op::Unary(op) => self.simplify_unary(op, args[0]),
             Op::Binary(op) => self.simplify_binary(op, args[0], args[1]),
             Op::Fma | Op::MulAdd => self.simplify_mul_add(args[0], args[1], args[2]),

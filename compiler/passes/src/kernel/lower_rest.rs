@@ -2,24 +2,19 @@
 
 use std::mem::offset_of;
 
-use oxcl_ir::{AtomicOp, Builder, Condition, Function, Inst, Op, Space, Type, Value};
+use oxcl_ir::cfg::Cfg;
+use oxcl_ir::{AtomicOp, Builder, Condition, Function, Inst, Op, Space, Type, Value, dead_code};
 
-use super::abi::{Batch, Geometry};
-use super::{Host, Needs, Plan};
-use crate::loops::fission::split_crowded_loops;
-use crate::loops::hoist::hoist;
-use crate::loops::prefetch::prefetch;
-use crate::loops::rotate::rotate_innermost;
-use crate::pipeline::{checked, tidy};
+use super::abi::{Geometry, Task};
+use super::layout::aligned_scratch;
+use super::{Host, Needs};
+use crate::diagnostics::Pass;
 use crate::rewrite::rebuild::rewrite;
 use crate::rewrite::simplify::Simplifier;
 use crate::scalar::divide;
-use crate::scalar::reassociate::reassociate;
-use crate::scalar::sink::sink;
-use crate::vectorise::atomic_arithmetic;
-use oxcl_ir::dead_code;
+use crate::vectorise::{atomic_arithmetic, is_own};
 
-pub(super) fn finish(function: &Function, needs: &Needs, plan: Plan, host: &Host) -> Function {
+pub(crate) fn lower_rest(function: &Function, needs: &Needs, host: &Host) -> Function {
     let read_once = |out: &mut Simplifier, param: usize, offset: usize| {
         let (block, base) = (out.current_block(), out.params()[param]);
         out.switch_to(Function::ENTRY);
@@ -31,7 +26,8 @@ pub(super) fn finish(function: &Function, needs: &Needs, plan: Plan, host: &Host
     let mut lowered = rewrite(function, &mut |out, inst, args| match inst.op {
         Op::VariableAddress(ref symbol) => Some(match needs.local_offsets.get(symbol) {
             Some(&offset) => {
-                let local = read_once(out, 1, offset_of!(Batch, scratch));
+                let local = read_once(out, 1, offset_of!(Task, scratch));
+                let local = aligned_scratch(out, local, needs.local_align);
                 out.offset(local, offset as i64)
             }
             None => out.int(Type::PTR, (host.variable)(symbol) as i64),
@@ -46,16 +42,17 @@ pub(super) fn finish(function: &Function, needs: &Needs, plan: Plan, host: &Host
             Some(out.emit(Op::CallHost, &[callee, params[0], params[1], args[0]], Type::VOID))
         }
         Op::Atomic(op, Space::Local) => Some(unshared_atomic(out, op, inst, args)),
-        Op::Binary(op) => divide::by_constant(out, op, args[0], args[1]),
+        Op::Store(access) if is_own(access) && args.len() == 3 => {
+            let before = out.load(access, args[0], out.ty(args[1]));
+            let blended = out.select(args[2], args[1], before);
+            Some(out.emit(inst.op.clone(), &[args[0], blended], Type::VOID))
+        }
+        Op::Binary(op) if Pass::Divide.is_on() => divide::by_constant(out, op, args[0], args[1]),
         _ => None,
     });
-    let cfg = oxcl_ir::cfg::Cfg::new(&lowered);
+    let cfg = Cfg::new(&lowered);
     dead_code::eliminate(&mut lowered, &cfg);
-    reassociate(&mut lowered);
-    let looped = split_crowded_loops(hoist(tidy(lowered), false), host.registers);
-    let mut finished = rotate_innermost(if plan.prefetch { prefetch(&looped) } else { looped });
-    sink(&mut finished);
-    checked(finished)
+    lowered
 }
 
 /// One thread runs a whole work-group, so its local memory needs no lock.

@@ -1,0 +1,133 @@
+//! Finds loops that may wait for another work-item. Lanes leave a loop together, so a lane that waits for one in its
+//! own gang would wait for ever.
+//!
+//! A work-item learns of another's progress by a *poll*: an atomic whose result it uses, a volatile load, or any load
+//! in a loop with a fence. A loop may wait if it has a poll and polls decide when it ends. That is the question that
+//! [`Shapes`] answers for ids, so it is asked again with the polls as the only varying values:
+//!
+//! ```c
+//! for (j = 0; j < n;) if (ready[j]) j++;   // `ready` is volatile; it decides `j`, and so the exit
+//! ```
+//!
+//! Two kinds of loop end by themselves all the same. One counts to a bound and polls a new address on each trip. The
+//! other retries a compare-and-exchange with the value that it last saw, which lets some lane through on every trip.
+//!
+//! Needs: a canonical function without calls.
+
+use cranelift_entity::EntitySet;
+use oxcl_ir::cfg::Cfg;
+use oxcl_ir::loops::{Loop, Loops};
+use oxcl_ir::uses::{Incoming, homes, incoming, used_values};
+use oxcl_ir::{AtomicOp, Condition, Function, Op, Scope, Space, Value};
+use rustc_hash::FxHashSet;
+
+use super::shapes::{Setting, Shape, Shapes};
+use crate::analysis::aliases::{Aliases, Root};
+use crate::analysis::trip_counts::Counted;
+use crate::loops::lcssa::form_lcssa;
+
+/// Where a kernel's work-items may wait for others.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Waiting {
+    Never,
+    /// Only in loops with a barrier on each trip, so not for their own group.
+    AsGroups,
+    Anywhere,
+}
+
+pub(crate) fn waiting(function: &Function) -> Waiting {
+    let mut closed = function.clone();
+    form_lcssa(&mut closed);
+    let (function, cfg) = (&closed, Cfg::new(&closed));
+    let (loops, homes) = (Loops::new(&cfg), homes(function, &cfg));
+    let polls = find_polls(function, &loops);
+    let shapes = dependence_on(function, &cfg, &polls);
+    let of_loop = |around: Loop| {
+        let (header, blocks) = (loops.all[around].header, loops.blocks(around));
+        let insts = blocks.iter().flat_map(|&block| &function[block].insts);
+        let own_polls: Vec<_> = insts.filter(|&&value| polls.contains(value)).collect();
+        let moves_on = |poll: &&Value| homes[function[**poll].args[0]].is_some_and(|home| loops.contains(around, home));
+        if own_polls.is_empty()
+            || !shapes.structure.places[header].loop_loses_lanes
+            || (own_polls.iter().all(moves_on) && Counted::of(function, &cfg, &loops, around).is_some())
+        {
+            return Waiting::Never;
+        }
+        let on_each_trip = |block| cfg.predecessors(header).last().is_some_and(|&latch| cfg.dominates(block, latch));
+        let mut always = blocks.iter().filter(|&&block| on_each_trip(block)).flat_map(|&block| &function[block].insts);
+        match always.any(|&value| function[value].op == Op::Barrier(Scope::WorkGroup)) {
+            true => Waiting::AsGroups,
+            false => Waiting::Anywhere,
+        }
+    };
+    loops.all.keys().map(of_loop).max().unwrap_or(Waiting::Never)
+}
+
+fn find_polls(function: &Function, loops: &Loops) -> EntitySet<Value> {
+    let (is_used, mut polls) = (used_values(function), EntitySet::new());
+    let has_fence = |&block: &_| function.blocks[block].insts.iter().any(|&value| function[value].op == Op::Fence);
+    let fenced: FxHashSet<_> =
+        loops.order.iter().copied().filter(has_fence).filter_map(|block| loops.of(block)).collect();
+    for &block in &loops.order {
+        let is_fenced = loops.of(block).is_some_and(|around| fenced.contains(&around));
+        polls.extend(function[block].insts.iter().copied().filter(|&value| match function[value].op {
+            Op::Load(access) => {
+                (access.volatile || is_fenced) && !matches!(access.space, Space::Private | Space::Constant)
+            }
+            Op::Atomic(..) => is_used.contains(value),
+            _ => false,
+        }));
+    }
+    polls
+}
+
+/// Also follows a poll's result through memory, by the object that it is stored in.
+fn dependence_on<'a>(function: &'a Function, cfg: &Cfg, polls: &EntitySet<Value>) -> Shapes<'a> {
+    let (aliases, incoming) = (Aliases::new(function, cfg, true), incoming(function, cfg));
+    let object = |value: Value| aliases.root(function[value].args[0]);
+    let mut dependent = FxHashSet::default();
+    loop {
+        let may_depend = |root| dependent.iter().any(|&other| other == root || [other, root].contains(&Root::Unknown));
+        let source = |value: Value| match function[value].op {
+            _ if polls.contains(value) => Some(Shape::Varying),
+            Op::Load(access) if access.space != Space::Constant && may_depend(object(value)) => Some(Shape::Varying),
+            _ => is_retry_test(function, &incoming, value).then_some(Shape::Uniform),
+        };
+        let (shapes, known) = (Shapes::new(function, &Setting::of_sources(&source)), dependent.len());
+        for &block in &cfg.order {
+            let is_partial = shapes.structure.places[block].is_partial;
+            let stores = function[block].insts.iter().filter(|&&value| matches!(function[value].op, Op::Store(_)));
+            let depends =
+                |store: &&Value| is_partial || !function[**store].args.iter().all(|&arg| shapes.is_uniform(arg));
+            dependent.extend(stores.filter(depends).map(|&store| object(store)));
+        }
+        if dependent.len() == known {
+            return shapes;
+        }
+    }
+}
+
+/// Whether `test` asks if a compare-and-exchange succeeded, which on failure expects next what it saw.
+fn is_retry_test(function: &Function, incoming: &Incoming, test: Value) -> bool {
+    let bits = |mut value: Value| {
+        while function[value].op == Op::Bitcast {
+            value = function[value].args[0];
+        }
+        value
+    };
+    let Op::Compare(Condition::Eq | Condition::Ne | Condition::FEq | Condition::FNe) = function[test].op else {
+        return false;
+    };
+    let [a, b] = [0, 1].map(|at| bits(function[test].args[at]));
+    [(a, b), (b, a)].into_iter().any(|(seen, expected)| {
+        let is_seen = |&next: &Value| match (&function[bits(next)].op, &function[bits(next)].args[..]) {
+            (Op::Select, &[choice, x, y]) => {
+                choice == test && [[seen, expected], [expected, seen]].contains(&[bits(x), bits(y)])
+            }
+            _ => bits(next) == seen,
+        };
+        matches!(function[seen].op, Op::Atomic(AtomicOp::CompareExchange, _))
+            && bits(function[seen].args[1]) == expected
+            && incoming[expected].last().is_some_and(is_seen)
+    })
+}
