@@ -20,7 +20,7 @@ pub struct Clang {
 }
 
 impl Clang {
-    /// Gives the case its module, if that was asked for. The result is the output of a command that refused.
+    /// Gives the case its module, if that was asked for. The result says why there is none.
     pub fn translate(&self, case: &mut Case) -> anyhow::Result<Option<String>> {
         let Some((clang, llvm_spirv)) = self.clang.as_ref().zip(self.llvm_spirv.as_ref()) else { return Ok(None) };
         let folder = tempfile::tempdir()?;
@@ -43,7 +43,21 @@ impl Clang {
                 return Ok(Some(finished.output));
             }
         }
-        case.spirv = Some(std::fs::read(module)?);
+        let module = std::fs::read(module)?;
+        if let Some(lanes) = vector_lengths(&module).find(|lanes| ![2, 3, 4, 8, 16].contains(lanes)) {
+            return Ok(Some(format!("the translator let through a vector of {lanes} lanes, which is not valid")));
+        }
+        case.spirv = Some(module);
         Ok(None)
     }
+}
+
+/// Of the module's vector types.
+fn vector_lengths(module: &[u8]) -> impl Iterator<Item = u32> {
+    const HEADER_WORDS: usize = 5;
+    const OP_TYPE_VECTOR: u32 = 23;
+    let word = |at: usize| module.as_chunks().0.get(at).copied().map(u32::from_le_bytes);
+    // An instruction's first word has its length above its opcode.
+    let starts = std::iter::successors(Some(HEADER_WORDS), move |&at| Some(at + (word(at)? as usize >> 16).max(1)));
+    starts.filter_map(move |at| word(at + 3).filter(|_| word(at).is_some_and(|first| first & 0xffff == OP_TYPE_VECTOR)))
 }

@@ -27,22 +27,26 @@ impl Generator {
     /// Mostly none. Otherwise one launch, all from one on, or every other.
     pub(super) fn launches_to_change(&mut self) -> u16 {
         let (first, all) = (self.rng.usize(1..LAUNCHES - 2), (1 << LAUNCHES) - 1);
-        if self.one_in(6) { self.pick(&[1, all, all, 0x155]) << first & all } else { 0 }
+        if self.one_in(5) { self.pick(&[1, all, all, 0x155]) << first & all } else { 0 }
     }
 
     /// A scalar that a compiler knows at once, learns from the launches, or never learns.
     pub(super) fn given(&mut self, scalar: Scalar, bits: u64) -> Expr {
         match self.rng.u8(..8) {
-            0..=2 => Expr::of_lanes(scalar, &[bits]),
-            3 if !scalar.is_float() => {
-                let input = self.input(scalar.into(), Contents::Between { first: bits.into(), count: 1 });
-                self.element(input, self.index(0))
-            }
+            0 | 1 => Expr::of_lanes(scalar, &[bits]),
+            2..=4 if !scalar.is_float() => self.loaded(scalar, bits),
             _ => {
                 let argument = self.argument("n", scalar.into(), vec![bits]);
                 self.read(argument)
             }
         }
+    }
+
+    /// An integer that a compiler never learns.
+    pub(super) fn loaded(&mut self, scalar: Scalar, bits: u64) -> Expr {
+        let input = self.input(scalar.into(), Contents::Between { first: bits.into(), count: 1 });
+        let value = self.define("m", self.element(input, self.index(0)));
+        self.read(value)
     }
 
     pub(super) fn given_size(&mut self, size: usize) -> Expr {

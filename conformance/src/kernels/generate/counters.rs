@@ -48,8 +48,8 @@ impl Generator {
         (ty.wrap(self.pick(&[0, 0, 0, small, near_edge, near_edge, ty.lowest(), ty.highest()])), op, ty.wrap(step))
     }
 
-    /// One that ends within `most` trips, and seldom at once.
-    fn progression(&mut self, ty: Scalar, most: usize) -> Progression {
+    /// One that ends within `most` trips, and seldom at once. A compiler can count the trips of one that `counts_up`.
+    fn progression(&mut self, ty: Scalar, most: usize, counts_up: bool) -> Progression {
         loop {
             let trips = self.rng.usize(2..=most).min(self.pick(&[6, 20, 60, most]));
             let (start, op, step) = self.movement(ty, trips);
@@ -59,6 +59,9 @@ impl Generator {
             let [before, after] = [-1, 1].map(|by| ty.wrap(i128::from(end) + by));
             let bound = self.pick(&[end, end, before, after, 0, 0, limit]);
             let test = if self.one_in(2) { Compare::Lt } else { self.pick(&COMPARISONS) };
+            if counts_up && (op != Add || !matches!(test, Compare::Lt | Compare::Le | Compare::Ne)) {
+                continue;
+            }
             let made = values().take(most + 1).position(|value| !compare(test, ty, value, bound));
             if made.is_some_and(|made| made >= trips / 2 + 1 || self.one_in(200)) {
                 return Progression { start, op, step, test, bound };
@@ -69,11 +72,15 @@ impl Generator {
     pub(super) fn odd_loop(&mut self, flow: &Flow) -> Vec<Stmt> {
         let (ty, is_plain) = (self.pick(&TYPES), !self.one_in(3));
         let most = self.affordable_trips(flow, if is_plain { 1 } else { 4 });
-        let Progression { start, op, step, test, bound } = self.progression(ty, most);
-        // The step is the likeliest to be a constant.
-        let constants = self.pick(&[0, 1, 2, 2, 2, 3, 3]);
-        let mut given = |rank, bits| if rank < constants { Expr::of_lanes(ty, &[bits]) } else { self.given(ty, bits) };
-        let (step, start, bound) = (given(0, step), given(1, start), given(2, bound));
+        let counts_up = !ty.is_float() && !self.one_in(3);
+        let Progression { start, op, step, test, bound } = self.progression(ty, most, counts_up);
+        let known = |bits| Expr::of_lanes(ty, &[bits]);
+        let (start, step, bound) = match self.rng.u8(..6) {
+            0..=3 if counts_up => (self.given(ty, start), known(step), self.loaded(ty, bound)),
+            0 | 1 | 4 => (known(start), known(step), known(bound)),
+            2 => (known(start), known(step), self.given(ty, bound)),
+            _ => (self.given(ty, start), self.given(ty, step), self.given(ty, bound)),
+        };
         let counter = self.single("c", ty.into());
         let condition = match self.one_in(6) {
             // Vectors are compared in their own type, and not promoted.
@@ -84,7 +91,7 @@ impl Generator {
             (self.single("at", self.index_type.into()), if self.one_in(2) { self.id() } else { self.index(0) });
         let summed = self.pick(&[UInt, UInt, ULong, Float]);
         let (mut before, total) = self.new_total(summed.times(1));
-        let operand = match self.rng.u8(..6) {
+        let operand = match self.rng.u8(..9) {
             0 => counter.clone(),
             1 if ty.bytes() == 1 => self.element(self.inputs[0], counter.clone().to(Int.times(1)).with(Add, 128)),
             2 => self.index(1),
