@@ -115,6 +115,14 @@ def common_fits(real: Format) -> Iterator[Fit]:
 
     yield exponential("exp", mp.e, pick(4, 10))
     yield exponential("exp2", mpf(2), pick(4, 10))
+    yield Fit(
+        "exp2_tail",
+        "(exp2(x) - 1 - x log(2)) / x^2",
+        lambda x: (2**x - 1 - x * mp.ln2) / x**2,
+        lambda x: x**2 / 2**x,
+        (-0.5002, 0.5002),
+        pick(4, 9),
+    )
     yield exponential("exp10", mpf(10), pick(5, 10))
     yield Fit(
         "expm1",

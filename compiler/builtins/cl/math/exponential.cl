@@ -3,12 +3,19 @@
 
 #define WIDE_TICKET (ROUNDER + LIT(2 * EXPONENT_BIAS))
 
-// x * 2^n, for the ticket n + WIDE_TICKET. Two factors of half the exponent each let the result
-// overflow, or round once to a denormal.
-static REAL scale_widely(REAL x, REAL ticket) {
+// 2^n, for the ticket n + WIDE_TICKET, as the result times `second`. Two factors of half the exponent
+// each let a product overflow, or round once to a denormal.
+static REAL split_power(REAL ticket, REAL *second) {
     WORD first = (AS_WORD(ticket) << (FRACTION_WIDTH - 1)) & EXPONENT_FIELD;
-    WORD second = (AS_WORD(ticket) << FRACTION_WIDTH) - first;
-    return x * AS_REAL(first) * AS_REAL(second);
+    *second = AS_REAL((AS_WORD(ticket) << FRACTION_WIDTH) - first);
+    return AS_REAL(first);
+}
+
+// x * 2^n, for the same ticket.
+static REAL scale_widely(REAL x, REAL ticket) {
+    REAL second;
+    REAL first = split_power(ticket, &second);
+    return x * first * second;
 }
 
 // x - n log(2), for the n that makes it least. `ticket` gets n + `zero_ticket`.
@@ -40,14 +47,28 @@ MATH_FUNCTION REAL exp2(REAL x) {
     return scale_widely(exp2_near_zero(x - (ticket - WIDE_TICKET)), ticket);
 }
 
+// 2^(r + low) - 1, for |r| up to 1/2 and a tiny `low`. Beside an ulp of the power, the terms after
+// the first are off by under a quarter in all, and rounding the sum adds a quarter at most. So if
+// the type holds the power, adding 1 finds no nearer number to round to.
+static REAL exp2_less_one(REAL r, REAL low) {
+    REAL whole = r + low, bend = exp2_tail_polynomial(whole);
+    REAL small = mad(whole, LN2_LOW, low * LN2_HIGH);
+    if (__oxcl_has_fma())
+        return fma(r, LN2_HIGH, fma(bend, whole * whole, small));
+    return r * LN2_HIGH + mad(bend, whole * whole, small + product_error(r, LN2_HIGH));
+}
+
 // factor * 2^(high + low). `low` is tiny, or anything at all if `high` is out of range.
 static REAL exp2_extended(REAL high, REAL low, REAL factor) {
     REAL x = limit_for_exp2(high);
-    REAL ticket = x + WIDE_TICKET;
-    REAL r = x - (ticket - WIDE_TICKET) + (x == high ? low : LIT(0));
-    return scale_widely(exp2_near_zero(r) * factor, ticket);
+    REAL ticket = x + WIDE_TICKET, second;
+    REAL first = split_power(ticket, &second) * factor;
+    REAL growth = exp2_less_one(x - (ticket - WIDE_TICKET), x == high ? low : LIT(0));
+    return mad(growth, first, first) * second;
 }
 
+// The type holds only 10^0 to 10^10, or to 10^22. The error is about an ulp, so it takes the tests,
+// which try them all, to show that each comes out exact.
 MATH_FUNCTION REAL exp10(REAL x) {
     x = limit_to(x, PER_TYPE(-50.0f, -330.0), PER_TYPE(40.0f, 310.0));
     REAL ticket = mad(x, LIT(M_LN10 / M_LN2), WIDE_TICKET);

@@ -3,6 +3,7 @@
 // gamma(-a) = -pi / (sinpi(a) a gamma(a)) for negative x.
 
 #define STIRLING_START 3.0
+#define FACTORIAL_OF_17 355687428096000.0
 
 // lgamma(1 + a) below 1, lgamma(a) below STIRLING_START, and then what Stirling's formula lacks.
 static double lgamma_fitted_part(double a) {
@@ -41,9 +42,11 @@ MATH_FUNCTION double tgamma(double x) {
     } else if (a < 1.0) {
         factor /= x;
     }
-    double result = exp2_extended(high, low, factor);
-    // Factorials come out exact as long as the error stays under a half.
-    return (x == rint(x)) & (x < 18.0) ? rint(result) : result;
+    double result = a < STIRLING_START ? factor : exp2_extended(high, low, factor);
+    // A double holds the factorials up to 22!. Each is a whole number of units, 1 or 17!, and few
+    // enough of them for the error to stay under half a unit.
+    double unit = x < 18.0 ? 1.0 : FACTORIAL_OF_17, share = x < 18.0 ? 1.0 : 1.0 / FACTORIAL_OF_17;
+    return (x == rint(x)) & (x < 24.0) ? rint(result * share) * unit : result;
 }
 
 MATH_FUNCTION double lgamma_r(double x, int *sign) {

@@ -43,7 +43,8 @@ MATH_FUNCTION REAL log2(REAL x) {
 MATH_FUNCTION REAL log10(REAL x) {
     REAL e;
     REAL f = split_for_log(x, &e);
-    // 7/16 of f is nearly exact, and the rest is small.
+    // 7/16 of f is nearly exact, and the rest is small. So is the error of both beside a result of 1
+    // or more, which makes the logarithm of a power of ten exact.
     REAL rest = f * mad(log_bend(f), LIT(M_LOG10E), LIT(-0.00320551809674817235));
     REAL sum = mad(e, LOG10_OF_2_HIGH, mad(f, LIT(0.4375), mad(e, LOG10_OF_2_LOW, rest)));
     return fabs(e) == REAL_INFINITY ? e : sum;
@@ -85,8 +86,8 @@ static REAL log2_extended(REAL x, REAL *low) {
 #else
     tail = mad(s, mad(z, pow_polynomial(z), 2.0f * LOG2E_LOW), tail);
 #endif
-    tail += sum_error(e, head);
-    head += e;
-    *low = sum_error(head, tail);
-    return fabs(e) == REAL_INFINITY ? e : head + tail;
+    // e comes last, so that one that is not finite is the result.
+    REAL high = e + (head + tail);
+    *low = e - high + head + tail;
+    return high;
 }

@@ -1,18 +1,34 @@
-// Powers and roots.
+// Powers and roots. Each is exact whenever the type holds the true result, since its error before
+// the last rounding is less than half the distance to that number's neighbours.
 
 MATH_FUNCTION REAL rsqrt(REAL x) { return LIT(1) / sqrt(x); }
 
 MATH_FUNCTION REAL hypot(REAL x, REAL y) {
-    // A power of two near the larger number keeps the squares in range.
-    REAL scale = AS_REAL(AS_WORD(__oxcl_max(fabs(x), fabs(y))) & EXPONENT_FIELD);
-    scale = limit_to(scale, SMALLEST_NORMAL, LIT(1) / SMALLEST_NORMAL);
-    REAL inverse = AS_REAL(2 * WORD_OF_ONE - AS_WORD(scale));
-    REAL a = x * inverse, b = y * inverse;
-    REAL result = sqrt(mad(a, a, b * b)) * scale;
-    return (fabs(x) == REAL_INFINITY) | (fabs(y) == REAL_INFINITY) ? REAL_INFINITY : result;
+    // The order of the operands leaves a NaN in one of the two.
+    REAL a = __oxcl_max(fabs(x), fabs(y)), b = __oxcl_min(fabs(y), fabs(x)), scale = LIT(1);
+    bool tiny = (a < PER_TYPE(0x1p-45f, 0x1p-450)) & (a > LIT(0));
+    if (tiny | !(a < PER_TYPE(0x1p63f, 0x1p511))) {
+        __oxcl_rare();
+        // A power of two near the larger number keeps the squares in range.
+        scale = AS_REAL(AS_WORD(a) & EXPONENT_FIELD);
+        scale = limit_to(scale, SMALLEST_NORMAL, LIT(1) / SMALLEST_NORMAL);
+        REAL inverse = AS_REAL(2 * WORD_OF_ONE - AS_WORD(scale));
+        // Infinity wins even over a NaN.
+        bool infinite = (a == REAL_INFINITY) | (b == REAL_INFINITY);
+        a = infinite ? LIT(1) : a * inverse;
+        b = infinite ? LIT(0) : b * inverse;
+        scale = infinite ? REAL_INFINITY : scale;
+    }
+    // Where b is over a / 2, a^2 + b^2 is taken as 2 a b + (a - b)^2. The square that is rounded
+    // on its own is then a fifth of the sum at most, which keeps the root within half an ulp.
+    REAL gap = __oxcl_min(b, a - b), other = __oxcl_max(a, b + b);
+    if (__oxcl_has_fma())
+        return sqrt(fma(a, other, gap * gap)) * scale;
+    return sqrt(a * other + mad(gap, gap, product_error(a, other))) * scale;
 }
 
-// One step of Newton's method towards the cube root of x.
+// One step of Newton's method towards the cube root of x. The excess is exact but for its own last
+// bits, so the step doubles the good bits, even past those of the type.
 static REAL refine_cube_root(REAL root, REAL x) {
     REAL square = root * root;
     REAL excess = mad(product_error(root, root), root, precise_mad(square, root, -x));
@@ -36,7 +52,9 @@ MATH_FUNCTION REAL cbrt(REAL x) {
     return is_finite_nonzero(x) ? flip_sign(root, AS_WORD(x)) : x + x;
 }
 
-// Its special values are just those of exp2(y log2(x)).
+// Its special values are just those of exp2(y log2(x)). The error of the logarithm grows with y, but
+// an exact result needs either a power of two for x, whose logarithm has no error, or a small y:
+// 3^16 is too long for a float, and 3^34 for a double.
 MATH_FUNCTION REAL powr(REAL x, REAL y) {
     REAL low;
     REAL high = log2_extended(x, &low);

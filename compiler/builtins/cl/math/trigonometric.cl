@@ -99,4 +99,10 @@ MATH_FUNCTION REAL cospi(REAL x) {
     return without_negative_zero(sine_in_quadrant(r, quadrant + 1));
 }
 
-MATH_FUNCTION REAL tanpi(REAL x) { return sinpi(x) / cospi(x); }
+MATH_FUNCTION REAL tanpi(REAL x) {
+    // On a diagonal the sine and the cosine come from different polynomials, and may round apart.
+    WORD quadrant;
+    bool diagonal = fabs(reduce_half_turns(x, &quadrant)) == LIT(0.25 * M_PI);
+    REAL tangent = sinpi(x) / cospi(x);
+    return diagonal ? copysign(LIT(1), tangent) : tangent;
+}

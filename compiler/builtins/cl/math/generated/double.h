@@ -41,6 +41,21 @@ static double exp2_polynomial(double x) {
     return p;
 }
 
+// (exp2(x) - 1 - x log(2)) / x^2 on [-0.5002, 0.5002]; error 2^-57.4
+static double exp2_tail_polynomial(double x) {
+    double p = 0x1.e7c81790b878bp-32;
+    p = __oxcl_mad(p, x, 0x1.e617f6d6ac641p-28);
+    p = __oxcl_mad(p, x, 0x1.b526524d762adp-24);
+    p = __oxcl_mad(p, x, 0x1.62bfc9d231995p-20);
+    p = __oxcl_mad(p, x, 0x1.ffcbfbc7eb6b4p-17);
+    p = __oxcl_mad(p, x, 0x1.4309130dd21a1p-13);
+    p = __oxcl_mad(p, x, 0x1.5d87fe78c3739p-10);
+    p = __oxcl_mad(p, x, 0x1.3b2ab6fba075ap-7);
+    p = __oxcl_mad(p, x, 0x1.c6b08d704a046p-5);
+    p = __oxcl_mad(p, x, 0x1.ebfbdff82c5a1p-3);
+    return p;
+}
+
 // (exp10(x) - 1) / x on [-0.1506, 0.1506]; error 2^-54.9
 static double exp10_polynomial(double x) {
     double p = 0x1.f995a1de02f34p-13;

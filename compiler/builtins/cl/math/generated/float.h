@@ -26,6 +26,16 @@ static float exp2_polynomial(float x) {
     return p;
 }
 
+// (exp2(x) - 1 - x log(2)) / x^2 on [-0.5002, 0.5002]; error 2^-28.0
+static float exp2_tail_polynomial(float x) {
+    float p = 0x1.414ea6p-13f;
+    p = __oxcl_mad(p, x, 0x1.5f042ap-10f);
+    p = __oxcl_mad(p, x, 0x1.3b2e0ep-7f);
+    p = __oxcl_mad(p, x, 0x1.c6af88p-5f);
+    p = __oxcl_mad(p, x, 0x1.ebfbdcp-3f);
+    return p;
+}
+
 // (exp10(x) - 1) / x on [-0.1506, 0.1506]; error 2^-26.4
 static float exp10_polynomial(float x) {
     float p = 0x1.a68bc4p-3f;
