@@ -2,10 +2,10 @@
 
 use oxcl_ir::{self as ir, BinaryOp, Builder, Cast, Condition, Scalar, UnaryOp, Value};
 use oxcl_opencl_c::{Argument, number_name};
-use spirv::{Decoration, Op};
+use spirv::{Decoration, FPRoundingMode, Op};
 
 use crate::translator::{Operation, Translator};
-use crate::{Result, extension};
+use crate::{Id, Result, extension};
 
 fn binary(op: Op) -> Option<BinaryOp> {
     Some(match op {
@@ -70,6 +70,12 @@ fn library_function(op: Op) -> Option<&'static str> {
     })
 }
 
+fn is_conversion(op: Op) -> bool {
+    use Op::*;
+    matches!(op, ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | FConvert)
+        || matches!(op, UConvert | SConvert | SatConvertSToU | SatConvertUToS)
+}
+
 /// The end of a built-in's name for an `FPRoundingMode`.
 pub fn rounding_suffix(mode: u32) -> Result<&'static str> {
     ["_rte", "_rtz", "_rtp", "_rtn"].get(mode as usize).copied().ok_or_else(|| "the rounding mode is unknown".into())
@@ -107,10 +113,21 @@ impl Translator<'_> {
             SMod | FMod => self.modulus(it)?,
             IAddCarry | ISubBorrow | UMulExtended | SMulExtended => self.wide_arithmetic(it)?,
             SDot | UDot | SUDot | SDotAccSat | UDotAccSat | SUDotAccSat => self.integer_dot(it)?,
-            ConvertFToU | ConvertFToS | ConvertSToF | ConvertUToF | FConvert => self.convert(it)?,
-            UConvert | SConvert | SatConvertSToU | SatConvertUToS => self.convert(it)?,
+            _ if is_conversion(it.op) => self.convert(it)?,
             _ => return Ok(None),
         }))
+    }
+
+    /// OpenCL lets only conversions saturate, or round other than to the nearest.
+    pub fn check_conversion_decorations(&self, it: &Operation<'_>) -> Result<()> {
+        let rounding = self.annotations.literal(it.id, Decoration::FPRoundingMode);
+        let decoration = match rounding {
+            _ if is_conversion(it.op) => return Ok(()),
+            Some(mode) if mode != FPRoundingMode::RTE as u32 => Decoration::FPRoundingMode,
+            _ if self.annotations.has(it.id, Decoration::SaturatedConversion) => Decoration::SaturatedConversion,
+            _ => return Ok(()),
+        };
+        Err(format!("the decoration {decoration:?} is supported on conversions only"))
     }
 
     fn binary(&mut self, it: &Operation<'_>, op: BinaryOp) -> Result<Value> {
@@ -150,26 +167,36 @@ impl Translator<'_> {
 
     /// Gives a struct of the low and the high half.
     fn wide_arithmetic(&mut self, it: &Operation<'_>) -> Result<Value> {
-        let [a, b] = self.operands(it, false)?;
-        let out = &mut self.ir;
-        let halves = match it.op {
-            Op::IAddCarry => {
-                let sum = out.binary(BinaryOp::Add, a, b);
-                [sum, out.compare(Condition::ULt, sum, a)]
-            }
-            Op::ISubBorrow => [out.binary(BinaryOp::Sub, a, b), out.compare(Condition::ULt, a, b)],
-            Op::UMulExtended => [out.binary(BinaryOp::Mul, a, b), out.binary(BinaryOp::UMulHi, a, b)],
-            _ => [out.binary(BinaryOp::Mul, a, b), out.binary(BinaryOp::SMulHi, a, b)],
+        let ([a, b], half) = (self.operands(it, false)?, self.part(it.ty, 0)?.1);
+        let is_odd = self.ty(half)?.spare_bits() > 0;
+        let op = match it.op {
+            Op::IAddCarry => BinaryOp::Add,
+            Op::ISubBorrow => BinaryOp::Sub,
+            _ if is_odd => return Err("integers of an odd width are not supported here".into()),
+            _ => BinaryOp::Mul,
         };
-        let result = self.slot(it.ty)?;
-        for (index, half) in (0..).zip(halves) {
-            let (offset, ty) = self.part(it.ty, index)?;
-            if self.ty(ty)?.ir() != self.ir.ty(a) {
-                return Err("the result's members do not have the operands' type".into());
+        let low = self.ir.binary(op, a, b);
+        let (low, out) = (self.truncate(low, half)?, &mut self.ir);
+        let high = match it.op {
+            Op::IAddCarry => out.compare(Condition::ULt, low, a),
+            Op::ISubBorrow => out.compare(Condition::ULt, a, b),
+            Op::UMulExtended => out.binary(BinaryOp::UMulHi, a, b),
+            _ => out.binary(BinaryOp::SMulHi, a, b),
+        };
+        let high = out.resize(high, out.ty(a).scalar, false);
+        self.pair(it.ty, [low, high])
+    }
+
+    /// A struct of two numbers.
+    pub fn pair(&mut self, ty: Id, members: [Value; 2]) -> Result<Value> {
+        let result = self.slot(ty)?;
+        for (index, value) in (0..).zip(members) {
+            let (offset, member) = self.part(ty, index)?;
+            if self.ty(member)?.ir() != self.ir.ty(value) {
+                return Err("the result's members do not fit the operands' type".into());
             }
-            let (address, half) =
-                (self.ir.offset(result, offset as i64), self.ir.resize(half, self.ir.ty(a).scalar, false));
-            self.ir.write((address, ir::Space::Private.into()), half);
+            let address = self.ir.offset(result, offset as i64);
+            self.ir.write((address, ir::Space::Private.into()), value);
         }
         Ok(result)
     }

@@ -58,6 +58,11 @@ impl Translator<'_> {
             Op::Variable => self.module_variable(&it)?,
             _ => return Err("the instruction is not supported outside a function".into()),
         };
+        // Clang gives a work-group variable an undefined value, which may be spelt out part by part.
+        let is_undefined = |id| self.undefined.contains(id);
+        if it.op == Op::Undef || it.op == Op::ConstantComposite && it.operands.words.iter().all(is_undefined) {
+            self.undefined.insert(it.id);
+        }
         self.constants.insert(it.id, (it.ty, constant)).map_or(Ok(()), |_| Err("the id is defined twice".into()))
     }
 
@@ -122,17 +127,41 @@ impl Translator<'_> {
         }
         let (symbol, linkage) = self.annotations.symbol(it.id);
         if let Some(linkage) = linkage {
-            let initial = it.operands.words.get(1).copied().filter(|_| space != Space::Local);
-            let mut variable = self.variable(space, ty, initial)?;
-            variable.align = self.alignment(it.id, ty)?;
+            let mut initial = it.operands.words.get(1).copied();
+            if space == Space::Local
+                && let Some(initial) = initial.take().filter(|id| !self.undefined.contains(id))
+            {
+                self.check_initial_value(initial, ty)?;
+                self.local_initializers.push((symbol.clone(), initial));
+            }
+            let variable = self.variable(space, ty, initial)?;
             define(&mut self.module.variables, symbol.clone(), linkage, variable)?;
         }
         Ok(Constant::Address(symbol, 0))
     }
 
+    /// Runs after all declarations, since the constant of an `AlignmentId` may come after its variable.
+    pub fn align_module_variable(&mut self, inst: &Instruction<'_>) -> Result<()> {
+        let Operation { id, ty, .. } = self.operation(inst)?;
+        let symbol = self.annotations.symbol(id).0;
+        if self.module.variables.contains_key(&symbol) {
+            let align = self.alignment(id, self.pointee(ty)?.1)?;
+            self.module.variables.entry(symbol).and_modify(|(_, variable)| variable.align = align);
+        }
+        Ok(())
+    }
+
+    fn check_initial_value(&self, id: Id, ty: Id) -> Result<()> {
+        if self.constant(id)?.0 == ty { Ok(()) } else { Err("the initial value has the wrong type".into()) }
+    }
+
     pub fn alignment(&self, variable: Id, ty: Id) -> Result<u32> {
-        match self.annotations.literal(variable, Decoration::Alignment).unwrap_or(1) {
-            align if align.is_power_of_two() && align <= 4096 => Ok(align.max(self.ty(ty)?.align as u32)),
+        let by_id = self.annotations.literal(variable, Decoration::AlignmentId).map(|id| self.literal(id));
+        let given = self.annotations.literal(variable, Decoration::Alignment).map(u64::from);
+        match by_id.transpose()?.max(given).unwrap_or(1) {
+            // Clang 22's own SPIR-V target writes 128 as a signed byte.
+            0xffff_ff80 => Ok(128),
+            align if align.is_power_of_two() && align <= 4096 => Ok(align.max(self.ty(ty)?.align) as u32),
             align => Err(format!("the alignment {align} is not a power of two up to 4096")),
         }
     }
@@ -141,8 +170,8 @@ impl Translator<'_> {
         let (bytes, align) = self.ty(ty).map(|ty| (ty.bytes, ty.align as u32))?;
         let mut variable = Variable { space, bytes, align, initial: Vec::new(), relocations: Vec::new() };
         let Some(initial) = initial else { return Ok(variable) };
+        self.check_initial_value(initial, ty)?;
         match self.constant(initial)? {
-            (given, _) if given != ty => return Err("the initial value has the wrong type".into()),
             (_, Constant::Zero) => return Ok(variable),
             _ => self.constant_bytes += bytes,
         }

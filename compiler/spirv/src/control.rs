@@ -1,6 +1,6 @@
 //! Functions, their blocks and their calls.
 
-use oxcl_ir::{self as ir, Block, Builder, Cursor, Function, Location, Space, Terminator, Unroll, Value};
+use oxcl_ir::{self as ir, Block, Builder, Cursor, Function, Linkage, Location, Space, Terminator, Unroll, Value};
 use rustc_hash::FxHashMap;
 use spirv::{FunctionParameterAttribute, LoopControl, Op};
 
@@ -32,7 +32,13 @@ impl Translator<'_> {
         let mut graph = Graph::default();
         let id = self.enter(header, parameters, &mut graph).map_err(|reason| header.locate(reason))?;
         let (symbol, linkage) = self.annotations.symbol(id);
-        let (Some(linkage), Some(first)) = (linkage, body.first()) else { return Ok(()) };
+        let (Some(linkage), Some(first)) = (linkage, body.first()) else {
+            // Weak, so that a function of the program's own with this name is still the one called.
+            if let Some(function) = self.forward_to_builtin(&symbol, id) {
+                self.module.functions.entry(symbol).or_insert((Linkage::Weak, function));
+            }
+            return Ok(());
+        };
         for block in body.chunk_by(|_, next| next.op != Op::Label) {
             graph.bodies.insert(block[0].word(0).map_err(|reason| block[0].locate(reason))?, block);
         }
@@ -45,8 +51,12 @@ impl Translator<'_> {
             self.block(label, &mut graph)?;
         }
         ir::verify(&self.ir.function).map_err(|reason| format!("the function '{symbol}' is invalid: {reason}"))?;
-        let function = std::mem::replace(&mut self.ir.function, Function::new(&[], ir::Type::VOID));
+        let function = self.take_function();
         define(&mut self.module.functions, symbol, linkage, function)
+    }
+
+    pub fn take_function(&mut self) -> Function {
+        std::mem::replace(&mut self.ir.function, Function::new(&[], ir::Type::VOID))
     }
 
     /// Starts a function. Aggregates are passed and returned by address, as OpenCL C's are.
@@ -64,7 +74,7 @@ impl Translator<'_> {
             let Operation { id, ty, to, .. } = self.operation(inst)?;
             let mut value = self.ir.add_param(Function::ENTRY, to);
             if let Some(copied) = self.passed_by_copy(ty, id)? {
-                let copy = self.slot(copied)?;
+                let copy = self.aligned_slot(id, copied)?;
                 self.copy((copy, Space::Private.into()), (value, Space::Generic.into()), copied)?;
                 value = copy;
             }
@@ -144,6 +154,7 @@ impl Translator<'_> {
                     _ => self.compute(&it)?,
                 };
                 self.locals.values.insert(it.id, Typed { value, ty: it.ty });
+                self.inherit_volatility(&it);
             }
         }
         Ok(())
@@ -162,11 +173,15 @@ impl Translator<'_> {
     }
 
     fn call(&mut self, it: &Operation<'_>) -> Result<Value> {
-        let callee = ir::Op::Call(self.annotations.symbol(it.operands.word(0)?).0);
+        let symbol = self.annotations.symbol(it.operands.word(0)?).0;
+        if let Some(value) = self.intrinsic(&symbol, it)? {
+            return Ok(value);
+        }
         let result = if self.ty(it.ty)?.is_aggregate() { Some(self.slot(it.ty)?) } else { None };
         let given = it.operands.skip(1).words.iter().map(|&id| self.value(id));
         let arguments = result.map(Ok).into_iter().chain(given).collect::<Result<Vec<_>>>()?;
-        let call = self.ir.emit(callee, &arguments, if result.is_some() { ir::Type::VOID } else { it.to });
+        let call =
+            self.ir.emit(ir::Op::Call(symbol), &arguments, if result.is_some() { ir::Type::VOID } else { it.to });
         Ok(result.unwrap_or(call))
     }
 

@@ -51,7 +51,8 @@ impl Translator<'_> {
             }
             _ => name,
         };
-        let signed = !name.starts_with("u_");
+        // A count must not take in the copies of the sign above an odd width.
+        let signed = !name.starts_with("u_") && !matches!(op, clz | ctz | popcount);
         self.builtin_on(name.trim_start_matches("u_").trim_start_matches("s_"), ids, signed).map(Some)
     }
 

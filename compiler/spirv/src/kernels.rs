@@ -1,9 +1,10 @@
 //! Entry points, as kernels.
 
-use oxcl_ir::{self as ir, Kernel, KernelParam, ParamKind, SUB_GROUP_SIZE, Scalar, Space};
+use oxcl_ir::{self as ir, Kernel, KernelParam, ParamKind, Scalar, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
-use spirv::{Decoration, ExecutionMode, ExecutionModel, FunctionParameterAttribute, Op};
+use spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op};
 
+use crate::modes::GroupShape;
 use crate::reader::Instruction;
 use crate::translator::Translator;
 use crate::types::Kind;
@@ -11,12 +12,13 @@ use crate::{Id, Result};
 
 impl Translator<'_> {
     pub fn kernels(&mut self, declarations: &[Instruction<'_>]) -> Result<()> {
-        let (mut sizes, mut names) = (FxHashMap::default(), FxHashSet::default());
+        let (mut shapes, mut names) = (FxHashMap::default(), FxHashSet::default());
         for inst in declarations.iter().filter(|inst| matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId)) {
-            sizes.extend(self.required_size(inst).map_err(|reason| inst.locate(reason))?);
+            let applied = inst.word(0).and_then(|id| self.apply_mode(inst, shapes.entry(id).or_default()));
+            applied.map_err(|reason| inst.locate(reason))?;
         }
         for inst in declarations.iter().filter(|inst| inst.op == Op::EntryPoint) {
-            let kernel = self.kernel(inst, &sizes).map_err(|reason| inst.locate(reason))?;
+            let kernel = self.kernel(inst, &shapes).map_err(|reason| inst.locate(reason))?;
             if !names.insert(kernel.name.clone()) {
                 return Err(inst.locate(format_args!("two kernels are named '{}'", kernel.name)));
             }
@@ -25,25 +27,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    /// The function and the work-group size that an execution mode sets, if it does.
-    fn required_size(&self, inst: &Instruction<'_>) -> Result<Option<(Id, [u32; 3])>> {
-        let size = match (ExecutionMode::from_u32(inst.word(1)?), inst.skip(2).words) {
-            (Some(ExecutionMode::LocalSize), &[x, y, z]) => [x, y, z],
-            (Some(ExecutionMode::LocalSizeId), &[x, y, z]) => {
-                [self.literal(x)?, self.literal(y)?, self.literal(z)?].map(|size| size.try_into().unwrap_or(u32::MAX))
-            }
-            (Some(ExecutionMode::SubgroupSize), &[size]) if size != SUB_GROUP_SIZE.into() => {
-                return Err(format!("sub-groups have {SUB_GROUP_SIZE} work-items, not {size}"));
-            }
-            (Some(mode @ (ExecutionMode::Initializer | ExecutionMode::Finalizer)), _) => {
-                return Err(format!("the execution mode {mode:?} is not supported"));
-            }
-            _ => return Ok(None),
-        };
-        if size.contains(&0) { Err("a work-group size is 0".into()) } else { Ok(Some((inst.word(0)?, size))) }
-    }
-
-    fn kernel(&self, inst: &Instruction<'_>, sizes: &FxHashMap<Id, [u32; 3]>) -> Result<Kernel> {
+    fn kernel(&mut self, inst: &Instruction<'_>, shapes: &FxHashMap<Id, GroupShape>) -> Result<Kernel> {
         if inst.word(0)? != ExecutionModel::Kernel as u32 {
             return Err("the execution model is not Kernel".into());
         }
@@ -55,11 +39,12 @@ impl Translator<'_> {
         if code.result != ir::Type::VOID || code.param_types() != taken {
             return Err("a kernel must return void".into());
         }
+        let name = inst.skip(2).string();
         Ok(Kernel {
-            name: inst.skip(2).string(),
-            function,
+            function: self.initialise_then_call(function, &name)?,
+            name,
             params,
-            required_group_size: sizes.get(&id).copied(),
+            required_group_size: shapes.get(&id).copied().unwrap_or_default().required_size()?,
             attributes: String::new(),
             uniform_groups: self.settings.uniform_groups,
         })

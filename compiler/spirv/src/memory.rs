@@ -14,6 +14,12 @@ impl Translator<'_> {
         Ok(self.ir.add_slot(bytes, align))
     }
 
+    /// A slot with the alignment that the decorations of `id` ask for.
+    pub fn aligned_slot(&mut self, id: Id, ty: Id) -> Result<Value> {
+        let (bytes, align) = (self.ty(ty)?.bytes, self.alignment(id, ty)?);
+        Ok(self.ir.add_slot(bytes, align))
+    }
+
     pub fn zero(&mut self, ty: Id) -> Result<Value> {
         let (is_aggregate, bytes, to) = self.ty(ty).map(|ty| (ty.is_aggregate(), ty.bytes, ty.ir()))?;
         if !is_aggregate {
@@ -32,8 +38,11 @@ impl Translator<'_> {
 
     pub fn load(&mut self, from: Address, ty: Id) -> Result<Value> {
         if !self.ty(ty)?.is_aggregate() {
-            let ty = self.ty(ty)?.ir();
-            return Ok(self.ir.read(from, ty));
+            let held = self.ty(ty)?.ir();
+            return Ok(match self.partial_bytes(ty)? {
+                Some(bytes) => self.read_partially(from, held, bytes),
+                None => self.ir.read(from, held),
+            });
         }
         let copy = self.slot(ty)?;
         self.copy((copy, Space::Private.into()), from, ty).map(|()| copy)
@@ -43,7 +52,10 @@ impl Translator<'_> {
         if self.ty(ty)?.is_aggregate() {
             return self.copy(to, (value, Space::Private.into()), ty);
         }
-        self.ir.write(to, value);
+        match self.partial_bytes(ty)? {
+            Some(bytes) => self.write_partially(to, value, bytes),
+            None => self.ir.write(to, value),
+        }
         Ok(())
     }
 
@@ -51,19 +63,40 @@ impl Translator<'_> {
     pub fn address(&mut self, pointer: Id, flags: Option<&u32>) -> Result<(Address, Id)> {
         let Typed { value, ty } = self.typed(pointer)?;
         let (space, pointee) = self.pointee(ty)?;
-        let volatile = flags.is_some_and(|flags| flags & MemoryAccess::VOLATILE.bits() != 0)
-            || self.annotations.has(pointer, Decoration::Volatile);
+        let volatile =
+            flags.is_some_and(|flags| flags & MemoryAccess::VOLATILE.bits() != 0) || self.is_volatile(pointer);
         Ok(((value, Access { space, volatile }), pointee))
     }
 
+    fn is_volatile(&self, pointer: Id) -> bool {
+        self.annotations.has(pointer, Decoration::Volatile) || self.locals.volatile_pointers.contains(&pointer)
+    }
+
+    /// The decoration `Volatile` is on an object, and so holds for the pointers that are made from its address.
+    pub fn inherit_volatility(&mut self, it: &Operation<'_>) {
+        use Op::*;
+        let sources = match it.op {
+            AccessChain | InBoundsAccessChain | PtrAccessChain | InBoundsPtrAccessChain | CopyObject | Bitcast => 1,
+            PtrCastToGeneric | GenericCastToPtr | GenericCastToPtrExplicit => 1,
+            Select | Phi => usize::MAX,
+            _ => 0,
+        };
+        if it.operands.words.iter().take(sources).any(|&id| self.is_volatile(id)) {
+            self.locals.volatile_pointers.insert(it.id);
+        }
+    }
+
     pub fn write_memory(&mut self, inst: &Instruction<'_>) -> Result<()> {
-        let flags = inst.words.get(if inst.op == Op::CopyMemorySized { 3 } else { 2 });
+        let operands = inst.skip(if inst.op == Op::CopyMemorySized { 3 } else { 2 }).words;
+        let flags = operands.first();
         let (to, ty) = self.address(inst.word(0)?, flags)?;
         if inst.op == Op::Store {
             let value = self.typed(inst.word(1)?)?;
             return if value.ty == ty { self.store(to, value) } else { Err("the value has the wrong type".into()) };
         }
-        let from = self.address(inst.word(1)?, flags)?.0;
+        // The source may have flags of its own, after the target's and their alignment.
+        let is_aligned = flags.is_some_and(|flags| flags & MemoryAccess::ALIGNED.bits() != 0);
+        let from = self.address(inst.word(1)?, operands.get(1 + usize::from(is_aligned)).or(flags))?.0;
         if inst.op == Op::CopyMemory {
             return self.copy(to, from, ty);
         }
@@ -151,8 +184,7 @@ impl Translator<'_> {
         let (Space::Private, ty) = self.pointee(it.ty)? else {
             return Err("a function's variable must have the storage class Function".into());
         };
-        let (bytes, align) = (self.ty(ty)?.bytes, self.alignment(it.id, ty)?);
-        let address = self.ir.add_slot(bytes, align);
+        let address = self.aligned_slot(it.id, ty)?;
         match it.operands.words.get(1).map(|&id| self.typed(id)).transpose()? {
             Some(initial) if initial.ty != ty => Err("the initial value has the wrong type".into()),
             Some(initial) => self.store((address, Space::Private.into()), initial).map(|()| address),
@@ -165,8 +197,12 @@ impl Translator<'_> {
         for (position, &index) in it.operands.skip(1).words.iter().enumerate() {
             if position > 0 || !steps_over_objects {
                 if let Kind::Struct(_) = self.ty(ty)?.kind {
+                    let member = self.literal(index)?;
+                    if self.annotations.of_member(ty, member as u32, Decoration::Volatile).is_some() {
+                        self.locals.volatile_pointers.insert(it.id);
+                    }
                     let offset;
-                    (offset, ty) = self.part(ty, self.literal(index)?)?;
+                    (offset, ty) = self.part(ty, member)?;
                     address = self.ir.offset(address, offset as i64);
                     continue;
                 }

@@ -40,6 +40,8 @@ pub struct Locals {
     pub sampled_images: FxHashMap<Id, [Id; 2]>,
     /// The type that a pointer pointed to before it was cast.
     pub pointees_before_cast: FxHashMap<Id, Id>,
+    /// The pointers that were made from one to a volatile object or member.
+    pub volatile_pointers: FxHashSet<Id>,
 }
 
 pub struct Translator<'a> {
@@ -52,6 +54,10 @@ pub struct Translator<'a> {
     pub constants: FxHashMap<Id, (Id, Constant)>,
     /// The bytes of initial values made so far.
     pub constant_bytes: u64,
+    /// The constants that are wholly `OpUndef`.
+    pub undefined: FxHashSet<Id>,
+    /// The work-group variables that have an initial value, and its id.
+    pub local_initializers: Vec<(Symbol, Id)>,
     /// The instruction sets whose instructions only describe the program.
     pub ignored_sets: FxHashSet<Id>,
     /// The types and ids of each function's parameters.
@@ -78,6 +84,8 @@ pub fn translate<'a>(instructions: &[Instruction<'a>], settings: Settings<'a>) -
         elements: <_>::default(),
         constants: <_>::default(),
         constant_bytes: 0,
+        undefined: <_>::default(),
+        local_initializers: Vec::new(),
         ignored_sets: <_>::default(),
         parameters: <_>::default(),
         files: <_>::default(),
@@ -90,6 +98,9 @@ pub fn translate<'a>(instructions: &[Instruction<'a>], settings: Settings<'a>) -
     };
     for inst in declarations {
         translator.declare(inst).map_err(|reason| inst.locate(reason))?;
+    }
+    for inst in declarations.iter().filter(|inst| inst.op == Op::Variable) {
+        translator.align_module_variable(inst).map_err(|reason| inst.locate(reason))?;
     }
     for function in functions.split_inclusive(|inst| inst.op == Op::FunctionEnd) {
         translator.function(function)?;
@@ -129,6 +140,7 @@ impl Translator<'_> {
     }
 
     pub fn compute(&mut self, it: &Operation<'_>) -> Result<Value> {
+        self.check_conversion_decorations(it)?;
         let families =
             [Self::arithmetic, Self::access, Self::composite, Self::extended, Self::atomic, Self::image, Self::group];
         for family in families {
@@ -136,10 +148,7 @@ impl Translator<'_> {
             if self.ir.ty(value) != it.to {
                 return Err(format!("the operands give {}, and the result's type is {}", self.ir.ty(value), it.to));
             }
-            return Ok(match self.ty(it.ty)?.spare_bits() {
-                0 => value,
-                spare => self.ir.binary_imm(BinaryOp::And, value, (it.to.scalar.ones() >> spare) as i64),
-            });
+            return self.fit_result(it, value);
         }
         Err("the instruction is not supported here".into())
     }

@@ -85,6 +85,14 @@ pub fn space(class: u32) -> Result<Space> {
     }
 }
 
+/// Explicit layouts are for shaders. One that says what OpenCL C's does can do no harm.
+fn check_layout(decoration: &str, given: Option<u32>, bytes: u64) -> Result<()> {
+    match given {
+        Some(given) if u64::from(given) != bytes => Err(format!("the {decoration} must be {bytes}, not {given}")),
+        _ => Ok(()),
+    }
+}
+
 fn image(inst: &Instruction<'_>) -> Result<Kind> {
     let kind = match (Dim::from_u32(inst.word(2)?), inst.word(3)? == 1, inst.word(4)?, inst.word(5)?) {
         (Some(Dim::Dim1D), false, 0, 0) => ImageKind::D1,
@@ -148,6 +156,7 @@ impl Translator<'_> {
             Op::TypeArray => {
                 let (element, length) = (inst.word(1)?, self.literal(inst.word(2)?)?);
                 let &Type { bytes, align, depth, .. } = self.ty(element)?;
+                check_layout("ArrayStride", self.annotations.literal(inst.word(0)?, Decoration::ArrayStride), bytes)?;
                 Type {
                     kind: Kind::Array { element, length },
                     bytes: bytes.saturating_mul(length),
@@ -175,10 +184,12 @@ impl Translator<'_> {
     fn lay_out(&self, id: Id, members: &[Id]) -> Result<Type> {
         let is_packed = self.annotations.has(id, Decoration::CPacked);
         let (mut fields, mut bytes, mut align, mut depth) = (Vec::new(), 0u64, 1, 0);
-        for &member in members {
+        for (index, &member) in (0..).zip(members) {
             let ty = self.ty(member)?;
             let member_align = if is_packed { 1 } else { ty.align };
             let offset = bytes.next_multiple_of(member_align);
+            let given = self.annotations.of_member(id, index, Decoration::Offset).and_then(<[_]>::first);
+            check_layout("Offset", given.copied(), offset)?;
             fields.push((offset, member));
             (bytes, align, depth) = (offset + ty.bytes, align.max(member_align), depth.max(ty.depth));
         }

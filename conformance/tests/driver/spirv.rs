@@ -1,12 +1,15 @@
 //! SPIR-V modules, assembled here from text in which an instruction's operands stand in their binary order.
 
+mod decorations;
+mod imports;
+
 use std::collections::HashMap;
 
 use opencl_sys::{CL_BUILD_PROGRAM_FAILURE, CL_INVALID_VALUE, CL_PROGRAM_BUILD_LOG};
 use oxcl_conformance::client::{Info, Program, Range, Session};
 use spirv::{
-    AddressingModel, BuiltIn, Capability, Decoration, ExecutionModel, FPRoundingMode, GroupOperation, LinkageType,
-    MemoryModel, Op, OpenclStd100Op, StorageClass,
+    AddressingModel, BuiltIn, Capability, Decoration, ExecutionMode, ExecutionModel, FPRoundingMode, GroupOperation,
+    LinkageType, MemoryModel, Op, OpenclStd100Op, StorageClass,
 };
 
 use crate::session;
@@ -24,8 +27,8 @@ fn enumerant(text: &str) -> u32 {
             }
         };
     }
-    let found = search!(AddressingModel BuiltIn Capability Decoration ExecutionModel FPRoundingMode GroupOperation
-        LinkageType MemoryModel Op OpenclStd100Op StorageClass);
+    let found = search!(AddressingModel BuiltIn Capability Decoration ExecutionMode ExecutionModel FPRoundingMode
+        GroupOperation LinkageType MemoryModel Op OpenclStd100Op StorageClass);
     found.unwrap_or_else(|| panic!("{text} is unknown"))
 }
 
@@ -92,6 +95,14 @@ fn check(module: &[u8], expected: impl Fn(u32) -> u32) {
     assert_eq!(results(session, &program), (0..ITEMS).map(expected).collect::<Vec<_>>());
 }
 
+/// The log of a module that must not build.
+#[track_caller]
+fn build_error(module: &[u8]) -> String {
+    let program = session().program_from_il(module, &[]).unwrap();
+    assert_eq!(program.build("").unwrap_err().code, CL_BUILD_PROGRAM_FAILURE);
+    log(session(), &program)
+}
+
 /// Fibonacci numbers, in a struct that a loop carries. Its blocks do not stand in the order of their dominance.
 fn fibonacci() -> Vec<u8> {
     let body = "Branch %head
@@ -112,6 +123,34 @@ fn phis_carry_aggregates() {
 fn integers_of_odd_widths_wrap_and_keep_their_sign() {
     let body = "UConvert %odd %small %i; IAdd %odd %sum %small %small; SConvert %int %result %sum";
     check(&module("", "TypeInt %odd 5 0", body), |i| (((2 * i as i32) << 27) >> 27) as u32);
+}
+
+#[test]
+fn integers_of_odd_widths_count_and_saturate_at_their_width() {
+    let signed = |i: u32| ((i as i32) << 27) >> 27;
+    let cases: [(&str, &dyn Fn(u32) -> u32); 8] = [
+        ("ExtInst %odd %found %std OpenclStd100Op.clz %x", &|i| i.leading_zeros() - 27),
+        ("ExtInst %odd %found %std OpenclStd100Op.ctz %x", &|i| i.trailing_zeros().min(5)),
+        ("ExtInst %odd %found %std OpenclStd100Op.popcount %x", &u32::count_ones),
+        ("ExtInst %odd %found %std OpenclStd100Op.u_add_sat %x %x", &|i| (2 * i).min(31)),
+        ("ExtInst %odd %found %std OpenclStd100Op.s_add_sat %x %x", &|i| (2 * signed(i)).clamp(-16, 15) as u32 & 31),
+        ("BitReverse %odd %found %x", &|i| i.reverse_bits() >> 27),
+        ("IMul %int %large %i %3; SatConvertSToU %odd %found %large", &|i| (3 * i).min(31)),
+        ("IAddCarry %two %both %x %x; CompositeExtract %odd %found %both 1", &|i| i / 16),
+    ];
+    for (operation, expected) in cases {
+        let body = format!("UConvert %odd %x %i; {operation}; UConvert %int %result %found");
+        check(&module("", "TypeInt %odd 5 0; TypeStruct %two %odd %odd", &body), expected);
+    }
+}
+
+#[test]
+fn a_store_of_three_bytes_leaves_the_fourth() {
+    let declarations = "TypeInt %odd 24 0; TypePointer %narrow StorageClass.CrossWorkgroup %odd";
+    let body = "InBoundsPtrAccessChain %global %cell %out %wide; Not %int %ones %i; Store %cell %ones
+        Bitcast %narrow %part %cell; Load %odd %old %part; IAdd %odd %new %old %old; Store %part %new
+        Load %int %result %cell";
+    check(&module("", declarations, body), |i| 0xff00_0000 | !i << 1);
 }
 
 #[test]
@@ -196,7 +235,6 @@ fn a_module_links_with_source_and_passes_it_structs() {
 
 #[test]
 fn the_log_names_what_is_wrong() {
-    let session = session();
     for (declarations, body, cause) in [
         ("Capability Capability.Pipes", "", "the capability Pipes is not supported"),
         ("ExtInstImport %glsl 'GLSL.std.450", "", "'GLSL.std.450' is not supported"),
@@ -205,9 +243,8 @@ fn the_log_names_what_is_wrong() {
         ("", "ExtInst %int %result %std OpenclStd100Op.sin %i", "no built-in function 'sin(int)'"),
         ("", "Branch %nowhere", "is not a block"),
     ] {
-        let program = session.program_from_il(&module("", declarations, body), &[]).unwrap();
-        assert_eq!(program.build("").unwrap_err().code, CL_BUILD_PROGRAM_FAILURE);
-        assert!(log(session, &program).contains(cause), "{}", log(session, &program));
+        let log = build_error(&module("", declarations, body));
+        assert!(log.contains(cause), "{log}");
     }
 }
 
