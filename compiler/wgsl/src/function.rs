@@ -10,6 +10,7 @@ use oxcl_opencl_c::{Argument, Library};
 use rustc_hash::FxHashMap;
 
 use crate::Result;
+use crate::padding::Copiers;
 use crate::place::{ALIGNMENT, Item, Place};
 use crate::types::{self, Type};
 
@@ -24,6 +25,7 @@ pub struct Lowering<'a, 'm> {
     /// The offset of each line in the text.
     pub line_starts: &'a [usize],
     pub module: &'m mut Module,
+    pub copiers: Copiers,
     pub ir: Cursor,
     /// The expressions that statements have evaluated.
     pub items: FxHashMap<Handle<Expression>, Item>,
@@ -83,6 +85,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             library,
             line_starts,
             module,
+            copiers: Copiers::default(),
             ir: Cursor::new(Function::new(&[], result.unwrap_or(ir::Type::VOID))),
             items: <_>::default(),
             arguments: Vec::new(),

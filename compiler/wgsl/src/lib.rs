@@ -5,9 +5,11 @@ mod expression;
 mod function;
 mod math;
 mod operator;
+mod padding;
 mod place;
 mod statement;
 mod types;
+mod zero_vectors;
 
 use naga::back::PipelineConstants;
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
@@ -43,13 +45,22 @@ fn log_line(reason: impl std::fmt::Display) -> String {
     format!("error: {reason}\n")
 }
 
-fn translate(source: &str, overrides: &[MacroOption], library: &dyn Library) -> Result<oxcl_ir::Module> {
-    let mut module = naga::front::wgsl::parse_str(source).map_err(|error| match error.location(source) {
+fn parse(source: &str) -> Result<naga::Module> {
+    naga::front::wgsl::parse_str(source).map_err(|error| match error.location(source) {
         Some(at) if error.labels().len() > MOST_LABELS => {
             format!("{FILE_NAME}:{}:{}: {}", at.line_number, at.line_position, log_line(error.message()))
         }
         _ => error.emit_to_string_with_path(source, FILE_NAME),
-    })?;
+    })
+}
+
+fn translate(source: &str, overrides: &[MacroOption], library: &dyn Library) -> Result<oxcl_ir::Module> {
+    // If the changed text does not parse, the error is best shown in the text as it was written.
+    let changed = zero_vectors::spell_out(source);
+    let (source, mut module) = match changed.as_deref().map(|text| (text, parse(text))) {
+        Some((text, Ok(module))) => (text, module),
+        _ => (source, parse(source)?),
+    };
     module.entry_points.retain(|entry| entry.stage == naga::ShaderStage::Compute);
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::SHADER_FLOAT16);
     let info = validator.validate(&module).map_err(|error| error.emit_to_string_with_path(source, FILE_NAME))?;

@@ -1,13 +1,15 @@
 //! Binary operators and conversions. The IR's divisions and shifts already behave as WGSL's do.
 
 use naga::{BinaryOperator, Expression, Handle};
-use oxcl_ir::{BinaryOp, Builder, Cast, Condition, Scalar, UnaryOp, Value};
+use oxcl_ir::{BinaryOp, Builder, Cast, Condition, Scalar, Value};
 use oxcl_opencl_c::{Argument, number_name};
 
 use crate::Result;
 use crate::function::Lowering;
 use crate::place::Item;
 use crate::types::Type;
+
+const GREATEST_F16: f64 = 65504.0;
 
 impl<'a> Lowering<'a, '_> {
     pub fn binary(
@@ -25,6 +27,12 @@ impl<'a> Lowering<'a, '_> {
             (true, &[vector], [_, _, ..]) => {
                 let lanes: Vec<_> = b.iter().map(|&column| self.ir.dot(vector, column)).collect();
                 vec![self.ir.build(&lanes)]
+            }
+            // Exact, like the remainder of constants. `a - b * trunc(a / b)` can even exceed `b`.
+            (_, &[a], &[b]) if op == BinaryOperator::Modulo && self.ir.ty(a).scalar.is_float() => {
+                let lanes = self.ir.ty(a).lanes.max(self.ir.ty(b).lanes);
+                let arguments = [a, b].map(|value| Argument::number(self.ir.splat(value, lanes), true));
+                vec![self.builtin("fmod", &arguments)?]
             }
             _ => {
                 let (pairs, signed) = (a.iter().cycle().zip(b.iter().cycle()), self.ty(left).is_signed());
@@ -56,12 +64,6 @@ impl<'a> Lowering<'a, '_> {
             [Condition::FLe, Condition::SLe, Condition::ULe][kind],
         );
         let op = match op {
-            BinaryOperator::Modulo if scalar.is_float() => {
-                let quotient = out.binary(FDiv, a, b);
-                let whole = out.unary(UnaryOp::Trunc, quotient);
-                let multiple = out.binary(FMul, whole, b);
-                return out.contracted(FSub, a, multiple);
-            }
             BinaryOperator::Equal if scalar == Scalar::Bool => {
                 let differ = out.binary(Xor, a, b);
                 return out.not(differ);
@@ -87,7 +89,7 @@ impl<'a> Lowering<'a, '_> {
         out.contracted(op, a, b)
     }
 
-    /// A float that an integer type cannot hold saturates.
+    /// A float that an integer type cannot hold becomes the nearest number that both types hold.
     pub fn convert(&mut self, value: Value, from_signed: bool, to: Scalar, to_signed: bool) -> Result<Value> {
         let from = self.ir.ty(value);
         Ok(match (from.scalar.is_float(), to.is_float()) {
@@ -99,6 +101,7 @@ impl<'a> Lowering<'a, '_> {
             (true, true) => self.ir.cast(Cast::FloatToFloat, value, to),
             (true, false) => {
                 let name = format!("convert_{}_sat", number_name(from.with_scalar(to), to_signed));
+                let value = self.limit_for_integer(value, to_signed);
                 self.builtin(&name, &[Argument::number(value, true)])?
             }
             (false, true) => {
@@ -108,5 +111,15 @@ impl<'a> Lowering<'a, '_> {
             }
             (false, false) => self.ir.resize(value, to, from_signed),
         })
+    }
+
+    /// Keeps a float from saturating to an integer that its own type does not hold. A NaN stays.
+    fn limit_for_integer(&mut self, value: Value, signed: bool) -> Value {
+        let (ty, beyond) = (self.ir.ty(value), 2f32.powi(32 - i32::from(signed)));
+        let greatest = if ty.scalar == Scalar::F16 { GREATEST_F16 } else { beyond.next_down().into() };
+        let [high, low] = [greatest, -greatest].map(|bound| self.ir.float(ty, bound));
+        let value = self.ir.binary(BinaryOp::FMin, high, value);
+        // The least `i32` is an `f32` too.
+        if ty.scalar == Scalar::F16 { self.ir.binary(BinaryOp::FMax, low, value) } else { value }
     }
 }

@@ -4,6 +4,7 @@ use naga::{ArraySize, TypeInner};
 use oxcl_ir::{self as ir, BinaryOp, Builder, Condition, Cursor, Edge, Scalar, Space, Value};
 
 use crate::function::Lowering;
+use crate::padding;
 use crate::types::Type;
 
 /// That of WGSL's largest types.
@@ -83,13 +84,13 @@ impl<'a> Lowering<'a, '_> {
     }
 
     pub fn store(&mut self, to: Place, item: Item, ty: &Type<'_>) {
+        // Only a buffer's padding can be seen.
+        let copier = if to.space == Space::Global { self.copiers.get(ty, self.module) } else { None };
         self.if_inside(to, |out, address| {
             let to = (address, to.space.into());
             match item {
                 Item::Number(value) => out.write(to, value),
-                Item::Memory(from) => {
-                    out.copy_object(to, (from.address, from.space.into()), ty.bytes(), ty.leaves().as_deref());
-                }
+                Item::Memory(from) => padding::copy(out, to, (from.address, from.space.into()), ty, copier),
             }
             None
         });

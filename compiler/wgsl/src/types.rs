@@ -1,6 +1,6 @@
 //! naga's types, in WGSL's layout.
 
-use naga::proc::TypeResolution;
+use naga::proc::{IndexableLength, TypeResolution};
 use naga::{AddressSpace, ArraySize, ScalarKind, TypeInner};
 use oxcl_ir::{self as ir, MOST_LEAVES, Scalar, Space};
 
@@ -40,6 +40,11 @@ impl<'a> Type<'a> {
         Self::new(module, TypeResolution::Handle(handle))
     }
 
+    /// Every array and struct has one.
+    pub fn handle(&self) -> Option<naga::Handle<naga::Type>> {
+        self.resolution.handle()
+    }
+
     pub fn inner(&self) -> &TypeInner {
         self.resolution.inner_with(&self.module.types)
     }
@@ -69,15 +74,18 @@ impl<'a> Type<'a> {
         self.inner().size(self.module.to_ctx()).into()
     }
 
+    /// Whether it ends in an array of unknown length. naga counts one sized by an override too, but that is known here.
     pub fn is_dynamically_sized(&self) -> bool {
-        self.inner().is_dynamically_sized(&self.module.types)
+        let is_overridden = matches!(self.inner(), TypeInner::Array { size: ArraySize::Pending(_), .. });
+        !is_overridden && self.inner().is_dynamically_sized(&self.module.types)
     }
 
     /// The number of parts; 0 for a scalar or an array of unknown length.
     pub fn count(&self) -> u32 {
+        let context = self.module.to_ctx();
         match *self.inner() {
             TypeInner::Vector { size, .. } | TypeInner::Matrix { columns: size, .. } => size as u32,
-            TypeInner::Array { size: ArraySize::Constant(length), .. } => length.get(),
+            TypeInner::Array { size, .. } if let Ok(IndexableLength::Known(length)) = size.resolve(context) => length,
             TypeInner::Struct { ref members, .. } => members.len() as u32,
             _ => 0,
         }

@@ -100,6 +100,109 @@ fn overrides_are_set_with_definitions_and_kept_in_binaries() {
     assert_eq!(found, [0, -2, -5, -7].map(i32::cast_unsigned));
 }
 
+#[test]
+fn an_override_may_size_an_array() {
+    let shader = "override size = 5u;
+        @group(0) @binding(0) var<storage, read_write> out: array<u32>;
+        var<workgroup> words: array<u32, size>;
+        var<workgroup> pairs: array<vec2u, 2 * size>;
+        var<workgroup> counts: array<atomic<u32>, size>;
+        fn put(i: u32) { words[i] = i + 1; pairs[size + i].y = 100; atomicAdd(&counts[i], 1000); }
+        @compute @workgroup_size(16) fn k(@builtin(local_invocation_index) i: u32) {
+            put(i);
+            workgroupBarrier();
+            if i < size { out[i] = words[size - 1 - i] + pairs[size + i].y + pairs[i].y + atomicLoad(&counts[i]) + words[1]; }
+        }";
+    let session = session();
+    for (options, size) in [("", 5), ("-D size=2", 2), ("-D size=16", 16)] {
+        let program = session.build(shader, &format!("-x wgsl {options}")).unwrap();
+        let expected: Vec<_> = (0..16).map(|i| if i < size { size - i + 1102 } else { 0 }).collect();
+        assert_eq!(launch(session, &program, "k", &[&[0; 16]], &Range::groups(&[16], &[16])), expected);
+    }
+}
+
+#[test]
+fn stores_leave_padding_alone() {
+    // Each pattern has a character for each word of the type: `d` for data, and `.` for padding.
+    let item = "d...ddd.";
+    for (ty, pattern) in [
+        ("vec3u", "ddd.".to_owned()),
+        ("mat3x3f", "ddd.".repeat(3)),
+        ("Item", item.into()),
+        ("array<vec3f, 50>", "ddd.".repeat(50)),
+        ("array<mat2x3f, 20>", "ddd.".repeat(40)),
+        ("array<array<Item, 40>, 3>", item.repeat(120)),
+        ("Spaced", format!("d..{}.{}d...", "d".repeat(40), item.repeat(20))),
+        ("array<vec4u, 50>", "d".repeat(200)),
+    ] {
+        let shader = format!(
+            "struct Item {{ a: u32, b: vec3u }}
+            struct Spaced {{ @size(12) a: u32, dense: array<u32, 40>, items: array<Item, 20>, z: u32 }}
+            @group(0) @binding(0) var<storage, read> given: array<{ty}>;
+            @group(0) @binding(1) var<storage, read_write> out: array<{ty}>;
+            fn fetch(i: u32) -> {ty} {{ return given[i]; }}
+            @compute @workgroup_size(16) fn k(@builtin(global_invocation_id) id: vec3u) {{
+                if id.x < 16 {{ out[id.x] = given[id.x]; }} else if id.x < 32 {{ out[id.x] = fetch(id.x); }}
+                else {{ out[id.x] = {ty}(); }}
+            }}"
+        );
+        let (session, words) = (session(), pattern.len() as u32);
+        let (given, before): (Vec<_>, Vec<_>) = (0..48 * words).map(|index| (index + 1, !index)).unzip();
+        let program = session.build(&shader, "-x wgsl").unwrap();
+        let found = launch(session, &program, "k", &[&given, &before], &Range::groups(&[48], &[16]));
+        let word = |(index, kind): (u32, char)| match kind {
+            '.' => !index,
+            _ if index < 32 * words => index + 1,
+            _ => 0,
+        };
+        assert!(found.into_iter().eq((0..).zip(pattern.repeat(48).chars()).map(word)), "{ty}");
+    }
+}
+
+#[test]
+fn constants_and_variables_give_the_same_results() {
+    // An expression of `X`, the `f32` that `X` stands for, and the result.
+    let cases: &[(&str, f32, i64)] = &[
+        ("u32(X)", 1e20, 4_294_967_040),
+        ("u32(X)", 4_294_967_296.0, 4_294_967_040),
+        ("u32(X)", -1.0, 0),
+        ("u32(X)", 3.9, 3),
+        ("i32(X)", 1e20, 2_147_483_520),
+        ("i32(X)", 2_147_483_648.0, 2_147_483_520),
+        ("i32(X)", -1e20, -2_147_483_648),
+        ("i32(X)", -3.9, -3),
+        ("vec2u(vec2(1, X)).y", 1e20, 4_294_967_040),
+        ("i32(f16(X))", -65504.0, -65504),
+        ("u32(f16(X))", -2.0, 0),
+        ("i32(X % 3)", 1e10, 1),
+        ("i32((vec2(1, X) % 7).y)", -1e20, -(1e20f32 as i128 % 7) as i64),
+        ("i32(f16(X) % 3)", 65504.0, 2),
+        ("i32(pow(X, 3))", 3.0, 27),
+        ("i32(vec4(vec2f(), X, 2).y)", 5.0, 0),
+        ("i32(vec4(vec2<f32>( ), X, 2)[2])", 5.0, 5),
+        ("i32(vec4(vec3(), X).wx.x)", 5.0, 5),
+        ("i32(vec3(vec2<bool>(), X > 0).y)", 5.0, 0),
+        ("i32(array<vec2<f32>, 2>()[1].y + X)", 5.0, 5),
+    ];
+    let statements = |(index, &(expression, x, _)): (usize, &(&str, f32, i64))| {
+        let [constant, variable] = [format!("({x:e}f)"), format!("xs[{index}]")].map(|x| expression.replace('X', &x));
+        format!("out[{index}] = vec2(u32({constant}), u32({variable}));\n")
+    };
+    let shader = format!(
+        "enable f16;
+        @group(0) @binding(0) var<storage, read> xs: array<f32>;
+        @group(0) @binding(1) var<storage, read_write> out: array<vec2u>;
+        @compute @workgroup_size(1) fn k() {{ {} }}",
+        cases.iter().enumerate().map(statements).collect::<String>()
+    );
+    let (session, xs) = (session(), cases.iter().map(|case| case.1.to_bits()).collect::<Vec<_>>());
+    let program = session.build(&shader, "-x wgsl").unwrap();
+    let found = launch(session, &program, "k", &[&xs, &vec![9; 2 * cases.len()]], &Range::groups(&[1], &[1]));
+    for (case, found) in cases.iter().zip(found.chunks(2)) {
+        assert_eq!(found, [case.2 as u32; 2], "{case:?}");
+    }
+}
+
 /// `one`, `zero` and `unit` come from memory, so that naga cannot fold what uses them.
 const TRUTHS: &[&str] = &[
     "7 / i32(zero) == 7 && 7 % zero == 0 && (one << (32 + one)) == 2 && (-8 >> one) == -4",
@@ -121,6 +224,7 @@ const TRUTHS: &[&str] = &[
     "pack4x8snorm(vec4(unit, -1, 0, 2)) == 0x7f00817f && unpack2x16unorm(0xffff * one).x == 1",
     "pack2x16float(vec2(unit, -2)) == 0xc0003c00 && dot4I8Packed(0xff02 * one, 0x0303) == 3",
     "unpack4xI8(0x80 * one).x == -128 && pack4xU8Clamp(vec4(one * 300, 0, 0, 1)) == 0x010000ff",
+    "u32(f16(unit * 1e9)) == 65504 && i32(f16(unit * -1e9)) == -65504",
     "f16(unit) / 4 == 0.25h && quantizeToF16(unit * 2049) == 2048 && bitcast<u32>(unit) == 0x3f800000",
     "atomicCompareExchangeWeak(&cell, 0, -5).exchanged && atomicMax(&cell, 2) == -5 && atomicLoad(&cell) == 2",
 ];
@@ -167,11 +271,16 @@ fn expressions_follow_the_language() {
 fn the_log_names_what_is_wrong() {
     let session = session();
     let texture = "@group(0) @binding(0) var picture: texture_2d<f32>;";
+    let sized = "override n: i32; var<workgroup> a: array<u32, n>;";
     for (declarations, body, options, cause) in [
         ("", "let x = missing;", "", "<source>:1:"),
         (texture, "let size = textureDimensions(picture);", "", "'picture': textures and samplers are not supported"),
         ("override n: u32;", "var x = n;", "", "'n'"),
         ("override n: u32;", "var x = n;", "-D n=many", "'many' is no value"),
+        (sized, "a[0] = 1;", "-D n=0", "error"),
+        (sized, "a[0] = 1;", "-D n=-1", "error"),
+        (sized, "a[0] = 1;", "-D n=2000000000", "exceeds limit"),
+        ("", "let x = vec2f() + missing;", "", "vec2f() + missing"),
         ("", "", "-D stranger=1", "'stranger' not found"),
         ("", &format!("let x = {}1{};", "(".repeat(9999), ")".repeat(9999)), "", "error"),
     ] {
