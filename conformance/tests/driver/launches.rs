@@ -6,6 +6,7 @@ use crate::code_generators;
 cases![
     "launches.c":
     pointers_reach_all_of_their_allocation,
+    a_pointer_can_lead_to_a_programs_variable,
     indices_reach_far_back_from_a_pointer,
     a_launch_after_short_ones_leaves_its_caller_free,
     a_launch_after_short_ones_gets_all_threads,

@@ -5,6 +5,8 @@
 
 mod checking;
 mod clients;
+mod exact_math;
+mod launches;
 mod lifetimes;
 mod limits;
 mod optimiser;

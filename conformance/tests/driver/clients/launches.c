@@ -39,6 +39,24 @@ static void pointers_reach_all_of_their_allocation(void) {
         }
 }
 
+// The first launch tells the host where the variable is.
+static void a_pointer_can_lead_to_a_programs_variable(void) {
+    enum { ITEMS = 4096 };
+    static _Alignas(128) int* address;
+    const char* source = "global int table[4096];"
+                         "kernel void k(global ulong* address, global int* to, int trips) {"
+                         "    int i = get_global_id(0);"
+                         "    if (!to) *address = (ulong)table;"
+                         "    else for (int trip = 0; trip < trips; trip++) to[i] = table[i] + 2;"
+                         "}";
+    Handle kernel = kernel_from(context, source, buffer_on(&address, sizeof address));
+    OK(clSetKernelArgSVMPointer(kernel, 1, NULL) | clSetKernelArg(kernel, 2, sizeof(int), &(int){70}));
+    launch(kernel, 1, 0);
+    OK(clSetKernelArgSVMPointer(kernel, 1, address));
+    launch(kernel, ITEMS, 0);
+    for (int i = 0; i < ITEMS; i++) CHECK(address[i] == 140);
+}
+
 // The pointer is near the end of its memory, most of which is never touched.
 static void indices_reach_far_back_from_a_pointer(void) {
     const size_t far = 3UL << 30;
@@ -180,6 +198,7 @@ int main(int argc, char** argv) {
     context = new_context(device), queue = clCreateCommandQueue(context, device, 0, NULL);
 #define CASE(name) if (!strcmp(argv[2], #name)) return name(), puts("done"), 0
     CASE(pointers_reach_all_of_their_allocation);
+    CASE(a_pointer_can_lead_to_a_programs_variable);
     CASE(indices_reach_far_back_from_a_pointer);
     CASE(a_launch_after_short_ones_leaves_its_caller_free);
     CASE(a_launch_after_short_ones_gets_all_threads);
