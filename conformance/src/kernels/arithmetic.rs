@@ -116,6 +116,21 @@ pub fn convert(from: Scalar, to: Scalar, saturate: bool, bits: u64) -> Option<u6
     is_defined.then(|| to.convert(integer))
 }
 
+/// The first operand, or the operation on both, in half precision and then as a float.
+pub fn in_half(op: Option<Binary>, from: Scalar, a: u64, b: u64) -> Option<u64> {
+    let rounded = |bits: u64| {
+        let value = f64::from_bits(bits);
+        // The value of the last of a half's eleven bits.
+        let unit = f64::from_bits(bits & f64::INFINITY.to_bits()).clamp(2f64.powi(-14), 65536.0) / 1024.0;
+        let nearest = (value / unit).round_ties_even() * unit;
+        if nearest.abs() > 65504.0 { f64::INFINITY.copysign(value) } else { nearest }.to_bits()
+    };
+    let [a, b] = [a, b].map(|bits| convert(from, Scalar::Double, false, bits).map(rounded));
+    // Sums and products of halves are exact as doubles.
+    let result = op.map_or(a, |op| binary(op, Scalar::Double.times(1), a?, b?).map(rounded))?;
+    convert(Scalar::Double, Scalar::Float, false, result)
+}
+
 /// The value that an atomic operation leaves in memory.
 pub fn atomic(op: Atomic, scalar: Scalar, old: u64, operands: &[u64]) -> u64 {
     let operand = operands[0];

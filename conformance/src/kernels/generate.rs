@@ -12,6 +12,7 @@ mod identities;
 mod indices;
 mod memory;
 mod outputs;
+mod pixels;
 mod positions;
 mod sharing;
 mod style;

@@ -35,12 +35,12 @@ pub struct Search {
     /// And with these values of OXCL_TUNE
     #[arg(long, value_delimiter = ',', default_value = "default")]
     tune: Vec<String>,
-    /// Try each kernel with one pair of those values, which its seed picks; a repeated value is picked more often
+    /// And with these values of OXCL_SELF_CHECK, or with 1
+    #[arg(long, value_delimiter = ',', default_value = "default", num_args = 0..=1, default_missing_value = "1")]
+    self_check: Vec<String>,
+    /// Try each kernel with one value from each list, which its seed picks; a repeated value is picked more often
     #[arg(long)]
     rotate: bool,
-    /// Set OXCL_SELF_CHECK=1
-    #[arg(long)]
-    self_check: bool,
     #[command(flatten)]
     clang: Clang,
     /// How many of the failures to shrink and print
@@ -105,13 +105,12 @@ impl Search {
     }
 
     fn settings(&self, seed: u64) -> Vec<Setting> {
-        let common = Setting::default().with("OXCL_SELF_CHECK", if self.self_check { "1" } else { "default" });
-        let pairs = self.codegen.iter().flat_map(|codegen| self.tune.iter().map(move |tune| (codegen, tune)));
-        let all = pairs.map(|(codegen, tune)| common.with("OXCL_CODEGEN", codegen).with("OXCL_TUNE", tune));
-        match self.rotate {
-            true => fastrand::Rng::with_seed(!seed).choice(all.collect::<Vec<_>>()).into_iter().collect(),
-            false => all.collect(),
-        }
+        let mut rng = fastrand::Rng::with_seed(!seed);
+        let lists = [("OXCL_CODEGEN", &self.codegen), ("OXCL_TUNE", &self.tune), ("OXCL_SELF_CHECK", &self.self_check)];
+        lists.into_iter().fold(vec![Setting::default()], |settings, (name, values)| {
+            let values = if self.rotate { &values[rng.usize(..values.len())..][..1] } else { values };
+            settings.iter().flat_map(|setting| values.iter().map(|value| setting.with(name, value))).collect()
+        })
     }
 
     fn report(&self, launcher: &Launcher, seed: u64, setting: &Setting, mut failure: Failure) -> anyhow::Result<()> {

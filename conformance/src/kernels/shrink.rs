@@ -78,7 +78,12 @@ fn find_expression(program: &mut Program, position: usize) -> Option<&mut Expr> 
     while let Some(Stmt { kind, exprs: own, blocks }) = stmts.pop() {
         stmts.extend(blocks.iter_mut().flatten());
         let written = match kind {
-            Kind::Assign | Kind::Call(_) | Kind::Atomic(..) | Kind::Await { .. } | Kind::Collective(..) => Some(0),
+            Kind::Assign
+            | Kind::Copy
+            | Kind::Call(_)
+            | Kind::Atomic(..)
+            | Kind::Await { .. }
+            | Kind::Collective(..) => Some(0),
             Kind::Loop { .. } => Some(1),
             _ => None,
         };

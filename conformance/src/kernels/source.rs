@@ -21,6 +21,9 @@ pub fn source(program: &Program) -> String {
         head += "#pragma OPENCL EXTENSION cl_khr_int64_base_atomics : enable\n";
         head += "#pragma OPENCL EXTENSION cl_khr_int64_extended_atomics : enable\n";
     }
+    if writer.text.contains("convert_half") {
+        head += "#pragma OPENCL EXTENSION cl_khr_fp16 : enable\n";
+    }
     if writer.text.contains("Record") {
         let fields = program.fields.iter().enumerate().map(|(index, ty)| format!("{ty} f{index}; "));
         head += &format!("typedef struct {{ {}}} Record;\n", fields.collect::<String>());
@@ -138,7 +141,13 @@ impl Writer<'_> {
     fn stmt(&mut self, stmt: &Stmt) {
         let exprs: Vec<String> = stmt.exprs.iter().map(|expr| self.bare(expr)).collect();
         let last_line = match &stmt.kind {
-            Kind::Assign => match &stmt.exprs[0] {
+            Kind::Copy if matches!(stmt.exprs[1].node, Node::Place(_, Part::Whole)) => {
+                format!("__builtin_memcpy(&{0}, &{1}, sizeof({0}));", exprs[0], exprs[1])
+            }
+            Kind::Copy if stmt.exprs[1].node == Node::Constant(0) => {
+                format!("__builtin_memset(&{0}, 0, sizeof({0}));", exprs[0])
+            }
+            Kind::Assign | Kind::Copy => match &stmt.exprs[0] {
                 place @ Expr { node: Node::Place(variable, Part::Packed), args, .. } => {
                     let (lanes, index) = (place.number().lanes, self.bare(&args[0]));
                     format!("vstore{lanes}({}, {index}, {});", exprs[1], self.name(*variable))
@@ -226,7 +235,15 @@ impl Writer<'_> {
                 }
             }
             Node::Address => format!("({ty})&{}", arg(0)),
-            Node::ThroughInteger => format!("({ty})(ulong){}", arg(0)),
+            Node::ThroughInteger => format!("({ty})((ulong){} + {})", arg(0), arg(1)),
+            Node::InHalf(op) => {
+                let halves: Vec<_> = expr
+                    .args
+                    .iter()
+                    .map(|arg| format!("convert_{}({})", ty.replace("float", "half"), self.bare(arg)))
+                    .collect();
+                format!("convert_{ty}({})", halves.join(&op.map_or(String::new(), |op| format!(" {op} "))))
+            }
             Node::Negate => format!("-({})", list()),
             Node::Binary(Binary::Mul) if is_promoted => narrowed(format!("(uint){} * {}", arg(0), arg(1))),
             Node::Binary(op) => narrowed(format!("{} {op} {}", arg(0), arg(1))),

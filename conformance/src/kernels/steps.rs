@@ -79,7 +79,7 @@ impl<'a> Steps<'a> {
     ) -> Result<(), Undefined> {
         for stmt @ Stmt { kind, exprs, blocks } in block {
             match kind {
-                Kind::Assign => self.list.push(Step::Assign(&exprs[0], &exprs[1])),
+                Kind::Assign | Kind::Copy => self.list.push(Step::Assign(&exprs[0], &exprs[1])),
                 Kind::Atomic(..) | Kind::Announce(_) | Kind::Await { .. } => self.list.push(Step::Atomic(stmt)),
                 Kind::Ticket { .. } => {
                     self.list.push(Step::Atomic(stmt));

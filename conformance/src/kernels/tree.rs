@@ -1,7 +1,7 @@
 //! The expressions and statements of a generated program. Nodes keep their children in plain lists, so that one walk
 //! serves every kind.
 
-use strum::{Display, EnumString};
+use strum::{Display, EnumString, VariantArray};
 
 use crate::number::{Number, Scalar};
 
@@ -187,7 +187,7 @@ pub enum Collective {
     Exchange(usize),
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Display)]
+#[derive(Clone, Copy, Debug, PartialEq, Display, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Atomic {
     Add,
@@ -210,12 +210,14 @@ pub enum Node {
     Place(usize, Part),
     /// The address of the operand, a place.
     Address,
-    /// The operand, a pointer, made an integer and a pointer again.
+    /// The first operand, a pointer, made an integer and a pointer again. The second, a zero, is added in between.
     ThroughInteger,
     Binary(Binary),
     Compare(Compare),
     Builtin(Builtin),
     Negate,
+    /// Floats from the operands as halves, or from this operation on those.
+    InHalf(Option<Binary>),
     Not,
     Both,
     Either,
@@ -319,6 +321,8 @@ impl Operand for usize {
 pub enum Kind {
     /// `[place, value]`
     Assign,
+    /// The same by `memcpy` from another place, or by `memset` to zero.
+    Copy,
     /// `[variable for the result, arguments...]`
     Call(usize),
     /// `[place, operands...]`, and the variable that receives the old value.

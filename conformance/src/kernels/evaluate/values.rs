@@ -30,6 +30,7 @@ impl Machine<'_> {
             }
             Node::Query(query, dimension) => self.query(item, query, dimension) as u64,
             Node::Address => self.locate(item, &args[0]).map(|at| (at.variable << 32 | at.lane) as u64)?,
+            Node::ThroughInteger if self.holds(item, &args[1])? => return Err(Undefined::OutOfBounds),
             Node::ThroughInteger => self.scalar(item, &args[0])?,
             Node::Not => (!self.holds(item, &args[0])?).into(),
             Node::Both => (self.holds(item, &args[0])? && self.holds(item, &args[1])?).into(),
@@ -97,6 +98,7 @@ fn lanewise(expr: &Expr, args: &[u64; 3]) -> Option<u64> {
             Some(ty.scalar.wrap(if ty.lanes == 1 { truth } else { -truth }))
         }
         Node::Builtin(name) => arithmetic::builtin(name, from, args),
+        Node::InHalf(op) => arithmetic::in_half(op, from, args[0], args[1]),
         Node::Negate => Some(args[0] ^ 1 << (from.bits() - 1)),
         Node::Convert | Node::Saturate => arithmetic::convert(from, ty.scalar, expr.node == Node::Saturate, args[0]),
         _ => None,

@@ -8,7 +8,7 @@ pub type Maker = fn(&mut Generator, &Flow) -> Vec<Stmt>;
 
 /// The kinds of statement that every style has, and how common each is. One that does not suit its place makes
 /// nothing.
-pub const STATEMENTS: [(u32, Maker); 14] = [
+pub const STATEMENTS: [(u32, Maker); 15] = [
     (8, Generator::assignment),
     (6, Generator::branch),
     (4, Generator::counted_loop),
@@ -21,6 +21,7 @@ pub const STATEMENTS: [(u32, Maker); 14] = [
     (6, Generator::exchange),
     (1, Generator::atomic),
     (1, Generator::through_pointer),
+    (1, Generator::copy),
     (1, Generator::grid_stride_loop),
     (1, Generator::row_walk),
 ];
@@ -221,8 +222,19 @@ impl Generator {
         stmts
     }
 
+    /// A loop without an exit, which no work-item enters.
+    fn endless_loop(&mut self, flow: &Flow) -> Vec<Stmt> {
+        let (label, never) = (self.new_label(), self.loaded(self.index_type.scalar, 0));
+        let never = if self.one_in(2) { never.with(Binary::Mul, self.id()) } else { never };
+        let body = [vec![Kind::Label(label).into()], self.assignment(&flow.enclosed()), vec![Kind::Goto(label).into()]];
+        vec![Stmt::branch(never.is(Compare::Ne, 0), body.concat(), Vec::new())]
+    }
+
     /// A loop made of jumps, which may also be entered in the middle.
     fn goto_loop(&mut self, flow: &Flow) -> Vec<Stmt> {
+        if self.one_in(8) {
+            return self.endless_loop(flow);
+        }
         let flow = Flow { runs: flow.runs * 3, ..flow.diverged() };
         let (top, middle, uniform) = (self.new_label(), self.new_label(), self.one_in(3));
         let counter = self.declare("i", self.index_type.into(), Storage::Single);

@@ -39,7 +39,7 @@ impl Generator {
             _ if !matches!(op, Add | Sub) => self.rng.i128(1..4),
             0 | 1 => self.pick(&[1, 1, 2, 3, 4, 7]),
             2 => 1 << self.rng.u32(..ty.bits() - 1),
-            _ => self.rng.i128(1..=widest.max(1)),
+            _ => self.rng.i128(widest / 2..=widest).max(1),
         };
         // So that the counter ends near an end of the range, or passes its middle.
         let (edge, way) = (self.pick(&[ty.highest(), ty.signed().highest(), ty.lowest()]), step * trips as i128);
@@ -51,7 +51,7 @@ impl Generator {
     /// One that ends within `most` trips, and seldom at once. A compiler can count the trips of one that `counts_up`.
     fn progression(&mut self, ty: Scalar, most: usize, counts_up: bool) -> Progression {
         loop {
-            let trips = self.rng.usize(2..=most).min(self.pick(&[6, 20, 60, most]));
+            let trips = self.rng.usize(2..=most).min(self.pick(&[6, 12, 24, 60, most]));
             let (start, op, step) = self.movement(ty, trips);
             let values = || std::iter::successors(Some(start), |&value| binary(op, ty.times(1), value, step));
             let Some(end) = values().nth(trips) else { continue };

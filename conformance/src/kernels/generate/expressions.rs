@@ -80,6 +80,15 @@ impl Generator {
             3 if is_exact => return Sqrt.of([self.call(Fabs, ty, uniform, depth)]),
             4 if is_exact => Binary::Div,
             6 if self.program.is_modern && self.one_in(2) => return self.logarithm(ty, uniform),
+            7 if self.program.is_modern && self.one_in(2) => {
+                let (from, op) = (
+                    self.number_type().scalar.times(ty.lanes),
+                    self.pick(&[None, Some(Binary::Add), Some(Binary::Mul)]),
+                );
+                let operands: Vec<_> =
+                    (0..=usize::from(op.is_some())).map(|_| self.number(from, uniform, depth)).collect();
+                return Expr::new(Scalar::Float.times(ty.lanes), Node::InHalf(op), operands).to(ty);
+            }
             5 => return Expr::new(ty, Node::Negate, [self.number(ty, uniform, depth)]),
             _ => self.pick(&[Binary::Add, Binary::Add, Binary::Sub, Binary::Mul]),
         };

@@ -19,7 +19,7 @@ const OF_INTEGERS: &[&str] = &[
     "a n + n +", "a d * d *", "a n max n max", "a k << k <<", "a k >> r >>", "a m & k >>", "a m & m min", "a m & 0 max",
     "a k << m &", "a k << 1 |", "a m & m 1 + %", "a m & abs", "a m & d /", "a m & d %", "a d /", "a d %", "a w 2 + rotate",
     "a b w & <<", "a b w & >>", "a b w & rotate", "a 1 b 3 & << %", "a 1 b 3 & << /", "a m & 1 b 3 & << %", "a b + b -",
-    "a b + a -", "a m & b m & 1 + /",
+    "a b + a -", "a 8 rotate", "a m & b m & 1 + /",
     // A number from its parts.
     "a k << a r >> |", "a k >> k << a m & +", "a d / d * a d % +", "b a b - +", "a b & a b ^ c & ^", "a b & c a b ^ & |",
     "a b max long a b min long -", "a uchar b uchar max uint a uchar b uchar min uint -",

@@ -3,7 +3,7 @@
 use super::Generator;
 use super::control::Flow;
 use super::expressions::accumulate;
-use crate::kernels::program::Storage;
+use crate::kernels::program::{Contents, Storage};
 use crate::kernels::tree::Binary::{Add, Div, Mul, Rem, Sub};
 use crate::kernels::tree::*;
 use crate::number::{Number, Scalar};
@@ -18,6 +18,8 @@ pub enum Layout {
     Permuted,
     /// Leaves a gap at the start.
     Shifted,
+    /// Neighbours change places.
+    Swapped(usize),
     /// Rows as long as the `width` argument, with gaps.
     Rows,
 }
@@ -38,6 +40,7 @@ impl Generator {
             Rotated => id.with(Add, 3).with(Rem, items),
             Permuted => id.with(Mul, PRIME).with(Rem, items),
             Shifted => id.with(Add, 5),
+            Swapped(bits) => id.with(Binary::Xor, bits),
         };
         if slots == 1 { position } else { position.with(Mul, slots).with(Add, slot) }
     }
@@ -231,7 +234,11 @@ impl Generator {
         let is_private = space == Space::Private || (space == Space::Generic && self.one_in(2));
         let place = if is_private { self.private_of(to.into()) } else { self.output_of(to.into(), true) };
         let pointer = Expr::new(Type::Pointer(space, to), Node::Address, [place]);
-        if self.one_in(8) { Expr::new(pointer.ty, Node::ThroughInteger, [pointer]) } else { pointer }
+        if self.one_in(8) {
+            Expr::new(pointer.ty, Node::ThroughInteger, [pointer, self.given(Scalar::ULong, 0)])
+        } else {
+            pointer
+        }
     }
 
     /// Stores a random value in a place, mostly keeping a trace of the old one.
@@ -257,6 +264,22 @@ impl Generator {
         let pointer = self.declare("q", ty, Storage::Single);
         let target = self.condition(false, 0).choose(self.value_of(ty, false), self.value_of(ty, false));
         vec![Stmt::assign(self.read(pointer), target), self.update(self.element(pointer, self.index(0)))]
+    }
+
+    /// Fills a new variable by bytes.
+    pub(super) fn copy(&mut self, _: &Flow) -> Vec<Stmt> {
+        if !self.program.is_modern {
+            return Vec::new();
+        }
+        let ty = if self.one_in(4) { self.number_type().scalar.times(16).into() } else { self.data_type() };
+        let (variable, input, index) =
+            (self.single("copy", ty), self.input(ty, Contents::Random), self.input_index(false));
+        let mut stmts = vec![Stmt::new(Kind::Copy, [variable.clone(), self.element(input, index)])];
+        if let Type::Number(number) = ty {
+            stmts.push(Stmt::new(Kind::Copy, [variable.clone(), 0.of_type(number)]).guarded(self.condition(false, 0)));
+        }
+        stmts.push(self.absorb(variable));
+        stmts
     }
 
     /// Adds `value` into a private variable.

@@ -30,8 +30,8 @@ impl Generator {
             Type::Number(number) if may_pack && self.one_in(2) => number.scalar.into(),
             _ => ty,
         };
-        let layout =
-            if self.one_in(4) { self.pick(&[Layout::Shifted, Layout::Rows]) } else { self.pick(&DENSE_LAYOUTS) };
+        let sparse = [Layout::Shifted, Layout::Rows, Layout::Swapped(self.rng.usize(1..8))];
+        let layout = if self.one_in(4) { self.pick(&sparse) } else { self.pick(&DENSE_LAYOUTS) };
         let layout = if slots > MOST_SLOTS { Layout::Planar } else { layout };
         let output = Output { variable: self.output(stored), ty, slots, layout, alias: None, gap: 0 };
         if self.one_in(if self.is_focused() { 30 } else { 6 }) { self.with_alias(output) } else { output }

@@ -1,5 +1,7 @@
 //! What work-items share: arrays that they exchange at barriers, and atomic counters.
 
+use strum::VariantArray;
+
 use super::Generator;
 use super::control::Flow;
 use super::expressions::accumulate;
@@ -193,6 +195,23 @@ impl Generator {
         vec![Stmt::assign(step, self.index(1)), self.repeat(control, true, body)]
     }
 
+    /// Several in a row. One in local memory gives its old value, which is the work-item's own.
+    pub(super) fn atomics(&mut self, flow: &Flow) -> Vec<Stmt> {
+        let mut stmts: Vec<Stmt> = (0..3).flat_map(|_| self.atomic(flow)).collect();
+        if self.has_groups() {
+            let (ty, length) = (self.pick(&ATOMIC_TYPES).times(1), self.program.range.local.iter().product());
+            let array = self.declare("own", ty.into(), Storage::Local { length, is_argument: false });
+            let (place, old) = (self.element(array, self.read(self.scope.local_id)), self.single_of(ty.into()));
+            let (op, first) = (self.pick(Atomic::VARIANTS), self.below(3, false).to(ty));
+            stmts.extend([
+                Stmt::assign(place.clone(), first),
+                self.atomic_on(place.clone(), op, Some(old)),
+                self.absorb(place),
+            ]);
+        }
+        if self.one_in(2) { vec![Stmt::branch(self.condition(false, 1), stmts, Vec::new())] } else { stmts }
+    }
+
     pub(super) fn atomic(&mut self, flow: &Flow) -> Vec<Stmt> {
         let (uniform, ty) = (self.one_in(2), self.pick(&ATOMIC_TYPES).times(1));
         let combining = self.shared.iter().find_map(|&shared| match shared.rule {
@@ -203,7 +222,7 @@ impl Generator {
             Some((shared, op)) => (self.any_shared_element(shared, uniform), op, None),
             None if self.one_in(5) => return vec![self.ticket(flow, None)],
             None if self.one_in(3) => {
-                let op = self.pick(&[Atomic::Add, Atomic::Max, Atomic::Xchg, Atomic::Cmpxchg]);
+                let op = self.pick(Atomic::VARIANTS);
                 (self.output_of(ty.into(), true), op, Some(self.single_of(ty.into())))
             }
             None => {
@@ -215,7 +234,13 @@ impl Generator {
                 (self.element(counter, index), op, None)
             }
         };
-        let operands = (0..if op == Atomic::Cmpxchg { 2 } else { 1 }).map(|_| self.value_of(place.ty, false)).collect();
-        vec![Stmt::new(Kind::Atomic(op, result), [vec![place], operands].concat())]
+        vec![self.atomic_on(place, op, result)]
+    }
+
+    fn atomic_on(&mut self, place: Expr, op: Atomic, result: Option<usize>) -> Stmt {
+        // A small number is often the one that is there.
+        let expected = (op == Atomic::Cmpxchg).then(|| self.below(3, false).to(place.number()));
+        let operands = expected.into_iter().chain([self.value_of(place.ty, false)]).collect();
+        Stmt::new(Kind::Atomic(op, result), [vec![place], operands].concat())
     }
 }

@@ -25,32 +25,17 @@ pub enum Style {
     Overlaps,
     Collectives,
     Waits,
+    Pixels,
+    Atomics,
 }
 
 use Style::*;
 
 /// Seeds go round this list.
-const ROUND: [Style; 20] = [
-    Plain,
-    Indices,
-    Mixed,
-    Identities,
-    Vectors,
-    Counters,
-    Walks,
-    Totals,
-    Tallies,
-    Indices,
-    Positions,
-    Overlaps,
-    Collectives,
-    Waits,
-    Mixed,
-    Indices,
-    Identities,
-    Vectors,
-    Counters,
-    Walks,
+#[rustfmt::skip]
+const ROUND: [Style; 24] = [
+    Plain, Indices, Mixed, Identities, Vectors, Counters, Walks, Totals, Tallies, Indices, Positions, Overlaps,
+    Collectives, Waits, Mixed, Indices, Identities, Vectors, Counters, Walks, Pixels, Indices, Positions, Atomics,
 ];
 
 impl Style {
@@ -75,12 +60,14 @@ impl Style {
             Overlaps => Generator::overlap,
             Collectives => Generator::collective,
             Waits => Generator::waiting,
+            Pixels => Generator::pixels,
+            Atomics => Generator::atomics,
         })
     }
 
     /// The styles whose statements it may use too. Work-items that wait for one another cannot form sub-groups.
     pub(super) fn borrows_from(self, rng: &mut Rng) -> Vec<Self> {
-        let mut others = vec![Identities, Vectors, Counters, Walks, Totals, Tallies, Positions, Overlaps];
+        let mut others = vec![Identities, Vectors, Counters, Walks, Totals, Tallies, Positions, Overlaps, Pixels];
         match self {
             Plain | Indices => others.clear(),
             Mixed => others.extend([Collectives, Waits].get(rng.usize(..8))),
@@ -104,11 +91,11 @@ impl Style {
 
     pub(super) fn range(self, rng: &mut Rng) -> Range {
         let has_few_items = matches!(self, Counters | Walks | Totals) && rng.bool();
-        let is_one_row = matches!(self, Positions | Waits) && rng.u8(..4) > 0;
+        let is_one_row = matches!(self, Positions | Waits | Pixels) && rng.u8(..4) > 0;
         loop {
             let range = random_range(rng, has_few_items);
             let suits = match self {
-                Indices | Vectors => range.global.iter().any(|&row| row >= 48),
+                Indices | Vectors | Pixels => range.global.iter().any(|&row| row >= 48),
                 Tallies | Collectives | Waits => !range.local.is_empty(),
                 _ => true,
             };

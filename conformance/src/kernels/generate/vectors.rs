@@ -80,6 +80,11 @@ impl Generator {
             let update = Stmt::assign(total.clone(), accumulate(total.clone(), value));
             body.push(if self.one_in(6) { update.guarded(self.condition(false, 1)) } else { update });
         }
+        let Node::Place(variable, _) = total.node else { unreachable!("a total is a variable") };
+        for _ in 0..self.pick(&[0, 0, 1, 2]) {
+            let lane = Expr::new(ty.scalar, Node::Place(variable, Part::Lane(self.rng.usize(..ty.lanes))), []);
+            body.push(Stmt::assign(lane, operands[1].clone().lane(self.rng.usize(..ty.lanes))));
+        }
         if !self.one_in(3) {
             let trips = self.rng.usize(2..=self.affordable_trips(flow, 4 * ty.lanes).min(12));
             let (counter, count) = (self.declare("i", self.index_type.into(), Storage::Single), self.given_size(trips));
