@@ -10,7 +10,7 @@ use oxcl_builtins::Builtins;
 use oxcl_frontend::backend::{BinaryKind, BuildError, Built, Compiler, Header, Kernel, KernelInfo, Program, Source};
 use oxcl_frontend::system;
 use oxcl_ir::{LinkTarget, Module, Space};
-use oxcl_opencl_c::{Language, Options, Stage};
+use oxcl_opencl_c::{Language, Options, Revision, Stage};
 
 use crate::check::{self, CheckedKernels};
 use crate::launch::{Emit, KernelFloatMode, LinkedProgram, RunOptions};
@@ -22,6 +22,7 @@ pub struct CpuCompiler;
 
 /// All that is needed to compile a unit again.
 struct Unit {
+    revision: Revision,
     options: String,
     content: Content,
 }
@@ -73,8 +74,8 @@ pub fn describe(program: &dyn Program, emit: Emit) -> Result<Vec<String>, String
     (0..kernels.len()).map(|index| linked.describe(index, emit)).collect()
 }
 
-fn parse_options(text: &str, stage: Stage) -> Result<Options, BuildError> {
-    Options::parse(text, stage).map_err(|error| BuildError::InvalidOptions(format!("error: {error}\n")))
+fn parse_options(revision: Revision, text: &str, stage: Stage) -> Result<Options, BuildError> {
+    Options::parse_under(revision, text, stage).map_err(|error| BuildError::InvalidOptions(format!("error: {error}\n")))
 }
 
 /// One build, compilation or link, and its log.
@@ -95,6 +96,7 @@ impl Job {
         source: Source,
         headers: &[Header],
         options: &str,
+        revision: Revision,
         stage: Stage,
     ) -> Result<(Arc<Unit>, Module), BuildError> {
         // Constants are folded on the client's thread, which may round another way or trap.
@@ -102,7 +104,7 @@ impl Job {
         let parsed = Options {
             keep_lines: check::enabled(),
             may_omit_exports: std::mem::take(&mut self.omits_exports),
-            ..parse_options(options, stage)?
+            ..parse_options(revision, options, stage)?
         };
         let (content, module) = match source {
             Source::Il { module, constants } => {
@@ -134,7 +136,7 @@ impl Job {
         for (symbol, (_, function)) in &module.functions {
             debug_assert_eq!(oxcl_ir::verify(function), Ok(()), "{symbol}");
         }
-        Ok((Arc::new(Unit { options: options.to_owned(), content }), module))
+        Ok((Arc::new(Unit { revision, options: options.to_owned(), content }), module))
     }
 
     fn link(mut self, inputs: &[Arc<dyn Program>], target: LinkTarget) -> Result<Built, BuildError> {
@@ -151,7 +153,7 @@ impl Job {
             let is_whole = input.kind == BinaryKind::Executable && input.units.len() == 1;
             let stage = if is_whole { Stage::Build } else { Stage::Compile };
             for unit in &input.units {
-                modules.push(self.compile(unit.source(), &[], &unit.options, stage)?.1);
+                modules.push(self.compile(unit.source(), &[], &unit.options, unit.revision, stage)?.1);
             }
         }
         self.link_modules(units, modules, target)
@@ -168,8 +170,10 @@ impl Job {
         if is_library {
             return Ok(self.finish(BinaryKind::Library, units, Code::Linkable(module)));
         }
-        let options: Vec<_> =
-            units.iter().map(|unit| parse_options(&unit.options, Stage::Build)).collect::<Result<_, _>>()?;
+        let options: Vec<_> = units
+            .iter()
+            .map(|unit| parse_options(unit.revision, &unit.options, Stage::Build))
+            .collect::<Result<_, _>>()?;
         let has_argument_info = options.iter().any(|options| options.kernel_arg_info);
         let kernels =
             module.kernels.iter().map(|kernel| Arc::new(kernel_info::describe(kernel, has_argument_info))).collect();
@@ -190,24 +194,24 @@ impl Compiler for CpuCompiler {
     fn compile(&self, source: Source, headers: &[Header], options: &str) -> Result<Built, BuildError> {
         // The checker quotes source lines, which a second compilation would not have.
         let mut job = Job { omits_exports: !check::enabled(), ..Job::default() };
-        let (unit, module) = job.compile(source, headers, options, Stage::Compile)?;
+        let (unit, module) = job.compile(source, headers, options, Revision::default(), Stage::Compile)?;
         let code = if job.omits_exports { Code::Kernels(module) } else { Code::Linkable(module) };
         Ok(job.finish(BinaryKind::Object, vec![unit], code))
     }
 
     fn link(&self, inputs: &[Arc<dyn Program>], options: &str) -> Result<Built, BuildError> {
-        let is_library = parse_options(options, Stage::Link)?.create_library;
+        let is_library = parse_options(Revision::default(), options, Stage::Link)?.create_library;
         Job::default().link(inputs, if is_library { LinkTarget::Library } else { LinkTarget::Executable })
     }
 
     fn build(&self, source: Source, options: &str) -> Result<Built, BuildError> {
         let mut job = Job::default();
-        let (unit, module) = job.compile(source, &[], options, Stage::Build)?;
+        let (unit, module) = job.compile(source, &[], options, Revision::default(), Stage::Build)?;
         job.link_modules(vec![unit], vec![module], LinkTarget::Executable)
     }
 
     fn build_loaded(&self, program: &Arc<dyn Program>, options: &str) -> Result<Built, BuildError> {
-        parse_options(options, Stage::Build)?;
+        parse_options(Revision::default(), options, Stage::Build)?;
         Job::default().link(std::slice::from_ref(program), LinkTarget::Executable)
     }
 

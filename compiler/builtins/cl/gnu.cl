@@ -7,7 +7,6 @@
     int __builtin_parity##suffix(UNSIGNED_OF(T) x) { return __oxcl_popcount(x) & 1; }
 WORD_BITS(, int)
 WORD_BITS(l, long)
-WORD_BITS(ll, long)
 
 uchar __builtin_bitreverse8(uchar x) { return reverse_bits(x); }
 ushort __builtin_bitreverse16(ushort x) { return reverse_bits(x); }
@@ -58,7 +57,6 @@ EACH_INTEGER(OVERFLOW)
     CARRYING(add, suffix, u##T) CARRYING(sub, suffix, u##T)
 WORD_ARITHMETIC(, int)
 WORD_ARITHMETIC(l, long)
-WORD_ARITHMETIC(ll, long)
 
 // The compiler copies and clears a constant size itself.
 void __builtin_memset(void *to, int byte, size_t count) {

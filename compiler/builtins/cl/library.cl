@@ -23,6 +23,7 @@
 #include "sub_group.cl"
 #include "work_group.cl"
 #include "gnu.cl"
+#include "int128.cl"
 
 #include "image_texel.cl"
 #include "image_sampling.cl"

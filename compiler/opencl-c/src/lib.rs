@@ -11,6 +11,7 @@ mod names;
 mod options;
 mod parse;
 mod preprocess;
+mod revision;
 mod session;
 mod source;
 mod token;
@@ -20,6 +21,7 @@ mod types;
 pub use features::{DEFAULT_VERSION, EXTENSIONS, FEATURES, VERSIONS, Version};
 pub use library::{Argument, ArgumentKind, Library, Overload, call_builtin, number_name};
 pub use options::{Language, MacroOption, OptionError, Options, Stage};
+pub use revision::Revision;
 
 use session::{Result, Session, bail};
 use std::collections::BTreeMap;
@@ -139,6 +141,6 @@ impl<'a> Job<'a> {
         }
         let omits_exports =
             self.options.may_omit_exports && tokens.len() > MOST_TOKENS_WITH_EXPORTS && !unit.kernels.is_empty();
-        lower::lower(session, unit, omits_exports).map(|module| Some((module, omits_exports)))
+        lower::lower(session, unit, self.library, omits_exports).map(|module| Some((module, omits_exports)))
     }
 }

@@ -17,6 +17,8 @@ pub const OBJECT_BYTES: u64 = 1 << 30;
 pub const REPEATED_VALUES: u64 = 1 << 20;
 /// Bytes of initial values in one translation unit, up to the last that each variable names.
 pub const INITIAL_BYTES: usize = 256 << 20;
-pub const ALIGNMENT: u64 = 1 << 16;
+pub const ALIGNMENT: u64 = 4096;
+/// The same under `Revision::First`.
+pub const FIRST_ALIGNMENT: u64 = 1 << 16;
 pub const ERRORS: usize = 20;
 pub const WARNINGS: usize = 200;

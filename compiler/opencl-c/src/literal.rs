@@ -1,16 +1,17 @@
 //! The values of numbers, character constants and string literals.
 
+use crate::Revision;
 use crate::types::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Number {
-    Integer(u64, Scalar),
+    Integer(u128, Scalar),
     /// The value is exact in the type.
     Float(f64, Scalar),
 }
 
 /// Reads a preprocessing number; `default_float` is the type of a floating constant with no suffix.
-pub fn number(text: &str, default_float: Scalar) -> Result<Number, &'static str> {
+pub fn number(text: &str, default_float: Scalar, revision: Revision) -> Result<Number, &'static str> {
     let (radix, digits) = match text.as_bytes() {
         [b'0', b'x' | b'X', ..] => (16, &text[2..]),
         [b'0', b'b' | b'B', ..] => (2, &text[2..]),
@@ -21,7 +22,7 @@ pub fn number(text: &str, default_float: Scalar) -> Result<Number, &'static str>
         return float(digits, radix, default_float).ok_or("invalid floating constant");
     }
     let radix = if radix == 10 && whole.starts_with('0') { 8 } else { radix };
-    let value = u64::from_str_radix(whole, radix).map_err(|error| match error.kind() {
+    let value = u128::from_str_radix(whole, radix).map_err(|error| match error.kind() {
         std::num::IntErrorKind::PosOverflow => "integer constant is too large for any type",
         _ => "invalid digit in integer constant",
     })?;
@@ -30,13 +31,20 @@ pub fn number(text: &str, default_float: Scalar) -> Result<Number, &'static str>
     if !matches!(length, "" | "l" | "L" | "ll" | "LL") {
         return Err("invalid suffix on integer constant");
     }
+    let is_long_long = length.len() == 2 && revision > Revision::First;
     let scalar = match value {
+        _ if is_long_long => long_long(value, unsigned),
         ..=0x7FFF_FFFF if length.is_empty() && !unsigned => Scalar::Int,
         ..=0xFFFF_FFFF if length.is_empty() && (unsigned || radix != 10) => Scalar::UInt,
         ..=0x7FFF_FFFF_FFFF_FFFF if !unsigned => Scalar::Long,
-        _ => Scalar::ULong,
+        ..=0xFFFF_FFFF_FFFF_FFFF if unsigned || radix != 10 || revision == Revision::First => Scalar::ULong,
+        _ => long_long(value, unsigned),
     };
     Ok(Number::Integer(value, scalar))
+}
+
+fn long_long(value: u128, unsigned: bool) -> Scalar {
+    if unsigned || value.cast_signed() < 0 { Scalar::ULongLong } else { Scalar::LongLong }
 }
 
 fn float(text: &str, radix: u32, default: Scalar) -> Option<Number> {
@@ -107,7 +115,7 @@ pub fn round_scaled(significand: u64, exponent: i64, scalar: Scalar) -> f64 {
 }
 
 /// Appends the bytes that a string literal or character constant stands for.
-pub fn unescape(spelling: &[u8], bytes: &mut Vec<u8>) -> Result<(), &'static str> {
+pub fn unescape(spelling: &[u8], bytes: &mut Vec<u8>, revision: Revision) -> Result<(), &'static str> {
     let spelling = spelling.strip_prefix(b"L").unwrap_or(spelling);
     let mut rest = &spelling[1..spelling.len() - 1];
     while let Some(backslash) = rest.iter().position(|&byte| byte == b'\\') {
@@ -115,7 +123,7 @@ pub fn unescape(spelling: &[u8], bytes: &mut Vec<u8>) -> Result<(), &'static str
         let escape = &rest[backslash + 1..];
         let (radix, skipped, most_digits) = match escape[0] {
             b'0'..=b'7' => (8, 0, 3),
-            b'x' => (16, 1, 8),
+            b'x' => (16, 1, if revision > Revision::First { usize::MAX } else { 8 }),
             b'u' => (16, 1, 4),
             b'U' => (16, 1, 8),
             letter => {
@@ -126,7 +134,8 @@ pub fn unescape(spelling: &[u8], bytes: &mut Vec<u8>) -> Result<(), &'static str
             }
         };
         let digits = escape[skipped..].iter().take(most_digits).map_while(|&byte| char::from(byte).to_digit(radix));
-        let (count, value) = digits.fold((0, 0), |(count, value), digit| (count + 1, value * radix + digit));
+        let (count, value) = digits
+            .fold((0, 0u32), |(count, value), digit| (count + 1, value.saturating_mul(radix).saturating_add(digit)));
         if count == 0 {
             return Err("escape sequence has no digits");
         } else if matches!(escape[0], b'u' | b'U') {
@@ -141,11 +150,17 @@ pub fn unescape(spelling: &[u8], bytes: &mut Vec<u8>) -> Result<(), &'static str
     Ok(())
 }
 
-pub fn character(spelling: &[u8]) -> Result<i32, &'static str> {
+pub fn character(spelling: &[u8], revision: Revision) -> Result<i32, &'static str> {
     let mut bytes = Vec::new();
-    unescape(spelling, &mut bytes)?;
+    unescape(spelling, &mut bytes, revision)?;
+    let is_wide = spelling.starts_with(b"L") && revision > Revision::First;
     match bytes[..] {
         [] => Err("empty character constant"),
+        [byte] if is_wide => Ok(byte.into()),
+        _ if is_wide => match str::from_utf8(&bytes).ok().and_then(|text| text.parse::<char>().ok()) {
+            Some(character) => Ok(character as i32),
+            None => Err("a wide character constant holds one character"),
+        },
         [byte] => Ok((byte as i8).into()),
         _ => Ok(bytes.iter().fold(0, |value, &byte| value << 8 | i32::from(byte))),
     }

@@ -1,6 +1,7 @@
 //! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
 use crate::features::{DEFAULT_VERSION, VERSIONS, Version};
+use crate::revision::Revision;
 use std::path::PathBuf;
 
 /// The call that an option string was given to.
@@ -49,6 +50,7 @@ pub enum MacroOption {
 pub struct Options {
     /// A unit is compiled for linking with others only at `Stage::Compile`.
     pub stage: Stage,
+    pub revision: Revision,
     /// Lets a large unit with kernels leave out the functions that only another unit could call.
     pub may_omit_exports: bool,
     pub language: Language,
@@ -78,8 +80,13 @@ pub struct Options {
 
 impl Options {
     pub fn parse(text: &str, stage: Stage) -> Result<Self, OptionError> {
-        let mut options = Self { stage, ..Self::default() };
-        let mut words = split_words(text)?.into_iter();
+        Self::parse_under(Revision::default(), text, stage)
+    }
+
+    /// For the options that a binary holds.
+    pub fn parse_under(revision: Revision, text: &str, stage: Stage) -> Result<Self, OptionError> {
+        let mut options = Self { stage, revision, ..Self::default() };
+        let mut words = split_words(text, revision)?.into_iter();
         while let Some(word) = words.next() {
             let known = options.set_math_flag(&word)
                 || match stage {
@@ -144,6 +151,8 @@ impl Options {
             "-g" => &mut self.debug,
             "-w" => &mut self.no_warnings,
             "-Werror" => &mut self.warnings_are_errors,
+            // This is no warning: it passes options to the preprocessor.
+            _ if word.starts_with("-Wp,") => return self.revision == Revision::First,
             // These permit or request things that never change a program's meaning.
             _ => {
                 return matches!(word, "-cl-strict-aliasing" | "-O0" | "-O1" | "-O2" | "-O3") || word.starts_with("-W");
@@ -180,9 +189,9 @@ impl Options {
 
 /// Splits at white space outside double quotes.
 ///
-/// Quotes group and are dropped, and `\"` is a quotation mark. The quotes of `-DNAME="text"` stay when they hold no
-/// space, since they can then only be meant as a string literal.
-fn split_words(text: &str) -> Result<Vec<String>, OptionError> {
+/// Quotes group and are dropped, and `\"` is a quotation mark. The first revision keeps the quotes of `-DNAME="text"`
+/// when they hold no space.
+fn split_words(text: &str, revision: Revision) -> Result<Vec<String>, OptionError> {
     let mut words: Vec<String> = Vec::new();
     let mut word = String::new();
     let mut open_quote = None;
@@ -191,6 +200,7 @@ fn split_words(text: &str) -> Result<Vec<String>, OptionError> {
         match (c, open_quote) {
             ('\\', _) => word.push(chars.next_if_eq(&'"').unwrap_or(c)),
             ('"', None) => open_quote = Some(word.len()),
+            ('"', Some(_)) if revision > Revision::First => open_quote = None,
             ('"', Some(start)) => {
                 let in_definition = word.starts_with("-D") || words.last().is_some_and(|last| last == "-D");
                 if in_definition && word[..start].contains('=') && !word[start..].contains([' ', '\t', '\n', '"']) {

@@ -77,6 +77,11 @@ impl<'a> Session<'a> {
         }
     }
 
+    /// Whether the unit has the meaning that `revision` brought.
+    pub fn since(&self, revision: crate::Revision) -> bool {
+        self.options.revision >= revision
+    }
+
     /// Every recursion that the input drives passes here, and then through `leave` unless it fails.
     pub fn enter(&mut self, loc: Loc) -> Result<()> {
         self.nesting += 1;

@@ -121,7 +121,7 @@ macro_rules! keywords {
 }
 
 keywords! {
-    Void "void" Bool "bool" "_Bool" Char "char" Short "short" Int "int" Long "long"
+    Void "void" Bool "bool" "_Bool" Char "char" Short "short" Int "int" Long "long" Int128 "__int128"
     Half "half" "__fp16" "_Float16" Float "float" Double "double"
     Signed "signed" "__signed" "__signed__" Unsigned "unsigned"
     Struct "struct" Union "union" Enum "enum" Typeof "typeof" "__typeof" "__typeof__" Atomic "_Atomic"

@@ -2,7 +2,7 @@
 
 use crate::names::Name;
 use crate::source::Loc;
-use crate::types::{Signature, Type};
+use crate::types::{Field, Signature, Type};
 use oxcl_ir::{Kernel, Linkage, Op, Unroll};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, OnceCell};
@@ -22,8 +22,7 @@ pub enum ExprKind<'a> {
     ConstantLanes(&'a [u64]),
     Variable(&'a Variable<'a>),
     Deref(Expr<'a>),
-    /// A member at an offset.
-    Member(Expr<'a>, u64),
+    Member(Expr<'a>, &'a Field<'a>),
     /// Lanes of a vector. The fourth of three reads as anything and is not written.
     Swizzle(Expr<'a>, &'a [u8]),
     CompoundLiteral(Initializer<'a>),
@@ -33,6 +32,8 @@ pub enum ExprKind<'a> {
     Retype(Expr<'a>),
     /// An operation that owns no memory, since the arena runs no destructors.
     Operation(Op, &'a [Expr<'a>]),
+    /// An operation whose last operand comes first in the source, and so is evaluated first.
+    Rotated(Op, &'a [Expr<'a>]),
     /// A vector of the lanes of scalars and vectors.
     Concatenate(&'a [Expr<'a>]),
     /// `&&`, or with `true` `||`: the result if the first operand has that value.
@@ -67,7 +68,9 @@ impl<'a> Node<'a> {
     }
 
     pub fn integer_constant(&self) -> Option<i128> {
-        Some(self.ty.integer()?.integer_value(self.constant_lane(0)?))
+        let (scalar, low) = (self.ty.integer()?, self.constant_lane(0)?);
+        let high = if scalar.is_int128() { self.constant_lane(1)? } else { 0 };
+        Some(scalar.wrap(i128::from(high) << 64 | i128::from(low)))
     }
 
     pub fn is_lvalue(&self) -> bool {
@@ -106,6 +109,8 @@ pub enum Storage<'a> {
 pub struct Static<'a> {
     pub symbol: &'a str,
     pub linkage: Linkage,
+    /// Whether another unit's definition may take its place, so that its value is not known.
+    pub is_replaceable: bool,
     /// False while it is only declared `extern`.
     pub defined: Cell<bool>,
     pub data: OnceCell<Data<'a>>,
@@ -161,7 +166,7 @@ pub enum Statement<'a> {
     /// The cases are sorted by their bits.
     Switch {
         value: Expr<'a>,
-        cases: &'a [(u64, Label)],
+        cases: &'a [(u128, Label)],
         default: Label,
     },
     Return(Option<Expr<'a>>),

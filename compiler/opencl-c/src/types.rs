@@ -3,7 +3,7 @@
 use crate::names::{Name, Names};
 use oxcl_ir::{self as ir, ImageAccess, ImageKind, Space};
 use serde::{Deserialize, Serialize};
-use std::cell::OnceCell;
+use std::cell::{Cell, OnceCell};
 
 /// An arithmetic type, in order of conversion rank.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
@@ -18,6 +18,9 @@ pub enum Scalar {
     UInt,
     Long,
     ULong,
+    /// Of 128 bits, and the same type as `__int128`. No vector has such elements.
+    LongLong,
+    ULongLong,
     Half,
     Float,
     Double,
@@ -26,7 +29,7 @@ pub enum Scalar {
 pub const VECTOR_LANES: [u8; 5] = [2, 3, 4, 8, 16];
 
 impl Scalar {
-    const ALL: [(Self, &str, ir::Scalar); 12] = [
+    const ALL: [(Self, &str, ir::Scalar); 14] = [
         (Self::Bool, "bool", ir::Scalar::Bool),
         (Self::Char, "char", ir::Scalar::I8),
         (Self::UChar, "uchar", ir::Scalar::I8),
@@ -36,6 +39,8 @@ impl Scalar {
         (Self::UInt, "uint", ir::Scalar::I32),
         (Self::Long, "long", ir::Scalar::I64),
         (Self::ULong, "ulong", ir::Scalar::I64),
+        (Self::LongLong, "long long", ir::Scalar::I64),
+        (Self::ULongLong, "unsigned long long", ir::Scalar::I64),
         (Self::Half, "half", ir::Scalar::F16),
         (Self::Float, "float", ir::Scalar::F32),
         (Self::Double, "double", ir::Scalar::F64),
@@ -50,12 +55,21 @@ impl Scalar {
         Self::ALL[self as usize].1
     }
 
+    /// For a 128-bit integer, the type of its halves.
     pub fn ir(self) -> ir::Scalar {
         Self::ALL[self as usize].2
     }
 
     pub fn bytes(self) -> u64 {
-        self.ir().bytes().max(1).into()
+        if self.is_int128() { 16 } else { self.ir().bytes().max(1).into() }
+    }
+
+    pub fn bits(self) -> u32 {
+        if self.is_int128() { 128 } else { self.ir().bits() }
+    }
+
+    pub fn is_int128(self) -> bool {
+        matches!(self, Self::LongLong | Self::ULongLong)
     }
 
     pub fn is_float(self) -> bool {
@@ -63,7 +77,7 @@ impl Scalar {
     }
 
     pub fn is_signed(self) -> bool {
-        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long)
+        matches!(self, Self::Char | Self::Short | Self::Int | Self::Long | Self::LongLong)
     }
 
     pub fn promoted(self) -> Self {
@@ -80,9 +94,25 @@ impl Scalar {
         }
     }
 
-    /// The number that the bits of an integer constant stand for.
-    pub fn integer_value(self, bits: u64) -> i128 {
-        if self.is_signed() { self.ir().signed(bits).into() } else { bits.into() }
+    /// Any type but a signed integer stays as it is.
+    pub fn unsigned_twin(self) -> Self {
+        if self.is_signed() { Self::ALL[self as usize + 1].0 } else { self }
+    }
+
+    /// The number that the low bits of `value` stand for in this integer type. An `unsigned long long` with its top
+    /// bit set comes out negative.
+    pub fn wrap(self, value: i128) -> i128 {
+        let unused = 128 - self.bits();
+        if self.is_signed() {
+            value << unused >> unused
+        } else {
+            (value.cast_unsigned() << unused >> unused).cast_signed()
+        }
+    }
+
+    /// Whether this integer type has the value.
+    pub fn holds(self, value: i128) -> bool {
+        self.wrap(value) == value && (self.is_signed() || value >= 0)
     }
 }
 
@@ -114,6 +144,8 @@ pub struct Type<'a> {
     pub alias: Option<Name>,
     /// The logarithm of the alignment that a typedef's attribute gave it.
     pub align_shift: Option<u8>,
+    /// A vector made by `vector_size`, to and from which a cast keeps the bits.
+    pub casts_bits: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -141,6 +173,9 @@ pub struct Array<'a> {
 pub struct Record<'a> {
     pub tag: Option<Name>,
     pub is_union: bool,
+    /// What the attributes of its declarations so far ask for.
+    pub packed: Cell<bool>,
+    pub least_align: Cell<Option<u64>>,
     pub layout: OnceCell<Layout<'a>>,
 }
 
@@ -158,6 +193,7 @@ pub struct Field<'a> {
     pub name: Option<Name>,
     pub ty: Type<'a>,
     pub offset: u64,
+    pub align: u64,
 }
 
 impl<'a> Record<'a> {
@@ -193,7 +229,7 @@ pub const IMAGE_NAMES: [(ImageKind, &str); 8] = [
 
 impl<'a> From<TypeKind<'a>> for Type<'a> {
     fn from(kind: TypeKind<'a>) -> Self {
-        Self { kind, qualifiers: Qualifiers::default(), alias: None, align_shift: None }
+        Self { kind, qualifiers: Qualifiers::default(), alias: None, align_shift: None, casts_bits: false }
     }
 }
 
@@ -242,6 +278,10 @@ impl<'a> Type<'a> {
 
     pub fn integer(self) -> Option<Scalar> {
         self.scalar().filter(|scalar| !scalar.is_float())
+    }
+
+    pub fn is_int128(self) -> bool {
+        self.scalar().is_some_and(Scalar::is_int128)
     }
 
     pub fn lanes(self) -> u8 {
@@ -304,6 +344,7 @@ impl<'a> Type<'a> {
     pub fn ir(self) -> ir::Type {
         match self.kind {
             TypeKind::Void => ir::Type::VOID,
+            TypeKind::Number(scalar, _) if scalar.is_int128() => ir::Type::new(scalar.ir(), 2),
             TypeKind::Number(scalar, lanes) => ir::Type::new(scalar.ir(), lanes.into()),
             TypeKind::Atomic(scalar) => scalar.ir().into(),
             TypeKind::Sampler => ir::Type::I32,

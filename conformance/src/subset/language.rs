@@ -13,7 +13,7 @@ macro_rules! programs {
     ($($name:literal),*) => { [$(($name, include_str!(concat!("language/", $name, ".cl")))),*] };
 }
 
-const PROGRAMS: [(&str, &str); 10] = programs!(
+const PROGRAMS: [(&str, &str); 11] = programs!(
     "preprocessor",
     "scalars",
     "vectors",
@@ -21,6 +21,7 @@ const PROGRAMS: [(&str, &str); 10] = programs!(
     "statements",
     "extensions",
     "gnu",
+    "clang",
     "barriers",
     "data_functions",
     "geometry"

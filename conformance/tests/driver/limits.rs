@@ -70,7 +70,7 @@ fn the_compilers_limits_are_named() {
         (format!("int {}q", "*".repeat(100_000)), "limit of 64 levels"),
         ("int a[1 << 20][1 << 20]".into(), "limit of 1073741824 bytes"),
         ("static constant char a[] = {[1 << 29] = 1}".into(), "initial values exceed the limit of 268435456 bytes"),
-        ("int a __attribute__((aligned(1 << 20)))".into(), "up to 65536"),
+        ("int a __attribute__((aligned(1 << 20)))".into(), "up to 4096"),
         ("switch (x) { case 0 ... 1000000000: ; }".into(), "limit of 1024 cases"),
     ] {
         confined.refuses(&kernel(&body), "", reason);

@@ -3,9 +3,11 @@
 //! The driver is a dev-dependency, so Cargo builds it afresh beside this executable. It is loaded directly, or through
 //! the system's ICD loader when `OXCL_TEST_LOADER` is set.
 
+mod binaries;
 mod checking;
 mod clients;
 mod exact_math;
+mod int128;
 mod launches;
 mod lifetimes;
 mod limits;

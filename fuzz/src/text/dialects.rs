@@ -4,7 +4,8 @@ use super::Dialect;
 
 const NUMBERS: &str = "0 1 2 3 4 7 8 15 16 17 31 32 33 63 64 65 255 256 1000 65535 65536 100000 268435456 2147483647 \
     2147483648 4294967295u 4294967296 0x7fffffffffffffff 0xffffffffffffffff 99999999999999999999 (-1) (-2147483647-1) \
-    0.0f 1.0 1.5h 1e38f 1e999 0x1p-149f 0x1p99999999999 08 1e 0x 'a' '\\xfffff' '' \"text\" true";
+    0.0f 1.0 1.5h 1e38f 1e999 0x1p-149f 0x1p99999999999 08 1e 0x 'a' '\\xfffff' '' \"text\" true \
+    1ULL (-1LL) (1LL<<127) 0xffffffffffffffffffffffffffffffff L'é'";
 const OPERATORS: &str = "+ - * / % << >> & | ^ && || < > <= >= == != ,";
 const ASSIGNMENTS: &str = "= += -= *= /= %= <<= >>= &= |= ^=";
 const PUNCTUATION: &str = "( ) [ ] { } ; : ? . -> ... ++ -- ! ~ # ## \\ \" ' /* */ //";
@@ -14,7 +15,7 @@ pub const OPENCL_C: Dialect = Dialect {
         "int uint float char uchar short ushort long ulong half double bool void size_t unsigned char2 uchar3 uchar4 \
          char16 short3 ushort8 int2 int3 int4 uint4 uint16 long2 ulong3 long16 half2 half3 half8 float2 float3 float4 \
          float8 float16 double2 double3 double16 int* void* event_t sampler_t image2d_t image3d_t image1d_array_t \
-         atomic_int atomic_float atomic_flag",
+         atomic_int atomic_float atomic_flag __int128 __uint128_t",
         NUMBERS,
         OPERATORS,
         ASSIGNMENTS,
@@ -27,7 +28,7 @@ pub const OPENCL_C: Dialect = Dialect {
         "define undef ifdef ifndef elif endif include pragma line error defined _Pragma __VA_ARGS__ __VA_OPT__ \
          __LINE__ __FILE__ __COUNTER__ __has_include __func__",
         "aligned packed overloadable ext_vector_type vector_size reqd_work_group_size work_group_size_hint \
-         vec_type_hint opencl_unroll_hint always_inline",
+         vec_type_hint opencl_unroll_hint always_inline mode weak internal_linkage intel_reqd_sub_group_size cleanup",
         "x y z w xy xx wzyx lo hi even odd s0 s3 sf s012 rgb",
         "get_global_id get_local_id get_group_id get_local_size get_global_size get_num_groups get_global_offset \
          barrier mem_fence sub_group_barrier",
@@ -71,6 +72,9 @@ pub const OPENCL_C: Dialect = Dialect {
         "convert_@($)",
         "__builtin_astype($, @)",
         "(typeof($))0",
+        "((long long)$ * $ % $ >> $)",
+        "({ @ fresh __attribute__((mode(TI), aligned(4096))) = $; fresh; })",
+        "(union { @ a[2]; @ b; }){.a[1] = $, .b = $}.b",
         "((union { @ a; @ b; }){$}).b",
         "(get_global_id(0) + $)",
         "(struct { @ a[0]; }){}",

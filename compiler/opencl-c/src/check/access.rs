@@ -86,9 +86,8 @@ impl<'a> Checker<'_, 'a> {
     pub fn member(&self, base: Expr<'a>, name: Name, loc: Loc) -> Result<Expr<'a>> {
         match base.ty.kind {
             TypeKind::Record(record) if let Some(index) = record.position(name) => {
-                let field = record.fields()[index];
-                let member =
-                    self.node(ExprKind::Member(base, field.offset), field.ty.qualified(base.ty.qualifiers), loc);
+                let field = &record.fields()[index];
+                let member = self.node(ExprKind::Member(base, field), field.ty.qualified(base.ty.qualifiers), loc);
                 if field.name.is_some() { Ok(member) } else { self.member(member, name, loc) }
             }
             TypeKind::Number(_, lanes @ 2..) if let Some(picked) = components(self.session.names.text(name), lanes) => {

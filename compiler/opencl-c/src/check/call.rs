@@ -26,7 +26,11 @@ impl<'a> Checker<'_, 'a> {
     ) -> Result<Expr<'a>> {
         let function = match candidates {
             [only] => only,
-            _ => self.resolve(name, candidates, arguments, loc)?,
+            _ => self.resolve(name, candidates, arguments, loc).or_else(|error| {
+                // No built-in takes 128 bits, so `popcount(1ULL)` is ambiguous until the constant is narrowed.
+                let narrowed: Vec<_> = arguments.iter().map(|argument| self.narrowed_constant(argument)).collect();
+                self.resolve(name, candidates, &narrowed, loc).ok().filter(|found| found.is_builtin).ok_or(error)
+            })?,
         };
         let signature = function.signature;
         if signature.parameters.len() != arguments.len() {
@@ -91,6 +95,8 @@ impl<'a> Checker<'_, 'a> {
         for &argument in rest {
             passed.push(match argument.ty.number() {
                 Some((scalar, 1)) if scalar.is_float() => self.convert_lanes(argument, Scalar::Double),
+                // No conversion prints more than the low half.
+                Some((scalar, _)) if scalar.is_int128() => self.convert_lanes(argument, Scalar::ULong),
                 None if argument.ty.pointee().is_none() => {
                     bail!(argument.loc, "cannot print {}", self.show(argument.ty))
                 }

@@ -1,11 +1,11 @@
 //! Constant folding, address constants and the initial values of static variables.
 
 use super::Checker;
-use crate::limits;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::tree::{Data, Expr, ExprKind, Initializer, Storage, Variable};
 use crate::types::Type;
+use crate::{Revision, limits};
 use oxcl_ir::{BinaryOp, Op, eval};
 use smallvec::SmallVec;
 use std::collections::BTreeMap;
@@ -34,7 +34,7 @@ fn resolve(mut expr: Expr<'_>, mut is_object: bool) -> Option<Address<'_>> {
                 is_object = !is_object;
                 (inner, 0)
             }
-            (&ExprKind::Member(base, offset), true) => (base, offset),
+            (&ExprKind::Member(base, field), true) => (base, field.offset),
             (&ExprKind::Retype(inner), false) => (inner, 0),
             (&ExprKind::Operation(Op::Binary(BinaryOp::PtrAdd), &[base, bytes]), false) => {
                 (base, bytes.constant_lane(0)?)
@@ -51,7 +51,7 @@ fn read_only_data(object: Expr<'_>) -> Option<(Data<'_>, u64)> {
     let (variable, offset) = resolve(object, true)?;
     let (ty, Storage::Static(stored)) = (variable?.ty.get(), &variable?.storage) else { return None };
     let inside = offset.checked_add(object.ty.size()?)? <= ty.size()?;
-    let fixed = ty.is_read_only() && !object.ty.qualifiers.is_volatile;
+    let fixed = ty.is_read_only() && !object.ty.qualifiers.is_volatile && !stored.is_replaceable;
     stored.data.get().filter(|_| inside && fixed).map(|&data| (data, offset))
 }
 
@@ -78,13 +78,22 @@ impl<'a> Checker<'_, 'a> {
         let width = ty.ir().scalar.bytes().max(1) as usize;
         let lane =
             |index| bytes.iter().skip(index * width).take(width).rfold(0, |bits, &byte| bits << 8 | u64::from(byte));
-        self.constant_lanes(ty, &(0..ty.lanes().into()).map(lane).collect::<Lanes>(), loc)
+        self.constant_lanes(ty, &(0..ty.ir().lanes.into()).map(lane).collect::<Lanes>(), loc)
     }
 
     /// Builds an IR operation on values.
     pub fn operation(&self, op: Op, operands: &[Expr<'a>], ty: Type<'a>, loc: Loc) -> Expr<'a> {
         self.fold(&op, operands, ty, loc)
             .unwrap_or_else(|| self.node(ExprKind::Operation(op, self.list(operands)), ty, loc))
+    }
+
+    /// An operation whose last operand comes first in the source. C leaves the order open, and programs that call a
+    /// random generator on both sides count on Clang's.
+    pub(super) fn rotated_operation(&self, op: Op, operands: &[Expr<'a>], ty: Type<'a>, loc: Loc) -> Expr<'a> {
+        match operands.last().is_some_and(|last| !last.is_constant()) && self.session.since(Revision::Second) {
+            true => self.node(ExprKind::Rotated(op, self.list(operands)), ty, loc),
+            false => self.operation(op, operands, ty, loc),
+        }
     }
 
     fn fold(&self, op: &Op, operands: &[Expr<'a>], ty: Type<'a>, loc: Loc) -> Option<Expr<'a>> {
@@ -98,6 +107,7 @@ impl<'a> Checker<'_, 'a> {
         match op {
             Op::Splat => Some(self.constant(ty, last.constant_lane(0)?, loc)),
             Op::Bitcast => Some(self.constant_in(&to_bytes(last)?, ty, loc)),
+            _ if ty.is_int128() || last.ty.is_int128() => self.fold_int128(op, operands, ty, loc),
             _ => Some(self.constant_lanes(ty, &(0..ty.lanes().into()).map(lane).collect::<Option<Lanes>>()?, loc)),
         }
     }

@@ -1,6 +1,7 @@
 //! Implicit conversions and casts.
 
 use super::Checker;
+use crate::Revision;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::tree::{Expr, ExprKind};
@@ -24,8 +25,8 @@ pub enum Fit {
 }
 
 pub fn is_null_pointer(expr: Expr<'_>) -> bool {
-    let may_be_null = expr.ty.integer().is_some() || expr.ty.pointee().is_some_and(Type::is_void);
-    may_be_null && expr.constant_lane(0) == Some(0)
+    expr.integer_constant() == Some(0)
+        || expr.ty.pointee().is_some_and(Type::is_void) && expr.constant_lane(0) == Some(0)
 }
 
 /// Whether every address in `inner` is one in `outer`.
@@ -112,7 +113,7 @@ impl<'a> Checker<'_, 'a> {
             }
             (false, true) if from.is_signed() => Cast::SintToFloat,
             (false, true) => Cast::UintToFloat,
-            (false, false) => match from.ir().bits().cmp(&to.ir().bits()) {
+            (false, false) => match from.bits().cmp(&to.bits()) {
                 Ordering::Equal => return self.retype(value, ty, value.loc),
                 Ordering::Greater => Cast::Narrow,
                 Ordering::Less if from.is_signed() => Cast::Sext,
@@ -198,9 +199,12 @@ impl<'a> Checker<'_, 'a> {
             _ => (Scalar::ULong, 1),
         };
         let number = match value.ty.kind {
-            // `true` fills an integer vector with ones.
-            TypeKind::Number(Scalar::Bool, 1) if lanes > 1 && !scalar.is_float() => {
-                self.operation(Op::Cast(Cast::Sext), &[value], scalar.into(), value.loc)
+            // `true` is -1 in a vector.
+            TypeKind::Number(Scalar::Bool, 1)
+                if lanes > 1 && (!scalar.is_float() || self.session.since(Revision::Second)) =>
+            {
+                let integer = if scalar.is_float() { Scalar::Int } else { scalar };
+                self.operation(Op::Cast(Cast::Sext), &[value], integer.into(), value.loc)
             }
             TypeKind::Number(..) => value,
             TypeKind::Pointer(_) if to.number().is_some() => self.retype(value, Scalar::ULong.into(), value.loc),
@@ -215,6 +219,9 @@ impl<'a> Checker<'_, 'a> {
         if to.is_void() || value.ty.matches(to) {
             return Ok(self.retype(value, to.unqualified(), loc));
         }
+        if (value.ty.casts_bits || to.casts_bits) && value.ty.number().and(to.number()).is_some() {
+            return self.reinterpret(value, to.unqualified(), loc);
+        }
         let library_mode = self.session.library_mode;
         let legal = match (value.ty.pointee(), to.pointee()) {
             (Some(from), Some(to)) if library_mode || space_within(to.space(), from.space()) => true,
@@ -226,6 +233,7 @@ impl<'a> Checker<'_, 'a> {
     /// The `as_TYPE` operators.
     pub fn reinterpret(&self, expr: Expr<'a>, to: Type<'a>, loc: Loc) -> Result<Expr<'a>> {
         let value = self.value(expr);
+        let value = if to.size() == Some(8) { self.narrowed_constant(value) } else { value };
         let has_bits = |ty: Type<'a>| ty.pointee().is_some() || ty.number().is_some_and(|it| it.0 != Scalar::Bool);
         if !has_bits(value.ty) || !has_bits(to) || value.ty.size() != to.size() {
             bail!(loc, "cannot reinterpret {} as {}: it needs numbers of one size", self.show(value.ty), self.show(to));

@@ -1,12 +1,14 @@
 //! The functions that the compiler itself provides and whose arguments are all expressions.
 
-use super::Checker;
 use super::operator::by_kind;
+use super::{Checker, constant_address};
+use crate::Revision;
+use crate::literal::{self, Number};
 use crate::session::{Result, bail};
 use crate::source::Loc;
-use crate::tree::{Expr, ExprKind};
+use crate::tree::{Expr, ExprKind, Storage, Variable};
 use crate::types::{Scalar, Type, TypeKind, VECTOR_LANES};
-use oxcl_ir::{self as ir, AtomicOp, BinaryOp, Op, Query, Scope, SubGroupOp, UnaryOp};
+use oxcl_ir::{self as ir, AtomicOp, BinaryOp, Op, Query, Scope, SubGroupOp, UnaryOp, eval};
 
 #[derive(Clone)]
 pub enum Intrinsic {
@@ -32,10 +34,13 @@ pub enum Intrinsic {
     },
     SwapBytes(Scalar),
     Float(f64, Scalar),
-    /// Gives its first argument.
+    /// Gives its first argument as a `long`.
     Expect,
-    /// Advice that is not taken.
+    /// Gives its first argument.
+    Identity,
+    /// Advice that is not taken, and whose arguments are not evaluated.
     Hint,
+    Prefetch,
     IsConstant,
     Choose,
     ShuffleVector,
@@ -137,16 +142,21 @@ impl Intrinsic {
             ("rotateleft" | "rotateright", Some(scalar)) => Self::Rotate { left: stem == "rotateleft", scalar },
             _ if !bits.is_empty() => return None,
             ("clz" | "ctz" | "popcount", _) => Self::CountBits(name.parse().ok()?, Scalar::UInt),
-            ("clzl" | "clzll" | "ctzl" | "ctzll" | "popcountl" | "popcountll", _) => {
+            ("clzl" | "ctzl" | "popcountl", _) => {
                 Self::CountBits(name.trim_end_matches('l').parse().ok()?, Scalar::ULong)
+            }
+            ("clzll" | "ctzll" | "popcountll", _) => {
+                Self::CountBits(name.trim_end_matches('l').parse().ok()?, Scalar::ULongLong)
             }
             ("clzs" | "ctzs", _) => Self::CountBits(name[..3].parse().ok()?, Scalar::UShort),
             ("inf" | "huge_val", _) => Self::Float(f64::INFINITY, Scalar::Double),
             ("inff" | "huge_valf", _) => Self::Float(f64::INFINITY, Scalar::Float),
             ("nan", _) => Self::Float(f64::NAN, Scalar::Double),
             ("nanf", _) => Self::Float(f64::NAN, Scalar::Float),
-            ("expect" | "expect_with_probability" | "assume_aligned" | "unpredictable", _) => Self::Expect,
-            ("assume" | "unreachable" | "prefetch", _) => Self::Hint,
+            ("expect" | "expect_with_probability" | "unpredictable", _) => Self::Expect,
+            ("assume_aligned", _) => Self::Identity,
+            ("assume" | "unreachable", _) => Self::Hint,
+            ("prefetch", _) => Self::Prefetch,
             ("constant_p", _) => Self::IsConstant,
             ("choose_expr", _) => Self::Choose,
             ("shufflevector", _) => Self::ShuffleVector,
@@ -169,6 +179,7 @@ impl<'a> Checker<'_, 'a> {
         loc: Loc,
     ) -> Result<Expr<'a>> {
         let is_image = |value: Expr<'a>| matches!(value.ty.kind, TypeKind::Image(..));
+        let is_second = self.session.since(Revision::Second);
         let result = match (intrinsic, arguments) {
             (Intrinsic::Printf, _) => Some(self.printf(arguments, loc)?),
             (Intrinsic::Lanewise(count, ops), _) if count == arguments.len() => self.lanewise(ops, arguments, loc),
@@ -212,9 +223,16 @@ impl<'a> Checker<'_, 'a> {
                 let reversed = self.pick_lanes(bytes, &(0..count).rev().collect::<Vec<_>>(), loc);
                 Some(self.reinterpret(reversed, scalar.into(), loc)?)
             }
+            (Intrinsic::Float(_, scalar), [payload]) if is_second => self.nan(scalar, payload, loc),
             (Intrinsic::Float(value, scalar), [] | [_]) => Some(self.float(scalar, value, loc)),
-            (Intrinsic::Expect, [value, ..]) => Some(self.retype(value, value.ty.unqualified(), loc)),
-            (Intrinsic::Hint, _) => Some(self.retype(self.constant(Scalar::Int, 0, loc), Type::void(), loc)),
+            (Intrinsic::Expect, [value, ..]) if is_second => Some(self.cast(value, Scalar::Long.into(), loc)?),
+            (Intrinsic::Expect | Intrinsic::Identity, [value, ..]) => {
+                Some(self.retype(value, value.ty.unqualified(), loc))
+            }
+            (Intrinsic::Prefetch, [address, ..]) if is_second => Some(self.retype(address, Type::void(), loc)),
+            (Intrinsic::Hint | Intrinsic::Prefetch, _) => {
+                Some(self.retype(self.constant(Scalar::Int, 0, loc), Type::void(), loc))
+            }
             (Intrinsic::IsConstant, [value]) => Some(self.constant(Scalar::Int, value.is_constant().into(), loc)),
             (Intrinsic::Choose, &[test, a, b]) => test.integer_constant().map(|test| if test != 0 { a } else { b }),
             (Intrinsic::ShuffleVector, [a, b, indices @ ..]) => self.shuffle_vector(a, b, indices, loc),
@@ -232,6 +250,17 @@ impl<'a> Checker<'_, 'a> {
             bail!(loc, "invalid arguments to '{name}': {}", types.join(", "));
         };
         Ok(result)
+    }
+
+    /// The quiet NaN whose payload a string spells.
+    fn nan(&self, scalar: Scalar, text: Expr<'a>, loc: Loc) -> Option<Expr<'a>> {
+        let (Some(Variable { storage: Storage::Static(string), .. }), 0) = constant_address(text)? else { return None };
+        let digits = str::from_utf8(string.data.get()?.bytes).ok()?.trim_end_matches('\0');
+        let payload = match literal::number(digits, scalar, Revision::Second) {
+            Ok(Number::Integer(payload, _)) => payload as u64,
+            _ => digits.is_empty().then_some(0)?,
+        };
+        Some(self.constant(scalar, eval::float_bits(scalar.ir(), f64::NAN) | payload & !scalar.ir().sign_bit(), loc))
     }
 
     fn lanewise(

@@ -4,6 +4,7 @@ mod access;
 mod call;
 mod constant;
 mod convert;
+mod int128;
 mod intrinsic;
 mod operator;
 
@@ -14,7 +15,7 @@ use crate::session::{Result, Session, bail};
 use crate::source::Loc;
 use crate::tree::{Expr, ExprKind, Node};
 use crate::types::{Array, Scalar, Type, TypeKind};
-use crate::{Version, limits};
+use crate::{Revision, Version, limits};
 use oxcl_ir::{Space, eval};
 
 pub struct Checker<'s, 'a> {
@@ -56,7 +57,11 @@ impl<'a> Checker<'_, 'a> {
         if element.is_handle() {
             bail!(loc, "an array cannot hold {}", self.show(element));
         }
-        if self.size_of(element, loc)?.saturating_mul(length.unwrap_or(0)) > limits::OBJECT_BYTES {
+        let stride = self.size_of(element, loc)?;
+        if !stride.is_multiple_of(element.align()) && self.session.since(Revision::Second) {
+            bail!(loc, "an array cannot hold {}, whose size is no multiple of its alignment", self.show(element));
+        }
+        if stride.saturating_mul(length.unwrap_or(0)) > limits::OBJECT_BYTES {
             bail!(loc, "the array exceeds the limit of {} bytes", limits::OBJECT_BYTES);
         }
         let array = self.session.arena.alloc(Array { element: element.unqualified(), length });

@@ -147,13 +147,17 @@ impl<'a> Checker<'_, 'a> {
 
     fn contract(&self, operator: Punct, left: Expr<'a>, right: Expr<'a>, loc: Loc) -> Option<Expr<'a>> {
         let signed = |value| if operator == Punct::Minus { self.negate_float(value, loc) } else { value };
-        let operands = match (&left.kind, &right.kind) {
-            _ if !self.contracts => return None,
-            (&ExprKind::Operation(Op::Binary(BinaryOp::FMul), &[a, b]), _) => [a, b, signed(right)],
-            (_, &ExprKind::Operation(Op::Binary(BinaryOp::FMul), &[a, b])) => [signed(a), b, left],
-            _ => return None,
-        };
-        Some(self.operation(Op::MulAdd, &operands, left.ty.kind.into(), loc))
+        let ty = left.ty.kind.into();
+        match (&left.kind, &right.kind) {
+            _ if !self.contracts => None,
+            (&ExprKind::Operation(Op::Binary(BinaryOp::FMul), &[a, b]), _) => {
+                Some(self.operation(Op::MulAdd, &[a, b, signed(right)], ty, loc))
+            }
+            (_, &ExprKind::Operation(Op::Binary(BinaryOp::FMul), &[a, b])) => {
+                Some(self.rotated_operation(Op::MulAdd, &[signed(a), b, left], ty, loc))
+            }
+            _ => None,
+        }
     }
 
     fn compare(&self, operator: Punct, scalar: Scalar, left: Expr<'a>, right: Expr<'a>, loc: Loc) -> Option<Expr<'a>> {
@@ -165,9 +169,11 @@ impl<'a> Checker<'_, 'a> {
             Punct::LessEqual | Punct::GreaterEqual => by_kind(scalar, SLe, ULe, FLe),
             _ => return None,
         };
-        let operands =
-            if matches!(operator, Punct::Greater | Punct::GreaterEqual) { [right, left] } else { [left, right] };
-        let truth = self.operation(Op::Compare(condition), &operands, Type::vector(Scalar::Bool, left.ty.lanes()), loc);
+        let (op, ty) = (Op::Compare(condition), Type::vector(Scalar::Bool, left.ty.lanes()));
+        let truth = match operator {
+            Punct::Greater | Punct::GreaterEqual => self.rotated_operation(op, &[right, left], ty, loc),
+            _ => self.operation(op, &[left, right], ty, loc),
+        };
         Some(self.truth_value(truth, left.ty))
     }
 
@@ -183,7 +189,10 @@ impl<'a> Checker<'_, 'a> {
         };
         let (Some(a), Some(b)) = (as_integer(left), as_integer(right)) else { return Ok(None) };
         Ok(match (operator, left.ty.pointee(), right.ty.pointee()) {
-            (Punct::Plus, None, Some(_)) => self.on_pointers(operator, right, left, loc)?,
+            (Punct::Plus, None, Some(_)) => self.on_pointers(operator, right, left, loc)?.map(|sum| match &sum.kind {
+                ExprKind::Operation(op, operands) => self.rotated_operation(op.clone(), operands, sum.ty, loc),
+                _ => sum,
+            }),
             (Punct::Plus | Punct::Minus, Some(pointee), None) => {
                 let stride = self.stride(pointee, loc)?;
                 let bytes = match if operator == Punct::Minus { stride.wrapping_neg() } else { stride } {
@@ -248,8 +257,9 @@ impl<'a> Checker<'_, 'a> {
     /// `?:` on a vector, which tests the top bit of each lane.
     fn select(&self, test: Expr<'a>, then: Expr<'a>, otherwise: Expr<'a>, loc: Loc) -> Result<Expr<'a>> {
         let lanes = test.ty.lanes();
+        let [then, otherwise] = [then, otherwise].map(|operand| self.narrowed_constant(operand));
         let scalar = match (then.ty.scalar(), otherwise.ty.scalar()) {
-            (Some(a), Some(b)) => Some(a.max(b).max(Scalar::Char)),
+            (Some(a), Some(b)) => Some(a.max(b).max(Scalar::Char)).filter(|scalar| !scalar.is_int128()),
             _ => {
                 self.balance(then, otherwise).and_then(|(a, _)| a.ty.number()).filter(|it| it.1 == lanes).map(|it| it.0)
             }

@@ -1,9 +1,20 @@
 //! The values of expressions.
 
 use super::Lowering;
+use super::bounds::Bounds;
+use super::int128::Halves;
+use super::memory::Place;
+use crate::Revision;
 use crate::session::Result;
 use crate::tree::{Expr, ExprKind, Function};
 use oxcl_ir::{self as ir, Args, Builder, Op, Value};
+
+/// A compound assignment, and as far as it has come, where its target is and what that held.
+pub struct Update<'a> {
+    target: Expr<'a>,
+    place: Option<Place<'a>>,
+    old: Option<Value>,
+}
 
 /// Whether the expression is the target of a compound assignment, perhaps converted.
 fn is_current(mut expr: Expr<'_>) -> bool {
@@ -21,7 +32,7 @@ impl<'a> Lowering<'_, '_, 'a> {
             ExprKind::Retype(inner) => self.effects(inner)?,
             ExprKind::Comma(first, second) => self.effects(first).and_then(|()| self.effects(second))?,
             ExprKind::Conditional(test, then, otherwise) => {
-                self.choose(test, |this, holds| this.effects(if holds { then } else { otherwise }).map(|()| None))?;
+                self.choose(test, |this, holds| this.effects(if holds { then } else { otherwise }).map(|()| []))?;
             }
             ExprKind::Statements(statements, last) => {
                 self.inner_statements(statements)?;
@@ -41,6 +52,11 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
         self.module.session.enter(expr.loc)?;
         let value = match expr.kind {
+            _ if expr.ty.is_int128()
+                && let Some(number) = expr.integer_constant() =>
+            {
+                self.int128_constant(number)
+            }
             ExprKind::Constant(bits) => self.ir.function.constant(expr.ty.ir(), bits),
             ExprKind::ConstantLanes(lanes) => self.ir.function.constant_lanes(expr.ty.ir(), lanes),
             ExprKind::Swizzle(base, lanes) if !base.is_lvalue() => {
@@ -57,17 +73,14 @@ impl<'a> Lowering<'_, '_, 'a> {
             }
             ExprKind::AddressOf(object) => self.address(object)?.value,
             ExprKind::Retype(inner) => self.value(inner)?,
-            ExprKind::Operation(ref op, operands) => {
-                let operands = self.operands(operands)?;
-                self.ir.emit(op.clone(), &operands, expr.ty.ir())
+            ExprKind::Operation(ref op, operands) | ExprKind::Rotated(ref op, operands) => {
+                self.operation(op, operands, expr)?
             }
             ExprKind::Concatenate(parts) => self.concatenate(parts)?,
             ExprKind::ShortCircuit(..) => {
-                self.chosen(expr, |this, holds| Ok(this.ir.int(ir::Type::BOOL, holds.into())))?
+                self.choose(expr, |this, holds| Ok([this.ir.int(ir::Type::BOOL, holds.into())]))?[0]
             }
-            ExprKind::Conditional(test, then, otherwise) => {
-                self.chosen(test, |this, holds| this.value(if holds { then } else { otherwise }))?
-            }
+            ExprKind::Conditional(test, then, otherwise) => self.conditional(test, then, otherwise)?,
             ExprKind::Comma(first, second) => self.effects(first).and_then(|()| self.value(second))?,
             ExprKind::Assign(target, value) => {
                 let (value, place) = (self.value(value)?, self.place(target)?);
@@ -76,7 +89,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                 value
             }
             ExprKind::Update { target, value, gives_old } => self.update(target, value, gives_old)?,
-            ExprKind::Current => self.current(expr),
+            ExprKind::Current => self.current(expr)?,
             ExprKind::Call(function, arguments) => self.call(function, arguments, None, expr)?,
             ExprKind::Printf(arguments) => self.printf(arguments)?,
             ExprKind::Statements(statements, last) => {
@@ -88,8 +101,33 @@ impl<'a> Lowering<'_, '_, 'a> {
         Ok(value)
     }
 
-    fn chosen(&mut self, condition: Expr<'a>, arm: impl Fn(&mut Self, bool) -> Result<Value>) -> Result<Value> {
-        Ok(self.choose(condition, |this, holds| arm(this, holds).map(Some))?.expect("both arms give a value"))
+    fn conditional(&mut self, test: Expr<'a>, then: Expr<'a>, otherwise: Expr<'a>) -> Result<Value> {
+        let arm = |this: &mut Self, holds| this.value(if holds { then } else { otherwise });
+        if !then.ty.is_int128() {
+            return Ok(self.choose(test, |this, holds| Ok([arm(this, holds)?]))?[0]);
+        }
+        let mut bounds = Bounds::exactly(0);
+        let halves = self.choose(test, |this, holds| {
+            let value = arm(this, holds).map(|value| this.split(value))?;
+            bounds = bounds.union(value.bounds);
+            Ok([value.low, value.high])
+        })?;
+        Ok(self.join(Halves { bounds, ..Halves::new(halves) }))
+    }
+
+    fn operation(&mut self, op: &Op, operands: &[Expr<'a>], expr: Expr<'a>) -> Result<Value> {
+        let values = match (&expr.kind, operands) {
+            (ExprKind::Rotated(..), [rest @ .., first]) if !is_current(first) => {
+                let first = self.value(first)?;
+                self.operands(rest)?.into_iter().chain([first]).collect()
+            }
+            _ => self.operands(operands)?,
+        };
+        let has_int128 = expr.ty.is_int128() || operands.first().is_some_and(|first| first.ty.is_int128());
+        match has_int128 && *op != Op::Bitcast {
+            true => self.int128_operation(op, &values, expr.ty.ir(), expr.loc),
+            false => Ok(self.ir.emit(op.clone(), &values, expr.ty.ir())),
+        }
     }
 
     /// In `x += f(&x)` the call comes before the read of `x`, as programs expect.
@@ -108,20 +146,26 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     fn update(&mut self, target: Expr<'a>, value: Expr<'a>, gives_old: bool) -> Result<Value> {
-        let place = self.place(target)?;
-        self.updates.push((place, None));
+        // Clang finds the target after it has evaluated the right side.
+        let place = if self.module.session.since(Revision::Second) { None } else { Some(self.place(target)?) };
+        self.updates.push(Update { target, place, old: None });
         let new = self.value(value)?;
-        let old = self.updates.pop().and_then(|(_, old)| old);
+        let Some(Update { place: Some(place), old: Some(old), .. }) = self.updates.pop() else {
+            unreachable!("the new value is computed from the old one")
+        };
         self.locate(target.loc);
         self.write(place, new);
-        Ok(old.filter(|_| gives_old).unwrap_or(new))
+        Ok(if gives_old { old } else { new })
     }
 
-    fn current(&mut self, expr: Expr<'a>) -> Value {
+    fn current(&mut self, expr: Expr<'a>) -> Result<Value> {
         let innermost = self.updates.len() - 1;
+        let Update { target, place, .. } = self.updates[innermost];
+        let place = place.map_or_else(|| self.place(target), Ok)?;
         self.locate(expr.loc);
-        let old = self.read(self.updates[innermost].0);
-        *self.updates[innermost].1.insert(old)
+        let old = self.read(place);
+        self.updates[innermost] = Update { target, place: Some(place), old: Some(old) };
+        Ok(old)
     }
 
     pub(super) fn swizzle(&mut self, vector: Value, lanes: &[u8]) -> Value {

@@ -1,9 +1,11 @@
 //! Objects in memory: their addresses, reads, writes, copies and initial values.
 
 use super::Lowering;
+use super::int128::Halves;
+use crate::Revision;
 use crate::session::Result;
 use crate::tree::{Expr, ExprKind, Initializer, Storage, Variable};
-use crate::types::{Type, TypeKind};
+use crate::types::{Scalar, Type, TypeKind};
 use oxcl_ir::{self as ir, Access, Builder, MOST_LEAVES, Op, SlotData, Space, Value};
 
 #[derive(Clone, Copy)]
@@ -27,7 +29,14 @@ impl Address {
 pub struct Place<'a> {
     address: Address,
     ty: ir::Type,
+    is_int128: bool,
     lanes: Option<&'a [u8]>,
+}
+
+impl Place<'_> {
+    fn whole(address: Address, ty: Type<'_>) -> Self {
+        Self { address, ty: ty.ir(), is_int128: ty.is_int128(), lanes: None }
+    }
 }
 
 /// Appends the offsets and types of the scalars and vectors that hold all of an object's value, if they are few.
@@ -48,6 +57,7 @@ fn leaves(ty: Type<'_>, offset: u64, found: &mut Vec<(u64, ir::Type)>) -> Option
         TypeKind::Record(record) => {
             record.fields().iter().try_for_each(|field| leaves(field.ty, offset + field.offset, found))
         }
+        _ if ty.is_int128() => [0, 8].iter().try_for_each(|half| leaves(Scalar::ULong.into(), offset + half, found)),
         _ => (found.len() < MOST_LEAVES).then(|| found.push((offset, ty.ir().stored()))),
     }
 }
@@ -74,7 +84,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                 self.ir.emit(Op::VariableAddress(symbol), &[], ir::Type::PTR)
             }
             &Storage::Automatic(index) => self.variables[index as usize].unwrap_or_else(|| {
-                let address = self.slot(ty.size().unwrap_or(0), variable.align.get());
+                let address = self.slot(ty.size().unwrap_or(0), variable.align.get().max(ty.align()));
                 *self.variables[index as usize].insert(address)
             }),
         };
@@ -91,13 +101,17 @@ impl<'a> Lowering<'_, '_, 'a> {
         let address = match expr.kind {
             ExprKind::Variable(variable) => self.variable(variable),
             ExprKind::Deref(pointer) => Address::of(self.value(pointer)?, expr.ty),
-            ExprKind::Member(base, offset) => {
+            ExprKind::Member(base, field) => {
                 let mut base = self.address(base)?;
                 base.access.volatile |= expr.ty.qualifiers.is_volatile;
-                self.displaced(base, offset)
+                self.displaced(base, field.offset)
             }
             ExprKind::Assign(target, value) if expr.ty.is_aggregate() => {
-                let (from, to) = (self.address(value)?, self.address(target)?);
+                // Clang finds an aggregate's target first.
+                let [to, from] = match self.module.session.since(Revision::Second) {
+                    true => [self.address(target)?, self.address(value)?],
+                    false => self.address(value).and_then(|from| Ok([self.address(target)?, from]))?,
+                };
                 self.locate(expr.loc);
                 self.copy(to, from, expr.ty);
                 to
@@ -119,7 +133,7 @@ impl<'a> Lowering<'_, '_, 'a> {
             _ if !expr.ty.is_aggregate() => self.assign(to, expr),
             ExprKind::Call(function, arguments) => self.call(function, arguments, Some(to.value), expr).map(drop),
             ExprKind::Conditional(test, then, otherwise) => self
-                .choose(test, |this, holds| this.assign(to, if holds { then } else { otherwise }).map(|()| None))
+                .choose(test, |this, holds| this.assign(to, if holds { then } else { otherwise }).map(|()| []))
                 .map(drop),
             ExprKind::Comma(first, value) => self.effects(first).and_then(|()| self.assign(to, value)),
             ExprKind::Statements(statements, Some(value)) => {
@@ -137,7 +151,7 @@ impl<'a> Lowering<'_, '_, 'a> {
             self.copy(to, from, expr.ty);
         } else {
             let value = self.value(expr)?;
-            self.store(to, value);
+            self.write(Place::whole(to, expr.ty), value);
         }
         Ok(())
     }
@@ -146,7 +160,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     pub(super) fn receive(&mut self, home: Address, value: Value, ty: Type<'a>) {
         match ty.is_aggregate() {
             true => self.copy(home, Address { value, access: Space::Generic.into() }, ty),
-            false => self.store(home, value),
+            false => self.write(Place::whole(home, ty), value),
         }
     }
 
@@ -179,7 +193,7 @@ impl<'a> Lowering<'_, '_, 'a> {
     pub(super) fn place(&mut self, expr: Expr<'a>) -> Result<Place<'a>> {
         let (object, lanes) =
             if let ExprKind::Swizzle(base, lanes) = expr.kind { (base, Some(lanes)) } else { (expr, None) };
-        Ok(Place { address: self.address(object)?, ty: object.ty.ir(), lanes })
+        Ok(Place { lanes, ..Place::whole(self.address(object)?, object.ty) })
     }
 
     fn lane_address(&mut self, place: Place<'a>, lane: u16) -> Address {
@@ -188,6 +202,13 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     pub(super) fn read(&mut self, place: Place<'a>) -> Value {
         match place.lanes {
+            None if place.is_int128 => {
+                let halves = [0, 1].map(|half| {
+                    let address = self.lane_address(place, half);
+                    self.load(address, ir::Type::I64)
+                });
+                self.join(Halves::new(halves))
+            }
             None => self.load(place.address, place.ty),
             Some(&[lane]) => {
                 let address = self.lane_address(place, u16::from(lane).min(place.ty.lanes - 1));
@@ -201,6 +222,11 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     pub(super) fn write(&mut self, place: Place<'a>, value: Value) {
+        if place.is_int128 {
+            let (halves, high_address) = (self.split(value), self.lane_address(place, 1));
+            self.store(place.address, halves.low);
+            return self.store(high_address, halves.high);
+        }
         let Some(lanes) = place.lanes else { return self.store(place.address, value) };
         // Other work-items may be writing the other lanes.
         for (from, to) in (0..).zip(lanes.iter().map(|&lane| u16::from(lane))).filter(|&(_, to)| to < place.ty.lanes) {

@@ -1,14 +1,17 @@
 //! Turns the reachable part of a checked unit into IR.
 
+mod bounds;
 mod expression;
+mod int128;
 mod memory;
 mod statement;
 
-use crate::Stage;
 use crate::session::{Result, Session};
 use crate::source::Loc;
 use crate::tree::{Body, CallForm, Function, Static, Storage, Unit, Variable};
-use memory::Place;
+use crate::{Library, Stage};
+use expression::Update;
+use int128::Halves;
 use oxcl_ir::{self as ir, Block, Builder, Cursor, Linkage, Location, Module, Relocation, Space, Symbol, Value};
 use rustc_hash::FxHashMap;
 
@@ -17,9 +20,15 @@ enum Definition<'a> {
     Variable(&'a Variable<'a>, &'a Static<'a>),
 }
 
-pub fn lower<'a>(session: &mut Session<'a>, unit: Unit<'a>, omits_exports: bool) -> Result<Module> {
+pub fn lower<'a>(
+    session: &mut Session<'a>,
+    unit: Unit<'a>,
+    library: &'a dyn Library,
+    omits_exports: bool,
+) -> Result<Module> {
     let mut module = ModuleState {
         session,
+        library,
         module: Module::default(),
         symbols: FxHashMap::default(),
         pending: Vec::new(),
@@ -61,6 +70,7 @@ pub fn lower<'a>(session: &mut Session<'a>, unit: Unit<'a>, omits_exports: bool)
 
 struct ModuleState<'s, 'a> {
     session: &'s mut Session<'a>,
+    library: &'a dyn Library,
     module: Module,
     /// Those that have been referred to.
     symbols: FxHashMap<&'a str, Symbol>,
@@ -96,7 +106,7 @@ impl<'a> ModuleState<'_, 'a> {
         ir::Variable {
             space: ty.space(),
             bytes: ty.size().unwrap_or(0),
-            align: variable.align.get() as u32,
+            align: variable.align.get().max(ty.align()) as u32,
             initial: data.map_or(Vec::new(), |data| data.bytes.to_vec()),
             relocations: data.iter().flat_map(|data| data.addresses).filter_map(relocation).collect(),
         }
@@ -129,8 +139,10 @@ struct Lowering<'m, 's, 'a> {
     labels: Vec<Option<Block>>,
     /// Where a struct result goes.
     result_address: Option<Value>,
-    /// The targets of the compound assignments being lowered, each with what was read from it.
-    updates: Vec<(Place<'a>, Option<Value>)>,
+    /// The targets of the compound assignments being lowered.
+    updates: Vec<Update<'a>>,
+    /// Those of the 128-bit values that were built from their halves.
+    halves: FxHashMap<Value, Halves>,
 }
 
 impl<'m, 's, 'a> Lowering<'m, 's, 'a> {
@@ -140,7 +152,8 @@ impl<'m, 's, 'a> Lowering<'m, 's, 'a> {
             Cursor::new(ir::Function::new(&[], if result.is_aggregate() { ir::Type::VOID } else { result.ir() }));
         let result_address = result.is_aggregate().then(|| ir.add_param(ir::Function::ENTRY, ir::Type::PTR));
         let (variables, labels) = (vec![None; body.variable_count as usize], vec![None; body.label_count as usize]);
-        let mut lowering = Self { module, ir, variables, labels, result_address, updates: Vec::new() };
+        let mut lowering =
+            Self { module, ir, variables, labels, result_address, updates: Vec::new(), halves: FxHashMap::default() };
         for parameter in body.parameters {
             let ty = parameter.ty.get();
             let (value, home) = (lowering.ir.add_param(ir::Function::ENTRY, ty.ir()), lowering.variable(parameter));

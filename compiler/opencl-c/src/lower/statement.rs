@@ -7,7 +7,7 @@ use crate::tree::{Expr, ExprKind, Label, Statement};
 use oxcl_ir::{BinaryOp, Block, Builder, Op, Terminator, Value};
 
 impl<'a> Lowering<'_, '_, 'a> {
-    fn block(&mut self, label: Label) -> Block {
+    pub(super) fn block(&mut self, label: Label) -> Block {
         *self.labels[label.0 as usize].get_or_insert_with(|| self.ir.add_block())
     }
 
@@ -52,9 +52,13 @@ impl<'a> Lowering<'_, '_, 'a> {
                     let (then, otherwise) = (self.block(then), self.block(otherwise));
                     self.branch(condition, then, otherwise)?;
                 }
+                Statement::Switch { value, cases, default } if value.ty.is_int128() => {
+                    let (value, default) = (self.value(value)?, self.block(default));
+                    self.int128_switch(value, cases, default);
+                }
                 Statement::Switch { value, cases, default } => {
                     let (value, default) = (self.value(value)?, self.block(default));
-                    let cases: Vec<_> = cases.iter().map(|&(bits, label)| (bits, self.block(label))).collect();
+                    let cases: Vec<_> = cases.iter().map(|&(bits, label)| (bits as u64, self.block(label))).collect();
                     self.ir.switch(value, &cases, default);
                 }
                 Statement::Return(value) => self.return_value(value)?,
@@ -118,21 +122,21 @@ impl<'a> Lowering<'_, '_, 'a> {
         Ok(())
     }
 
-    /// Lowers `arm(true)` or `arm(false)` as `condition` holds, and joins the values they give, if any.
-    pub(super) fn choose(
+    /// Lowers `arm(true)` or `arm(false)` as `condition` holds, and joins the values they give.
+    pub(super) fn choose<const N: usize>(
         &mut self,
         condition: Expr<'a>,
-        mut arm: impl FnMut(&mut Self, bool) -> Result<Option<Value>>,
-    ) -> Result<Option<Value>> {
+        mut arm: impl FnMut(&mut Self, bool) -> Result<[Value; N]>,
+    ) -> Result<[Value; N]> {
         let [then, otherwise, join] = [(); 3].map(|()| self.ir.add_block());
         self.branch(condition, then, otherwise)?;
-        let mut value = None;
-        for (block, holds) in [(then, true), (otherwise, false)] {
+        let mut lower_arm = |block, holds| {
             self.ir.switch_to(block);
-            value = arm(self, holds)?;
-            self.ir.jump(join, value.as_slice());
-        }
+            arm(self, holds).inspect(|values| self.ir.jump(join, values))
+        };
+        lower_arm(then, true)?;
+        let values = lower_arm(otherwise, false)?;
         self.ir.switch_to(join);
-        Ok(value.map(|value| self.ir.add_param(join, self.ir.ty(value))))
+        Ok(values.map(|value| self.ir.add_param(join, self.ir.ty(value))))
     }
 }

@@ -2,12 +2,13 @@
 
 use super::Parser;
 use super::elementwise::Elementwise;
-use crate::limits;
+use super::mode::mode_named;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{Scalar, Type, VECTOR_LANES};
-use oxcl_ir::Unroll;
+use crate::{Revision, limits};
+use oxcl_ir::{SUB_GROUP_SIZE, Unroll};
 
 #[derive(Clone, Default)]
 pub struct KernelAttributes {
@@ -30,6 +31,8 @@ pub struct Attributes {
     pub pack: Option<u64>,
     pub overloadable: bool,
     pub weak: bool,
+    pub internal_linkage: bool,
+    pub mode: Option<Scalar>,
     pub unroll: Unroll,
     pub elementwise: Option<Elementwise>,
     pub kernel: Option<Box<KernelAttributes>>,
@@ -40,13 +43,30 @@ fn bare(name: &str) -> &str {
     name.strip_prefix("__").and_then(|name| name.strip_suffix("__")).unwrap_or(name)
 }
 
+const IMPLEMENTED: &str = "aligned packed mode overloadable weak internal_linkage ext_vector_type vector_size \
+    reqd_work_group_size intel_reqd_sub_group_size";
+
+/// These cannot change a result. Nor can the rest of Clang's, which get a warning.
+const HINTS: &str = "opencl_unroll_hint work_group_size_hint vec_type_hint always_inline noinline const pure nothrow \
+    unused used maybe_unused deprecated noreturn convergent noduplicate nodebug optnone flatten hot cold may_alias \
+    nonnull warn_unused_result visibility endian nosvm fallthrough annotate format gnu_inline artificial nodiscard \
+    likely unlikely";
+
+/// These change what a program means on Clang, so ignoring them would give other results.
+const REFUSED: &str = "alias weakref ifunc cleanup constructor destructor enable_if address_space opencl_global \
+    opencl_global_device opencl_global_host opencl_local opencl_constant opencl_private opencl_generic matrix_type \
+    neon_vector_type neon_polyvector_type ms_struct cpu_dispatch cpu_specific naked";
+
+fn is_listed(list: &str, name: &str) -> bool {
+    list.split(' ').any(|listed| listed == bare(name))
+}
+
 pub fn is_known_attribute(name: &str) -> bool {
-    const KNOWN: &str = "aligned packed overloadable weak ext_vector_type vector_size opencl_unroll_hint \
-        reqd_work_group_size work_group_size_hint vec_type_hint always_inline noinline const pure nothrow unused used \
-        maybe_unused deprecated noreturn convergent noduplicate nodebug optnone flatten hot cold may_alias nonnull \
-        warn_unused_result visibility endian nosvm fallthrough annotate format internal_linkage gnu_inline artificial \
-        nodiscard likely unlikely";
-    KNOWN.split(' ').any(|known| known == bare(name))
+    is_listed(IMPLEMENTED, name) || is_listed(HINTS, name)
+}
+
+pub fn changes_meaning(attribute: &str) -> bool {
+    is_listed(IMPLEMENTED, attribute) || is_listed(REFUSED, attribute)
 }
 
 impl<'a> Parser<'_, 'a> {
@@ -73,8 +93,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn attribute(&mut self, attributes: &mut Attributes) -> Result<()> {
-        /// `aligned` alone asks for the most that any type needs.
-        const GREATEST_ALIGNMENT: u64 = 128;
+        let is_second = self.since(Revision::Second);
         if !matches!(self.token().kind, Kind::Identifier | Kind::Keyword(_)) {
             return self.expected("an attribute");
         }
@@ -90,7 +109,24 @@ impl<'a> Parser<'_, 'a> {
             "overloadable" => attributes.overloadable = true,
             "weak" => attributes.weak = true,
             "aligned" if self.is(Punct::LParen) => self.alignment(attributes)?,
-            "aligned" => attributes.align = attributes.align.max(Some(GREATEST_ALIGNMENT)),
+            // Clang takes the most that a scalar needs; the first revision took that of a vector.
+            "aligned" => attributes.align = attributes.align.max(Some(if is_second { 16 } else { 128 })),
+            "internal_linkage" if is_second => attributes.internal_linkage = true,
+            "mode" if is_second => {
+                let mode = self.bracketed(Self::identifier).map(|mode| bare(self.text(mode)))?;
+                let Some(scalar) = mode_named(mode) else { bail!(loc, "the machine mode '{mode}' is not supported") };
+                attributes.mode = Some(scalar);
+            }
+            "intel_reqd_sub_group_size" if is_second => {
+                let size = self.bracketed(Self::count)?;
+                if size != SUB_GROUP_SIZE.into() {
+                    bail!(
+                        loc,
+                        "the kernel requires sub-groups of {size} work-items, and this device has {SUB_GROUP_SIZE}"
+                    );
+                }
+                attributes.kernel.get_or_insert_default().spellings.push(format!("{name}({size})"));
+            }
             "ext_vector_type" => attributes.vector_size = Some(VectorSize::Lanes(self.bracketed(Self::count)?)),
             "vector_size" => attributes.vector_size = Some(VectorSize::Bytes(self.bracketed(Self::count)?)),
             "opencl_unroll_hint" => {
@@ -121,6 +157,7 @@ impl<'a> Parser<'_, 'a> {
                 elementwise.named |= name == "elementwise_named";
                 elementwise.scalar_parameters.push(self.counts()?);
             }
+            _ if is_second && is_listed(REFUSED, name) => bail!(loc, "the attribute '{name}' is not supported"),
             _ => {
                 if !is_known_attribute(name) {
                     self.check.session.warn(loc, format_args!("unknown attribute '{name}' ignored"));
@@ -135,8 +172,9 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn alignment(&mut self, attributes: &mut Attributes) -> Result<()> {
         let loc = self.loc();
         let align = self.bracketed(|it| if it.starts_type(0) { Ok(it.type_name()?.align()) } else { it.count() })?;
-        if !align.is_power_of_two() || align > limits::ALIGNMENT {
-            bail!(loc, "an alignment must be a power of two up to {}", limits::ALIGNMENT);
+        let most = if self.since(Revision::Second) { limits::ALIGNMENT } else { limits::FIRST_ALIGNMENT };
+        if !align.is_power_of_two() || align > most {
+            bail!(loc, "an alignment must be a power of two up to {most}");
         }
         attributes.align = attributes.align.max(Some(align));
         Ok(())
@@ -172,15 +210,18 @@ impl<'a> Parser<'_, 'a> {
     /// Makes `ty` a vector if an attribute says so, and uses that attribute up.
     pub(super) fn apply_vector_size(&self, ty: Type<'a>, attributes: &mut Attributes, loc: Loc) -> Result<Type<'a>> {
         let Some(size) = attributes.vector_size.take() else { return Ok(ty) };
-        let Some(scalar) = ty.scalar().filter(|&scalar| scalar != Scalar::Bool) else {
+        let Some(scalar) = ty.scalar().filter(|&scalar| scalar != Scalar::Bool && !scalar.is_int128()) else {
             bail!(loc, "{} cannot be a vector's element", self.check.show(ty));
         };
         let lanes = match size {
             VectorSize::Lanes(lanes) => lanes,
             VectorSize::Bytes(bytes) => bytes / scalar.bytes(),
         };
+        let casts_bits = matches!(size, VectorSize::Bytes(_)) && self.since(Revision::Second);
         match u8::try_from(lanes) {
-            Ok(lanes) if VECTOR_LANES.contains(&lanes) => Ok(Type::vector(scalar, lanes).qualified(ty.qualifiers)),
+            Ok(lanes) if VECTOR_LANES.contains(&lanes) => {
+                Ok(Type { casts_bits, ..Type::vector(scalar, lanes).qualified(ty.qualifiers) })
+            }
             _ => bail!(loc, "a vector has 2, 3, 4, 8 or 16 elements"),
         }
     }

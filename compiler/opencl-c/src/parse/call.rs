@@ -3,6 +3,7 @@
 use super::Parser;
 use super::scope::Meaning;
 use super::standard::number_named;
+use crate::Revision;
 use crate::check::Intrinsic;
 use crate::names::Name;
 use crate::session::{Result, bail};
@@ -26,6 +27,12 @@ fn library_alias(name: &str) -> Option<(&str, Option<Scalar>)> {
         _ if is_math(&name) => Some((name, Some(Scalar::Double))),
         _ => Some((name.strip_suffix('f').filter(is_math)?, Some(Scalar::Float))),
     }
+}
+
+/// The built-in for `long` that has the same job as this one for `long long`.
+fn long_twin(name: &str) -> Option<String> {
+    let stem = name.strip_prefix("__builtin_")?.trim_end_matches("_overflow");
+    (stem == "llabs" || stem.ends_with("ll") && !stem.ends_with("mull")).then(|| name.replacen("ll", "l", 1))
 }
 
 pub fn is_compiler_builtin(name: &str) -> bool {
@@ -72,6 +79,8 @@ impl<'a> Parser<'_, 'a> {
             let candidates = if builtins.is_empty() { own } else { &[own, builtins].concat() };
             return self.check.call(text, candidates, &arguments, loc);
         }
+        let twin = if self.since(Revision::Second) { None } else { long_twin(text) };
+        let text = twin.map_or(text, |twin| self.arena.alloc_str(&twin));
         if let Some(intrinsic) = Intrinsic::from_name(text, self.check.session.library_mode)
             && intrinsic.takes(&arguments)
         {
@@ -86,9 +95,7 @@ impl<'a> Parser<'_, 'a> {
             arguments.iter_mut().take(floats).for_each(|it| *it = self.check.convert_lanes(it, scalar));
         }
         if matches!(text, "__builtin_add_overflow" | "__builtin_sub_overflow" | "__builtin_mul_overflow") {
-            // `long` holds every value of the other integer types.
-            let is_narrow = |argument: &&mut Expr<'a>| argument.ty.integer().is_some_and(|it| it != Scalar::ULong);
-            arguments.iter_mut().filter(is_narrow).for_each(|it| *it = self.check.convert_lanes(it, Scalar::Long));
+            self.widen_overflow_operands(&mut arguments);
         }
         let library_name = self.check.session.names.intern(library_name.as_bytes());
         let call = match self.builtins(library_name) {
@@ -101,6 +108,16 @@ impl<'a> Parser<'_, 'a> {
             }
             _ => call,
         })
+    }
+
+    /// The library has these functions for operands of 64 bits, and for those of 128.
+    fn widen_overflow_operands(&self, arguments: &mut [Expr<'a>]) {
+        arguments.iter_mut().for_each(|argument| *argument = self.check.narrowed_constant(argument));
+        let needs_128 = arguments.iter().any(|it| it.ty.pointee().unwrap_or(it.ty).is_int128());
+        // It holds every value of the other integer types, but for its unsigned twin.
+        let signed = if needs_128 { Scalar::LongLong } else { Scalar::Long };
+        let is_narrow = |it: &&mut Expr<'a>| it.ty.integer().is_some_and(|it| it != signed.unsigned_twin());
+        arguments.iter_mut().filter(is_narrow).for_each(|it| *it = self.check.convert_lanes(it, signed));
     }
 
     /// The operands `value, TYPE` of the built-in `name`.

@@ -11,7 +11,7 @@ use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct};
 use crate::tree::{Data, Expr, ExprKind, Initializer, Statement, Static, Storage, Variable};
 use crate::types::{Type, TypeKind};
-use crate::{Version, check};
+use crate::{Revision, Version, check};
 use oxcl_ir::{Linkage, Space};
 
 /// A private aggregate with more constant parts than this is copied from a constant, not stored part by part.
@@ -104,7 +104,7 @@ impl<'a> Parser<'_, 'a> {
         let variable = if self.function.is_none() || is_extern {
             let linkage = match specifiers.storage {
                 Some(Keyword::Static) => Linkage::Internal,
-                _ if ty.is_handle() => Linkage::Internal,
+                _ if ty.is_handle() || declarator.attributes.internal_linkage => Linkage::Internal,
                 _ if declarator.attributes.weak => Linkage::Weak,
                 _ => Linkage::Exported,
             };
@@ -118,7 +118,11 @@ impl<'a> Parser<'_, 'a> {
         } else {
             self.unlinked_variable(name, ty)
         };
-        variable.align.set(variable.align.get().max(declarator.attributes.align.unwrap_or(1)));
+        if let Some(align) = declarator.attributes.align {
+            // The attribute may lower the type's alignment, but not what an earlier declaration asked for.
+            let replaces = variable.align.get() == ty.align() && self.since(Revision::Second);
+            variable.align.set(if replaces { align } else { align.max(variable.align.get()) });
+        }
         self.declare(name, Meaning::Variable(variable), loc)?;
         if let Some(value) = value {
             self.initialize(variable, Initializer { parts: self.arena.alloc([(0, value)]), complete: true }, loc)?;
@@ -185,7 +189,8 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn static_variable(&self, name: Name, symbol: &'a str, ty: Type<'a>, linkage: Linkage) -> &'a Variable<'a> {
-        let stored = Static { symbol, linkage, defined: false.into(), data: <_>::default() };
+        let is_replaceable = linkage == Linkage::Weak && self.since(Revision::Second);
+        let stored = Static { symbol, linkage, is_replaceable, defined: false.into(), data: <_>::default() };
         self.new_variable(name, ty, Storage::Static(stored))
     }
 
@@ -236,6 +241,7 @@ impl<'a> Parser<'_, 'a> {
             && (ty.is_read_only() || ty.is_handle())
             && !ty.qualifiers.is_volatile
             && !ty.is_aggregate()
+            && !matches!(variable.storage, Storage::Static(Static { is_replaceable: true, .. }))
             && (value.is_constant() || check::constant_address(value).is_some())
         {
             variable.value.get_or_init(|| value);

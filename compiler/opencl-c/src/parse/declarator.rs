@@ -3,12 +3,12 @@
 use super::Parser;
 use super::attribute::Attributes;
 use super::specifier::Specifiers;
-use crate::limits;
 use crate::names::Name;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{Qualifiers, Signature, Type, TypeKind};
+use crate::{Revision, limits};
 use oxcl_ir::{ImageAccess, Space};
 
 pub struct Declarator<'a> {
@@ -35,6 +35,7 @@ pub struct Parameter<'a> {
     pub name: Option<Name>,
     pub loc: Loc,
     pub ty: Type<'a>,
+    pub align: Option<u64>,
 }
 
 enum Derivation<'a> {
@@ -51,7 +52,11 @@ impl<'a> Parser<'_, 'a> {
         let mut derivations = Vec::new();
         self.derivations(&mut declarator, &mut derivations)?;
         let loc = declarator.loc;
-        let mut ty = self.apply_vector_size(declarator.ty, &mut declarator.attributes, loc)?;
+        if declarator.attributes.mode.is_some() && !derivations.is_empty() {
+            bail!(loc, "a pointer, array or function cannot have a mode");
+        }
+        let ty = self.apply_mode(declarator.ty, declarator.attributes.mode, loc)?;
+        let mut ty = self.apply_vector_size(ty, &mut declarator.attributes, loc)?;
         for derivation in derivations {
             if matches!(ty.kind, TypeKind::Function(_)) {
                 bail!(loc, "OpenCL C has no pointers to functions, and no function or array holds one");
@@ -135,7 +140,7 @@ impl<'a> Parser<'_, 'a> {
 
     fn parameter(&mut self) -> Result<Parameter<'a>> {
         let specifiers = self.specifiers(Attributes::default())?;
-        let Declarator { name, loc, ty, .. } = self.declarator(&specifiers)?;
+        let Declarator { name, loc, ty, attributes, .. } = self.declarator(&specifiers)?;
         let ty = match ty.kind {
             _ if let Some(element) = ty.element() => self.check.pointer_to(element),
             TypeKind::Function(_) => bail!(loc, "OpenCL C has no pointers to functions"),
@@ -148,6 +153,6 @@ impl<'a> Parser<'_, 'a> {
             }
             _ => ty,
         };
-        Ok(Parameter { name, loc, ty })
+        Ok(Parameter { name, loc, ty, align: attributes.align.filter(|_| self.since(Revision::Second)) })
     }
 }

@@ -94,6 +94,7 @@ impl<'a> Parser<'_, 'a> {
         if !repeats.iter().any(Repeat::is_range) {
             return Ok(());
         }
+        parts.has_range = true;
         let mut copies = Vec::new();
         for (offset, value) in &mut parts.values[start..] {
             let again;

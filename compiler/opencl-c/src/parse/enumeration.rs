@@ -3,7 +3,10 @@
 use super::Parser;
 use super::attribute::Attributes;
 use super::scope::{Meaning, Tag};
+use crate::Revision;
+use crate::names::Name;
 use crate::session::{Result, bail};
+use crate::source::Loc;
 use crate::token::{Kind, Punct};
 use crate::types::{Scalar, Type};
 
@@ -15,26 +18,42 @@ impl<'a> Parser<'_, 'a> {
         let (tag, loc) = self.tag(&mut attributes)?;
         let written = self.underlying_type()?;
         let declared = if self.eat(Punct::LBrace) {
-            let (least, greatest) = self.enumerators(written)?;
-            self.attributes(&mut attributes)?;
-            written.or(Some(narrowest_holding(least, greatest, if attributes.packed { 1 } else { 4 })))
+            Some(self.enumeration_body(written, attributes, loc)?)
         } else {
-            written
+            written.map(Type::from)
         };
-        if let Some((tag, scalar)) = tag.zip(declared) {
+        if let Some((tag, ty)) = tag.zip(declared) {
             match self.tags.get_in_current(tag) {
-                None => self.tags.bind(tag, Tag::Enum(scalar)),
-                Some(Tag::Enum(earlier)) if written == Some(earlier) => {}
+                None => self.tags.bind(tag, Tag::Enum(ty)),
+                Some(Tag::Enum(earlier)) if written == earlier.scalar() => {}
                 Some(_) => bail!(loc, "redefinition of '{}'", self.text(tag)),
             }
         }
-        let scalar = match tag.and_then(|tag| self.tags.get(tag)) {
-            Some(Tag::Enum(scalar)) => scalar,
+        let ty = match tag.and_then(|tag| self.tags.get(tag)) {
+            Some(Tag::Enum(ty)) => ty,
             Some(Tag::Record(_)) => bail!(loc, "the tag was declared as another kind of type"),
-            None => declared.unwrap_or(Scalar::UInt),
+            None => declared.unwrap_or(Scalar::UInt.into()),
         };
         let alias = tag.map(|tag| self.intern(&format!("enum {}", self.text(tag))));
-        Ok(Type { alias, ..scalar.into() })
+        Ok(Type { alias, ..ty })
+    }
+
+    /// Parses what follows the opening brace.
+    fn enumeration_body(&mut self, written: Option<Scalar>, mut attributes: Attributes, loc: Loc) -> Result<Type<'a>> {
+        let enumerators = self.enumerators(written)?;
+        self.attributes(&mut attributes)?;
+        let values = || enumerators.iter().map(|&(_, value)| value);
+        let (least, greatest) = (values().fold(0, i128::min), values().fold(0, i128::max));
+        let scalar = written.unwrap_or(self.narrowest_holding(least, greatest, if attributes.packed { 1 } else { 4 }));
+        if !self.since(Revision::Second) {
+            return Ok(scalar.into());
+        }
+        // An enumerator that is no `int` has the enumeration's type from here on.
+        for &(name, value) in enumerators.iter().filter(|&&(_, value)| !Scalar::Int.holds(value)) {
+            self.ordinary.bind(name, Meaning::Enumerator(scalar, value));
+        }
+        let ty = self.apply_mode(scalar.into(), attributes.mode, loc)?;
+        Ok(Type { align_shift: attributes.align.map(|align| align.ilog2() as u8), ..ty })
     }
 
     /// The `: TYPE` after a tag. In `_Generic` an expression follows such a colon.
@@ -50,9 +69,9 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    /// Declares the enumerators, and returns the range of their values and zero.
-    fn enumerators(&mut self, written: Option<Scalar>) -> Result<(i128, i128)> {
-        let (mut value, mut least, mut greatest) = (0, 0, 0);
+    /// Declares the enumerators, and returns them with their values.
+    fn enumerators(&mut self, written: Option<Scalar>) -> Result<Vec<(Name, i128)>> {
+        let (mut value, mut enumerators) = (0, Vec::new());
         while self.is(Kind::Identifier) {
             let token = self.advance();
             self.attributes(&mut Attributes::default())?;
@@ -60,28 +79,30 @@ impl<'a> Parser<'_, 'a> {
                 value = self.integer_constant()?;
             }
             let scalar = match written {
-                Some(scalar) if holds(scalar, value) => scalar,
+                Some(scalar) if scalar.holds(value) => scalar,
                 Some(scalar) => bail!(token.loc, "{value} does not fit in '{}'", scalar.name()),
-                None if holds(Scalar::Int, value) => Scalar::Int,
-                None => narrowest_holding(value, value, 4),
+                None if Scalar::Int.holds(value) => Scalar::Int,
+                None => self.narrowest_holding(value, value, 4),
             };
-            self.declare(token.name, Meaning::Enumerator(scalar, value as u64), token.loc)?;
-            (least, greatest, value) = (least.min(value), greatest.max(value), value + 1);
+            self.declare(token.name, Meaning::Enumerator(scalar, value), token.loc)?;
+            enumerators.push((token.name, value));
+            value = value.wrapping_add(1);
             if !self.eat(Punct::Comma) {
                 break;
             }
         }
         self.expect(Punct::RBrace)?;
-        Ok((least, greatest))
+        Ok(enumerators)
     }
-}
 
-fn holds(scalar: Scalar, value: i128) -> bool {
-    scalar.integer_value(value as u64 & scalar.ir().ones()) == value
-}
-
-fn narrowest_holding(least: i128, greatest: i128, least_bytes: u64) -> Scalar {
-    use Scalar::*;
-    let fits = |&scalar: &Scalar| scalar.bytes() >= least_bytes && holds(scalar, least) && holds(scalar, greatest);
-    [UChar, Char, UShort, Short, UInt, Int, ULong].into_iter().find(fits).unwrap_or(Long)
+    fn narrowest_holding(&self, least: i128, greatest: i128, least_bytes: u64) -> Scalar {
+        use Scalar::*;
+        let fits = |&scalar: &Scalar| scalar.bytes() >= least_bytes && scalar.holds(least) && scalar.holds(greatest);
+        match [UChar, Char, UShort, Short, UInt, Int, ULong, Long].into_iter().find(fits) {
+            Some(scalar) => scalar,
+            None if !self.since(Revision::Second) => Long,
+            None if least < 0 => LongLong,
+            None => ULongLong,
+        }
+    }
 }

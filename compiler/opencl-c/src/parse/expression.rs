@@ -2,12 +2,13 @@
 
 use super::Parser;
 use super::scope::Meaning;
+use crate::Revision;
 use crate::literal::{self, Number};
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct, Token};
 use crate::tree::{Data, Expr, ExprKind};
-use crate::types::{Scalar, Type};
+use crate::types::{Qualifiers, Scalar, Type};
 use oxcl_ir::Space;
 
 /// The operator that a compound assignment applies.
@@ -65,7 +66,7 @@ impl<'a> Parser<'_, 'a> {
         let loc = self.loc();
         match self.integer_constant()? {
             ..0 => bail!(loc, "the value cannot be negative"),
-            value => Ok(value as u64),
+            value => u64::try_from(value).or_else(|_| bail!(loc, "the value is too large")),
         }
     }
 
@@ -133,7 +134,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// `sizeof` and its kin.
     fn measure(&mut self, keyword: Keyword) -> Result<Expr<'a>> {
-        let loc = self.advance().loc;
+        let (loc, is_second) = (self.advance().loc, self.since(Revision::Second));
         let ty = if self.is(Punct::LParen) && self.starts_type(1) {
             let ty = self.bracketed(Self::type_name)?;
             if self.is(Punct::LBrace) { self.compound_literal(ty, loc)?.ty } else { ty }
@@ -142,6 +143,11 @@ impl<'a> Parser<'_, 'a> {
                 &crate::tree::Node { kind: ExprKind::Variable(variable), .. } if keyword == Keyword::Alignof => {
                     return Ok(self.check.constant(Scalar::ULong, variable.align.get(), loc));
                 }
+                &crate::tree::Node { kind: ExprKind::Member(_, field), .. }
+                    if keyword == Keyword::Alignof && is_second =>
+                {
+                    return Ok(self.check.constant(Scalar::ULong, field.align, loc));
+                }
                 operand => operand.ty,
             }
         };
@@ -149,7 +155,10 @@ impl<'a> Parser<'_, 'a> {
             Keyword::Sizeof if ty.is_void() => self.check.constant(Scalar::ULong, 1, loc),
             Keyword::Sizeof => self.check.constant(Scalar::ULong, self.check.size_of(ty, loc)?, loc),
             Keyword::Alignof => self.check.constant(Scalar::ULong, ty.align(), loc),
-            _ => self.check.constant(Scalar::Int, ty.lanes().next_power_of_two().into(), loc),
+            _ => {
+                let scalar = if is_second { Scalar::ULong } else { Scalar::Int };
+                self.check.constant(scalar, ty.lanes().next_power_of_two().into(), loc)
+            }
         })
     }
 
@@ -165,6 +174,10 @@ impl<'a> Parser<'_, 'a> {
             return self.unary().and_then(|operand| self.check.cast(operand, ty, loc));
         };
         let literal = match self.expression_list()?[..] {
+            // A literal's one element is converted like any other, where a cast would make -1 of `true`.
+            [only] if only.ty.scalar().is_some() && self.since(Revision::Second) => {
+                self.check.convert_number(self.check.value(only), vector.0, vector.1)
+            }
             [only] if only.ty.scalar().is_some() || only.ty.matches(ty) => self.check.cast(only, ty, loc)?,
             [only] => return self.postfix(only).and_then(|operand| self.check.cast(operand, ty, loc)),
             ref parts => self.check.concatenate(vector, parts, false, loc)?,
@@ -247,14 +260,21 @@ impl<'a> Parser<'_, 'a> {
         let token = self.advance();
         let default_float =
             if self.check.session.options.single_precision_constant { Scalar::Float } else { Scalar::Double };
+        let revision = self.check.session.options.revision;
         let number = match token.kind {
-            Kind::Number => literal::number(self.text(token.name), default_float),
-            Kind::Character => literal::character(self.check.session.names.bytes(token.name))
-                .map(|value| Number::Integer(value as u64, Scalar::Int)),
+            Kind::Number => literal::number(self.text(token.name), default_float, revision),
+            Kind::Character => literal::character(self.check.session.names.bytes(token.name), revision)
+                .map(|value| Number::Integer(value as u128, Scalar::Int)),
             _ => Ok(Number::Integer(token.is(Keyword::True).into(), Scalar::Bool)),
         };
+        if matches!(number, Ok(Number::Float(..)))
+            && self.text(token.name).ends_with(['l', 'L'])
+            && revision > Revision::First
+        {
+            self.check.session.warn(token.loc, format_args!("this 'long double' constant is taken to be a 'double'"));
+        }
         match number {
-            Ok(Number::Integer(bits, scalar)) => Ok(self.check.constant(scalar, bits, token.loc)),
+            Ok(Number::Integer(bits, scalar)) => Ok(self.check.integer(scalar, bits.cast_signed(), token.loc)),
             Ok(Number::Float(value, scalar)) => Ok(self.check.float(scalar, value, token.loc)),
             Err(problem) => bail!(token.loc, "{problem}"),
         }
@@ -266,7 +286,7 @@ impl<'a> Parser<'_, 'a> {
             Some(Meaning::Variable(variable)) => {
                 Ok(self.check.node(ExprKind::Variable(variable), variable.ty.get(), loc))
             }
-            Some(Meaning::Enumerator(scalar, bits)) => Ok(self.check.constant(scalar, bits, loc)),
+            Some(Meaning::Enumerator(scalar, value)) => Ok(self.check.integer(scalar, value, loc)),
             Some(Meaning::Typedef(_)) => bail!(loc, "expected an expression, found the type '{}'", self.text(name)),
             _ if self.is(Punct::LParen) => self.call(name, loc),
             Some(Meaning::Function) => bail!(loc, "OpenCL C has no pointers to functions"),
@@ -287,7 +307,11 @@ impl<'a> Parser<'_, 'a> {
         }
         while self.is(Kind::String) {
             let token = self.advance();
-            if let Err(problem) = literal::unescape(self.check.session.names.bytes(token.name), &mut text) {
+            if let Err(problem) = literal::unescape(
+                self.check.session.names.bytes(token.name),
+                &mut text,
+                self.check.session.options.revision,
+            ) {
                 bail!(token.loc, "{problem}");
             }
         }
@@ -309,6 +333,12 @@ impl<'a> Parser<'_, 'a> {
             self.expect(Punct::Colon)?;
             let value = Some(self.assignment()?);
             match ty {
+                // A qualified type matches no value.
+                Some(ty) if ty.qualifiers != Qualifiers::default() && self.since(Revision::Second) => {}
+                // Clang tells `char` from `signed char`, `long long` from `__int128`, and enumerations from each other.
+                Some(ty) if ty.matches(control.ty) && chosen.is_some() && self.since(Revision::Second) => {
+                    bail!(control.loc, "more than one association is for type {}", self.check.show(control.ty));
+                }
                 Some(ty) if ty.matches(control.ty) => chosen = value,
                 Some(_) => {}
                 None => default = value,

@@ -54,7 +54,7 @@ impl<'a> Parser<'_, 'a> {
     ) -> Result<&'a Function<'a>> {
         let (text, loc, attributes) = (self.text(name), declarator.loc, &declarator.attributes);
         let library_mode = self.check.session.library_mode;
-        let is_static = specifiers.storage == Some(Keyword::Static);
+        let is_static = specifiers.storage == Some(Keyword::Static) || attributes.internal_linkage;
         if signature.variadic && (text != "printf" || self.is(Punct::LBrace)) {
             bail!(loc, "OpenCL C has no variadic functions but printf");
         } else if signature.result.space() != Space::Private {
@@ -161,6 +161,7 @@ impl<'a> Parser<'_, 'a> {
         for parameter in declarator.parameters {
             self.check.size_of(parameter.ty, parameter.loc)?;
             let variable = self.automatic_variable(parameter.name.unwrap_or_default(), parameter.ty);
+            variable.align.set(parameter.align.unwrap_or(parameter.ty.align()));
             if let Some(name) = parameter.name {
                 self.declare(name, Meaning::Variable(variable), parameter.loc)?;
             }
@@ -205,7 +206,7 @@ impl<'a> Parser<'_, 'a> {
         }))
     }
 
-    fn kernel_parameter(&self, &Parameter { name, loc, ty }: &Parameter<'a>) -> Result<KernelParam> {
+    fn kernel_parameter(&self, &Parameter { name, loc, ty, .. }: &Parameter<'a>) -> Result<KernelParam> {
         let names = &self.check.session.names;
         let has_device_size = ty.alias.is_some_and(|alias| address_sized(names.text(alias)).is_some());
         let kind = match ty.kind {

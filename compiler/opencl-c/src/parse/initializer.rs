@@ -2,10 +2,14 @@
 
 use super::Parser;
 use super::designator::Repeat;
+use crate::Revision;
 use crate::session::Result;
+use crate::source::Loc;
 use crate::token::{Kind, Punct};
 use crate::tree::{Expr, ExprKind, Initializer};
-use crate::types::{Array, Scalar, Type, TypeKind};
+use crate::types::{Array, Record, Scalar, Type, TypeKind};
+use rustc_hash::FxHashMap;
+use std::cmp::Reverse;
 
 /// A position among the members or elements of an aggregate.
 #[derive(Clone, Copy)]
@@ -49,6 +53,28 @@ pub struct Parts<'a> {
     /// The end of the furthest subobject that has had an initializer.
     reach: u64,
     has_designator: bool,
+    /// The values of a range share a computation, so their order is fixed.
+    pub has_range: bool,
+    /// The member that was last initialized in the union of each offset and type.
+    union_members: FxHashMap<(u64, *const Record<'a>), u64>,
+}
+
+impl Parts<'_> {
+    /// Puts the values in the order of their objects, without those that are overridden. Clang evaluates them so.
+    fn sort(&mut self) {
+        let end = |&(offset, value): &(u64, Expr<'_>)| offset + value.ty.size().unwrap_or(0);
+        let mut numbered: Vec<_> = self.values.drain(..).enumerate().collect();
+        numbered.sort_by_key(|(number, part)| (part.0, Reverse(end(part)), Reverse(*number)));
+        // The numbers and ends of the parts that enclose the next one.
+        let mut enclosing: Vec<(usize, u64)> = Vec::new();
+        for (number, part) in numbered {
+            while enclosing.pop_if(|outer| outer.1 <= part.0).is_some() {}
+            if enclosing.last().is_none_or(|outer| outer.0 < number) {
+                enclosing.push((number, end(&part)));
+                self.values.push(part);
+            }
+        }
+    }
 }
 
 fn holds_text(ty: Type<'_>) -> bool {
@@ -63,6 +89,9 @@ impl<'a> Parser<'_, 'a> {
         let length = self.initialize_object(ty, 0, &mut parts)?;
         if let (TypeKind::Array(Array { length: None, .. }), Some(element)) = (ty.kind, ty.element()) {
             ty = self.check.array_of(element, Some(length), loc)?;
+        }
+        if parts.has_designator && !parts.has_range && self.since(Revision::Second) {
+            parts.sort();
         }
         let covered: u64 = parts.values.iter().filter_map(|(_, value)| value.ty.size()).sum();
         let complete = covered == self.check.size_of(ty, loc)? && !parts.has_designator;
@@ -143,17 +172,34 @@ impl<'a> Parser<'_, 'a> {
         Ok(length)
     }
 
+    fn clear(&self, ty: Type<'a>, offset: u64, parts: &mut Parts<'a>, loc: Loc) {
+        let empty = ExprKind::CompoundLiteral(Initializer { parts: &[], complete: false });
+        parts.values.push((offset, self.check.node(empty, ty.unqualified(), loc)));
+    }
+
+    /// Initializing a union's member drops what another member was given.
+    fn switch_union_members(&self, path: &[Cursor<'a>], parts: &mut Parts<'a>, loc: Loc) {
+        for &Cursor { aggregate, offset, index } in path {
+            if let TypeKind::Record(record @ Record { is_union: true, .. }) = aggregate.kind
+                && self.since(Revision::Second)
+                && parts.union_members.insert((offset, record), index).is_some_and(|earlier| earlier != index)
+            {
+                self.clear(aggregate, offset, parts, loc);
+            }
+        }
+    }
+
     /// Gives one item to the first subobject at the end of `path` that can take it. With `overrides` it will also go
     /// to earlier subobjects.
     fn initialize_item(&mut self, path: &mut Vec<Cursor<'a>>, parts: &mut Parts<'a>, overrides: bool) -> Result<()> {
         let loc = self.loc();
         let mut parsed = None;
         while let Some((ty, offset)) = innermost(path).current() {
+            self.switch_union_members(path, parts, loc);
             if parsed.is_none() && (self.is(Punct::LBrace) || !ty.is_aggregate() || self.is_text_for(ty)) {
                 // What a list or a string leaves out is zero, even if an earlier item gave it a value.
                 if (overrides || offset < parts.reach) && (ty.is_aggregate() || self.is(Punct::LBrace)) {
-                    let empty = ExprKind::CompoundLiteral(Initializer { parts: &[], complete: false });
-                    parts.values.push((offset, self.check.node(empty, ty.unqualified(), loc)));
+                    self.clear(ty, offset, parts, loc);
                 }
                 self.initialize_object(ty, offset, parts)?;
                 parts.reach = parts.reach.max(offset + ty.size().unwrap_or(0));

@@ -10,13 +10,14 @@ mod enumeration;
 mod expression;
 mod function;
 mod initializer;
+mod mode;
 mod record;
 mod scope;
 mod specifier;
 mod standard;
 mod statement;
 
-pub use attribute::is_known_attribute;
+pub use attribute::{changes_meaning, is_known_attribute};
 pub use call::is_compiler_builtin;
 
 use crate::check::Checker;
@@ -136,6 +137,10 @@ impl<'a> Parser<'_, 'a> {
 
     fn text(&self, name: Name) -> &'a str {
         self.check.session.names.text(name)
+    }
+
+    fn since(&self, revision: crate::Revision) -> bool {
+        self.check.session.since(revision)
     }
 
     fn bracketed<T>(&mut self, inside: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {

@@ -3,12 +3,12 @@
 use super::Parser;
 use super::attribute::Attributes;
 use super::scope::Tag;
-use crate::limits;
 use crate::names::Name;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Punct};
 use crate::types::{Array, Field, Layout, Record, Type, TypeKind};
+use crate::{Revision, limits};
 use rustc_hash::FxHashSet;
 
 struct Member<'a> {
@@ -29,12 +29,24 @@ impl<'a> Parser<'_, 'a> {
             Some(Tag::Record(record)) if record.is_union == is_union => record,
             Some(_) => bail!(loc, "the tag was declared as another kind of type"),
             None => {
-                let record = &*self.arena.alloc(Record { tag, is_union, layout: <_>::default() });
+                let record = &*self.arena.alloc(Record {
+                    tag,
+                    is_union,
+                    packed: false.into(),
+                    least_align: None.into(),
+                    layout: <_>::default(),
+                });
                 tag.into_iter().for_each(|tag| self.tags.bind(tag, Tag::Record(record)));
                 record
             }
         };
         let ty = Type::from(TypeKind::Record(record));
+        if declares && self.since(Revision::Second) {
+            attributes.packed |= record.packed.get();
+            attributes.align = attributes.align.max(record.least_align.get());
+            record.packed.set(attributes.packed);
+            record.least_align.set(attributes.align);
+        }
         if self.eat(Punct::LBrace) {
             let members = self.members()?;
             self.attributes(&mut attributes)?;
@@ -106,7 +118,7 @@ impl<'a> Parser<'_, 'a> {
             let member_align = attributes.pack.map_or(member_align, |most| member_align.min(most));
             let offset = if is_union { 0 } else { end.next_multiple_of(member_align) };
             (end, align, depth) = (end.max(offset + size), align.max(member_align), depth.max(member.ty.depth() + 1));
-            fields.push(Field { name: member.name, ty: member.ty, offset });
+            fields.push(Field { name: member.name, ty: member.ty, offset, align: member_align });
         }
         if end > limits::OBJECT_BYTES {
             bail!(loc, "the type exceeds the limit of {} bytes", limits::OBJECT_BYTES);

@@ -14,13 +14,13 @@ pub enum Meaning<'a> {
     /// The functions of this name.
     Function,
     Typedef(Type<'a>),
-    Enumerator(Scalar, u64),
+    Enumerator(Scalar, i128),
 }
 
 #[derive(Clone, Copy)]
 pub enum Tag<'a> {
     Record(&'a Record<'a>),
-    Enum(Scalar),
+    Enum(Type<'a>),
 }
 
 struct Binding<T> {

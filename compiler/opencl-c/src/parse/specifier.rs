@@ -3,11 +3,11 @@
 use super::Parser;
 use super::attribute::Attributes;
 use super::scope::Meaning;
-use crate::Version;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{Qualifiers, Scalar, Type, TypeKind};
+use crate::{Revision, Version};
 use oxcl_ir::{ImageAccess, Space};
 
 pub struct Specifiers<'a> {
@@ -25,7 +25,7 @@ pub struct Specifiers<'a> {
 #[derive(Default)]
 struct TypeWords<'a> {
     named: Option<Type<'a>>,
-    /// `char`, `short` or `long`.
+    /// `char`, `short`, `long` or `__int128`, which also stands for `long long`.
     size: Option<Keyword>,
     /// `signed` or `unsigned`.
     sign: Option<Keyword>,
@@ -49,6 +49,7 @@ impl<'a> TypeWords<'a> {
         let (signed, unsigned) = match self.size {
             Some(Keyword::Char) => (Scalar::Char, Scalar::UChar),
             Some(Keyword::Short) => (Scalar::Short, Scalar::UShort),
+            Some(Keyword::Int128) => (Scalar::LongLong, Scalar::ULongLong),
             Some(_) => (Scalar::Long, Scalar::ULong),
             None => (Scalar::Int, Scalar::UInt),
         };
@@ -147,6 +148,9 @@ impl<'a> Parser<'_, 'a> {
             return self.expected("a type");
         }
         let Some(mut ty) = words.resolve() else { bail!(loc, "invalid combination of type specifiers") };
+        if words.size.is_some() && ty.scalar() == Some(Scalar::Double) && self.since(Revision::Second) {
+            bail!(loc, "'long double' is not supported; use 'double'");
+        }
         ty.qualifiers = merge(ty.qualifiers, qualifiers, loc)?;
         if let (TypeKind::Image(kind, _), Some(_)) = (ty.kind, access) {
             if access == Some(ImageAccess::ReadWrite) {
@@ -183,10 +187,14 @@ impl<'a> Parser<'_, 'a> {
             Keyword::Enum => self.nested(Self::enumeration)?,
             Keyword::Typeof => self.nested(|parser| parser.bracketed(Self::type_or_expression))?,
             Keyword::Atomic => match self.nested(|parser| parser.bracketed(Self::type_name))?.scalar() {
-                Some(scalar) if scalar.bytes() >= 4 => TypeKind::Atomic(scalar).into(),
+                Some(scalar) if matches!(scalar.bytes(), 4 | 8) => TypeKind::Atomic(scalar).into(),
                 _ => bail!(self.loc(), "an atomic type holds a scalar of 32 or 64 bits"),
             },
-            Keyword::Char | Keyword::Short | Keyword::Long => {
+            Keyword::Long if words.size == Some(Keyword::Long) && self.since(Revision::Second) => {
+                words.size = Some(Keyword::Int128);
+                return Ok(false);
+            }
+            Keyword::Char | Keyword::Short | Keyword::Long | Keyword::Int128 => {
                 return Ok(words.size.replace(keyword).is_some_and(|old| old != keyword || old != Keyword::Long));
             }
             Keyword::Signed | Keyword::Unsigned => {

@@ -2,6 +2,7 @@
 
 use super::Parser;
 use super::scope::Meaning;
+use crate::Revision;
 use crate::names::Name;
 use crate::types::{IMAGE_NAMES, Scalar, Type, TypeKind};
 
@@ -24,9 +25,11 @@ pub fn address_sized(name: &str) -> Option<Scalar> {
     }
 }
 
-fn type_named<'a>(name: &str) -> Option<Type<'a>> {
+fn type_named<'a>(name: &str, revision: Revision) -> Option<Type<'a>> {
     Some(Type::from(match name {
         "cl_mem_fence_flags" | "memory_order" | "memory_scope" => TypeKind::Number(Scalar::UInt, 1),
+        "__int128_t" if revision > Revision::First => TypeKind::Number(Scalar::LongLong, 1),
+        "__uint128_t" if revision > Revision::First => TypeKind::Number(Scalar::ULongLong, 1),
         "sampler_t" => TypeKind::Sampler,
         "event_t" => TypeKind::Event,
         "atomic_flag" => TypeKind::Atomic(Scalar::Int),
@@ -38,7 +41,7 @@ fn type_named<'a>(name: &str) -> Option<Type<'a>> {
     }))
 }
 
-fn enumerator(name: &str) -> Option<u64> {
+fn enumerator(name: &str) -> Option<i128> {
     Some(match name.strip_prefix("memory_")? {
         "order_relaxed" | "scope_work_item" => 0,
         "scope_work_group" => 1,
@@ -52,9 +55,9 @@ fn enumerator(name: &str) -> Option<u64> {
 
 impl<'a> Parser<'_, 'a> {
     pub(super) fn standard_meaning(&mut self, name: Name) -> Option<Meaning<'a>> {
-        let (text, arena) = (self.text(name), self.arena);
+        let (text, arena, revision) = (self.text(name), self.arena, self.check.session.options.revision);
         let look_up = || {
-            let meaning = match type_named(text) {
+            let meaning = match type_named(text, revision) {
                 Some(ty) => Meaning::Typedef(Type { alias: Some(name), ..ty }),
                 None => Meaning::Enumerator(Scalar::Int, enumerator(text)?),
             };

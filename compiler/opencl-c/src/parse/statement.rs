@@ -2,9 +2,10 @@
 
 use super::Parser;
 use super::attribute::Attributes;
+use crate::Revision;
 use crate::session::{Result, bail};
 use crate::source::Loc;
-use crate::token::{Keyword, Kind, Punct};
+use crate::token::{Keyword, Kind, Punct, Token};
 use crate::tree::{Expr, ExprKind, Label, Statement};
 use crate::types::Type;
 use oxcl_ir::Unroll;
@@ -13,8 +14,8 @@ use std::collections::BTreeMap;
 /// A `switch` whose body is being parsed.
 pub struct Switch {
     /// The bits that the tested value has.
-    mask: u64,
-    cases: BTreeMap<u64, Label>,
+    mask: u128,
+    cases: BTreeMap<u128, Label>,
     default: Option<Label>,
 }
 
@@ -67,6 +68,11 @@ impl<'a> Parser<'_, 'a> {
         Ok(result)
     }
 
+    /// A type that is declared in a statement's condition ends with that statement.
+    fn statement_scope(&mut self, inner: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        if self.since(Revision::Second) { self.scoped(inner) } else { inner(self) }
+    }
+
     /// Parses the `{ ... }` of `({ ... })`.
     pub(super) fn statement_expression(&mut self, loc: Loc) -> Result<Expr<'a>> {
         let Some(function) = &mut self.function else { bail!(loc, "a statement expression must be in a function") };
@@ -97,12 +103,12 @@ impl<'a> Parser<'_, 'a> {
             Kind::Punct(Punct::RBrace) if self.at > start => {}
             Kind::Punct(Punct::Semicolon) => drop(self.advance()),
             Kind::Punct(Punct::LBrace) => drop(self.scoped(Self::block_items)?),
-            Kind::Keyword(Keyword::If) => self.if_statement()?,
+            Kind::Keyword(Keyword::If) => self.statement_scope(Self::if_statement)?,
             Kind::Keyword(Keyword::While | Keyword::For) => {
                 self.scoped(|parser| parser.top_tested_loop(attributes.unroll))?
             }
-            Kind::Keyword(Keyword::Do) => self.do_loop(attributes.unroll)?,
-            Kind::Keyword(Keyword::Switch) => self.switch_statement()?,
+            Kind::Keyword(Keyword::Do) => self.statement_scope(|parser| parser.do_loop(attributes.unroll))?,
+            Kind::Keyword(Keyword::Switch) => self.statement_scope(Self::switch_statement)?,
             Kind::Keyword(Keyword::Goto | Keyword::Break | Keyword::Continue) => self.jump()?,
             Kind::Keyword(Keyword::Return) => self.return_statement()?,
             Kind::Keyword(Keyword::StaticAssert) => self.static_assertion()?,
@@ -121,7 +127,15 @@ impl<'a> Parser<'_, 'a> {
         {
             bail!(loc, "inline assembly is not supported");
         }
+        let start = self.at;
         self.skip_brackets()?;
+        // An input whose constraint names an output is copied to it, even by no instruction.
+        let is_tied =
+            |it: &Token| it.is(Kind::String) && self.text(it.name).contains(|c: char| c.is_ascii_digit() || c == '[');
+        let operands = self.tokens[start..self.at].windows(2).filter(|pair| pair[1].is(Punct::LParen));
+        if operands.map(|pair| &pair[0]).any(is_tied) && self.since(Revision::Second) {
+            bail!(loc, "inline assembly with an input tied to an output is not supported");
+        }
         self.expect(Punct::Semicolon)
     }
 
@@ -169,11 +183,11 @@ impl<'a> Parser<'_, 'a> {
         let last = if first.is_some() && self.eat(Punct::Ellipsis) { Some(self.integer_constant()?) } else { first };
         let Some(switch) = self.state().switches.last_mut() else { bail!(token.loc, "this label is not in a switch") };
         let repeated = match first.zip(last) {
-            Some((first, last)) if last - first >= WIDEST_RANGE => {
+            Some((first, last)) if last.saturating_sub(first) >= WIDEST_RANGE => {
                 bail!(token.loc, "the range exceeds the limit of {WIDEST_RANGE} cases");
             }
             Some((first, last)) => {
-                (first..=last).any(|it| switch.cases.insert(it as u64 & switch.mask, label).is_some())
+                (first..=last).any(|it| switch.cases.insert(it.cast_unsigned() & switch.mask, label).is_some())
             }
             None => switch.default.replace(label).is_some(),
         };
@@ -277,7 +291,11 @@ impl<'a> Parser<'_, 'a> {
         let end = self.new_label();
         let dispatch = self.state().statements.len();
         self.emit(Statement::Goto(end));
-        self.state().switches.push(Switch { mask: scalar.ir().ones(), cases: BTreeMap::new(), default: None });
+        self.state().switches.push(Switch {
+            mask: u128::MAX >> (128 - scalar.bits()),
+            cases: BTreeMap::new(),
+            default: None,
+        });
         self.breakable(end)?;
         if let Some(Switch { cases, default, .. }) = self.state().switches.pop() {
             let cases = self.arena.alloc_slice_fill_iter(cases);

@@ -1,4 +1,4 @@
-//! The expressions of `#if` and `#elif`.
+//! The expressions of `#if` and `#elif`. They have the 128 bits of the widest integer type.
 
 use super::Preprocessor;
 use crate::literal::{self, Number};
@@ -9,7 +9,7 @@ use crate::types::Scalar;
 
 #[derive(Clone, Copy)]
 struct Value {
-    bits: u64,
+    bits: i128,
     unsigned: bool,
 }
 
@@ -115,16 +115,18 @@ impl Evaluator<'_, '_> {
     fn unary(&mut self, live: bool) -> Result<Value> {
         let token = self.advance();
         self.session.enter(token.loc)?;
-        let text = self.session.names.text(token.name);
+        let (text, revision) = (self.session.names.text(token.name), self.session.options.revision);
         let value = match token.kind {
             Kind::Identifier => Value::truth(text == "true"),
-            Kind::Number => match literal::number(text, Scalar::Double) {
-                Ok(Number::Integer(bits, _)) => Value { bits, unsigned: text.contains(['u', 'U']) || bits >> 63 != 0 },
+            Kind::Number => match literal::number(text, Scalar::Double, revision) {
+                Ok(Number::Integer(bits, _)) => {
+                    Value { bits: bits.cast_signed(), unsigned: text.contains(['u', 'U']) || bits >> 127 != 0 }
+                }
                 Ok(Number::Float(..)) => bail!(token.loc, "floating constant in preprocessor expression"),
                 Err(problem) => bail!(token.loc, "{problem}"),
             },
-            Kind::Character => match literal::character(self.session.names.bytes(token.name)) {
-                Ok(value) => Value { bits: i64::from(value) as u64, unsigned: false },
+            Kind::Character => match literal::character(self.session.names.bytes(token.name), revision) {
+                Ok(value) => Value { bits: value.into(), unsigned: false },
                 Err(problem) => bail!(token.loc, "{problem}"),
             },
             Kind::Punct(Punct::LParen) => {
@@ -145,27 +147,32 @@ impl Evaluator<'_, '_> {
 
 fn apply(operator: Punct, left: Value, right: Value) -> Value {
     let unsigned = left.unsigned || right.unsigned && !matches!(operator, Punct::Shl | Punct::Shr);
-    let widen = |value: Value| if unsigned { i128::from(value.bits) } else { i128::from(value.bits as i64) };
-    let (a, b) = (widen(left), widen(right));
-    let result = match operator {
+    let (a, b) = (left.bits, right.bits);
+    let (x, y) = (a.cast_unsigned(), b.cast_unsigned());
+    let (order, count) = (if unsigned { x.cmp(&y) } else { a.cmp(&b) }, y.min(128) as u32);
+    let bits = match operator {
         Punct::OrOr => return Value::truth(a != 0 || b != 0),
         Punct::AndAnd => return Value::truth(a != 0 && b != 0),
         Punct::Equal => return Value::truth(a == b),
         Punct::NotEqual => return Value::truth(a != b),
-        Punct::Less => return Value::truth(a < b),
-        Punct::Greater => return Value::truth(a > b),
-        Punct::LessEqual => return Value::truth(a <= b),
-        Punct::GreaterEqual => return Value::truth(a >= b),
+        Punct::Less => return Value::truth(order.is_lt()),
+        Punct::Greater => return Value::truth(order.is_gt()),
+        Punct::LessEqual => return Value::truth(order.is_le()),
+        Punct::GreaterEqual => return Value::truth(order.is_ge()),
         Punct::Pipe => a | b,
         Punct::Caret => a ^ b,
         Punct::Amp => a & b,
-        Punct::Shl => a << right.bits.min(64),
-        Punct::Shr => a >> right.bits.min(64),
-        Punct::Plus => a + b,
-        Punct::Minus => a - b,
+        Punct::Shl => a.unbounded_shl(count),
+        Punct::Shr if unsigned => x.unbounded_shr(count).cast_signed(),
+        Punct::Shr => a.unbounded_shr(count),
+        Punct::Plus => a.wrapping_add(b),
+        Punct::Minus => a.wrapping_sub(b),
         Punct::Star => a.wrapping_mul(b),
-        Punct::Slash => a.checked_div(b).unwrap_or(0),
-        _ => a.checked_rem(b).unwrap_or(0),
+        _ if b == 0 => 0,
+        Punct::Slash if unsigned => (x / y).cast_signed(),
+        Punct::Slash => a.wrapping_div(b),
+        _ if unsigned => (x % y).cast_signed(),
+        _ => a.wrapping_rem(b),
     };
-    Value { bits: result as u64, unsigned }
+    Value { bits, unsigned }
 }

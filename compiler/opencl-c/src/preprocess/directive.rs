@@ -2,6 +2,7 @@
 
 use super::Preprocessor;
 use crate::literal;
+use crate::parse::changes_meaning;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Kind, Punct, Token};
@@ -115,7 +116,9 @@ impl<'a> Preprocessor<'_, 'a> {
             bail!(token.loc, "expected a string literal");
         }
         let mut bytes = Vec::new();
-        if let Err(problem) = literal::unescape(self.session.names.bytes(token.name), &mut bytes) {
+        if let Err(problem) =
+            literal::unescape(self.session.names.bytes(token.name), &mut bytes, self.session.options.revision)
+        {
             bail!(token.loc, "{problem}");
         }
         Ok(self.session.arena.alloc_slice_copy(&bytes))
@@ -141,17 +144,44 @@ impl<'a> Preprocessor<'_, 'a> {
         self.pragma(&line, loc)
     }
 
-    /// Carries out a pragma, or passes it to the parser as ordinary tokens. Unknown ones are ignored.
+    /// Carries out a pragma, or passes it to the parser as ordinary tokens. The rest cannot change a result.
     fn pragma(&mut self, line: &[Token], loc: Loc) -> Result<()> {
         let words: Vec<&[u8]> = line.iter().map(|token| token.spelling(&self.session.names)).collect();
         match words[..] {
             [b"once"] => self.included_once.extend(self.files.last().map(|file| file.origin.clone())),
             [b"oxcl", b"preprocessed"] => self.expands_macros = false,
-            [b"OPENCL" | b"STDC", b"FP_CONTRACT", state] => {
-                let keyword: &[u8] = if state == b"OFF" { b"__oxcl_contract_off" } else { b"__oxcl_contract_on" };
-                let tokens = self.tokens_of(keyword, loc)?;
-                self.pending.extend(tokens);
+            [b"OPENCL" | b"STDC", b"FP_CONTRACT", state @ (b"ON" | b"OFF" | b"DEFAULT"), ..] => {
+                self.push_contraction(state != b"OFF", loc)?;
             }
+            [b"OPENCL" | b"STDC", b"FP_CONTRACT", ..] => {
+                self.session.warn(loc, format_args!("FP_CONTRACT takes ON, OFF or DEFAULT; the pragma is ignored"));
+            }
+            [b"clang", b"fp", ref settings @ ..] => {
+                for setting in settings.chunks(4) {
+                    match *setting {
+                        [b"contract", _, state, _] => self.push_contraction(state != b"off", loc)?,
+                        [b"eval_method", _, method, _] if method != b"source" => {
+                            bail!(loc, "only 'eval_method(source)' is supported");
+                        }
+                        _ => {}
+                    }
+                }
+            }
+            [b"STDC", b"FENV_ROUND", b"FE_UPWARD" | b"FE_DOWNWARD" | b"FE_TOWARDZERO" | b"FE_TONEARESTFROMZERO"] => {
+                bail!(loc, "only rounding to the nearest even is supported");
+            }
+            [b"redefine_extname", ..] | [b"ms_struct", b"on"] | [b"weak", _, b"=", ..] => {
+                bail!(loc, "this '#pragma {}' is not supported", String::from_utf8_lossy(words[0]));
+            }
+            [b"clang", b"attribute", ..] => {
+                let line = self.expand_isolated(line, loc)?;
+                if let Some(name) =
+                    line.iter().map(|it| self.session.names.text(it.name)).find(|it| changes_meaning(it))
+                {
+                    bail!(loc, "'#pragma clang attribute' cannot apply '{name}'; write it on each declaration");
+                }
+            }
+            [b"options", b"align", b"=", mode] | [b"align", b"=", mode] => self.align(mode, loc)?,
             [b"OPENCL", b"EXTENSION", name, b":", b"enable" | b"require"]
                 if !self.session.library_mode && !crate::EXTENSIONS.iter().any(|known| known.as_bytes() == name) =>
             {
@@ -182,6 +212,12 @@ impl<'a> Preprocessor<'_, 'a> {
             }
             _ => {}
         }
+        Ok(())
+    }
+
+    fn push_contraction(&mut self, contracts: bool, loc: Loc) -> Result<()> {
+        let tokens = self.tokens_of(if contracts { b"__oxcl_contract_on" } else { b"__oxcl_contract_off" }, loc)?;
+        self.pending.extend(tokens);
         Ok(())
     }
 

@@ -2,10 +2,10 @@
 
 use super::{OpenFile, Preprocessor};
 use crate::lexer::Lexer;
-use crate::limits;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Kind, Punct, Token};
+use crate::{MacroOption, limits};
 use std::io::Read;
 use std::path::{Component, Path, PathBuf};
 
@@ -81,6 +81,7 @@ impl<'a> Preprocessor<'_, 'a> {
 
     /// The header that `tokens` name, and whether it is in quotes.
     pub(super) fn header_name(&mut self, tokens: &[Token], loc: Loc) -> Result<(String, bool)> {
+        let given = tokens.first().and_then(|first| self.option_value(self.session.names.text(first.name)));
         let tokens = match tokens.first() {
             Some(first) if first.is(Kind::Identifier) => &self.expand_isolated(tokens, loc)?,
             _ => tokens,
@@ -91,9 +92,19 @@ impl<'a> Preprocessor<'_, 'a> {
             [open, inside @ .., close] if open.is(Punct::Less) && close.is(Punct::Greater) => {
                 (inside.iter().flat_map(|token| token.spelling(names)).copied().collect(), false)
             }
+            // `-DFILE="a.h"` has lost its quotes, and can only mean that file.
+            [_, ..] if let Some(name) = given => (name.into(), true),
             _ => bail!(loc, "expected \"FILENAME\" or <FILENAME>"),
         };
         Ok((String::from_utf8_lossy(&name).into_owned(), quoted))
+    }
+
+    /// What the last `-D` option for a macro gives it.
+    fn option_value(&self, wanted: &str) -> Option<&'a str> {
+        self.session.options.macros.iter().rev().find_map(|option| match option {
+            MacroOption::Define { name, value } if name == wanted => Some(value.as_str()),
+            _ => None,
+        })
     }
 
     /// Looks among the embedded headers, beside the including file, in the `-I` folders and in the working folder.

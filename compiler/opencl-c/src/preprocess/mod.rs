@@ -19,7 +19,7 @@ use crate::names::{Name, NameMap};
 use crate::session::{Result, Session, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Token};
-use crate::{Header, Library, MacroOption, Version};
+use crate::{Header, Library, MacroOption, Revision, Version};
 use directive::Conditional;
 use include::Origin;
 use macros::Definition;
@@ -142,6 +142,7 @@ impl<'a> Preprocessor<'_, 'a> {
         let spelling = self.session.names.text(name);
         let keyword = match spelling {
             "generic" if self.session.version >= Version::V2_0 => Some(Keyword::Generic),
+            "__int128" if !self.session.since(Revision::Second) => None,
             _ => Keyword::from_spelling(spelling),
         };
         let definition = if keyword.is_some() { None } else { self.predefined(spelling) };

@@ -1,4 +1,4 @@
-//! `#pragma pack`, which reaches the parser as an attribute of each struct and union that it covers.
+//! `#pragma pack` and `#pragma align`, which reach the parser as an attribute of each struct and union that they cover.
 
 use super::Preprocessor;
 use crate::session::{Result, bail};
@@ -40,6 +40,18 @@ impl Preprocessor<'_, '_> {
         }
         if number.is_some() {
             *current = alignment;
+        }
+        Ok(())
+    }
+
+    /// `#pragma align=MODE`, which shares its stack with `#pragma pack`.
+    pub(super) fn align(&mut self, mode: &[u8], loc: Loc) -> Result<()> {
+        let Packing { current, saved } = &mut self.packing;
+        match mode {
+            b"packed" => saved.push((None, current.replace(1))),
+            b"natural" | b"native" | b"power" => saved.push((None, current.take())),
+            b"reset" => *current = saved.pop().and_then(|(_, earlier)| earlier),
+            _ => bail!(loc, "#pragma align takes packed, natural, native, power or reset"),
         }
         Ok(())
     }

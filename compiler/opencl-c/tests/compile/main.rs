@@ -1,6 +1,8 @@
 //! The compiler on its own, with no built-in function. Running the code is left to the conformance tests.
 
+mod attributes;
 mod diagnostics;
+mod int128;
 mod kernels;
 mod limits;
 mod linking;

@@ -10,7 +10,9 @@ fn definitions_keep_their_values() {
         ("-DS(x)=#x", "S(x)", "#x"),
         (r#"-D A="unsigned int""#, "A", "unsigned int"),
         (r#"-D "A=b = c; d""#, "A", "b = c; d"),
-        (r#"-DA="file.h""#, "A", r#""file.h""#),
+        (r#"-DA="6""#, "A", "6"),
+        (r#"-D A=1"2"3"#, "A", "123"),
+        (r#"-DA="""#, "A", ""),
         (r#"-DA=\"text\""#, "A", r#""text""#),
         (r#"-DA="\"two words\"""#, "A", r#""two words""#),
         ("-DA='x'", "A", "'x'"),
@@ -38,6 +40,7 @@ fn bad_options_are_named() {
     for (text, stage, error) in [
         ("-create-library", Stage::Build, OptionError::Unknown("-create-library".to_owned())),
         ("-DA", Stage::Link, OptionError::Unknown("-DA".to_owned())),
+        ("-Wp,-DA", Stage::Build, OptionError::Unknown("-Wp,-DA".to_owned())),
         ("é", Stage::Build, OptionError::Unknown("é".to_owned())),
         ("-I", Stage::Compile, OptionError::MissingValue("-I".to_owned())),
         ("-I \"a", Stage::Compile, OptionError::UnclosedQuote),

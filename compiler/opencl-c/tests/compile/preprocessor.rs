@@ -40,9 +40,10 @@ fn variable_arguments_may_be_absent() {
 }
 
 #[test]
-fn conditions_use_64_bit_arithmetic() {
+fn conditions_use_128_bit_arithmetic() {
     for condition in [
         "-1 < 0 && -1 > 0u && 1 << 40 > 0xFFFFFFFF && -0xFFFFFFFF < 0",
+        "0xFFFFFFFFFFFFFFFF + 1 == 1 << 64 && 0xFFFFFFFFFFFFFFFF > -1 && ~0u >> 127 == 1 && ~0u / 2 > 1 << 126",
         "1 || 1 / 0",
         "(0 ? 1 % 0 : 7 / -2) == -3",
         "defined cl_khr_fp64 && !defined(missing) && !missing && true",

@@ -2,7 +2,7 @@ use crate::accepted;
 use oxcl_ir::{Op, Symbols, Unroll};
 
 #[track_caller]
-fn hold(declarations: &str, claims: &[&str]) {
+pub fn hold(declarations: &str, claims: &[&str]) {
     let assertions: String = claims.iter().map(|claim| format!("_Static_assert({claim}, \"\");\n")).collect();
     accepted(format!("#define IS(e, T) _Generic(e, T: 1, default: 0)\n{declarations}\n{assertions}"), "-cl-std=CL3.0");
 }
@@ -12,12 +12,47 @@ fn constants_have_their_types_and_values() {
     hold(
         "",
         &[
-            "IS(2147483648, long) && IS(0x80000000, uint) && IS(1ull, ulong) && IS('a', int) && IS(1.h, half)",
+            "IS(2147483648, long) && IS(0x80000000, uint) && IS(1ul, ulong) && IS('a', int) && IS(1.h, half)",
             "'\\xff' == -1 && 0b101 == 5 && sizeof \"a\\0\" \"\\u00e9\" == 5",
             "as_uint(0x1.000001p0f) == 0x3f800000 && as_uint(0x1.0000010000000000001p0f) == 0x3f800001",
             "as_uint(0x1p-149f) == 1 && 0x1p-150f == 0 && as_ulong(0x1.8p-1074) == 2 && 0x1p128f == INFINITY",
             "as_ushort(HALF_MAX) == 0x7bff && as_uint(M_PI_F) == 0x40490fdb && NAN != NAN",
         ],
+    );
+}
+
+#[test]
+fn long_long_has_128_bits() {
+    hold(
+        "struct S { char c; __int128 n; }; enum Huge { H = 1LL << 70 };",
+        &[
+            "IS(1ll, __int128_t) && IS(1ull, unsigned __int128) && IS(1ul + 1ll, long long int) && IS(1ll + 1.f, float)",
+            "IS(9223372036854775808, long long) && IS(0x8000000000000000, ulong) && 0x10000000000000001 >> 64 == 1",
+            "sizeof(long long) == __SIZEOF_LONG_LONG__ && sizeof(struct S) == 32 && H >> 70 == 1",
+            "-1 < 0xffffffffffffffffLL && -1 > 1ULL && __LONG_LONG_MAX__ + 1 < 0 && (half)70000LL == INFINITY",
+        ],
+    );
+}
+
+#[test]
+fn small_things_are_as_in_clang() {
+    hold(
+        "enum Mixed { LOW = -1, HIGH = 0x80000000 };",
+        &[
+            "IS(LOW, int) && IS(HIGH, long) && IS(vec_step(int2), size_t) && !IS(1, const int)",
+            "L'\\xff' == 255 && L'é' == 0xe9 && sizeof \"\\x0000000041\" == 2",
+            "as_uint(__builtin_nanf(\"5\")) == 0x7fc00005 && IS(__builtin_expect(1, 1), long)",
+        ],
+    );
+    accepted("enum { N = 1 }; void f() { if (sizeof(enum { N = 2 })); _Static_assert(N == 1, \"\"); }", "");
+    accepted("_Static_assert(sizeof DBL_EPSILON == 4, \"\");", "-cl-single-precision-constant");
+}
+
+#[test]
+fn pragma_align_packs_until_it_is_reset() {
+    hold(
+        "#pragma options align=packed\nstruct A { char c; long n; };\n#pragma align=reset\nstruct B { char c; long n; };",
+        &["sizeof(struct A) == 9 && sizeof(struct B) == 16"],
     );
 }
 
@@ -57,7 +92,7 @@ fn operators_convert_their_operands() {
         &[
             "IS((char)1 + (uchar)1, int) && IS(1u + 1l, long) && IS(1ul + 1.f, float) && IS(1 ? 1 : 2.0, double)",
             "-1 > 1u && -7 / 2 == -3 && -7 % 2 == -1 && 1 << 33 == 2 && (char)1 << 9 == 512 && (bool)0.5 == 1",
-            "IS((uchar2)1 + 1, uchar2) && ((uchar2)1 << 9).x == 2 && ((int2)true).y == -1",
+            "IS((uchar2)1 + 1, uchar2) && ((uchar2)1 << 9).x == 2 && ((int2)true).y == -1 && ((int2)(true)).y == 1",
             "IS((double2)1 < 2, long2) && ((float2)(1, 3) < 2).x == -1 && (!(int2)(0, 5)).y == 0",
             "((int2)(1, -1) ? 10 : 20).x == 20 && ((int2)(1, -1) ? 10 : 20).y == 10",
         ],
@@ -113,11 +148,12 @@ fn overloads_are_ranked() {
 fn contraction_follows_its_pragma() {
     let source = "float on(float a) { return a - a * a; }
         float off(float a) {\n#pragma OPENCL FP_CONTRACT OFF\n return a * a + a; }
+        float clang(float a) {\n#pragma clang fp reassociate(on) contract(off)\n return a * a + a; }
         float on_again(float a) { return a += a * a; }
         float apart(float a) { float p = a * a; return p + a; }";
     let module = accepted(source, "");
     let fuses = |name| module.function(name).unwrap().insts().any(|inst| inst.op == Op::MulAdd);
-    assert_eq!(["on", "off", "on_again", "apart"].map(fuses), [true, false, true, false]);
+    assert_eq!(["on", "off", "clang", "on_again", "apart"].map(fuses), [true, false, false, true, false]);
 }
 
 #[test]
