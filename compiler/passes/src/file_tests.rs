@@ -1,1 +1,154 @@
+//! Runs the files in `tests/`. A folder is named after the pass or analysis that its files are for.
+//!
+//! The first function of a file is the one under test. Each further one follows a line `; function NAME`.
 
+mod analyses;
+
+use oxcl_filetest::Case;
+use oxcl_ir::{Function, Kernel, KernelParam, Linkage, Module, ParamKind, Query, Space, Type, Variable};
+
+use crate::kernel::{add_loops, lower_rest, specialise};
+use crate::loops::{fission, hoist, lcssa, prefetch, rotate, slp, unroll};
+use crate::rewrite::canonical::{in_lcssa, tidy};
+use crate::rewrite::{rebuild, ssa};
+use crate::scalar::{addresses, constant_params, if_conversion, promote, reassociate, reducible, sink};
+use crate::vectorise::{self, Lanes};
+use crate::{
+    Constant, Diagnostics, Host, Memory, Needs, OptimisedFunctions, Plan, Program, Registers, Specialisation, pipeline,
+    self_check,
+};
+
+const HOST: Host = Host {
+    variable: &|_| 0x10000,
+    subroutine: &|_| 0x20000,
+    printf: 0x30000,
+    registers: Registers { count: 8, bytes: 32 },
+};
+
+#[test]
+fn each_file_gives_its_expected_output() {
+    oxcl_filetest::run(concat!(env!("CARGO_MANIFEST_DIR"), "/tests"), |case| {
+        let module = module(case);
+        let function = &module.functions["test"].1;
+        oxcl_ir::verify(function).unwrap();
+        Diagnostics { self_check: case.has("self-check"), ..Diagnostics::OFF }.during(|| {
+            analyses::describe(case, function).unwrap_or_else(|| {
+                let result = transformed(case, &module, function.clone());
+                oxcl_ir::verify(&result).unwrap();
+                result.to_string()
+            })
+        })
+    });
+}
+
+fn transformed(case: &Case, module: &Module, mut function: Function) -> Function {
+    let program = Program { module, optimised: &OptimisedFunctions::new(module), library: &Module::default() };
+    let (kernel, memory, known) = (&module.kernels[0], memory(case), specialisation(case));
+    let needs = Needs::of(&program, &kernel.function, number(case, "largest-inlined").unwrap_or(u64::MAX));
+    let mut in_place = |pass: fn(&mut Function)| {
+        pass(&mut function);
+        function.clone()
+    };
+    match case.group {
+        "ssa" => in_place(ssa::construct),
+        "lcssa" => in_place(|it| _ = lcssa::form_lcssa(it)),
+        "constant_params" => in_place(|it| _ = constant_params::prune(it)),
+        "promote" => tidy(in_place(|it| _ = promote::promote(it))),
+        "if_conversion" => tidy(in_place(|it| _ = if_conversion::convert_ifs(it))),
+        "simplify" => tidy(function),
+        "reducible" => tidy(reducible::make_reducible(function)),
+        "addresses" => tidy(addresses::separate_constants(&function, memory.small_objects)),
+        "reassociate" => reassociate::reassociate(function),
+        "sink" => sink::sink(function),
+        "hoist" => hoist::hoist(function, memory.distinct_buffers),
+        "rotate" => rotate::rotate_innermost(function),
+        "fission" => fission::split_crowded_loops(function, HOST.registers),
+        "prefetch" => prefetch::prefetch(&function),
+        "slp" => slp::pack_reductions(&function),
+        "unroll" => pipeline::settle_and_unroll(function),
+        "partial_unroll" => {
+            let closed = in_lcssa(function);
+            tidy(rebuild::treat_loops(&closed, &unroll::worth_repeating(&closed)))
+        }
+        "loop_lanes" => pipeline::settle(vectorise::widen_loops(&in_lcssa(function), lanes(case).count as u8, memory)),
+        "scalarise" => vectorise::split_vectors(&function, memory),
+        "vectorise" => vectorise::vectorise(&in_lcssa(function), lanes(case), memory),
+        "inline" | "specialise" => specialise(&program, kernel, &needs, &known, true).unwrap(),
+        "subroutine" => program.subroutine(&needs, &kernel.function, true).unwrap().lower(&HOST),
+        "work_item_loops" | "regions" => {
+            let plan = Plan { lanes: number(case, "lanes").unwrap_or(1), ..Plan::SCALAR };
+            tidy(add_loops(function, kernel, &known, plan).function)
+        }
+        "lower_rest" | "divide" => lower_rest(&function, &needs, &HOST),
+        "self_check" => self_check::lower_assertions(self_check::assert_known_bits(function)),
+        other => panic!("no pass is called {other}"),
+    }
+}
+
+fn number<T: std::str::FromStr>(case: &Case, name: &str) -> Option<T> {
+    case.option(name).map(|text| text.parse().ok().expect(name))
+}
+
+fn memory(case: &Case) -> Memory {
+    Memory { small_objects: case.has("small"), distinct_buffers: case.has("distinct") }
+}
+
+fn lanes(case: &Case) -> Lanes {
+    Lanes {
+        id: (Query::GlobalId, 0),
+        count: number(case, "lanes").unwrap_or(4),
+        is_packed: case.has("packed"),
+        is_aligned: case.has("aligned"),
+        origin_factor: 1,
+        speculate: case.has("speculate"),
+        peel: case.has("peel"),
+        anchored_params: None,
+    }
+}
+
+fn specialisation(case: &Case) -> Specialisation {
+    let local_size = number(case, "local-size").map(|size| [size, 1, 1]);
+    Specialisation {
+        dimensions: 1,
+        by_groups: case.has("by-groups"),
+        local_size,
+        arguments: number(case, "v1").map(|bits| Constant { param: 1, word: 0, bits }).into_iter().collect(),
+        keeps_calls: case.has("largest-inlined"),
+        ..Specialisation::default()
+    }
+}
+
+/// Its kernel is the first function, and takes a buffer for each `i64`.
+fn module(case: &Case) -> Module {
+    let mut module = Module::default();
+    for named in format!("test\n{}", case.input).split("; function ") {
+        let (name, text) = named.split_once('\n').unwrap();
+        module.functions.insert(name.into(), (Linkage::Internal, text.parse().unwrap()));
+    }
+    let variable = |space, align, initial| Variable { space, bytes: 16, align, initial, relocations: Vec::new() };
+    for (name, variable) in [
+        ("tile", variable(Space::Local, 4, Vec::new())),
+        ("neighbour", variable(Space::Local, number(case, "align").unwrap_or(4), Vec::new())),
+        ("table", variable(Space::Constant, 4, (0..16).collect())),
+    ] {
+        module.variables.insert(name.into(), (Linkage::Internal, variable));
+    }
+    let param = |ty| KernelParam {
+        name: String::new(),
+        type_name: String::new(),
+        kind: if ty == Type::PTR { ParamKind::Pointer(Space::Global) } else { ParamKind::Value(ty) },
+        is_const: false,
+        is_restrict: false,
+        is_volatile: false,
+        measures: None,
+    };
+    module.kernels.push(Kernel {
+        name: "test".into(),
+        function: "test".into(),
+        params: module.functions["test"].1.param_types().into_iter().map(param).collect(),
+        required_group_size: None,
+        attributes: String::new(),
+        uniform_groups: false,
+    });
+    module
+}

@@ -1,7 +1,12 @@
 //! The optimiser and the vectoriser across work-items.
 //!
 //! [`Needs`] sums up a kernel without compiling it. [`Body`] is one work-item of it, inlined and optimised for a kind of
-//! launch, and [`Body::lower`] makes of that a function that runs a whole range of work-items.
+//! launch, and [`Body::lower`] makes of that a function that runs a whole range of work-items. `pipeline.rs` has the
+//! order of the passes. A *gang* is the work-items that run together, one in each lane; a *trip* is one run of a loop's
+//! body.
+//!
+//! Every pass keeps the results of a program that has no data race and accesses only its objects. Each file says what
+//! else it needs and keeps, and `tests/` has examples of what it does.
 
 mod analysis;
 mod diagnostics;

@@ -1,4 +1,12 @@
 //! Which object an address points into, and so which accesses may overlap.
+//!
+//! An address's *root* is the variable or parameter that it was made from by additions and choices; anything else has an
+//! unknown root. Two accesses are apart if they are in different address spaces, if they are at different constant
+//! offsets from one base, or if their roots are different objects. So `a[i]` and `a[i + 1]` are apart, and `a[i]` and
+//! `b[j]` are if the launch says that its buffers are distinct.
+//!
+//! Needs: every store to stay within its root's object, in all lanes that it writes. That is why a masked store becomes
+//! a blend only once variables have no roots. Loads may overshoot, in lanes that nothing uses.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;

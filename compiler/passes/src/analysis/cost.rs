@@ -1,4 +1,4 @@
-//! Rough costs of instructions, in simple operations.
+//! Rough costs of instructions, in simple operations. They steer choices, and no result depends on them.
 
 use oxcl_ir::{BinaryOp::*, Block, Function, Inst, Op, Type, UnaryOp, Value};
 

@@ -1,4 +1,8 @@
 //! Follows values from one trip of a loop to the next.
+//!
+//! A stride is a guess that ignores wrapping, so it may choose a plan or a prefetch, but never an address to access.
+//!
+//! Needs: a canonical function.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};

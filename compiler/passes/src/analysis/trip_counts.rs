@@ -1,4 +1,11 @@
-//! Loops that count up to a bound, and what follows their counters.
+//! Loops that count up to a bound.
+//!
+//! Such a loop has a counter that gains a positive constant in each trip, and a test against an invariant bound that each
+//! trip must pass. It may have other exits, so the count is an upper limit. The counter may wrap, as in
+//! `for (uchar j = 0; j < n; j += 10)` with `n = 255`; each answer here holds all the same. With `n = 200` and `j = 0`, the
+//! next 16 tests pass, since `15 * 10 < 200`. For 32 tests, 310 fits no `uchar`, so the answer is always no.
+//!
+//! Needs: a canonical function.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
@@ -9,7 +16,7 @@ use crate::rewrite::simplify::Simplifier;
 const LARGEST_STRIDE: i64 = 1 << 24;
 
 /// Each trip passes a test that `counter + ahead` is below `bound`, which the loop does not change.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) struct Counted {
     pub test: Block,
     /// Which of the test's edges stays in the loop.

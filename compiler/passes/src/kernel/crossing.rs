@@ -1,7 +1,13 @@
 //! The values that live across barriers, and how each gets to the other side.
+//!
+//! A value is *shared* if [`Shapes`] finds that it depends on no local id, and all gangs reach the same barriers. A load
+//! from one address counts as the same for all, since a store by another work-item between the same barriers would be a
+//! race. That fails once a work-item has acquired something: under a lock, each reads `*next` after another wrote it.
+//!
+//! Needs: the function cut into regions, in LCSSA.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
-use oxcl_ir::{Block, Function, Inst, Op, Query, Scope, Space, Terminator, Type, Value};
+use oxcl_ir::{Block, Function, Inst, Op, Query, Space, Value};
 use rustc_hash::FxHashMap;
 
 use crate::analysis::cost;
@@ -10,8 +16,6 @@ use oxcl_ir::uses::{Homes, homes, used_values};
 
 /// Computing a value again may cost this much before storing it is better.
 const RECOMPUTE_BUDGET: u32 = 10;
-/// Of a block, in regions.
-const MOST_COPIES: usize = 3;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Passage {
@@ -36,7 +40,7 @@ pub(super) struct Crossings {
     pub in_lockstep: bool,
 }
 
-/// `resumptions` are blocks that follow a barrier which has been dropped.
+/// `resumptions` are the blocks that follow the barriers.
 fn shapes_across_gangs<'a>(function: &'a Function, resumptions: &[Block]) -> Shapes<'a> {
     let ordered = loads_after_acquiring(function, resumptions);
     let source = |value: Value| match function[value].op {
@@ -56,7 +60,6 @@ fn loads_after_acquiring(function: &Function, resumptions: &[Block]) -> EntitySe
     while let Some((block, mut has_acquired)) = pending.pop() {
         for &value in &function[block].insts {
             match function[value].op {
-                Op::Barrier(Scope::WorkGroup) => has_acquired = false,
                 Op::Atomic(..) => has_acquired |= is_used.contains(value),
                 Op::Call(_) | Op::Fence => has_acquired = true,
                 Op::Load(access) | Op::Gather(access, _) => {
@@ -70,50 +73,6 @@ fn loads_after_acquiring(function: &Function, resumptions: &[Block]) -> EntitySe
         pending.extend(next.map(|next| (next, true)));
     }
     loads
-}
-
-/// Code after a barrier that may be skipped belongs to two regions, and so on for each further one. This bounds the
-/// copies with more barriers, at joins that all gangs reach.
-pub(super) fn add_barriers_at_joins(function: &mut Function) {
-    let is_barrier = |inst: &Inst| inst.op == Op::Barrier(Scope::WorkGroup);
-    if function.insts().filter(|inst| is_barrier(inst)).count() <= MOST_COPIES {
-        return;
-    }
-    let structure = shapes_across_gangs(function, &[]).structure;
-    // The regions that reach each block's end, by the blocks in which they start.
-    let mut regions = SecondaryMap::<Block, Vec<Block>>::new();
-    for &block in &structure.cfg.order {
-        let mut reaching: Vec<_> =
-            structure.cfg.predecessors(block).iter().flat_map(|&from| regions[from].clone()).collect();
-        reaching.sort_unstable();
-        reaching.dedup();
-        reaching.truncate(MOST_COPIES + 1);
-        if reaching.len() > MOST_COPIES && !structure.places[block].is_partial {
-            let barrier = function.create(Op::Barrier(Scope::WorkGroup), &[], Type::VOID, Default::default());
-            function[block].insts.insert(0, barrier);
-        }
-        let starts =
-            block == Function::ENTRY || function[block].insts.iter().any(|&value| is_barrier(&function[value]));
-        regions[block] = if starts { vec![block] } else { reaching };
-    }
-}
-
-/// Ends a block at each barrier, which is dropped, and gives the blocks that follow them.
-pub(super) fn cut_at_barriers(function: &mut Function) -> Vec<Block> {
-    let mut resumptions = Vec::new();
-    for block in function.blocks.keys() {
-        while let Some(at) =
-            function[block].insts.iter().rposition(|&value| function[value].op == Op::Barrier(Scope::WorkGroup))
-        {
-            let rest = function.add_block();
-            function[rest].insts = function[block].insts.split_off(at + 1);
-            function[block].insts.pop();
-            function[rest].terminator =
-                std::mem::replace(&mut function[block].terminator, Terminator::Jump(rest.into()));
-            resumptions.push(rest);
-        }
-    }
-    resumptions
 }
 
 impl Crossings {

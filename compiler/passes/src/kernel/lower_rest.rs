@@ -1,4 +1,10 @@
-//! Lowers the last operations that code generators do not know, and tidies the whole.
+//! Lowers the last operations that code generators do not know, and those that have a cheaper form here.
+//!
+//! One thread runs a whole work-group, and its local and private memory are padded. So a local atomic needs no lock, and
+//! a masked store there can load, blend and store a whole vector. That rewrites the neighbouring variable too, which is
+//! sound only from here on: all local variables become offsets from one base, and so do all private ones.
+//!
+//! Needs: the loops over work-items; a lane that is on in each masked store. The result is canonical.
 
 use std::mem::offset_of;
 

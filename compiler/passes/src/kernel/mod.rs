@@ -2,6 +2,7 @@
 
 pub mod abi;
 mod crossing;
+mod cuts;
 mod layout;
 mod lower_rest;
 mod needs;
@@ -23,7 +24,7 @@ pub use plan::Plan;
 pub use specialise::{Constant, Constants, Specialisation};
 pub use subroutine::Subroutine;
 #[cfg(test)]
-pub(crate) use work_item_loops::add_loops;
+pub(crate) use {specialise::specialise, work_item_loops::add_loops};
 
 use crate::analysis::{anchors, cost};
 use crate::diagnostics::Pass;

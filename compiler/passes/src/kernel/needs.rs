@@ -1,4 +1,5 @@
-//! What a kernel uses, found from its call graph.
+//! What a kernel uses, found from its call graph before any optimisation. Each answer may say that it uses more than
+//! it does, never less.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{Function, Op, Query, Scope, Space, Symbol};

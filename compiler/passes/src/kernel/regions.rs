@@ -1,4 +1,11 @@
 //! Runs a work-group as regions: all its gangs go from one barrier to the next, and say which that was.
+//!
+//! For `x = a[id]; barrier; b[id] = x + n`, one loop over the gangs loads each `x` and stores it in that gang's private
+//! memory. A second loop fetches it. `n` is [shared](super::crossing), and stays in a register. If gangs may take
+//! different ways, as after an early return, each notes the region that it waits for and skips the others.
+//!
+//! Needs: a canonical gang. Keeps: the order of accesses across each barrier. The result has registers, and may be
+//! irreducible.
 
 use cranelift_entity::EntitySet;
 use oxcl_ir::{
@@ -6,7 +13,8 @@ use oxcl_ir::{
 };
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::crossing::{Crossings, Passage, add_barriers_at_joins, cut_at_barriers};
+use super::crossing::{Crossings, Passage};
+use super::cuts::cut_into_regions;
 use super::layout::Layout;
 use super::work_item_loops::{GangLoops, Register};
 use crate::diagnostics::is_self_checking;
@@ -52,8 +60,7 @@ impl Regions {
     pub fn new(out: &mut Cursor, first: Block, layout: &mut Layout) -> Self {
         let function = &mut out.function;
         lcssa::form_lcssa(function);
-        add_barriers_at_joins(function);
-        let starts = [vec![first], cut_at_barriers(function)].concat();
+        let starts = [vec![first], cut_into_regions(function)].concat();
         let crossings = Crossings::new(function, &starts[1..]);
         let mut registers = ssa::detach(function, |block| block != oxcl_ir::Function::ENTRY);
         let mut offsets = FxHashMap::default();

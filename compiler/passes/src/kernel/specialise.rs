@@ -1,4 +1,7 @@
-//! Inlines a kernel for one kind of launch, and folds what that makes known.
+//! Inlines a kernel for one kind of launch, and folds what that makes known: sizes, formats, arguments, and entries of
+//! constant tables. An access in the generic address space gets the space of its root.
+//!
+//! Needs: every launch that runs the code to fit the [`Specialisation`]. The result is canonical.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{BinaryOp::*, Builder, Function, Inst, Kernel, Op, ParamKind, Query, Scalar, Space, Type, Value};
@@ -123,7 +126,7 @@ impl Specialisation {
 }
 
 /// One work-item, with the kernel's parameters. The result is canonical.
-pub(super) fn specialise(
+pub(crate) fn specialise(
     program: &Program,
     kernel: &Kernel,
     needs: &Needs,

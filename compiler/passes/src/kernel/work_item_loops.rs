@@ -1,4 +1,9 @@
 //! Puts a gang inside the loops over work-groups and work-items, behind the calling convention of [`abi`](super::abi).
+//!
+//! Groups and gangs run in the order of their ids, with the lanes' dimension innermost. A work-item that waits for an
+//! earlier one therefore finds it done.
+//!
+//! Needs: a canonical gang. The result is reducible, and has no queries, slots, barriers or bail-outs.
 
 use std::mem::offset_of;
 
@@ -36,7 +41,7 @@ pub(super) struct GangLoops<'a> {
     frame_align: u64,
 }
 
-pub(super) fn add_loops(gang: Function, kernel: &Kernel, known: &Specialisation, plan: Plan) -> Lowered {
+pub(crate) fn add_loops(gang: Function, kernel: &Kernel, known: &Specialisation, plan: Plan) -> Lowered {
     let mut out = Cursor::new(gang);
     let may_bail_out = out.function.insts().any(|inst| inst.op == Op::BailOut);
     let mut layout = Layout::default();

@@ -1,5 +1,10 @@
-//! Runs a loop several times where it keeps more reductions than there are registers, each time for some of them.
-//! The inner loops of blocked matrix products are like that.
+//! Runs a loop several times where it keeps more reductions than there are registers, each time for some of them. The
+//! inner loops of blocked matrix products are like that.
+//!
+//! The loop has no effect, its exit depends on no reduction, and no reduction reads another. So every copy makes the same
+//! trips, and each result can come from any copy. Dead-code elimination then takes the others out of that copy.
+//!
+//! Needs and keeps: a canonical function.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
@@ -29,7 +34,6 @@ impl Registers {
     }
 }
 
-/// The function must be canonical, and stays so.
 pub(crate) fn split_crowded_loops(function: Function, registers: Registers) -> Function {
     let room = registers.count - SPARE_REGISTERS;
     let held =

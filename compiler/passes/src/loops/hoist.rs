@@ -1,4 +1,13 @@
 //! Moves work out of loops: arithmetic, loads, and variables that a loop keeps in memory.
+//!
+//! Arithmetic cannot trap, so it moves if its operands are invariant. An access at an invariant address moves only if it
+//! runs before the loop can end, so that the address is valid, and if nothing else in the loop may
+//! [overlap](crate::analysis::aliases) it but accesses to exactly the same place.
+//!
+//! In `for (j = 0; j < n; j++) sum[id] += data[j]`, the test comes first, so the loop is rotated. Then `sum[id]` is loaded
+//! before the loop, kept in a register, and stored at each exit. A barrier, an atomic or a call would keep it in memory.
+//!
+//! Needs and keeps: a canonical function. It does not keep LCSSA.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
@@ -16,7 +25,6 @@ use oxcl_ir::uses::{Homes, homes};
 const MOST_ACCESSES: usize = 600;
 const LARGEST_ROTATED_HEADER: usize = 12;
 
-/// The function must be canonical, and stays so.
 pub(crate) fn hoist(mut function: Function, distinct_params: bool) -> Function {
     let blocked = hoist_once(&mut function, distinct_params);
     if blocked.is_empty() {

@@ -1,4 +1,9 @@
-//! Loop-closed SSA.
+//! Loop-closed SSA: each value that outlives its loop passes through a parameter of the exit.
+//!
+//! A pass that copies a loop then has only those parameters to update. The vectoriser needs it too, since a value that is
+//! uniform in a loop differs after it if lanes left at different times.
+//!
+//! Needs: a canonical function. Keeps: its graph, though exits now have arguments. Any rebuild undoes it.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;
@@ -8,8 +13,6 @@ use oxcl_ir::{Block, Function, Location, Op, Type, Value, dead_code};
 
 use crate::rewrite::ssa::{construct, through_registers};
 
-/// Passes each value that outlives its loop through a parameter of the exit. The function must be canonical.
-///
 /// Returns whether there are loops.
 pub(crate) fn form_lcssa(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);

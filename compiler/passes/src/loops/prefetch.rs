@@ -1,4 +1,9 @@
 //! Asks early for what `table[indices[i]]` will read, since a CPU cannot guess it from the addresses so far.
+//!
+//! A later index is loaded beside the present one, but never from past the end of its page, so that cannot fault. Whatever
+//! it holds only goes into a hint.
+//!
+//! Needs and keeps: a canonical function.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
@@ -65,7 +70,6 @@ pub(crate) fn has_indirect_access(function: &Function) -> bool {
     function.blocks.values().flat_map(|block| &block.insts).any(|&value| index_of(function, value, &is_given).is_some())
 }
 
-/// The function must be canonical, and stays so.
 pub(crate) fn prefetch(function: &Function) -> Function {
     let cfg = Cfg::new(function);
     let (loops, homes) = (Loops::new(&cfg), homes(function, &cfg));

@@ -1,4 +1,7 @@
-//! Moves a loop's test from its top to its bottom, with a copy before the loop.
+//! Moves a loop's test from its top to its bottom, with a copy before the loop. The header runs as often as before,
+//! the first time in its copy.
+//!
+//! Needs and keeps: a canonical function.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
@@ -12,7 +15,7 @@ use crate::rewrite::ssa;
 /// With more than the test and its operands, a copy is not worth one jump a trip.
 const LARGEST_PLAIN_TEST: usize = 3;
 
-/// Takes the preheader and header of each loop. The function must be canonical, and stays so.
+/// Takes the preheader and header of each loop.
 pub(crate) fn rotate(mut function: Function, loops: &[(Block, Block)]) -> Function {
     if loops.is_empty() {
         return function;

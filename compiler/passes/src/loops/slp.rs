@@ -1,5 +1,11 @@
-//! Puts a loop's reductions in one vector where they are updated alike from neighbouring addresses, as `sums[k] += row[k]`
-//! is once its loop is unrolled. That helps one work-item at a time, whose rows may lie anywhere.
+//! Superword-level parallelism: puts a loop's reductions in one vector where they are updated alike from neighbouring
+//! addresses, as `sums[k] += row[k]` is once its loop is unrolled. That helps one work-item at a time, whose rows may lie
+//! anywhere.
+//!
+//! Each lane repeats its scalar's operations in their order, so floats round as before. The loop has no effect, so its
+//! loads may move within their block.
+//!
+//! Needs: a canonical function. The result is in LCSSA.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;

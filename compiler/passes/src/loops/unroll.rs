@@ -1,4 +1,9 @@
-//! Decides which loops to unroll.
+//! Decides which loops to unroll; [`rebuild`](crate::rewrite::rebuild) copies them.
+//!
+//! A loop is unrolled whole if running its constant part shows that it ends soon. Every copy keeps its tests until the
+//! builder folds them, so a wrong count costs only code.
+//!
+//! Needs: LCSSA.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};

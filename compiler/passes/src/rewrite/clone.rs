@@ -1,4 +1,6 @@
 //! Copies blocks within a function.
+//!
+//! Needs: other blocks to get the blocks' values through [registers](super::ssa::detach).
 
 use oxcl_ir::{Block, Function, Op, Value};
 use rustc_hash::FxHashMap;

@@ -1,7 +1,9 @@
-//! Copies a function through the [`Simplifier`]: the step that folds, prunes, inlines and unrolls.
+//! Copies a function through the [`Simplifier`], which is how passes fold, inline and unroll.
 //!
-//! The copy is canonical. A branch's edges have no arguments and lead to blocks of their own, each loop has one way
-//! in and one way back, and one block returns.
+//! Blocks are copied after all their forward predecessors. One that a single edge reaches joins its predecessor, and one
+//! that none reaches is dropped.
+//!
+//! Needs: a reducible function. The copy is [canonical](super::canonical).
 
 mod loops;
 

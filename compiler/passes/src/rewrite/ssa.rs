@@ -1,4 +1,8 @@
 //! Turns registers, which may be set many times, into block parameters.
+//!
+//! A register gets a parameter in each block of its settings' iterated dominance frontier in which it is live.
+//!
+//! Needs: any graph. Keeps: the graph.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;

@@ -1,4 +1,9 @@
-//! Removes unused instructions and needless block parameters.
+//! Removes the block parameters that only ever receive one value, and then dead code.
+//!
+//! If each edge passes either `x` or the parameter itself, the first arrival passed `x`. So `x` dominates the block, and
+//! can stand for the parameter. One removal may show another, so the search repeats.
+//!
+//! Needs: nothing. Keeps: the graph. It does not keep LCSSA.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;

@@ -1,4 +1,4 @@
-//! Division by a constant as a multiplication, after Granlund and Montgomery.
+//! Division by a constant as a multiplication, after Granlund and Montgomery. It is exact for every dividend.
 
 use oxcl_ir::{BinaryOp, BinaryOp::*, Builder, Value};
 

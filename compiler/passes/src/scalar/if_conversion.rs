@@ -1,4 +1,8 @@
 //! Replaces branches around a little arithmetic by selections, and merges chains of conditions.
+//!
+//! Only pure instructions run needlessly, and none of those can trap. Loads stay behind their branches.
+//!
+//! Needs: a canonical function. It needs rebuilding afterwards.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;
@@ -9,7 +13,7 @@ use crate::analysis::cost;
 /// The most that may run needlessly in place of one branch.
 const BUDGET: u32 = 14;
 
-/// Returns whether anything changed. The function must be canonical, and needs rebuilding afterwards.
+/// Returns whether anything changed.
 pub(crate) fn convert_ifs(function: &mut Function) -> bool {
     let cfg = Cfg::new(function);
     let mut edges_to = SecondaryMap::<Block, usize>::new();

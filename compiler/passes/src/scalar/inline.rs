@@ -1,4 +1,6 @@
-//! Inlines calls, and expands the operations that stand for several others.
+//! Inlines calls, and expands the operations that stand for several others: copies, clearings and calls by lane.
+//!
+//! Needs: no recursion. The copy is canonical, and each inlined call has private variables of its own.
 
 use std::rc::Rc;
 

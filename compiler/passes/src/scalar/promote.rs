@@ -1,4 +1,9 @@
 //! Moves private variables that are accessed only at constant offsets from memory into values.
+//!
+//! Such a variable's address goes nowhere else, so these are all its accesses. Those that overlap make one piece, and
+//! each piece becomes a register. A union of a `float4` and four `int`s is one piece, with bit casts and lane moves.
+//!
+//! Needs: nothing. Keeps: the graph.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;

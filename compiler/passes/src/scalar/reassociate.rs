@@ -1,5 +1,9 @@
 //! Regroups integer sums and bitwise chains so that the operands that are known first are combined first. That
 //! shortens the wait for the last operand, and brings together the ones that a loop does not change.
+//!
+//! These operations wrap, so any grouping gives the same bits. Only partial results that nothing else uses change.
+//!
+//! Needs: a reducible function. Keeps: the graph.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;

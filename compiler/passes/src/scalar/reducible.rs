@@ -1,4 +1,8 @@
 //! Gives each cycle one way in, so that `goto` and `switch` into a loop need no care elsewhere.
+//!
+//! Every edge to one of a cycle's entries goes through a new block instead, with the entry's number. No code is copied.
+//!
+//! Needs: nothing. The result is reducible, but not canonical.
 
 use cranelift_entity::EntitySet;
 use oxcl_ir::cfg::Cfg;

@@ -1,4 +1,7 @@
 //! Moves vectors that are made from scalars, such as ids and their masks, behind the branches that may not need them.
+//! A pure instruction can go to any block that dominates its uses.
+//!
+//! Needs and keeps: a canonical function.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;

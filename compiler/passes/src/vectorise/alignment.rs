@@ -1,5 +1,10 @@
 //! The low zero bits of each value's first lane. They show when all lanes lie in one aligned block, so that
 //! `id / 32` is uniform and `id % 32` is linear without any test.
+//!
+//! With 8 lanes, the first `id` has 3 zeros, and so has `id + 16 * n`. Its lanes then differ in the low 3 bits alone,
+//! and `>> 4` drops those. `id + 3 * n` has none, so its lanes may straddle a block.
+//!
+//! The zeros of a loop's counter are the fewest of any trip. A vector's hold for each of its elements.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::{BinaryOp::*, Block, Condition, Function, Inst, Op, Value};
@@ -8,7 +13,7 @@ use super::shapes::{Shape, Shapes};
 use oxcl_ir::known_bits::KnownBits;
 use oxcl_ir::uses::Incoming;
 
-pub(super) struct Alignment {
+pub(crate) struct Alignment {
     zeros: SecondaryMap<Value, u32>,
 }
 

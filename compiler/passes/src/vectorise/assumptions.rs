@@ -1,7 +1,12 @@
 //! What is usually true of consecutive work-items: they are on one side of a bound, in one row, and not clamped.
 //!
-//! Assuming so keeps branches uniform and accesses contiguous. Each assumption is tested once a gang. Where one
-//! fails, the gang bails out and runs again in general code, so none is made after the gang has had an effect.
+//! Assuming so keeps branches uniform and accesses contiguous. Each assumption is tested once a gang, for all lanes,
+//! whether they are on or not. Where one fails, the gang bails out and runs again in general code, so none is made after
+//! the gang has had an effect.
+//!
+//! For `if (id < n)` in 8 lanes, the gang bails out if `n - first - 1 < 7`, unsigned. Otherwise all lanes do as the first.
+//!
+//! Needs: a canonical function.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;
@@ -15,7 +20,7 @@ use oxcl_ir::uses::{Homes, homes};
 const LARGEST_STRIDE: i64 = 64;
 
 /// In each, the number is the index of the linear operand.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Debug)]
 pub(crate) enum Assumption {
     /// A comparison has one outcome.
     SameOutcome(usize),

@@ -1,4 +1,7 @@
-//! Atomics and calls, which run once for each lane that is on, in the lanes' order.
+//! Atomics and calls, which run once for each lane that is on, in the lanes' order. Arithmetic atomics on one address
+//! are combined first, which gives what that order would.
+//!
+//! Needs: a lane that is on.
 
 use oxcl_ir::{
     Access, Args, AtomicOp, BinaryOp, BinaryOp::*, Builder, Condition, Op, Scalar, Space, Type, UnaryOp, Value, eval,

@@ -1,4 +1,4 @@
-//! Estimates how well a function would vectorise.
+//! Estimates how well a function would vectorise. No result depends on it.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::loops::Loops;

@@ -1,4 +1,7 @@
-//! Takes a uniform test out of a loop's divergent exit, where it would be broadcast on every trip.
+//! Takes a uniform test out of a loop's divergent exit, where it would be broadcast on every trip: `while (a & b)`
+//! becomes `while (a && b)`.
+//!
+//! Needs: LCSSA. The result needs rebuilding.
 
 use oxcl_ir::{BinaryOp, Function, Op, Terminator};
 

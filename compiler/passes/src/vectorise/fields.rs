@@ -1,4 +1,9 @@
 //! Joins a work-item's accesses to neighbouring addresses, which a transposition then serves for all lanes.
+//!
+//! Within a block, loads rise to the first of their group and stores sink to the last, past accesses that cannot
+//! [overlap](crate::analysis::aliases) them. A joined load may cover a gap, which lies between two valid addresses.
+//!
+//! Needs and keeps: LCSSA, and no vectors of the source.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::{Builder, Cursor, Function, Op, Scalar, Type, Value};

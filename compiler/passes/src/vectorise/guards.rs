@@ -1,4 +1,6 @@
 //! Conditions such as `id < bound`, whose first and last lanes say whether they hold for any lane or for all.
+//!
+//! The lanes rise, so the outcome changes at most once, unless they wrap. Known bits or a test rule that out.
 
 use oxcl_ir::{BinaryOp, Block, Builder, Condition, Condition::*, Op, Value};
 

@@ -1,6 +1,13 @@
 //! Puts the trips of a loop into lanes, for kernels in which a few work-items each walk much data.
 //!
-//! One trip becomes a function of its own, which is vectorised as if its trips were work-items.
+//! One trip becomes a function of its own, which is vectorised as if its trips were work-items. That is sound if they
+//! could be: the loop is counted, has one exit, carries only counters and [reductions](super::reductions), and no trip
+//! touches what another stores.
+//!
+//! `for (j = 0; j < n; j++) sum += a[j]` gets a loop before it, which adds 16 elements to a vector while 16 trips are
+//! left. The vector's lanes are added to `sum`, and the loop itself does the rest.
+//!
+//! Needs: LCSSA. The result is canonical.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
@@ -43,7 +50,7 @@ pub(crate) fn widen_loops(function: &Function, lanes: u8, memory: Memory) -> Fun
     treat_loops(function, &loops.map(|(header, wide)| (header, Treatment::Widen(Box::new(wide)))).collect())
 }
 
-/// The innermost loops that gain from lanes, by their headers. The function must be canonical, in LCSSA.
+/// The innermost loops that gain from lanes, by their headers.
 pub(crate) fn wide_loops(function: &Function, lanes: u8, memory: Memory) -> Vec<(Block, WideLoop)> {
     let cfg = Cfg::new(function);
     let (loops, incoming) = (Loops::new(&cfg), incoming(function, &cfg));

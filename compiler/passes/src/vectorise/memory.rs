@@ -1,4 +1,6 @@
-//! Widens loads and stores into the cheapest form that their addresses allow.
+//! Widens loads and stores into the cheapest form that their [addresses](super::addresses) allow.
+//!
+//! A lane that is off never writes, and reads only memory that cannot fault.
 
 use oxcl_ir::{Access, Args, BinaryOp::*, Builder, Condition, Op, Scalar, Space, Spread, Type, Value};
 

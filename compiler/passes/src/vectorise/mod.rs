@@ -1,4 +1,10 @@
-//! The vectoriser across work-items: one gang of its result does the work of several.
+//! The vectoriser across work-items: its result does the work of a gang of them, one in each lane.
+//!
+//! Running the lanes' instructions in step is one of the orders that OpenCL allows, as long as no work-item
+//! [waits] for another. [`shapes`] finds how values differ among the lanes, [`structure`] where lanes part and meet, and
+//! [`widen`] emits the code.
+//!
+//! Needs: LCSSA. The result is canonical.
 
 mod addresses;
 mod alignment;
@@ -76,7 +82,7 @@ pub(crate) fn split_vectors(function: &Function, memory: Memory) -> Function {
 }
 
 /// `is_copied` says which private variables are yet to get a copy for each lane.
-fn shapes_along<'a>(
+pub(crate) fn shapes_along<'a>(
     function: &'a Function,
     lanes: Lanes,
     memory: Memory,

@@ -1,5 +1,7 @@
 //! Widens the source's own vectors whole, one work-item's after another's. Code that works on them lane by lane then
 //! needs no transposition.
+//!
+//! Needs: no more than 64 elements in any widened vector.
 
 use oxcl_ir::{Access, Args, BinaryOp, Builder, Inst, Op, Type, Value};
 

@@ -1,5 +1,10 @@
 //! Addresses such as those of `a[id / 2]` and `a[id ^ 1]`, whose lanes lie at fixed distances from the first. One
 //! access to the stretch that they cover, and a shuffle, take the place of a gather or a scatter.
+//!
+//! With a first `id` that is a multiple of 8, `id / 2` has the distances 0, 0, 1, 1, 2, 2, 3, 3. They are right modulo
+//! 2³², which settles them among valid addresses of a small object.
+//!
+//! Needs: every lane on.
 
 use oxcl_ir::{Access, Args, BinaryOp::*, Builder, Cast, Op, Scalar, Type, Value, eval};
 

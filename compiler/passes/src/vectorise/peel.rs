@@ -1,4 +1,5 @@
-//! A loop with masks gets a copy without them, which runs for as long as every lane is on.
+//! A loop with masks gets a copy without them, which runs for as long as every lane is on. Once a lane leaves, the trip
+//! goes on with masks, and then round the loop itself.
 
 use oxcl_ir::{Block, Builder, Edge, Function, Op, Type, Value};
 

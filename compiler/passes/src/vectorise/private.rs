@@ -1,4 +1,9 @@
 //! Gives each lane its own copy of the private variables that stay in memory.
+//!
+//! Interleaving scales every offset by the lane count. No code can tell, since it is done only where the address goes to
+//! loads and stores of one size, at multiples of that size.
+//!
+//! Needs: LCSSA. The result is canonical.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;

@@ -1,4 +1,5 @@
-//! Finds the values that a loop carries and whose trips may run in any order.
+//! Finds the values that a loop carries and whose trips may run in any order: counters, which can be computed for any
+//! trip, and integer reductions by one associative and commutative operation.
 
 use oxcl_ir::{BinaryOp, BinaryOp::*, Block, Builder, Function, Op, Terminator, Type, Value};
 use rustc_hash::FxHashSet;

@@ -1,4 +1,6 @@
 //! Splits the source's own vectors into scalars, which frees the lanes for work-items.
+//!
+//! Needs and keeps: a canonical function. Only a vector argument of the kernel stays whole.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{Args, BinaryOp, Builder, Function, Inst, Location, Op, Space, Type, Value};

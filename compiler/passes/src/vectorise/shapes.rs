@@ -1,4 +1,15 @@
-//! How each value differs among the work-items that run together.
+//! How each value differs among the work-items that run together: not at all, by a stride, or in any way.
+//!
+//! Shapes start from the ids and follow the instructions. A parameter has the shape that its arguments agree on, unless
+//! lanes reach its block [at different times](super::structure), which depends on the shapes of conditions. The two are
+//! found together, until neither changes.
+//!
+//! In `for (j = 0; j < id; j++) x += a[j]`, `j` and `x` are uniform within the loop, among the lanes that are left.
+//! After it, `x` is varying.
+//!
+//! An exact shape holds in every lane, on or off.
+//!
+//! Needs: LCSSA.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::{BinaryOp::*, Cast, Function, Inst, Op, Scalar, Terminator, Value};
@@ -59,7 +70,7 @@ pub(crate) struct Shapes<'a> {
     pub function: &'a Function,
     pub lanes: u16,
     pub small_objects: bool,
-    pub(super) alignment: Alignment,
+    pub alignment: Alignment,
     pub structure: Structure,
     shapes: SecondaryMap<Value, Shape>,
     known_bits: SecondaryMap<Value, KnownBits>,
@@ -88,7 +99,6 @@ impl<'a> Setting<'a> {
 }
 
 impl<'a> Shapes<'a> {
-    /// The function must be canonical, in LCSSA.
     pub fn new(function: &'a Function, setting: &Setting) -> Self {
         let structure = Structure::new(function);
         let incoming = incoming(function, &structure.cfg);

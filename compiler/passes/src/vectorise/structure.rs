@@ -4,6 +4,11 @@
 //! owns it, and edges to it break out of that scope. Any other block runs in place of the one edge to it. Both sides
 //! of a divergent branch run, one after the other. So an edge out of the first side cannot jump: its lanes are noted
 //! at the label and *wait*, as must those of any edge that would jump past waiting lanes.
+//!
+//! In `if (id < n) { if (done) goto end; work(); } more(); end:`, the edge to `end` is uniform. But it would pass
+//! `more`, where the lanes with `id >= n` are due. So its lanes wait at `end`, and `more` runs without them.
+//!
+//! Needs: a canonical function.
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;

@@ -1,4 +1,6 @@
-//! Sub-group operations as shuffles: a gang holds one or more whole sub-groups.
+//! Sub-group operations as shuffles. A lane that is off takes part with the operation's identity.
+//!
+//! Needs: a gang that holds whole sub-groups, in the order of their linear ids.
 
 use oxcl_ir::{BinaryOp::*, Builder, Cast, Inst, Op, SUB_GROUP_SIZE, Scalar, Space, Spread, SubGroupOp, Type, Value};
 

@@ -1,6 +1,11 @@
 //! Emits the scopes of [`Structure`](super::structure::Structure) for several work-items at once.
 //!
 //! No code runs with every lane off, so a uniform address is always one that some work-item uses.
+//!
+//! Parameters and masks pass through registers. An edge to a label where lanes wait blends its arguments into what
+//! earlier lanes left, adds its lanes to the label's mask, and goes on to the innermost lanes that wait.
+//!
+//! Needs: LCSSA, and a copy of each private variable that lanes fill differently. The result is reducible.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Scalar, Terminator, Type, Value};

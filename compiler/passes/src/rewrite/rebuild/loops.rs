@@ -1,4 +1,6 @@
 //! The ways to copy a loop: as it is, unrolled, after a loop that makes several trips at once, or several times.
+//!
+//! Needs: LCSSA, for any but the first.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};

@@ -1,4 +1,4 @@
-//! What is known of an integer's range and low bits.
+//! What the builder knows of an integer: what follows from its operands, and what a pass has vouched for.
 
 use oxcl_ir::known_bits::KnownBits;
 use oxcl_ir::{Cast, Value};

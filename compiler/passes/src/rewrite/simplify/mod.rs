@@ -1,4 +1,8 @@
 //! A builder that folds, simplifies and numbers values as they are emitted.
+//!
+//! An instruction is replaced by an equal one that dominates it. For a load, memory must be unchanged too: each address
+//! space has a version, which every store, join of different versions and loop header renews. An identity may use known
+//! bits, which hold everywhere, and the outcomes of the branches that dominate the present block.
 
 mod arithmetic;
 mod bytes;

@@ -1,0 +1,90 @@
+//! Prints what an analysis concludes, a line for each value, block or loop.
+
+use oxcl_filetest::Case;
+use oxcl_ir::cfg::Cfg;
+use oxcl_ir::known_bits::KnownBits;
+use oxcl_ir::loops::Loops;
+use oxcl_ir::uses::homes;
+use oxcl_ir::{Function, Type, Value};
+
+use super::{lanes, memory};
+use crate::analysis::aliases::{Aliases, PlainAccess};
+use crate::analysis::anchors::Anchors;
+use crate::analysis::induction::Trips;
+use crate::analysis::trip_counts::Counted;
+use crate::vectorise;
+
+/// `None` if the case is for a pass.
+pub(super) fn describe(case: &Case, function: &Function) -> Option<String> {
+    let cfg = Cfg::new(function);
+    let (loops, homes) = (Loops::new(&cfg), homes(function, &cfg));
+    let all =
+        || cfg.order.iter().flat_map(|&block| function[block].params.iter().chain(&function[block].insts)).copied();
+    let for_values = |line: &dyn Fn(Value) -> Option<String>| -> String {
+        let results = all().filter(|&value| function.ty(value) != Type::VOID);
+        results.filter_map(|value| Some(format!("{value}: {}\n", line(value)?))).collect()
+    };
+    let shapes = || vectorise::shapes_along(function, lanes(case), memory(case), &|_| false);
+    Some(match case.group {
+        "aliases" => {
+            let aliases = Aliases::new(function, &cfg, memory(case).distinct_buffers);
+            let stores = all().filter_map(|value| PlainAccess::of(function, value).filter(|it| it.stored.is_some()));
+            let line = |store: PlainAccess| {
+                let loads = all().filter(|&it| function.ty(it) != Type::VOID && aliases.conflict(function, &store, it));
+                format!("the store to {} may overlap {:?}\n", store.address, loads.collect::<Vec<_>>())
+            };
+            stores.map(line).collect()
+        }
+        "anchors" => {
+            let anchors = Anchors::new(function, &cfg, None);
+            for_values(&|value| (function.ty(value) == Type::PTR).then(|| anchors.contains(value).to_string()))
+        }
+        "known_bits" => {
+            let known = KnownBits::of_all(function, &cfg.order);
+            for_values(&|value| {
+                let KnownBits { max, zeros, is_single_bit } = known[value];
+                (known[value] != KnownBits::default())
+                    .then(|| format!("max {max:#x}, {zeros} zeros, single bit: {is_single_bit}"))
+            })
+        }
+        "trip_counts" => {
+            let line =
+                |around| format!("{}: {:?}\n", loops.all[around].header, Counted::of(function, &cfg, &loops, around));
+            loops.all.keys().rev().map(line).collect()
+        }
+        "induction" => for_values(&|value| {
+            let around = loops.of(homes[value]?)?;
+            Some(format!("{:?}", Trips { function, cfg: &cfg, loops: &loops, homes: &homes, around }.stride(value)))
+        }),
+        "shapes" | "assumptions" => {
+            let shapes = shapes();
+            let assumed = |value| shapes.assumed[value].map(|it| format!(", assuming {it:?}")).unwrap_or_default();
+            for_values(&|value| Some(format!("{:?}{}", shapes.of(value), assumed(value))))
+        }
+        "alignment" => {
+            let shapes = shapes();
+            for_values(&|value| Some(format!("{} zeros, {:?}", shapes.alignment.zeros(value), shapes.of(value))))
+        }
+        "structure" => {
+            let places = shapes().structure.places;
+            let line = |&block| {
+                let place = &places[block];
+                let facts = [
+                    (place.is_label, " label"),
+                    (place.waits, " waits"),
+                    (place.loses_lanes, " loses-lanes"),
+                    (place.loop_loses_lanes, " loop-loses-lanes"),
+                    (place.is_partial, " partial"),
+                ];
+                format!(
+                    "{block}:{}\n",
+                    facts.iter().filter(|(holds, _)| *holds).map(|(_, word)| *word).collect::<String>()
+                )
+            };
+            cfg.order.iter().map(line).collect()
+        }
+        "waits" => format!("{:?}\n", vectorise::waiting(function)),
+        "estimate" => format!("{:#.1?}\n", vectorise::estimate(function, lanes(case), memory(case))),
+        _ => return None,
+    })
+}

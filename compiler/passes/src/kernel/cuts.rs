@@ -1,0 +1,63 @@
+//! Decides where regions start: after each barrier, and at some joins.
+//!
+//! Code after a barrier that may be skipped belongs to two regions, and so on for each further one. A cut at a join
+//! bounds those copies. Only some gangs may reach such a cut, so they go on from it before any gang passes a barrier.
+//!
+//! Needs: a canonical function. Keeps: SSA and LCSSA; the barriers are gone.
+
+use cranelift_entity::{EntitySet, SecondaryMap};
+use oxcl_ir::cfg::Cfg;
+use oxcl_ir::loops::Loops;
+use oxcl_ir::{Block, Function, Op, Scope, Terminator, Value};
+
+/// Of a block, in regions.
+const MOST_COPIES: usize = 3;
+
+fn is_barrier(function: &Function, value: Value) -> bool {
+    function[value].op == Op::Barrier(Scope::WorkGroup)
+}
+
+/// Gives the blocks that start a region, those that must run first before the others.
+pub(super) fn cut_into_regions(function: &mut Function) -> Vec<Block> {
+    let (joins, mut resumptions) = (crowded_joins(function), Vec::new());
+    for block in function.blocks.keys() {
+        while let Some(at) = function[block].insts.iter().rposition(|&value| is_barrier(function, value)) {
+            resumptions.push(cut(function, block, at + 1));
+            function[block].insts.pop();
+        }
+    }
+    joins.into_iter().map(|join| cut(function, join, 0)).chain(resumptions).collect()
+}
+
+fn cut(function: &mut Function, block: Block, at: usize) -> Block {
+    let rest = function.add_block();
+    function[rest].insts = function[block].insts.split_off(at);
+    function[rest].terminator = std::mem::replace(&mut function[block].terminator, Terminator::Jump(rest.into()));
+    rest
+}
+
+fn crowded_joins(function: &Function) -> Vec<Block> {
+    let cfg = Cfg::new(function);
+    let (loops, mut crowded) = (Loops::new(&cfg), Vec::new());
+    let has_barrier = |block: Block| function[block].insts.iter().any(|&value| is_barrier(function, value));
+    let mut loops_with_barriers = EntitySet::new();
+    loops_with_barriers.extend(cfg.order.iter().filter(|&&it| has_barrier(it)).flat_map(|&it| loops.enclosing(it)));
+    // The regions that reach each block's end, by the blocks in which they start.
+    let mut regions = SecondaryMap::<Block, Vec<Block>>::new();
+    for &block in &cfg.order {
+        let mut reaching = Vec::new();
+        for &from in cfg.predecessors(block) {
+            reaching.extend(&regions[from]);
+            // A loop's header stands for the regions that reach it on the way back.
+            let left = loops.of(from).filter(|&it| !loops.contains(it, block) && loops_with_barriers.contains(it));
+            reaching.extend(left.filter(|_| !has_barrier(from)).map(|left| loops.all[left].header));
+        }
+        reaching.sort_unstable();
+        reaching.dedup();
+        let is_crowded = reaching.len() > MOST_COPIES;
+        crowded.extend(is_crowded.then_some(block));
+        regions[block] =
+            if is_crowded || block == Function::ENTRY || has_barrier(block) { vec![block] } else { reaching };
+    }
+    crowded
+}
