@@ -226,25 +226,39 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn loop_body(&mut self, next: Label, end: Label) -> Result<()> {
-        self.state().continue_targets.push(next);
-        self.breakable(end)?;
-        self.state().continue_targets.pop();
+        self.in_loop(next, end, |parser| parser.scoped(Self::statement))?;
         self.place(next);
         Ok(())
     }
 
-    fn breakable(&mut self, end: Label) -> Result<()> {
+    /// A `break` in a statement expression there leaves this loop; in the first revision, the one around it.
+    fn loop_header<T>(&mut self, next: Label, end: Label, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        if self.since(Revision::Second) { self.in_loop(next, end, inner) } else { inner(self) }
+    }
+
+    fn in_loop<T>(&mut self, next: Label, end: Label, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.state().continue_targets.push(next);
+        let result = self.breakable(end, inner)?;
+        self.state().continue_targets.pop();
+        Ok(result)
+    }
+
+    fn breakable<T>(&mut self, end: Label, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
         self.state().break_targets.push(end);
-        self.scoped(Self::statement)?;
+        let result = inner(self)?;
         self.state().break_targets.pop();
-        Ok(())
+        Ok(result)
     }
 
     fn top_tested_loop(&mut self, unroll: Unroll) -> Result<()> {
         let is_for = self.advance().is(Keyword::For);
-        let (condition, step) =
-            self.bracketed(|parser| if is_for { parser.for_clauses() } else { Ok((Some(parser.test()?), None)) })?;
         let [head, body, next, end] = [(); 4].map(|()| self.new_label());
+        let (condition, step) = self.bracketed(|parser| {
+            if is_for && !parser.eat(Punct::Semicolon) {
+                parser.simple_statement(Attributes::default())?;
+            }
+            parser.loop_header(next, end, |it| if is_for { it.for_clauses() } else { Ok((Some(it.test()?), None)) })
+        })?;
         self.emit(Statement::Label(head, unroll));
         if let Some(condition) = condition {
             self.emit(Statement::Branch(condition, body, end));
@@ -257,11 +271,8 @@ impl<'a> Parser<'_, 'a> {
         Ok(())
     }
 
-    /// Emits the first clause, and returns the condition and the step.
+    /// The condition and the step.
     fn for_clauses(&mut self) -> Result<(Option<Expr<'a>>, Option<Expr<'a>>)> {
-        if !self.eat(Punct::Semicolon) {
-            self.simple_statement(Attributes::default())?;
-        }
         let condition = if self.is(Punct::Semicolon) { None } else { Some(self.test()?) };
         self.expect(Punct::Semicolon)?;
         Ok((condition, if self.is(Punct::RParen) { None } else { Some(self.expression()?) }))
@@ -275,7 +286,7 @@ impl<'a> Parser<'_, 'a> {
         if !self.eat(Keyword::While) {
             return self.expected("'while'");
         }
-        let condition = self.bracketed(Self::test)?;
+        let condition = self.loop_header(next, end, |parser| parser.bracketed(Self::test))?;
         self.emit(Statement::Branch(condition, head, end));
         self.place(end);
         self.expect(Punct::Semicolon)
@@ -296,7 +307,7 @@ impl<'a> Parser<'_, 'a> {
             cases: BTreeMap::new(),
             default: None,
         });
-        self.breakable(end)?;
+        self.breakable(end, |parser| parser.scoped(Self::statement))?;
         if let Some(Switch { cases, default, .. }) = self.state().switches.pop() {
             let cases = self.arena.alloc_slice_fill_iter(cases);
             self.state().statements[dispatch] = Statement::Switch { value, cases, default: default.unwrap_or(end) };

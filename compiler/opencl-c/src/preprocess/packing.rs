@@ -29,11 +29,9 @@ impl Preprocessor<'_, '_> {
             (None, _) if operand.first().is_some_and(|token| token.is(Punct::LParen)) => *current = None,
             (Some("push"), label) => saved.push((label, *current)),
             (Some("pop"), label) => {
-                while let Some((pushed_as, earlier)) = saved.pop() {
-                    *current = earlier;
-                    if label.is_none() || label == pushed_as {
-                        break;
-                    }
+                if let Some(index) = saved.iter().rposition(|&(pushed_as, _)| label.is_none() || label == pushed_as) {
+                    *current = saved[index].1;
+                    saved.truncate(index);
                 }
             }
             _ => return Ok(()),

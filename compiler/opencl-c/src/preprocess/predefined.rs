@@ -38,7 +38,8 @@ impl<'a> Preprocessor<'_, 'a> {
             "__OPENCL_C_VERSION__" => return Some(version.number().to_string()),
             "__FINITE_MATH_ONLY__" => return Some(u8::from(options.finite_math_only).to_string()),
             "__FAST_RELAXED_MATH__" => options.fast_relaxed_math,
-
+            // Clang defines this one for every version.
+            "__opencl_c_int64" => true,
             _ => EXTENSIONS.contains(&name) || version >= Version::V2_0 && FEATURES.contains(&name),
         };
         defined.then(|| "1".to_owned())
@@ -133,18 +134,22 @@ fn fixed(name: &str) -> Option<&'static str> {
         "ATOMIC_VAR_INIT" => "(value) (value)",
         "ATOMIC_FLAG_INIT" => "0",
 
-        "CHAR_MAX" | "SCHAR_MAX" => "127",
+        "CHAR_MAX" | "SCHAR_MAX" | "__SCHAR_MAX__" | "__INT8_MAX__" => "127",
         "CHAR_MIN" | "SCHAR_MIN" => " (-128)",
-        "UCHAR_MAX" => "255",
-        "SHRT_MAX" => "32767",
+        "UCHAR_MAX" | "__UINT8_MAX__" => "255",
+        "SHRT_MAX" | "__SHRT_MAX__" | "__INT16_MAX__" => "32767",
         "SHRT_MIN" => " (-32768)",
-        "USHRT_MAX" => "65535",
-        "INT_MAX" | "__INT_MAX__" | "FP_ILOGBNAN" => "2147483647",
+        "USHRT_MAX" | "__UINT16_MAX__" => "65535",
+        "INT_MAX" | "__INT_MAX__" | "__INT32_MAX__" | "FP_ILOGBNAN" => "2147483647",
         "INT_MIN" | "FP_ILOGB0" => " (-2147483647 - 1)",
-        "UINT_MAX" => "0xffffffffU",
-        "LONG_MAX" | "__LONG_MAX__" => "0x7fffffffffffffffL",
+        "UINT_MAX" | "__UINT32_MAX__" => "0xffffffffU",
+        "LONG_MAX" | "__LONG_MAX__" | "__INT64_MAX__" | "__INTPTR_MAX__" | "__PTRDIFF_MAX__" => "0x7fffffffffffffffL",
         "LONG_MIN" => " (-0x7fffffffffffffffL - 1)",
-        "ULONG_MAX" => "0xffffffffffffffffUL",
+        "ULONG_MAX" | "__UINT64_MAX__" | "__UINTPTR_MAX__" | "__SIZE_MAX__" => "0xffffffffffffffffUL",
+        "__SHRT_WIDTH__" => "16",
+        "__INT_WIDTH__" => "32",
+        "__LONG_WIDTH__" | "__POINTER_WIDTH__" | "__SIZE_WIDTH__" | "__PTRDIFF_WIDTH__" => "64",
+        "__LLONG_WIDTH__" => "128",
 
         "INFINITY" | "HUGE_VALF" => " (__builtin_inff())",
         "HUGE_VAL" => " (__builtin_inf())",

@@ -49,7 +49,8 @@ fn conditions_use_128_bit_arithmetic() {
         "defined cl_khr_fp64 && !defined(missing) && !missing && true",
         "'a' == 97 && ~0 == -1 && 010 == 8",
         "__has_attribute(overloadable) && __has_builtin(__builtin_clz) && !__has_include(<absent.h>)",
-        "__OPENCL_C_VERSION__ == CL_VERSION_1_2 && !defined __opencl_c_int64",
+        "__OPENCL_C_VERSION__ == CL_VERSION_1_2 && !defined __opencl_c_fp64 && __opencl_c_int64",
+        "__SIZE_MAX__ >> (__POINTER_WIDTH__ - 1) == 1 && __INT16_MAX__ == SHRT_MAX",
     ] {
         expands(format!("#if {condition}\nyes\n#else\nno\n#endif"), "yes");
     }

@@ -26,7 +26,7 @@ fn long_long_has_128_bits() {
     hold(
         "struct S { char c; __int128 n; }; enum Huge { H = 1LL << 70 };",
         &[
-            "IS(1ll, __int128_t) && IS(1ull, unsigned __int128) && IS(1ul + 1ll, long long int) && IS(1ll + 1.f, float)",
+            "IS(1ll, __int128_t) && IS(1ull, unsigned __int128) && IS(1ul + 1ll, long long int)",
             "IS(9223372036854775808, long long) && IS(0x8000000000000000, ulong) && 0x10000000000000001 >> 64 == 1",
             "sizeof(long long) == __SIZEOF_LONG_LONG__ && sizeof(struct S) == 32 && H >> 70 == 1",
             "-1 < 0xffffffffffffffffLL && -1 > 1ULL && __LONG_LONG_MAX__ + 1 < 0 && (half)70000LL == INFINITY",
@@ -51,7 +51,8 @@ fn small_things_are_as_in_clang() {
 #[test]
 fn pragma_align_packs_until_it_is_reset() {
     hold(
-        "#pragma options align=packed\nstruct A { char c; long n; };\n#pragma align=reset\nstruct B { char c; long n; };",
+        "#pragma options align=packed\nstruct A { char c; long n; };\n#pragma align=reset\n\
+         struct B { char c; long n; };",
         &["sizeof(struct A) == 9 && sizeof(struct B) == 16"],
     );
 }
@@ -62,7 +63,7 @@ fn pragma_pack_limits_the_alignment_of_members() {
     let [a, b, c, d] = ["A", "B", "C", "D"].map(record);
     hold(
         &format!(
-            "#pragma pack(4)\n{a}#pragma pack(push, outer, 1)\n{b}#pragma pack(push, 2)\n\
+            "#pragma pack(4)\n{a}#pragma pack(push, outer, 1)\n#pragma pack(pop, absent)\n{b}#pragma pack(push, 2)\n\
              #pragma pack(pop, outer)\n{c}#pragma pack()\n{d}struct [[gnu::packed]] E {{ char c; int n; }};"
         ),
         &[

@@ -55,4 +55,11 @@ TEST {
     CHECK(ordered.first == 3 && ordered.second == 4);
     union { Pair pair; int words[2]; } either = {.pair.first = one, .words[1] = 2};
     CHECK(either.words[0] == 0);
+
+    // A break in a loop's condition leaves that loop.
+    int rounds = 0;
+    for (; rounds < 2; rounds++) {
+        while (({ if (one) break; 1; })) {}
+    }
+    CHECK(rounds == 2);
 }
