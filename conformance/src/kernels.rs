@@ -108,7 +108,9 @@ mod tests {
             program.functions.iter_mut().for_each(|function| strip(&mut function.body));
             evaluate::evaluate(&program, false) == Err(Undefined::Race)
         };
-        assert!((0..40).filter(is_race).count() >= 3);
+        // In most of the others, a work-item first reads local memory that is not yet filled.
+        let races = (0..150).filter(is_race).count();
+        assert!(races >= 3, "{races}");
     }
 
     #[test]

@@ -94,7 +94,7 @@ impl Search {
         })?;
         let (failed, tried, skipped): (Vec<_>, _, _) =
             (failed.into_iter().flatten().collect(), tried.into_inner(), skipped.into_inner());
-        ensure!(skipped <= tried, "Clang or llvm-spirv refused {skipped} kernels, and only {tried} were tried");
+        ensure!(skipped <= tried, "{skipped} kernels had no SPIR-V, and only {tried} were tried");
         let remark = if skipped > 0 { format!("; {skipped} more had no SPIR-V") } else { String::new() };
         println!("{} of {tried} kernels failed{remark}", failed.len());
         let passed = failed.is_empty();

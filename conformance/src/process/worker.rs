@@ -66,3 +66,29 @@ pub fn serve(mut work: impl FnMut(&[u8]) -> anyhow::Result<()>) -> anyhow::Resul
         socket.write_all(&[0])?;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::process::End;
+
+    /// Serves one request of one byte, and runs `then` at the second.
+    fn second_answer(then: &str, timeout: Duration) -> Finished {
+        let mut command = Command::new("sh");
+        command.arg("-c").arg(format!("r=$(head -c 9); echo first; printf 0 >&0; r=$(head -c 9); echo second; {then}"));
+        let mut worker = Worker::start(command).unwrap();
+        assert!(worker.ask(b"a", Duration::from_secs(60)).unwrap().is_none());
+        worker.ask(b"b", timeout).unwrap().unwrap()
+    }
+
+    #[test]
+    fn a_crash_comes_with_the_output_of_its_own_request() {
+        let Finished { end, output, .. } = second_answer("kill -KILL $$", Duration::from_secs(60));
+        assert_eq!((end, &output[..]), (End::Signal(libc::SIGKILL), "second\n"));
+    }
+
+    #[test]
+    fn a_worker_that_does_not_answer_is_stopped() {
+        assert_eq!(second_answer("exec sleep 600", Duration::from_millis(100)).end, End::TimedOut);
+    }
+}

@@ -84,8 +84,11 @@ fn the_subset_passes_with_every_code_generator() {
 
 #[test]
 fn random_kernels_give_the_evaluators_results_with_every_code_generator() {
-    // Each launch then runs the tuner's next plan, which would otherwise depend on timing.
-    let arguments = ["kernels", "--count=200", "--timeout=300", "--codegen", &code_generators().join(",")];
-    let output = succeed(harness().env("OXCL_TUNE", "all").args(arguments));
-    assert!(output.contains("0 of 200 kernels failed"), "{output}");
+    // The widest generator has the most plans, and gets three shares of the seeds.
+    let mut generators = code_generators();
+    generators.extend([generators[generators.len() - 1]; 2]);
+    // Each launch races the tuner's next plan against the last, which would otherwise depend on timing.
+    let arguments = ["kernels", "--count=360", "--timeout=600", "--rotate", "--tune=race", "--self-check"];
+    let output = succeed(harness().args(arguments).args(["--codegen", &generators.join(",")]));
+    assert!(output.contains("0 of 360 kernels failed"), "{output}");
 }

@@ -197,7 +197,7 @@ impl Generator {
 
     /// Several in a row. One in local memory gives its old value, which is the work-item's own.
     pub(super) fn atomics(&mut self, flow: &Flow) -> Vec<Stmt> {
-        let mut stmts: Vec<Stmt> = (0..3).flat_map(|_| self.atomic(flow)).collect();
+        let mut stmts: Vec<Stmt> = (0..3).flat_map(|_| self.atomic(&flow.diverged())).collect();
         if self.has_groups() {
             let (ty, length) = (self.pick(&ATOMIC_TYPES).times(1), self.program.range.local.iter().product());
             let array = self.declare("own", ty.into(), Storage::Local { length, is_argument: false });
