@@ -22,7 +22,7 @@ pub(super) enum Move {
     Turn,
     /// To or from the source's own vectors.
     Pack,
-    /// With fewer lanes than usual, where registers are short or compiling is dear.
+    /// With fewer lanes than usual, where registers are short or compiling is expensive.
     PackFewer(u16),
     Wider,
     Narrower,

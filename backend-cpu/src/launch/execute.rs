@@ -14,8 +14,8 @@ use parking_lot::Mutex;
 use smallvec::SmallVec;
 
 use super::arguments::Arguments;
+use super::comparison::{Comparison, Samples};
 use super::float_mode::KernelFloatMode;
-use super::race::{Laps, Race};
 use super::range::{Part, Range, Tile};
 use super::routine::{Source, on_large_stack};
 use super::scratch::Scratch;
@@ -28,8 +28,8 @@ pub(super) const WORTH_SHARING: Duration = Duration::from_micros(40);
 const SHORTEST_CHUNK: Duration = Duration::from_micros(8);
 const CHUNKS_PER_THREAD: u64 = 16;
 const BATCH_GROWTH: u64 = 8;
-/// It bounds the list of steps that give up.
-const MOST_STEPS_PER_CHUNK: u64 = 1 << 15;
+/// It bounds the list of gangs that bail out.
+const MOST_GANGS_PER_CHUNK: u64 = 1 << 15;
 const FRAME_ON_ANY_STACK: u32 = 64 << 10;
 
 pub(super) struct Job<'a> {
@@ -48,8 +48,8 @@ pub(super) struct Job<'a> {
 
 pub(super) struct Outcome {
     /// In work-items.
-    pub given_up: u64,
-    pub race: Race,
+    pub bailed_out: u64,
+    pub comparison: Comparison,
 }
 
 pub(super) fn with_room_for(
@@ -81,8 +81,8 @@ struct Running<'a> {
     private_bytes: u64,
     list_bytes: u64,
     next: AtomicU64,
-    given_up: AtomicU64,
-    laps: Mutex<Laps>,
+    bailed_out: AtomicU64,
+    samples: Mutex<Samples>,
     failure: OnceLock<LaunchError>,
 }
 
@@ -95,38 +95,39 @@ impl<'a> Running<'a> {
             granules[usize::from(plan.dimension)] = granules[usize::from(plan.dimension)].max(plan.lanes.into());
         }
         let fewest_lanes =
-            routines().filter(|routine| routine.may_give_up).map(|routine| u64::from(routine.plan.lanes)).min();
-        // Short chunks make a race cheap to lose, but strips gain from tall ones.
-        let is_sprint = job.contenders.len() > 1 && job.contenders.iter().all(|contender| contender.strip.is_none());
-        let per_thread = if is_sprint { 4 * CHUNKS_PER_THREAD } else { CHUNKS_PER_THREAD };
-        let (most, is_race) = (per_thread * job.threads as u64, job.contenders.len() > 1);
+            routines().filter(|routine| routine.may_bail_out).map(|routine| u64::from(routine.plan.lanes)).min();
+        // Short chunks make a trial cheap to lose, but strips gain from tall ones.
+        let wants_short_chunks =
+            job.contenders.len() > 1 && job.contenders.iter().all(|contender| contender.strip.is_none());
+        let per_thread = if wants_short_chunks { 4 * CHUNKS_PER_THREAD } else { CHUNKS_PER_THREAD };
+        let (most, is_trial) = (per_thread * job.threads as u64, job.contenders.len() > 1);
         let fitting = match job.expected {
             long if long >= WORTH_SHARING => ((long.as_nanos() / SHORTEST_CHUNK.as_nanos()) as u64).min(most),
-            _ if is_race || !job.is_bounded => 4,
+            _ if is_trial || !job.is_bounded => 4,
             _ => 1,
         };
-        let fitting = fitting.max(fewest_lanes.map_or(1, |lanes| tile.volume() / lanes / MOST_STEPS_PER_CHUNK));
+        let fitting = fitting.max(fewest_lanes.map_or(1, |lanes| tile.volume() / lanes / MOST_GANGS_PER_CHUNK));
         let wanted = match job.threads as u64 {
             threads if threads == 1 || job.is_bounded => fitting,
-            // A race times single chunks.
-            threads if is_race => fitting.max(threads),
+            // A trial times single chunks.
+            threads if is_trial => fitting.max(threads),
             _ => fitting.max(most),
         };
         let chunks = Chunks::new(tile, granules, wanted);
-        let longest_batch = if wanted == fitting || is_race { 1 } else { chunks.count.div_ceil(fitting) };
-        let most_steps = fewest_lanes.map_or(0, |lanes| chunks.size.iter().product::<u64>() / lanes * longest_batch);
+        let longest_batch = if wanted == fitting || is_trial { 1 } else { chunks.count.div_ceil(fitting) };
+        let most_gangs = fewest_lanes.map_or(0, |lanes| chunks.size.iter().product::<u64>() / lanes * longest_batch);
         let private_bytes = routines().map(|routine| routine.private_bytes(local_size)).max().unwrap_or(0);
-        let (next, given_up, laps, failure) = Default::default();
+        let (next, bailed_out, samples, failure) = Default::default();
         Self {
             job,
             launch,
             chunks,
             longest_batch,
             private_bytes,
-            list_bytes: most_steps * size_of::<[u64; 3]>() as u64,
+            list_bytes: most_gangs * size_of::<[u64; 3]>() as u64,
             next,
-            given_up,
-            laps,
+            bailed_out,
+            samples,
             failure,
         }
     }
@@ -142,9 +143,10 @@ impl<'a> Running<'a> {
             };
             pool::run_alone_at_first(threads, &begin, &work);
         }
-        self.failure
-            .into_inner()
-            .map_or(Ok(Outcome { given_up: self.given_up.into_inner(), race: self.laps.into_inner().race }), Err)
+        self.failure.into_inner().map_or(
+            Ok(Outcome { bailed_out: self.bailed_out.into_inner(), comparison: self.samples.into_inner().comparison }),
+            Err,
+        )
     }
 
     fn take_chunks(&self, deadline: Option<Instant>) {
@@ -191,24 +193,24 @@ impl<'a> Running<'a> {
 
     fn run_batch(&self, batch: ops::Range<u64>, scratch: &Scratch) -> Result<(), LaunchError> {
         let (contenders, number, tile) = (self.job.contenders, batch.start, self.chunks.tile(batch));
-        let is_racing = contenders.len() > 1 && !self.laps.lock().race.is_hopeless();
-        let Contender { routine, strip, .. } = &contenders[if is_racing { Laps::runner(number) } else { 0 }];
+        let is_comparing = contenders.len() > 1 && !self.samples.lock().comparison.is_hopeless();
+        let Contender { routine, strip, .. } = &contenders[if is_comparing { Samples::contender(number) } else { 0 }];
         let has_general = || routine.general.as_ref().is_some_and(|general| general.is_compiled());
-        let started = is_racing.then(|| (Instant::now(), has_general()));
+        let started = is_comparing.then(|| (Instant::now(), has_general()));
         let along = usize::from(routine.plan.dimension);
         let (mut start, width) = (tile.start[along], strip.map_or(u64::MAX, u64::from));
         while start < tile.end[along] {
             let strip = tile.with(along, start, start.saturating_add(width).min(tile.end[along]));
             // SAFETY: `Job::run`'s caller vouches for the launch, and the scratch memory was sized for any batch.
-            let given_up = unsafe { routine.run(self.job.source, self.launch, scratch, strip) }?;
-            if given_up > 0 {
-                self.given_up.fetch_add(given_up * u64::from(routine.plan.lanes), Relaxed);
+            let bailed_out = unsafe { routine.run(self.job.source, self.launch, scratch, strip) }?;
+            if bailed_out > 0 {
+                self.bailed_out.fetch_add(bailed_out * u64::from(routine.plan.lanes), Relaxed);
             }
             start = strip.end[along];
         }
         // A chunk that waited for the compiler says nothing of its code.
         if let Some((started, _)) = started.filter(|&(_, had_general)| had_general == has_general()) {
-            self.laps.lock().add(number, started.elapsed().as_nanos() as f32 / tile.volume() as f32);
+            self.samples.lock().add(number, started.elapsed().as_nanos() as f32 / tile.volume() as f32);
         }
         Ok(())
     }

@@ -32,7 +32,7 @@ impl Limits {
         let inlined_bytes = if source.always_calls() { 0 } else { needs.array_bytes };
         let item_bytes = needs.private_bytes.max(inlined_bytes).max(1);
         let fewest_bytes = item_bytes.saturating_mul(if needs.has_sub_groups { SUB_GROUP_SIZE.into() } else { 1 });
-        let refusal = match needs.check_size(source.starts_cautiously()) {
+        let refusal = match needs.check_size(source.always_calls()) {
             Err(error) => Some(error.to_string()),
             Ok(()) => (fewest_bytes > LARGEST_PRIVATE).then(|| {
                 format!("the kernel needs {fewest_bytes} bytes of private memory; the limit is {LARGEST_PRIVATE}")

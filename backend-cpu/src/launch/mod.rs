@@ -2,13 +2,13 @@
 
 mod agenda;
 mod arguments;
+mod comparison;
 mod describe;
 mod execute;
 mod float_mode;
 mod kernel;
 mod limits;
 mod plan;
-mod race;
 mod range;
 mod report;
 mod routine;

@@ -8,10 +8,10 @@ use super::routine::Source;
 
 const MOST_LANES: u16 = 64;
 const FEWEST_LANES: u16 = 4;
-/// In instructions. A larger step starts with one register a value, since its code would outgrow the caches.
+/// In instructions. A larger gang starts with one register a value, since its code would outgrow the caches.
 const LARGEST_REPEATED: usize = 3000;
 /// Between two dimensions' estimated costs.
-const CLOSE_RACE: f32 = 1.6;
+const CLOSE_COSTS: f32 = 1.6;
 const LONG_KERNEL: usize = 500;
 /// The share of a kernel's time from which it starts with its own vectors kept whole.
 const MOSTLY_VECTORS: f32 = 0.8;
@@ -107,7 +107,7 @@ impl Planner {
         Plan { loop_lanes: if gains { 2 * self.register as u8 } else { 1 }, ..Plan::SCALAR }
     }
 
-    /// Runs rows of any length, and never gives up.
+    /// Runs rows of any length, and never bails out.
     fn general(&self, dimension: u8) -> Plan {
         Plan { lanes: self.register, dimension, masked: true, ..Plan::SCALAR }
     }
@@ -168,7 +168,7 @@ impl Planner {
         let mut ranked: Vec<_> = dimensions.map(consider).collect();
         ranked.sort_by(|a, b| a.2.total_cmp(&b.2));
         let &(plan, estimate, cost) = ranked.first().ok_or(WhyScalar::ShortRows)?;
-        let runner_up = ranked.get(1).filter(|other| other.2 < CLOSE_RACE * cost);
+        let runner_up = ranked.get(1).filter(|other| other.2 < CLOSE_COSTS * cost);
         let sized = self.sized(body, plan, &estimate, has_loops);
         let spilling = 1.0 + estimate.live_words.saturating_sub(self.registers + 6).min(48) as f32 / 16.0;
         // What is scattered across work-items may be contiguous along their loops.
@@ -196,7 +196,7 @@ impl Planner {
         self.with_lanes(Plan { unroll, ..plan }, u64::from(self.register * registers).min(estimate.most_lanes) as u16)
     }
 
-    /// Several hide the latency of a loop that waits on its own results, and share a step's scalar work. That
+    /// Several hide the latency of a loop that waits on its own results, and share a gang's scalar work. That
     /// repays a few spills.
     fn registers_per_value(&self, estimate: &Estimate, has_loops: bool) -> u16 {
         let fitting = (if estimate.has_ragged_loop {

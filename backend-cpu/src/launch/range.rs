@@ -11,8 +11,8 @@ use super::arguments::Arguments;
 
 /// The work-group size that is aimed at when the client leaves it open.
 const PREFERRED_GROUP: u64 = 256;
-/// The most lanes that a step may overshoot a row by.
-const WIDEST_STEP: u64 = 64;
+/// The most lanes that a gang may overshoot a row by.
+const WIDEST_GANG: u64 = 64;
 
 /// A box of ids.
 #[derive(Clone, Copy, Debug)]
@@ -53,7 +53,7 @@ impl Part {
     /// Keeps about one of `shares` and gives the rest, if both can keep the threads busy.
     pub fn split_off(&mut self, shares: u64, threads: u64) -> Option<Self> {
         const FEWEST_PER_THREAD: u64 = 32;
-        let (tile, granule) = (self.tile, if self.by_groups { 1 } else { WIDEST_STEP });
+        let (tile, granule) = (self.tile, if self.by_groups { 1 } else { WIDEST_GANG });
         let across = (0..3).rfind(|&d| tile.extent(d) > granule)?;
         let fewest = (FEWEST_PER_THREAD * threads * granule).div_ceil(tile.volume() / tile.extent(across));
         let kept = (tile.extent(across) / shares).max(fewest).next_multiple_of(granule);
@@ -79,8 +79,8 @@ impl Range {
     pub fn new(range: &NdRange, needs: &Needs, arguments: &Arguments, threads: usize, largest_group: usize) -> Self {
         let global = range.global.map(|size| size as u64);
         let shares = needs.shares_within_groups() || arguments.local_bytes > 0;
-        // The ids of a step that overshoots its row would wrap. Those of groups, and within them, cannot.
-        let is_at_end = (0..3).any(|d| range.offset[d] as u64 + global[d] > u64::MAX - WIDEST_STEP);
+        // The ids of a gang that overshoots its row would wrap. Those of groups, and within them, cannot.
+        let is_at_end = (0..3).any(|d| range.offset[d] as u64 + global[d] > u64::MAX - WIDEST_GANG);
         let has_groups = shares || needs.sees_groups || is_at_end;
         let local = match range.local {
             _ if !has_groups => [1; 3],
@@ -98,7 +98,7 @@ impl Range {
             printf_sink: 0,
         };
         // Groups that share nothing run side by side, with their ids worked out, unless an offset would hide that a
-        // step lies in one group.
+        // gang lies in one group.
         let by_groups = shares || is_at_end || !is_uniform || (range.offset[0] != 0 && local[0].is_multiple_of(16));
         // A group may wait for an earlier one, all of whose rows must then have run.
         let by_groups = by_groups || (has_groups && range.dimensions > 1 && needs.may_wait());
@@ -121,7 +121,7 @@ impl Range {
 
     pub fn specialisation(&self, arguments: &Arguments) -> Specialisation {
         let Geometry { global_size, global_offset, local_size, .. } = self.geometry;
-        let is_wide = |d: usize| global_offset[d].saturating_add(global_size[d]) > LARGEST_NARROW_ID - WIDEST_STEP;
+        let is_wide = |d: usize| global_offset[d].saturating_add(global_size[d]) > LARGEST_NARROW_ID - WIDEST_GANG;
         Specialisation {
             dimensions: self.dimensions,
             by_groups: self.by_groups,
@@ -135,13 +135,13 @@ impl Range {
         }
     }
 
-    /// How long the rows are that steps run along, as far as that matters to the choice of code.
+    /// How long the rows are that gangs run along, as far as that matters to the choice of code.
     pub fn row_class(&self) -> [u16; 3] {
         let rows = if self.by_groups { self.geometry.local_size } else { self.geometry.global_size };
         let rows = if self.one_row { [rows.iter().product(), 1, 1] } else { rows };
-        // A step that took more of a small launch would leave threads idle.
+        // A gang that took more of a small launch would leave threads idle.
         let share = if self.by_groups { u64::MAX } else { (self.items() / self.threads).max(1) };
-        rows.map(|length| 1 << length.min(share).min(4 * WIDEST_STEP).ilog2())
+        rows.map(|length| 1 << length.min(share).min(4 * WIDEST_GANG).ilog2())
     }
 
     /// A last, smaller group has a part of its own.

@@ -24,6 +24,9 @@ const STACK_BYTES_PER_BLOCK: u64 = 4 << 10;
 const HEAP_BYTES_PER_INSTRUCTION: u64 = 1 << 10;
 const MOST_HEAP_ASKED_FOR: u64 = 512 << 20;
 
+/// Blocks times instructions, since checking the allocation of registers takes that long.
+const LARGEST_VERIFIED: usize = 1 << 15;
+
 /// A kernel of a program.
 #[derive(Clone, Copy)]
 pub(super) struct Source<'a> {
@@ -100,7 +103,8 @@ pub(super) fn generate(
     effort: Effort,
 ) -> Result<(Code, Generator), LaunchError> {
     let is_strict = SETTINGS.diagnostics.self_check;
-    let compile = if is_strict { oxcl_codegen::compile_verified } else { oxcl_codegen::compile };
+    let is_small = function.blocks.len().saturating_mul(function.inst_count()) <= LARGEST_VERIFIED;
+    let compile = if is_strict && is_small { oxcl_codegen::compile_verified } else { oxcl_codegen::compile };
     let compile = |generator| compile(function, generator, effort).map(|code| (code, generator));
     let declined = |error| {
         if is_strict || generator == Generator::Cranelift {
@@ -152,8 +156,8 @@ pub(super) struct Routine {
     callees_bytes: u32,
     gang_bytes: u64,
     gangs_interleave: bool,
-    pub may_give_up: bool,
-    /// For the ends of rows and the steps that give up, if there can be any.
+    pub may_bail_out: bool,
+    /// For the ends of rows and the gangs that bail out, if there can be any.
     pub general: Option<Arc<General>>,
 }
 
@@ -169,11 +173,10 @@ impl Routine {
     ) -> Result<Self, LaunchError> {
         let started = std::time::Instant::now();
         let callees_bytes = source.program.subroutines.prepare(source, body.callees())?;
-        let Lowered { function, gang_bytes, gangs_interleave, may_bail_out: may_give_up } =
-            source.lower(&body, plan, generator);
+        let Lowered { function, gang_bytes, gangs_interleave, may_bail_out } = source.lower(&body, plan, generator);
         let (code, generator) = generate(&function, generator, effort)?;
         let routine =
-            Self { body, plan, generator, code, callees_bytes, gang_bytes, gangs_interleave, may_give_up, general };
+            Self { body, plan, generator, code, callees_bytes, gang_bytes, gangs_interleave, may_bail_out, general };
         let (name, bytes) = (&source.kernel.name, routine.code.bytes().len());
         if log::enabled(Level::Info) {
             log::write(format_args!("compiled {name}: {routine}, {bytes} bytes, in {:.2?}", started.elapsed()));
@@ -197,17 +200,17 @@ impl Routine {
 
     /// For a work-group of this size.
     pub fn private_bytes(&self, mut size: [u64; 3]) -> u64 {
-        // A group that forms one row has no more steps than one whose rows each round up.
+        // A group that forms one row has no more gangs than one whose rows each round up.
         let along = &mut size[usize::from(self.plan.dimension)];
         *along = along.div_ceil(self.plan.lanes.into());
         self.gang_bytes.saturating_mul(if self.gangs_interleave { size.iter().product() } else { 1 })
     }
 
-    /// Runs every work-item of the tile, and returns how many steps gave up at first.
+    /// Runs every work-item of the tile, and returns how many gangs bailed out at first.
     ///
     /// # Safety
     /// `launch` must be as [`Entry`] says, for a launch of the kind that the code was made for. `scratch` must be
-    /// this thread's, large enough for the local and private memory and for a list of all steps of the tile.
+    /// this thread's, large enough for the local and private memory and for a list of all gangs of the tile.
     pub unsafe fn run(
         &self,
         source: Source,
@@ -222,12 +225,12 @@ impl Routine {
             return Ok(0);
         };
         let whole = tile.with(along, tile.start[along], tile.end[along] - tile.extent(along) % lanes);
-        // SAFETY: as the caller promises; and steps fill `whole` exactly.
-        let given_up = if whole.volume() > 0 { unsafe { self.call(launch, scratch, whole) }? } else { &[] };
-        let steps = given_up
+        // SAFETY: as the caller promises; and gangs fill `whole` exactly.
+        let bailed_out = if whole.volume() > 0 { unsafe { self.call(launch, scratch, whole) }? } else { &[] };
+        let gangs = bailed_out
             .iter()
             .map(|&start| Tile { start, end: start.map(|id| id + 1) }.with(along, start[along], start[along] + lanes));
-        let mut rest = steps
+        let mut rest = gangs
             .chain([tile.with(along, whole.end[along], tile.end[along])])
             .filter(|rest| rest.volume() > 0)
             .peekable();
@@ -241,10 +244,10 @@ impl Routine {
             };
             super::execute::with_room_for(general.frame_bytes(), run_rest)?;
         }
-        Ok(given_up.len() as u64)
+        Ok(bailed_out.len() as u64)
     }
 
-    /// Gives the first ids of the steps that gave up.
+    /// Gives the first ids of the gangs that bailed out.
     unsafe fn call<'a>(&self, launch: &[u64], scratch: &'a Scratch, tile: Tile) -> Result<&'a [[u64; 3]], LaunchError> {
         let mut task = Task {
             start: tile.start,
@@ -269,6 +272,6 @@ impl Routine {
 impl std::fmt::Display for Routine {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let calls = if self.has_calls() { ", with calls" } else { "" };
-        write!(f, "{}{calls}, {:?}", Plan { speculate: self.may_give_up, ..self.plan }, self.generator)
+        write!(f, "{}{calls}, {:?}", Plan { speculate: self.may_bail_out, ..self.plan }, self.generator)
     }
 }

@@ -18,7 +18,7 @@ pub(super) struct Scratch {
     memory: Option<MmapRaw>,
     /// As in [`Task::scratch`](oxcl_passes::abi::Task::scratch).
     pub bounds: [u64; 3],
-    /// The address of the list of steps that gave up.
+    /// The address of the list of gangs that bailed out.
     pub list: u64,
 }
 

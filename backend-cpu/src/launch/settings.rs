@@ -27,7 +27,7 @@ pub(super) struct Settings {
     pub is_forced: bool,
     pub tuning: Tuning,
     /// With [`Tuning::All`], whether each plan shares its first launch with the one before.
-    pub always_races: bool,
+    pub always_compares: bool,
     pub diagnostics: Diagnostics,
     pub dump: Option<PathBuf>,
     pub perf_map: bool,
@@ -63,7 +63,7 @@ pub(super) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
         tuning,
         dump: env::var_os("OXCL_DUMP").filter(|dir| !dir.is_empty()).map(PathBuf::from),
         perf_map: is("OXCL_PERF_MAP", "1"),
-        always_races: is("OXCL_TUNE", "race"),
+        always_compares: is("OXCL_TUNE", "race"),
         diagnostics,
     }
 });

@@ -78,6 +78,20 @@ fn a_work_item_that_walks_its_own_part_has_lanes_along_its_loop() {
 }
 
 #[test]
+fn code_grows_in_proportion_to_barriers_that_may_be_skipped() {
+    let exchange = "l[i & 63] = x; barrier(1); x = 3 * x + l[n & 63]; barrier(1);";
+    for before in ["", "if (in[i] < 0) return;"] {
+        for head in ["for (int j = in[0]; j < n; j++)", "if (in[n] > 0)"] {
+            let size = |count: usize| {
+                let parts = format!("{head} {{ {exchange} }}").repeat(count);
+                lowered(&format!("local float l[64]; float x = i; {before} {parts} out[i] = x;")).len()
+            };
+            assert!(size(48) < 6 * size(12), "{before} {head}: {} and {}", size(12), size(48));
+        }
+    }
+}
+
+#[test]
 fn a_lock_keeps_work_items_apart() {
     let code = lowered(
         "global int *lock = (global int *)out; while (atomic_cmpxchg(lock, 0, 1)) {} out[1] += in[i];

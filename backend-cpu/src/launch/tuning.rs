@@ -1,6 +1,6 @@
 //! Finds the fastest code for a kernel that keeps running.
 //!
-//! All plans give the same results, so a challenger can [race](super::race) the best one in real launches.
+//! All plans give the same results, so a challenger can be [compared](super::comparison) with the best one in real launches.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -14,9 +14,9 @@ use smallvec::SmallVec;
 
 use super::agenda::{Agenda, Move};
 use super::arguments::Arguments;
+use super::comparison::Comparison;
 use super::execute::Outcome;
 use super::plan::{FirstPlan, Planner};
-use super::race::Race;
 use super::routine::{General, Routine, Source};
 use super::settings::{SETTINGS, Tuning};
 
@@ -24,14 +24,14 @@ use super::settings::{SETTINGS, Tuning};
 const RUN_PER_COMPILE: u32 = 3;
 /// A trial that gets too few pairs in this many launches is dropped.
 const LONGEST_TRIAL: u32 = 64;
-/// A challenger's time over the holder's, below which it wins, and below which it gets a second race.
+/// A challenger's time over the incumbent's, below which it wins, and below which it gets a second trial.
 const WINNING: f32 = 0.97;
 const NARROW_LOSS: f32 = 1.25;
 const MOST_LOOP_LANES: u8 = 32;
 /// After this many, code is made for any arguments.
 const MOST_RESTARTS: u32 = 1;
 /// The instructions of the largest kernel whose first code is made for its arguments.
-const LARGEST_BET: u64 = 3000;
+const LARGEST_SPECIALISED_AT_ONCE: u64 = 3000;
 
 pub(super) type Contenders = SmallVec<[Contender; 2]>;
 
@@ -47,14 +47,14 @@ pub(super) struct Contender {
 struct Trial {
     made_by: Move,
     challenger: Contender,
-    race: Race,
+    comparison: Comparison,
     launches: u32,
-    is_rematch: bool,
+    is_retrial: bool,
 }
 
 impl Trial {
     fn new(made_by: Move, challenger: Contender) -> Self {
-        Self { made_by, challenger, race: Race::default(), launches: 0, is_rematch: false }
+        Self { made_by, challenger, comparison: Comparison::default(), launches: 0, is_retrial: false }
     }
 }
 
@@ -75,17 +75,17 @@ pub(super) struct Tuner {
     unproven: Option<Contender>,
     trial: Option<Trial>,
     agenda: Agenda,
-    /// Narrow losses to the best code, to be raced again at the end: a kernel's first launches often wait for memory,
+    /// Narrow losses to the best code, to be tried again at the end: a kernel's first launches often wait for memory,
     /// which hides what its code does.
-    rematches: Vec<Trial>,
+    retrials: Vec<Trial>,
     /// The arguments that every launch has had.
     steady: Constants,
     /// How often arguments have changed under code that was made for them.
     restarts: u32,
-    /// The best code often gives up, so the next move should not wait its turn.
+    /// The best code often bails out, so the next move should not wait its turn.
     is_urgent: bool,
-    /// Whether enough steps have given up to matter.
-    has_given_up: bool,
+    /// Whether enough gangs have bailed out to matter.
+    has_bailed_out: bool,
     running: Duration,
     compiling: Duration,
     /// How long the last challenger took to compile, as the next is likely to.
@@ -99,7 +99,7 @@ pub(super) struct Start {
     pub generator: Generator,
     /// Scalar code for any arguments that has run already.
     pub quick: Option<Contender>,
-    /// Whether the first plan has to beat that code in a race. Neither inlining nor lanes are sure to help a large kernel.
+    /// Whether the first plan has to beat that code in a trial. Neither inlining nor lanes are sure to help a large kernel.
     pub must_win: bool,
     pub steady: Constants,
 }
@@ -111,12 +111,13 @@ impl Tuner {
 
     fn start(source: Source, start: Start) -> Result<Self, LaunchError> {
         let Start { known, planner, generator, quick, must_win, steady } = start;
-        let holder = quick.clone().filter(|_| must_win);
+        let incumbent = quick.clone().filter(|_| must_win);
         let started = Instant::now();
-        // Known trip counts gain much, and a wrong bet on a small kernel costs little.
-        let bets = source.needs.has_loops && source.needs.instructions <= LARGEST_BET && !steady.is_empty();
-        let constants = if bets { steady.clone() } else { Constants::new() };
-        let quick = quick.map(|quick| quick.routine).filter(|quick| !bets && !quick.has_calls());
+        // Known trip counts gain much, and a wrong guess on a small kernel costs little.
+        let specialises =
+            source.needs.has_loops && source.needs.instructions <= LARGEST_SPECIALISED_AT_ONCE && !steady.is_empty();
+        let constants = if specialises { steady.clone() } else { Constants::new() };
+        let quick = quick.map(|quick| quick.routine).filter(|quick| !specialises && !quick.has_calls());
         let body =
             quick.as_ref().map_or_else(|| specialised(source, &known, &constants), |quick| Ok(quick.body.clone()))?;
         let planner = planner.for_body(&body);
@@ -129,8 +130,8 @@ impl Tuner {
             None => compile(source, generator, body, plan, planner.for_remainders(plan).map(General::new))?,
         };
         let first_code = Contender { routine, strip: None, constants };
-        let holder = holder.filter(|holder| !Arc::ptr_eq(&holder.routine, &first_code.routine));
-        let unproven = holder.is_some().then(|| first_code.clone());
+        let incumbent = incumbent.filter(|incumbent| !Arc::ptr_eq(&incumbent.routine, &first_code.routine));
+        let unproven = incumbent.is_some().then(|| first_code.clone());
         Ok(Self {
             known,
             planner,
@@ -140,15 +141,15 @@ impl Tuner {
             began_scalar: why_scalar.is_some(),
             is_worth_splitting: guess.is_some_and(|guess| guess.speedup >= 1.0),
             tried: vec![plan],
-            best: holder.unwrap_or(first_code),
+            best: incumbent.unwrap_or(first_code),
             trial: unproven.clone().map(|challenger| Trial::new(Move::FirstPlan, challenger)),
             unproven,
             agenda: Agenda::new(guess, plan, generator),
-            rematches: Vec::new(),
+            retrials: Vec::new(),
             steady,
             restarts: 0,
             is_urgent: false,
-            has_given_up: SETTINGS.tuning == Tuning::All,
+            has_bailed_out: SETTINGS.tuning == Tuning::All,
             running: Duration::ZERO,
             compiling: started.elapsed(),
             last_challenge: Duration::ZERO,
@@ -162,7 +163,7 @@ impl Tuner {
 
     /// Whether later launches may get other code.
     pub fn is_searching(&self) -> bool {
-        self.trial.is_some() || !self.agenda.is_empty() || !self.rematches.is_empty()
+        self.trial.is_some() || !self.agenda.is_empty() || !self.retrials.is_empty()
     }
 
     /// The code for a launch with these arguments.
@@ -192,9 +193,9 @@ impl Tuner {
             }
         }
         if self.trial.is_none() && self.agenda.is_empty() && self.running > 2 * RUN_PER_COMPILE * self.compiling {
-            self.trial = self.rematches.pop();
+            self.trial = self.retrials.pop();
         }
-        if let Some(trial) = self.trial.take_if(|_| is_blind && !SETTINGS.always_races) {
+        if let Some(trial) = self.trial.take_if(|_| is_blind && !SETTINGS.always_compares) {
             self.adopt(trial.made_by, trial.challenger);
         }
         Ok([&self.best].into_iter().chain(self.trial.as_ref().map(|trial| &trial.challenger)).cloned().collect())
@@ -204,7 +205,7 @@ impl Tuner {
         let hold = |constants: &[Constant]| arguments.have(&source.kernel.params, constants);
         let mut steady: Constants = self.steady.iter().copied().filter(|&constant| hold(&[constant])).collect();
         self.trial.take_if(|trial| !hold(&trial.challenger.constants));
-        self.rematches.retain(|trial| hold(&trial.challenger.constants));
+        self.retrials.retain(|trial| hold(&trial.challenger.constants));
         if hold(&self.base().constants) {
             self.steady = steady;
             return Ok(());
@@ -259,7 +260,9 @@ impl Tuner {
             }
             Move::Wider if is_vectorised => self.planner.with_lanes(current, current.lanes * 2),
             Move::Narrower if is_vectorised => self.planner.with_lanes(current, current.lanes / 2),
-            Move::StopSpeculating if routine.may_give_up && self.has_given_up => Plan { speculate: false, ..current },
+            Move::StopSpeculating if routine.may_bail_out && self.has_bailed_out => {
+                Plan { speculate: false, ..current }
+            }
             Move::Unroll if current.loop_lanes == 1 && body.can_unroll() => Plan { unroll: !current.unroll, ..current },
             Move::Peel if is_vectorised && source.needs.has_loops && body.estimate(current).can_peel => {
                 Plan { peel: true, ..current }
@@ -292,18 +295,19 @@ impl Tuner {
     /// `ran` are the launch's contenders, which another thread's launch may have outdated.
     pub fn record(&mut self, kernel: &str, ran: &[Contender], outcome: Outcome, items: u64, time: Duration) {
         self.running += time;
-        self.has_given_up |= outcome.given_up > items / 64;
-        self.is_urgent |= outcome.given_up > items / 4 && self.agenda.bring_forward(Move::StopSpeculating);
+        self.has_bailed_out |= outcome.bailed_out > items / 64;
+        self.is_urgent |= outcome.bailed_out > items / 4 && self.agenda.bring_forward(Move::StopSpeculating);
         let is_current =
             |trial: &&mut Trial| ran.get(1).is_some_and(|ran| Arc::ptr_eq(&ran.routine, &trial.challenger.routine));
-        let Some(trial) = self.trial.as_mut().filter(is_current).filter(|_| !SETTINGS.always_races) else { return };
+        let Some(trial) = self.trial.as_mut().filter(is_current).filter(|_| !SETTINGS.always_compares) else { return };
         trial.launches += 1;
-        trial.race.join(outcome.race);
-        let Some(mut trial) = self.trial.take_if(|trial| trial.race.is_decided() || trial.launches >= LONGEST_TRIAL)
+        trial.comparison.join(outcome.comparison);
+        let Some(mut trial) =
+            self.trial.take_if(|trial| trial.comparison.is_decided() || trial.launches >= LONGEST_TRIAL)
         else {
             return;
         };
-        let median = trial.race.median();
+        let median = trial.comparison.median();
         if log::enabled(Level::Info) {
             log::write(format_args!(
                 "{kernel}: trial of {:?} ({}) took {median:.2} of the time",
@@ -317,8 +321,8 @@ impl Tuner {
             // It may have run out of registers.
             self.agenda.put_next(Move::PackFewer(trial.challenger.routine.plan.lanes / 2));
         }
-        if median < NARROW_LOSS && !trial.is_rematch {
-            self.rematches.push(Trial { is_rematch: true, ..Trial::new(trial.made_by, trial.challenger) });
+        if median < NARROW_LOSS && !trial.is_retrial {
+            self.retrials.push(Trial { is_retrial: true, ..Trial::new(trial.made_by, trial.challenger) });
         }
     }
 
@@ -326,7 +330,7 @@ impl Tuner {
         if made_by == Move::Specialise {
             self.tried = vec![winner.routine.plan];
         }
-        self.rematches.clear();
+        self.retrials.clear();
         self.agenda.after_win(made_by, winner.routine.plan);
         (self.best, self.unproven) = (winner, None);
     }

@@ -46,7 +46,7 @@ impl Source<'_> {
     }
 
     /// Whether it starts on scalar code that calls its subroutines, however large the launch.
-    pub fn starts_cautiously(&self) -> bool {
+    fn starts_cautiously(&self) -> bool {
         let is_large = self.needs.own_instructions(false) > LARGEST_VECTORISED_AT_ONCE && !SETTINGS.is_forced;
         let is_asked = SETTINGS.tuning == Tuning::All && self.needs.has_subroutines();
         (is_large || is_asked || self.always_calls()) && !self.needs.has_sub_groups

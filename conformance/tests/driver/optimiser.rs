@@ -1,5 +1,8 @@
 //! Kernels of shapes that the random ones seldom or never have.
 
+mod sharing;
+mod wrapping;
+
 use oxcl_conformance::client::Range;
 
 use crate::session;
@@ -27,7 +30,7 @@ fn assert_each(found: &[u32], expected: impl Fn(u32) -> u32, source: &str) {
 
 #[test]
 fn an_effect_on_one_side_of_a_branch_happens_once_whatever_the_other_side_assumes() {
-    // A bound in the middle of a step, and the rare branch of a built-in.
+    // A bound in the middle of a gang, and the rare branch of a built-in.
     for other in ["if (i < 1001) out[i] = 1; else out[i] |= 1;", "out[i] = sin(i == 1001 ? 1e30f : 1) < 2;"] {
         for effect in ["out[i] += 1;", "atomic_inc(out + i);"] {
             for (first, second) in [(effect, other), (other, effect)] {
@@ -173,7 +176,7 @@ const TRIP_STATEMENTS: [&str; 26] = [
 ];
 
 #[test]
-fn totals_of_scattered_rows_give_what_unoptimised_ones_do() {
+fn reductions_of_scattered_rows_give_what_unoptimised_ones_do() {
     let (session, mut random) = (session(), fastrand::Rng::with_seed(2));
     let numbers: Vec<_> = (0..4 * ITEMS).map(|_| random.u32(..)).collect();
     let input = session.buffer(&numbers).unwrap();
@@ -243,7 +246,7 @@ fn loops_in_lanes_give_what_unoptimised_ones_do() {
 }
 
 #[test]
-fn a_loop_with_more_totals_than_registers_gives_each() {
+fn a_loop_with_more_reductions_than_registers_gives_each() {
     for totals in [17, 24, 70] {
         let source = kernel(&format!(
             "local uint table[64]; uint totals[{totals}] = {{0}}, count = 0;

@@ -84,7 +84,7 @@ impl Simplifier {
             SMax if self.is_unsigned(a) && ty.scalar.signed(bits) <= 0 => a,
             Mul if bits.is_power_of_two() => self.binary_imm(Shl, a, log),
             UDiv if bits.is_power_of_two() => self.binary_imm(LShr, a, log),
-            URem if bits.is_power_of_two() => self.binary_imm(And, a, bits as i64 - 1),
+            URem if bits.is_power_of_two() => self.binary_imm(And, a, (bits - 1) as i64),
             Xor if ty.scalar == Scalar::Bool
                 && let Some(opposite) = self.opposite_comparison(a) =>
             {

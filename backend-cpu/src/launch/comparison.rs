@@ -10,35 +10,35 @@ const FEW_PAIRS: usize = 8;
 
 /// The timings of one launch.
 #[derive(Default)]
-pub(super) struct Laps {
-    /// For each pair of chunks, the holder's and the challenger's time for a unit of work.
+pub(super) struct Samples {
+    /// For each pair of chunks, the incumbent's and the challenger's time for a unit of work.
     paces: Vec<[Option<f32>; 2]>,
-    pub race: Race,
+    pub comparison: Comparison,
 }
 
-impl Laps {
-    /// Who runs a chunk: 0 for the holder, 1 for the challenger. Each goes first in every other pair.
-    pub fn runner(chunk: u64) -> usize {
+impl Samples {
+    /// Who runs a chunk: 0 for the incumbent, 1 for the challenger. Each goes first in every other pair.
+    pub fn contender(chunk: u64) -> usize {
         (chunk.div_ceil(2) % 2) as usize
     }
 
     pub fn add(&mut self, chunk: u64, pace: f32) {
         let pair = (chunk / 2) as usize;
         self.paces.resize(self.paces.len().max(pair + 1), [None; 2]);
-        self.paces[pair][Self::runner(chunk)] = Some(pace);
-        if let [Some(holder), Some(challenger)] = self.paces[pair] {
-            self.race.ratios.push(challenger / holder);
+        self.paces[pair][Self::contender(chunk)] = Some(pace);
+        if let [Some(incumbent), Some(challenger)] = self.paces[pair] {
+            self.comparison.ratios.push(challenger / incumbent);
         }
     }
 }
 
 #[derive(Default)]
-pub(super) struct Race {
-    /// The challenger's time over the holder's.
+pub(super) struct Comparison {
+    /// The challenger's time over the incumbent's.
     ratios: Vec<f32>,
 }
 
-impl Race {
+impl Comparison {
     pub fn join(&mut self, later: Self) {
         self.ratios.extend(later.ratios);
     }
@@ -65,24 +65,24 @@ mod tests {
     use super::*;
 
     /// The work of a chunk grows along the launch.
-    fn race(chunks: u64, slowdown: f32) -> Race {
-        let mut laps = Laps::default();
+    fn comparison(chunks: u64, slowdown: f32) -> Comparison {
+        let mut samples = Samples::default();
         (0..chunks)
             .rev()
-            .for_each(|chunk| laps.add(chunk, (100 + chunk) as f32 * [1.0, slowdown][Laps::runner(chunk)]));
-        laps.race
+            .for_each(|chunk| samples.add(chunk, (100 + chunk) as f32 * [1.0, slowdown][Samples::contender(chunk)]));
+        samples.comparison
     }
 
     #[test]
     fn a_small_lead_needs_many_pairs() {
-        assert!(!race(32, 0.9).is_decided());
-        assert!(race(80, 0.9).is_decided());
-        assert!((race(80, 0.9).median() - 0.9).abs() < 0.01);
+        assert!(!comparison(32, 0.9).is_decided());
+        assert!(comparison(80, 0.9).is_decided());
+        assert!((comparison(80, 0.9).median() - 0.9).abs() < 0.01);
     }
 
     #[test]
     fn a_far_slower_challenger_stops_at_once() {
-        assert!(race(4, 2.0).is_hopeless());
-        assert!(!race(4, 1.2).is_hopeless());
+        assert!(comparison(4, 2.0).is_hopeless());
+        assert!(!comparison(4, 1.2).is_hopeless());
     }
 }
