@@ -225,15 +225,24 @@ impl Machine<'_> {
                 }
                 self.assign(item, &stmt.exprs[0], &[Scalar::UInt.wrap(sum.into())])
             }
-            Kind::Atomic(op, result) => {
-                let (address, scalar) = (self.locate(item, &stmt.exprs[0])?, stmt.exprs[0].number().scalar);
-                let operands = self.values(item, &stmt.exprs[1..])?.concat();
-                let access = if result.is_some() { Access::Write } else { Access::Combine(op) };
-                let old = self.atomic(item, address, access, op, scalar, &operands)?;
-                result.map_or(Ok(()), |variable| self.store(item, Address { variable, lane: 0 }, &[old]))
-            }
+            Kind::Atomic(op, result) => self.atomic_call(item, op, &stmt.exprs, result),
+            Kind::Retry(_) => self.atomic_call(item, Atomic::Add, &stmt.exprs, None),
             _ => Err(Undefined::Malformed),
         }
+    }
+
+    fn atomic_call(
+        &mut self,
+        item: &mut Item,
+        op: Atomic,
+        exprs: &[Expr],
+        result: Option<usize>,
+    ) -> Result<(), Undefined> {
+        let (address, scalar) = (self.locate(item, &exprs[0])?, exprs[0].number().scalar);
+        let operands = self.values(item, &exprs[1..])?.concat();
+        let access = if result.is_some() { Access::Write } else { Access::Combine(op) };
+        let old = self.atomic(item, address, access, op, scalar, &operands)?;
+        result.map_or(Ok(()), |variable| self.store(item, Address { variable, lane: 0 }, &[old]))
     }
 
     fn atomic(

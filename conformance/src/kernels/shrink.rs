@@ -82,6 +82,7 @@ fn find_expression(program: &mut Program, position: usize) -> Option<&mut Expr> 
             | Kind::Copy
             | Kind::Call(_)
             | Kind::Atomic(..)
+            | Kind::Retry(_)
             | Kind::Await { .. }
             | Kind::Collective(..) => Some(0),
             Kind::Loop { .. } => Some(1),

@@ -2,7 +2,7 @@
 
 mod cooperation;
 
-pub use self::cooperation::{LOCKS, POLLS};
+pub use self::cooperation::{LOCKS, POLLS, RETRIES};
 use super::program::{Program, Storage};
 use super::tree::{Binary, Expr, Kind, Node, Part, Space, Stmt, Type};
 use crate::number::{Number, Scalar};
@@ -163,11 +163,12 @@ impl Writer<'_> {
                 let family = if stmt.exprs[0].number().bytes() == 8 { "atom" } else { "atomic" };
                 format!("{result}{family}_{op}(&{});", exprs.join(", "))
             }
+            &Kind::Retry(form) => cooperation::retry(form, &exprs),
             &Kind::Ticket { buffer, lock } => self.ticket(buffer, lock, &stmt.blocks[0]),
             &Kind::Announce(buffer) => {
                 format!("atomic_xchg(&{}[{}], ({}) | 1);", self.name(buffer), exprs[0], exprs[1])
             }
-            &Kind::Await { buffer, poll, is_flat } => self.wait(buffer, poll, is_flat, &exprs),
+            &Kind::Await { buffer, poll, form } => self.wait(buffer, poll, form, &exprs),
             &Kind::Collective(among, op) => self.collective(among, op, &exprs),
             Kind::If => {
                 self.line(&format!("if ({}) {{", exprs[0]));

@@ -80,7 +80,9 @@ impl<'a> Steps<'a> {
         for stmt @ Stmt { kind, exprs, blocks } in block {
             match kind {
                 Kind::Assign | Kind::Copy => self.list.push(Step::Assign(&exprs[0], &exprs[1])),
-                Kind::Atomic(..) | Kind::Announce(_) | Kind::Await { .. } => self.list.push(Step::Atomic(stmt)),
+                Kind::Atomic(..) | Kind::Retry(_) | Kind::Announce(_) | Kind::Await { .. } => {
+                    self.list.push(Step::Atomic(stmt))
+                }
                 Kind::Ticket { .. } => {
                     self.list.push(Step::Atomic(stmt));
                     self.block(program, &blocks[0], exits, labels)?;

@@ -150,6 +150,17 @@ impl Builtin {
     }
 }
 
+/// How a wait for several elements is written.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Waiting {
+    /// With a loop for each.
+    Nested,
+    /// One loop both moves on and tries again.
+    Flat,
+    /// A whole work-group tries again until all its work-items have seen the element.
+    Together,
+}
+
 /// The work-items that take part in a collective function.
 #[derive(Clone, Copy, Debug, PartialEq, Display)]
 #[strum(serialize_all = "snake_case")]
@@ -327,6 +338,8 @@ pub enum Kind {
     Call(usize),
     /// `[place, operands...]`, and the variable that receives the old value.
     Atomic(Atomic, Option<usize>),
+    /// `[place, operand]`: an atomic addition to a `uint`, by one of the [`RETRIES`](super::source::RETRIES).
+    Retry(usize),
     /// Draws a number from element 0 of a buffer, runs its block, and adds the number to element 1. The sum is the same
     /// in any order. A lock, by its place in [`LOCKS`](super::source::LOCKS), is kept in element 2.
     Ticket {
@@ -340,8 +353,7 @@ pub enum Kind {
         buffer: usize,
         /// Its place in [`POLLS`](super::source::POLLS).
         poll: usize,
-        /// Whether one loop both moves on and tries again.
-        is_flat: bool,
+        form: Waiting,
     },
     /// `[variable for the result, operand]`, and for a shuffle the lane.
     Collective(Among, Collective),

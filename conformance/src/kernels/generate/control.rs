@@ -8,7 +8,7 @@ pub type Maker = fn(&mut Generator, &Flow) -> Vec<Stmt>;
 
 /// The kinds of statement that every style has, and how common each is. One that does not suit its place makes
 /// nothing.
-pub const STATEMENTS: [(u32, Maker); 15] = [
+pub const STATEMENTS: [(u32, Maker); 16] = [
     (8, Generator::assignment),
     (6, Generator::branch),
     (4, Generator::counted_loop),
@@ -21,6 +21,7 @@ pub const STATEMENTS: [(u32, Maker); 15] = [
     (6, Generator::exchange),
     (1, Generator::atomic),
     (1, Generator::through_pointer),
+    (1, Generator::either_input),
     (1, Generator::copy),
     (1, Generator::grid_stride_loop),
     (1, Generator::row_walk),

@@ -3,7 +3,7 @@
 use super::Generator;
 use super::control::Flow;
 use crate::kernels::program::{Contents, Storage};
-use crate::kernels::source::{LOCKS, POLLS};
+use crate::kernels::source::{LOCKS, POLLS, RETRIES};
 use crate::kernels::tree::Binary::*;
 use crate::kernels::tree::*;
 use crate::number::Scalar::{self, *};
@@ -101,14 +101,25 @@ impl Generator {
         let own =
             if by_groups { self.query(Query::GroupId, 0) } else { self.read(self.scope.global_id) }.to(Int.times(1));
         let first = Builtin::Max.of([own.clone().with(Sub, self.rng.usize(1..4)), 0.of_type(own.number())]);
-        let wait = Kind::Await { buffer, poll: self.rng.usize(..POLLS.len()), is_flat: self.one_in(2) };
+        let form = self.pick(&[Waiting::Nested, Waiting::Flat, Waiting::Together][..2 + usize::from(by_groups)]);
+        let wait = Kind::Await { buffer, poll: self.rng.usize(..POLLS.len()), form };
         let value = sum.clone().with(Add, self.number(UInt.times(1), false, 1));
-        let stmts = vec![
+        let mut stmts = vec![
             Stmt::new(wait, [sum.clone(), first, own.clone()]),
             Stmt::new(Kind::Announce(buffer), [own, value]),
             self.absorb(sum),
         ];
-        let is_first = self.read(self.scope.local_id).is(Compare::Eq, 0);
-        if by_groups { vec![Stmt::branch(is_first, stmts, Vec::new())] } else { stmts }
+        if by_groups {
+            let of_one = stmts.split_off(usize::from(form == Waiting::Together));
+            stmts.push(Stmt::branch(self.read(self.scope.local_id).is(Compare::Eq, 0), of_one, Vec::new()));
+        }
+        stmts
+    }
+
+    /// A loop that looks like a wait, and is none: some work-item gets through on every trip.
+    pub(super) fn retry(&mut self) -> Stmt {
+        let (sums, uniform) = (self.output(UInt.into()), self.one_in(2));
+        let (index, amount) = (self.below(7, uniform), self.number(UInt.times(1), false, 1));
+        Stmt::new(Kind::Retry(self.rng.usize(..RETRIES.len())), [self.element(sums, index), amount])
     }
 }

@@ -266,6 +266,22 @@ impl Generator {
         vec![Stmt::assign(self.read(pointer), target), self.update(self.element(pointer, self.index(0)))]
     }
 
+    /// Points into one of two inputs, and reads from there on or back.
+    pub(super) fn either_input(&mut self, _: &Flow) -> Vec<Stmt> {
+        let (element, lead, uniform) = (self.number_type(), self.pick(&[0, 0, 9]), !self.one_in(4));
+        let ty = Type::Pointer(Space::Global, element);
+        let [one, other] = [(); 2].map(|()| {
+            let (input, start) = (self.input(element.into(), Contents::Random), self.below(4, true).with(Add, lead));
+            Expr::new(ty, Node::Address, [self.element(input, start)])
+        });
+        let (pointer, target) = (self.declare("q", ty, Storage::Single), self.condition(uniform, 0).choose(one, other));
+        let index = match self.input_index(false) {
+            index if lead > 0 => index.to(Scalar::Int.times(1)).with(Sub, lead),
+            index => index.to(self.pick(&[Scalar::UInt.times(1), self.index_type])),
+        };
+        vec![Stmt::assign(self.read(pointer), target), self.absorb(self.element(pointer, index))]
+    }
+
     /// Fills a new variable by bytes.
     pub(super) fn copy(&mut self, _: &Flow) -> Vec<Stmt> {
         if !self.program.is_modern {

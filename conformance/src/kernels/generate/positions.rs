@@ -6,9 +6,27 @@ use super::expressions::{accumulate, combine};
 use crate::kernels::program::{Contents, Storage};
 use crate::kernels::tree::Binary::*;
 use crate::kernels::tree::*;
+use crate::number::Number;
 use crate::number::Scalar::*;
 
 impl Generator {
+    /// Of constants, or in private memory.
+    fn short_table(&mut self, ty: Number, length: usize) -> usize {
+        if self.one_in(2) {
+            return self.declare("table", ty.into(), Storage::Table { length });
+        }
+        let (table, counter) = (
+            self.declare("a", ty.into(), Storage::Array { length, zeroed: false }),
+            self.declare("i", self.index_type.into(), Storage::Single),
+        );
+        let source = self.read(counter).with(Add, if self.one_in(2) { self.id() } else { self.index(0) });
+        let value = self.fit(self.element(self.inputs[0], source), ty);
+        let fill = vec![Stmt::assign(self.element(table, self.read(counter)), value)];
+        let fill = self.counting_loop(counter, self.index(0), self.index(length), self.index(1), fill);
+        self.scope.prologue.extend(fill);
+        table
+    }
+
     pub(super) fn positions(&mut self, _: &Flow) -> Vec<Stmt> {
         let ty = self.pick(&[UInt, UInt, UInt, UInt, Int, Int, UShort, Long, ULong]);
         let (trips, stride) = (self.pick(&[1, 1, 3]), self.pick(&[1, 1, 1, 2]));
@@ -47,19 +65,24 @@ impl Generator {
             _ => wide_key.with(Sub, start.clone()).with(Add, lead),
         };
         let element = if self.one_in(2) { self.pick(&[Char, UChar]).times(1) } else { self.number_type() };
-        let (mut stmts, access) = if !is_loaded && trips == 1 && self.one_in(3) {
+        // A table in the program is short, so that most keys miss it.
+        let is_short = !is_after && self.one_in(5);
+        let reach = if is_short { span.min(self.pick(&[5, 24])) } else { span } as usize;
+        let (mut stmts, access) = if !is_loaded && !is_short && trips == 1 && self.one_in(3) {
             let table = self.output(element.into());
             let place = self.element(table, index);
             (Vec::new(), Stmt::assign(place.clone(), accumulate(place, self.fit(key.clone(), element))))
         } else {
-            let (table, (start, total)) = (self.input(element.into(), Contents::Random), self.new_total(element));
+            let table = match is_short {
+                true => self.short_table(element, reach + lead),
+                false => self.input(element.into(), Contents::Random),
+            };
+            let (start, total) = self.new_total(element);
             (start, Stmt::assign(total.clone(), accumulate(total, self.element(table, index))))
         };
-        let access = match self.rng.u8(..4) {
+        let access = match if is_short { 0 } else { self.rng.u8(..4) } {
             _ if is_after => access.guarded(key.clone().is(Compare::Lt, given_first)),
-            0 => {
-                access.guarded(key.clone().to(wide).to(ULong.times(1)).with(Sub, start).is(Compare::Lt, span as usize))
-            }
+            0 => access.guarded(key.clone().to(wide).to(ULong.times(1)).with(Sub, start).is(Compare::Lt, reach)),
             choice if wraps || choice == 1 => access.guarded(key.clone().is(Compare::Ge, given_first)),
             _ => access,
         };

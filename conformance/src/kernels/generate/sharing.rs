@@ -2,10 +2,10 @@
 
 use strum::VariantArray;
 
-use super::Generator;
 use super::control::Flow;
 use super::expressions::accumulate;
 use super::memory::{DENSE_LAYOUTS, Layout};
+use super::{Generator, Style};
 use crate::kernels::program::Storage;
 use crate::kernels::tree::Binary::{Add, Div, Mul, Shl, Sub};
 use crate::kernels::tree::*;
@@ -221,6 +221,7 @@ impl Generator {
         let (place, op, result) = match combining {
             Some((shared, op)) => (self.any_shared_element(shared, uniform), op, None),
             None if self.one_in(5) => return vec![self.ticket(flow, None)],
+            None if self.style == Style::Atomics && self.one_in(5) => return vec![self.retry()],
             None if self.one_in(3) => {
                 let op = self.pick(Atomic::VARIANTS);
                 (self.output_of(ty.into(), true), op, Some(self.single_of(ty.into())))

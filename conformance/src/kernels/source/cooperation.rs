@@ -3,7 +3,7 @@
 //! A lock or a wait is one statement in the tree, so that shrinking cannot take it apart and leave a race.
 
 use super::Writer;
-use crate::kernels::tree::{Among, Collective, Stmt};
+use crate::kernels::tree::{Among, Collective, Stmt, Waiting};
 
 const RELEASE: &str = "mem_fence(CLK_GLOBAL_MEM_FENCE); atomic_xchg(WORD, 0u);";
 const RELEASE_C11: &str = "atomic_store_explicit(ATOMIC, 0u, memory_order_release, memory_scope_device);";
@@ -16,15 +16,16 @@ pub const LOCKS: [[&str; 2]; 9] = [
     ["while (atomic_inc(WORD)); mem_fence(CLK_GLOBAL_MEM_FENCE);", RELEASE],
     ["while (atomic_max(WORD, 1u)); mem_fence(CLK_GLOBAL_MEM_FENCE);", RELEASE],
     ["while (atomic_exchange_explicit(ATOMIC, 1u, memory_order_acquire, memory_scope_device));", RELEASE_C11],
-    ["for (uint free = 0; !atomic_compare_exchange_weak(ATOMIC, &free, 1u);) free = 0;", RELEASE_C11],
+    ["for (uint free = 0; !atomic_compare_exchange_strong(ATOMIC, &free, 1u);) free = 0;", RELEASE_C11],
     ["do { while (atomic_load(ATOMIC)); } while (atomic_exchange(ATOMIC, 1u));", RELEASE_C11],
     // The form for GPUs, in which the lane that has the lock does not wait for the others.
     ["for (bool done = false; !done;) if (!atomic_exchange(ATOMIC, 1u)) {", "atomic_store(ATOMIC, 0u); done = true; }"],
 ];
 
 /// Ways to read a word that another work-item will write.
-pub const POLLS: [&str; 7] = [
+pub const POLLS: [&str; 8] = [
     "*WORD",
+    "(mem_fence(CLK_GLOBAL_MEM_FENCE), *(global uint*)WORD)",
     "atomic_load(ATOMIC)",
     "atomic_add(WORD, 0u)",
     "atomic_or(WORD, 0u)",
@@ -33,10 +34,22 @@ pub const POLLS: [&str; 7] = [
     "atomic_cmpxchg(WORD, 0u, 0u)",
 ];
 
+/// Ways to add `amount` by compare-and-exchange.
+pub const RETRIES: [&str; 4] = [
+    "uint seen = 0, old; do { old = seen; seen = atomic_cmpxchg(WORD, old, old + amount); } while (seen != old);",
+    "for (uint old = 0, seen; (seen = atomic_cmpxchg(WORD, old, old + amount)) != old;) old = seen;",
+    "uint old = atomic_load(ATOMIC); while (!atomic_compare_exchange_strong(ATOMIC, &old, old + amount));",
+    "uint old; do old = atomic_load(ATOMIC); while (atomic_cmpxchg(WORD, old, old + amount) != old);",
+];
+
 /// Makes `WORD` and `ATOMIC` pointers to `element`.
 fn aimed(text: &str, element: &str) -> String {
     text.replace("WORD", &format!("(volatile global uint*)&{element}"))
         .replace("ATOMIC", &format!("(volatile global atomic_uint*)&{element}"))
+}
+
+pub fn retry(form: usize, exprs: &[String]) -> String {
+    format!("{{ global uint* word = &{}; uint amount = {}; {} }}", exprs[0], exprs[1], aimed(RETRIES[form], "*word"))
 }
 
 impl Writer<'_> {
@@ -55,12 +68,15 @@ impl Writer<'_> {
         format!("atomic_add(&{name}[1], drawn{buffer}); }}")
     }
 
-    pub(super) fn wait(&mut self, buffer: usize, poll: usize, is_flat: bool, exprs: &[String]) -> String {
+    pub(super) fn wait(&mut self, buffer: usize, poll: usize, form: Waiting, exprs: &[String]) -> String {
         let poll = aimed(POLLS[poll], &format!("{}[at]", self.name(buffer)));
         self.line(&format!("{{ uint sum = 0; for (uint at = {}, end = {}; at < end;) {{", exprs[1], exprs[2]));
-        self.line(&match is_flat {
-            true => format!("    uint seen = {poll}; if (seen) {{ sum += seen; at++; }}"),
-            false => format!("    uint seen; while (!(seen = {poll})); sum += seen; at++;"),
+        self.line(&match form {
+            Waiting::Flat => format!("    uint seen = {poll}; if (seen) {{ sum += seen; at++; }}"),
+            Waiting::Together => {
+                format!("    uint seen; while (!work_group_all((seen = {poll}) != 0)); sum += seen; at++;")
+            }
+            Waiting::Nested => format!("    uint seen; while (!(seen = {poll})); sum += seen; at++;"),
         });
         format!("}} {} = sum; }}", exprs[0])
     }
