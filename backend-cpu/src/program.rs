@@ -11,6 +11,7 @@ use oxcl_frontend::backend::{BinaryKind, BuildError, Built, Compiler, Header, Ke
 use oxcl_frontend::system;
 use oxcl_ir::{LinkTarget, Module, Space};
 use oxcl_opencl_c::{Language, Options, Revision, Stage};
+use rustc_hash::FxHashMap;
 
 use crate::check::{self, CheckedKernels};
 use crate::launch::{Emit, KernelFloatMode, LinkedProgram, RunOptions};
@@ -50,6 +51,7 @@ struct CpuProgram {
     units: Vec<Arc<Unit>>,
     code: Code,
     binary: OnceLock<Vec<u8>>,
+    kernel_indices: OnceLock<FxHashMap<String, usize>>,
     checked: CheckedKernels,
 }
 
@@ -111,12 +113,12 @@ impl Job {
                 let room = system::check_room(module.len().saturating_mul(BYTES_FOR_EACH_SPIRV_BYTE));
                 room.map_err(|error| self.fail(format_args!("no room to translate the module: {error}")))?;
                 let uniform_groups = parsed.uniform_work_group_size;
-                let settings = oxcl_spirv::Settings { constants, uniform_groups, library: &Builtins };
+                let settings = oxcl_spirv::Settings { constants, uniform_groups, library: &Builtins, revision };
                 let translated = oxcl_spirv::translate(module, settings).map_err(|error| self.fail(error))?;
                 (Content::Spirv { module: module.to_vec(), constants: constants.to_vec() }, translated)
             }
             Source::Text(text) if parsed.language == Language::Wgsl => {
-                let compiled = oxcl_wgsl::compile(text, &parsed.macros, &Builtins);
+                let compiled = oxcl_wgsl::compile(text, &parsed.macros, &Builtins, revision);
                 let mut module = compiled.map_err(|log| BuildError::Failed(self.log.clone() + &log))?;
                 if parsed.keep_lines {
                     module.keep_text(0, &String::from_utf8_lossy(text));
@@ -185,8 +187,8 @@ impl Job {
     }
 
     fn finish(self, kind: BinaryKind, units: Vec<Arc<Unit>>, code: Code) -> Built {
-        let (binary, checked) = Default::default();
-        Built { program: Arc::new(CpuProgram { kind, units, code, binary, checked }), log: self.log }
+        let (binary, kernel_indices, checked) = Default::default();
+        Built { program: Arc::new(CpuProgram { kind, units, code, binary, kernel_indices, checked }), log: self.log }
     }
 }
 
@@ -236,6 +238,11 @@ impl Program for CpuProgram {
 
     fn kernels(&self) -> &[Arc<KernelInfo>] {
         if let Code::Executable(_, kernels) = &self.code { kernels } else { &[] }
+    }
+
+    fn find_kernel(&self, name: &str) -> Option<usize> {
+        let indices = || self.kernels().iter().map(|kernel| kernel.name.clone()).zip(0..).collect();
+        self.kernel_indices.get_or_init(indices).get(name).copied()
     }
 
     fn kernel(&self, index: usize) -> Arc<dyn Kernel> {

@@ -2,6 +2,7 @@
 
 mod arguments;
 mod launch;
+mod sub_groups;
 
 use std::sync::Arc;
 
@@ -45,32 +46,26 @@ impl Kernel {
         let mut state = program.state.lock();
         state.first_executable()?;
         let mut executables = state.builds.iter().filter_map(|build| build.executable());
-        let found = executables.find_map(|executable| {
-            executable
-                .kernels()
-                .iter()
-                .enumerate()
-                .find(|(_, info)| info.name == name)
-                .map(|(index, info)| (index, info.clone()))
-        });
-        let (index, info) = require!(found, CL_INVALID_KERNEL_NAME, "the program has no kernel '{name}'");
-        Self::attach(program, &mut state, index, info)
+        let found =
+            executables.find_map(|executable| Some(executable.kernels()[executable.find_kernel(name)?].clone()));
+        let info = require!(found, CL_INVALID_KERNEL_NAME, "the program has no kernel '{name}'");
+        Self::attach(program, &mut state, info)
     }
 
     /// Every kernel that all the program's executables define alike.
     pub fn all(program: &Program) -> Result<Vec<Arc<Self>>> {
         let mut state = program.state.lock();
         let executable = state.first_executable()?.clone();
-        let kernels = executable.kernels().iter().enumerate();
-        Ok(kernels.filter_map(|(index, info)| Self::attach(program, &mut state, index, info.clone()).ok()).collect())
+        Ok(executable
+            .kernels()
+            .iter()
+            .filter_map(|info| Self::attach(program, &mut state, info.clone()).ok())
+            .collect())
     }
 
-    /// `likely_index` is the kernel's place in one of the executables.
-    fn attach(program: &Program, state: &mut State, likely_index: usize, info: Arc<KernelInfo>) -> Result<Arc<Self>> {
+    fn attach(program: &Program, state: &mut State, info: Arc<KernelInfo>) -> Result<Arc<Self>> {
         let code_in = |executable: &Arc<dyn backend::Program>| {
-            let kernels = executable.kernels();
-            let index =
-                [likely_index].into_iter().chain(0..kernels.len()).find(|&index| kernels.get(index) == Some(&info));
+            let index = executable.find_kernel(&info.name).filter(|&index| executable.kernels()[index] == info);
             let index = require!(index, CL_INVALID_KERNEL_DEFINITION, "'{}' differs between devices", info.name);
             Ok(executable.kernel(index))
         };
@@ -111,7 +106,10 @@ impl Kernel {
 
     /// The most work-items that a launch may have in a work-group.
     fn max_work_group_size(&self, code: &dyn backend::Kernel) -> usize {
-        self.info.required_work_group_size.map_or(usize::MAX, launch::work_items).min(code.max_work_group_size())
+        let (limit, required) =
+            (code.max_work_group_size(), self.info.required_work_group_size.map(launch::work_items));
+        let of_sub_groups = || Some(self.info.required_sub_groups?.saturating_mul(code.sub_group_size([limit, 1, 1])?));
+        required.or_else(of_sub_groups).map_or(limit, |required| required.min(limit))
     }
 
     pub fn info(&self, name: cl_kernel_info) -> Result<Info> {
@@ -168,42 +166,6 @@ impl Kernel {
                 answer(code.local_memory_size().saturating_add(self.arguments.lock().local_bytes()))
             }
             CL_KERNEL_PRIVATE_MEM_SIZE => answer(code.private_memory_size()),
-            _ => Err(unknown_query(name)),
-        }
-    }
-
-    /// `input` is a local size or a count of sub-groups. `dimensions` is how many sizes the client has room for.
-    pub fn sub_group_info(
-        &self,
-        device: Option<&Device>,
-        name: cl_kernel_sub_group_info,
-        input: &[usize],
-        dimensions: usize,
-    ) -> Result<Info> {
-        let code = self.code_for_query(device)?;
-        let limit = code.max_work_group_size();
-        let size_for = |local| {
-            Result::Ok(require!(code.sub_group_size(local), CL_INVALID_OPERATION, "the device has no sub-groups"))
-        };
-        let count_for = |local: [usize; 3]| Result::Ok(launch::work_items(local).div_ceil(size_for(local)?));
-        let widest = size_for([limit, 1, 1])?;
-        let local = || {
-            let is_valid = (1..=3).contains(&input.len()) && !input.contains(&0);
-            ensure!(is_valid, CL_INVALID_VALUE, "input_value is not a local size");
-            Ok(launch::padded(input, 1))
-        };
-        let required = self.info.required_work_group_size;
-        match name {
-            CL_KERNEL_MAX_SUB_GROUP_SIZE_FOR_NDRANGE => answer(size_for(local()?)?),
-            CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => answer(count_for(local()?)?),
-            CL_KERNEL_MAX_NUM_SUB_GROUPS => answer(count_for(required.unwrap_or([limit, 1, 1]))?),
-            CL_KERNEL_COMPILE_NUM_SUB_GROUPS => answer(0usize),
-            CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
-                ensure!(input.len() == 1, CL_INVALID_VALUE, "input_value is not one size_t");
-                let local = required.unwrap_or([input[0].saturating_mul(widest), 1, 1]);
-                let fits = (1..=limit).contains(&launch::work_items(local)) && count_for(local)? == input[0];
-                answer(&(if fits { local } else { [0; 3] })[..dimensions.clamp(1, 3)])
-            }
             _ => Err(unknown_query(name)),
         }
     }

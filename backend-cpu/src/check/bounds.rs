@@ -1,5 +1,7 @@
 //! Finds the object that an access is meant for, and sees that it stays within it.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use oxcl_check::Home;
 
 use super::accesses::Access;
@@ -50,7 +52,10 @@ impl Worker<'_> {
             Some((_, spot)) if named == found || !may_be_foreign => Fault::Outside(spot),
             // The client's memory may follow an object at once.
             Some((span, spot)) if origin != address || address != span.start + span.size => Fault::Outside(spot),
-            _ if may_be_foreign && is_mapped(address, bytes) => return Some(checked.objects.len()),
+            _ if may_be_foreign && is_mapped(address, bytes) => {
+                self.run.objects.has_foreign_access.store(true, Relaxed);
+                return Some(checked.objects.len());
+            }
             _ => Fault::Nowhere(address),
         };
         self.report(access.site, access.item, fault);

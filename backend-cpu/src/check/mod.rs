@@ -126,6 +126,11 @@ impl CheckedKernel {
         if run.objects.lacks_memory.load(Relaxed) {
             self.report_unchecked(spans::NO_MEMORY);
         }
+        if run.objects.has_foreign_access.load(Relaxed) {
+            self.report_unchecked(
+                "it accesses memory that OpenCL did not allocate, where bounds and races go unchecked",
+            );
+        }
         result
     }
 }

@@ -125,6 +125,8 @@ pub(super) struct Objects {
     other_usage: Usage,
     /// Whether an object has had to go without its shadow memory.
     pub lacks_memory: AtomicBool,
+    /// Whether an access has gone to the client's own memory, which has neither bounds nor stamps.
+    pub has_foreign_access: AtomicBool,
 }
 
 impl Objects {
@@ -160,8 +162,8 @@ impl Objects {
             }
         }
         let gates = objects.iter().zip(&spans).filter(|(object, _)| object.has_gate).flat_map(gate).collect();
-        let (found, lacks_memory) = (Mutex::new((Vec::new(), memory)), AtomicBool::new(false));
-        Ok(Self { spans, gates, found, other_usage: checked.other_usage, lacks_memory })
+        let (found, (lacks_memory, has_foreign_access)) = (Mutex::new((Vec::new(), memory)), Default::default());
+        Ok(Self { spans, gates, found, other_usage: checked.other_usage, lacks_memory, has_foreign_access })
     }
 
     /// The allocation that holds this address or ends there.

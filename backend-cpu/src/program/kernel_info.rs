@@ -18,6 +18,7 @@ pub fn describe(kernel: &ir::Kernel, has_argument_info: bool) -> KernelInfo {
         parameters: kernel.params.iter().filter(|param| param.measures.is_none()).map(parameter).collect(),
         has_argument_info,
         required_work_group_size: kernel.required_group_size.map(|sizes| sizes.map(|size| size as usize)),
+        required_sub_groups: kernel.required_sub_groups.map(|count| count as usize),
         uniform_work_groups: kernel.uniform_groups,
     }
 }

@@ -78,6 +78,8 @@ pub struct Kernel {
     pub function: Symbol,
     pub params: Vec<KernelParam>,
     pub required_group_size: Option<[u32; 3]>,
+    /// How many sub-groups a work-group must have.
+    pub required_sub_groups: Option<u32>,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
     /// Whether the local size must divide the global size.

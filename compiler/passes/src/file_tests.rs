@@ -14,8 +14,8 @@ use crate::rewrite::{rebuild, ssa};
 use crate::scalar::{addresses, constant_params, if_conversion, promote, reassociate, reducible, sink};
 use crate::vectorise::{self, Lanes};
 use crate::{
-    Constant, Diagnostics, Host, Memory, Needs, OptimisedFunctions, Plan, Program, Registers, Specialisation, pipeline,
-    self_check,
+    Constant, Diagnostics, Host, Memory, Needs, OptimisedFunctions, Plan, Program, Registers, Specialisation, Waiting,
+    pipeline, self_check,
 };
 
 const HOST: Host = Host {
@@ -77,7 +77,7 @@ fn transformed(case: &Case, module: &Module, mut function: Function) -> Function
         "subroutine" => program.subroutine(&needs, &kernel.function, true).unwrap().lower(&HOST),
         "work_item_loops" | "regions" => {
             let plan = Plan { lanes: number(case, "lanes").unwrap_or(1), ..Plan::SCALAR };
-            tidy(add_loops(function, kernel, &known, plan).function)
+            tidy(add_loops(function, kernel, &known, plan, Waiting::Never).function)
         }
         "lower_rest" | "divide" => lower_rest(&function, &needs, &HOST),
         "self_check" => self_check::lower_assertions(self_check::assert_known_bits(function)),
@@ -103,6 +103,7 @@ fn lanes(case: &Case) -> Lanes {
         speculate: case.has("speculate"),
         peel: case.has("peel"),
         anchored_params: None,
+        has_merged_loops: case.has("merged-loops"),
     }
 }
 
@@ -133,10 +134,14 @@ fn module(case: &Case) -> Module {
     ] {
         module.variables.insert(name.into(), (Linkage::Internal, variable));
     }
-    let param = |ty| KernelParam {
+    let param = |(index, ty)| KernelParam {
         name: String::new(),
         type_name: String::new(),
-        kind: if ty == Type::PTR { ParamKind::Pointer(Space::Global) } else { ParamKind::Value(ty) },
+        kind: match ty {
+            Type::PTR if index == 1 && case.has("struct") => ParamKind::Aggregate { bytes: 4, align: 4 },
+            Type::PTR => ParamKind::Pointer(Space::Global),
+            _ => ParamKind::Value(ty),
+        },
         is_const: false,
         is_restrict: false,
         is_volatile: false,
@@ -145,8 +150,9 @@ fn module(case: &Case) -> Module {
     module.kernels.push(Kernel {
         name: "test".into(),
         function: "test".into(),
-        params: module.functions["test"].1.param_types().into_iter().map(param).collect(),
+        params: module.functions["test"].1.param_types().into_iter().enumerate().map(param).collect(),
         required_group_size: None,
+        required_sub_groups: None,
         attributes: String::new(),
         uniform_groups: false,
     });

@@ -24,6 +24,15 @@ const MEANINGFUL: [Decoration; 12] = [
     Decoration::Volatile,
 ];
 
+/// Whether units of version 1 pass over this annotation.
+fn came_with_version_2(inst: &Instruction<'_>) -> bool {
+    let kind = || Decoration::from_u32(*inst.words.get(1)?);
+    match inst.op {
+        Op::Decorate => matches!(kind(), Some(Decoration::AlignmentId | Decoration::ArrayStride)),
+        op => matches!(op, Op::DecorateId | Op::MemberDecorate | Op::GroupMemberDecorate),
+    }
+}
+
 #[derive(Clone, Default)]
 struct Decorations<'a> {
     operands: [Option<&'a [u32]>; MEANINGFUL.len()],
@@ -62,9 +71,9 @@ pub struct Annotations<'a> {
 }
 
 impl<'a> Annotations<'a> {
-    pub fn new(instructions: &[Instruction<'a>]) -> Result<Self> {
+    pub fn new(instructions: &[Instruction<'a>], is_lenient: bool) -> Result<Self> {
         let mut annotations = Self::default();
-        for inst in instructions {
+        for inst in instructions.iter().filter(|inst| !(is_lenient && came_with_version_2(inst))) {
             annotations.add(inst).map_err(|reason| inst.locate(reason))?;
         }
         Ok(annotations)

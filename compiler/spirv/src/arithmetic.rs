@@ -122,7 +122,7 @@ impl Translator<'_> {
     pub fn check_conversion_decorations(&self, it: &Operation<'_>) -> Result<()> {
         let rounding = self.annotations.literal(it.id, Decoration::FPRoundingMode);
         let decoration = match rounding {
-            _ if is_conversion(it.op) => return Ok(()),
+            _ if is_conversion(it.op) || self.settings.is_lenient() => return Ok(()),
             Some(mode) if mode != FPRoundingMode::RTE as u32 => Decoration::FPRoundingMode,
             _ if self.annotations.has(it.id, Decoration::SaturatedConversion) => Decoration::SaturatedConversion,
             _ => return Ok(()),
@@ -172,7 +172,9 @@ impl Translator<'_> {
         let op = match it.op {
             Op::IAddCarry => BinaryOp::Add,
             Op::ISubBorrow => BinaryOp::Sub,
-            _ if is_odd => return Err("integers of an odd width are not supported here".into()),
+            _ if is_odd && !self.settings.is_lenient() => {
+                return Err("integers of an odd width are not supported here".into());
+            }
             _ => BinaryOp::Mul,
         };
         let low = self.ir.binary(op, a, b);

@@ -130,6 +130,7 @@ impl Translator<'_> {
             let mut initial = it.operands.words.get(1).copied();
             if space == Space::Local
                 && let Some(initial) = initial.take().filter(|id| !self.undefined.contains(id))
+                && !self.settings.is_lenient()
             {
                 self.check_initial_value(initial, ty)?;
                 self.local_initializers.push((symbol.clone(), initial));
@@ -143,8 +144,8 @@ impl Translator<'_> {
     /// Runs after all declarations, since the constant of an `AlignmentId` may come after its variable.
     pub fn align_module_variable(&mut self, inst: &Instruction<'_>) -> Result<()> {
         let Operation { id, ty, .. } = self.operation(inst)?;
-        let symbol = self.annotations.symbol(id).0;
-        if self.module.variables.contains_key(&symbol) {
+        let (symbol, linkage) = self.annotations.symbol(id);
+        if linkage.is_some() && self.module.variables.contains_key(&symbol) {
             let align = self.alignment(id, self.pointee(ty)?.1)?;
             self.module.variables.entry(symbol).and_modify(|(_, variable)| variable.align = align);
         }

@@ -34,7 +34,9 @@ impl Translator<'_> {
         let (symbol, linkage) = self.annotations.symbol(id);
         let (Some(linkage), Some(first)) = (linkage, body.first()) else {
             // Weak, so that a function of the program's own with this name is still the one called.
-            if let Some(function) = self.forward_to_builtin(&symbol, id) {
+            if !self.settings.is_lenient()
+                && let Some(function) = self.forward_to_builtin(&symbol, id)
+            {
                 self.module.functions.entry(symbol).or_insert((Linkage::Weak, function));
             }
             return Ok(());
@@ -74,7 +76,7 @@ impl Translator<'_> {
             let Operation { id, ty, to, .. } = self.operation(inst)?;
             let mut value = self.ir.add_param(Function::ENTRY, to);
             if let Some(copied) = self.passed_by_copy(ty, id)? {
-                let copy = self.aligned_slot(id, copied)?;
+                let copy = if self.settings.is_lenient() { self.slot(copied) } else { self.aligned_slot(id, copied) }?;
                 self.copy((copy, Space::Private.into()), (value, Space::Generic.into()), copied)?;
                 value = copy;
             }
@@ -174,7 +176,9 @@ impl Translator<'_> {
 
     fn call(&mut self, it: &Operation<'_>) -> Result<Value> {
         let symbol = self.annotations.symbol(it.operands.word(0)?).0;
-        if let Some(value) = self.intrinsic(&symbol, it)? {
+        if !self.settings.is_lenient()
+            && let Some(value) = self.intrinsic(&symbol, it)?
+        {
             return Ok(value);
         }
         let result = if self.ty(it.ty)?.is_aggregate() { Some(self.slot(it.ty)?) } else { None };

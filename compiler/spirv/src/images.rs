@@ -33,13 +33,14 @@ fn suffix(texel: Scalar) -> &'static str {
     }
 }
 
-/// OpenCL allows no offset, and an image without mipmaps has no use for the other image operands.
-fn refuse_offsets(mask: Option<&u32>) -> Result<()> {
-    let offsets = ImageOperands::CONST_OFFSET | ImageOperands::OFFSET;
-    if mask.is_some_and(|mask| mask & offsets.bits() != 0) { Err("an offset is not supported".into()) } else { Ok(()) }
-}
-
 impl Translator<'_> {
+    /// OpenCL allows no offset, and an image without mipmaps has no use for the other image operands.
+    fn refuse_offsets(&self, mask: Option<&u32>) -> Result<()> {
+        let offsets = ImageOperands::CONST_OFFSET | ImageOperands::OFFSET;
+        let has_offset = mask.is_some_and(|mask| mask & offsets.bits() != 0);
+        if has_offset && !self.settings.is_lenient() { Err("an offset is not supported".into()) } else { Ok(()) }
+    }
+
     fn image_argument(&mut self, id: Id) -> Result<(Argument, ImageKind)> {
         match self.argument(id, true)? {
             image @ Argument { kind: ArgumentKind::Image(kind), .. } => Ok((image, kind)),
@@ -89,7 +90,7 @@ impl Translator<'_> {
 
     /// `read_imagei` gives the bits of unsigned channels too.
     fn read_image(&mut self, it: &Operation<'_>, image: Id, sampler: Option<Id>) -> Result<Value> {
-        refuse_offsets(it.operands.words.get(2))?;
+        self.refuse_offsets(it.operands.words.get(2))?;
         let (image, kind) = self.image_argument(image)?;
         let sampler = sampler.map(|id| self.argument(id, true)).transpose()?;
         let coordinates = self.coordinates(it.operands.word(1)?, kind)?;
@@ -99,7 +100,7 @@ impl Translator<'_> {
     }
 
     pub fn write_image(&mut self, inst: &Instruction<'_>) -> Result<()> {
-        refuse_offsets(inst.words.get(3))?;
+        self.refuse_offsets(inst.words.get(3))?;
         let (image, kind) = self.image_argument(inst.word(0)?)?;
         let arguments = [image, self.coordinates(inst.word(1)?, kind)?, self.argument(inst.word(2)?, true)?];
         let texel = self.ir.ty(arguments[2].value).scalar;

@@ -4,6 +4,7 @@ use oxcl_ir::{self as ir, Kernel, KernelParam, ParamKind, Scalar, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op};
 
+use crate::local_initializers::Reach;
 use crate::modes::GroupShape;
 use crate::reader::Instruction;
 use crate::translator::Translator;
@@ -17,8 +18,9 @@ impl Translator<'_> {
             let applied = inst.word(0).and_then(|id| self.apply_mode(inst, shapes.entry(id).or_default()));
             applied.map_err(|reason| inst.locate(reason))?;
         }
+        let reach = self.reach_of_initializers();
         for inst in declarations.iter().filter(|inst| inst.op == Op::EntryPoint) {
-            let kernel = self.kernel(inst, &shapes).map_err(|reason| inst.locate(reason))?;
+            let kernel = self.kernel(inst, &shapes, &reach).map_err(|reason| inst.locate(reason))?;
             if !names.insert(kernel.name.clone()) {
                 return Err(inst.locate(format_args!("two kernels are named '{}'", kernel.name)));
             }
@@ -27,7 +29,7 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn kernel(&mut self, inst: &Instruction<'_>, shapes: &FxHashMap<Id, GroupShape>) -> Result<Kernel> {
+    fn kernel(&mut self, inst: &Instruction<'_>, shapes: &FxHashMap<Id, GroupShape>, reach: &Reach) -> Result<Kernel> {
         if inst.word(0)? != ExecutionModel::Kernel as u32 {
             return Err("the execution model is not Kernel".into());
         }
@@ -39,12 +41,13 @@ impl Translator<'_> {
         if code.result != ir::Type::VOID || code.param_types() != taken {
             return Err("a kernel must return void".into());
         }
-        let name = inst.skip(2).string();
+        let (name, shape) = (inst.skip(2).string(), shapes.get(&id).copied().unwrap_or_default());
         Ok(Kernel {
-            function: self.initialise_then_call(function, &name)?,
+            function: self.initialise_then_call(function, &name, reach)?,
             name,
             params,
-            required_group_size: shapes.get(&id).copied().unwrap_or_default().required_size()?,
+            required_group_size: shape.size,
+            required_sub_groups: shape.sub_groups,
             attributes: String::new(),
             uniform_groups: self.settings.uniform_groups,
         })

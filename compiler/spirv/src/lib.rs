@@ -23,7 +23,7 @@ mod synchronization;
 mod translator;
 mod types;
 
-use oxcl_opencl_c::Library;
+use oxcl_opencl_c::{Library, Revision};
 use rustc_hash::FxHashMap;
 use spirv::{Decoration, Op};
 
@@ -40,13 +40,21 @@ pub struct Settings<'a> {
     pub constants: &'a [(u32, Vec<u8>)],
     pub uniform_groups: bool,
     pub library: &'a dyn Library,
+    pub revision: Revision,
+}
+
+impl Settings<'_> {
+    /// Whether the module is from a version 1 binary, which must still build: what was ignored then is ignored now.
+    fn is_lenient(&self) -> bool {
+        self.revision == Revision::First
+    }
 }
 
 /// Checks a module's outline, and gives the id and size of each specialisation constant.
 pub fn inspect(module: &[u8]) -> Result<Vec<(u32, usize)>> {
     let words = reader::words(module)?;
     let instructions = reader::instructions(&words)?;
-    let annotations = annotations::Annotations::new(&instructions)?;
+    let annotations = annotations::Annotations::new(&instructions, false)?;
     let (mut sizes, mut constants) = (FxHashMap::default(), Vec::new());
     for inst in &instructions {
         match inst.op {

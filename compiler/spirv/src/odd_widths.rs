@@ -39,7 +39,9 @@ impl Translator<'_> {
                 let lowered = out.binary_imm(BinaryOp::SMin, value, greatest >> 1);
                 out.binary_imm(BinaryOp::SMax, lowered, !(greatest >> 1))
             }
-            (_, Some(op @ (rotate | s_mul_hi | u_mul_hi | s_mad_hi | u_mad_hi | s_upsample | u_upsample)), _) => {
+            (_, Some(op @ (rotate | s_mul_hi | u_mul_hi | s_mad_hi | u_mad_hi | s_upsample | u_upsample)), _)
+                if !self.settings.is_lenient() =>
+            {
                 return Err(format!("{op:?} of {width} bits is not supported"));
             }
             _ => value,

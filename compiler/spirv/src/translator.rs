@@ -79,7 +79,7 @@ pub fn translate<'a>(instructions: &[Instruction<'a>], settings: Settings<'a>) -
     let (declarations, functions) = instructions.split_at(first_function);
     let mut translator = Translator {
         settings,
-        annotations: Annotations::new(declarations)?,
+        annotations: Annotations::new(declarations, settings.is_lenient())?,
         types: <_>::default(),
         elements: <_>::default(),
         constants: <_>::default(),

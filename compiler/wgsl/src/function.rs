@@ -10,6 +10,7 @@ use oxcl_opencl_c::{Argument, Library};
 use rustc_hash::FxHashMap;
 
 use crate::Result;
+use crate::globals::UsedGlobals;
 use crate::padding::Copiers;
 use crate::place::{ALIGNMENT, Item, Place};
 use crate::types::{self, Type};
@@ -22,6 +23,7 @@ pub struct Lowering<'a, 'm> {
     pub function: &'a naga::Function,
     pub facts: &'a FunctionInfo,
     library: &'a dyn Library,
+    used: &'a UsedGlobals,
     /// The offset of each line in the text.
     pub line_starts: &'a [usize],
     pub module: &'m mut Module,
@@ -38,13 +40,23 @@ pub struct Lowering<'a, 'm> {
     pub continue_to: Option<Block>,
 }
 
+/// What the lowerings of all functions read.
+#[derive(Clone, Copy)]
+struct Shared<'a> {
+    source: &'a naga::Module,
+    info: &'a ModuleInfo,
+    library: &'a dyn Library,
+    line_starts: &'a [usize],
+    used: &'a UsedGlobals,
+}
+
 pub fn lower(text: &str, source: &naga::Module, info: &ModuleInfo, library: &dyn Library) -> Result<Module> {
     let mut module = Module { files: vec![crate::FILE_NAME.into()], ..Module::default() };
     let starts: Vec<_> = std::iter::once(0).chain(text.match_indices('\n').map(|(end, _)| end + 1)).collect();
-    let mut pending = Vec::new();
+    let (mut pending, used) = (Vec::new(), UsedGlobals::new(source, info));
+    let shared = Shared { source, info, library, line_starts: &starts, used: &used };
     for (index, entry) in source.entry_points.iter().enumerate() {
-        let mut lowering =
-            Lowering::new(source, info, &entry.function, info.get_entry_point(index), library, &starts, &mut module);
+        let mut lowering = Lowering::new(shared, &entry.function, info.get_entry_point(index), &mut module);
         let kernel = lowering.enter_kernel(entry).map_err(|reason| format!("in '{}': {reason}", entry.name))?;
         pending.extend(lowering.finish(kernel.function.clone())?);
         module.kernels.push(kernel);
@@ -53,9 +65,8 @@ pub fn lower(text: &str, source: &naga::Module, info: &ModuleInfo, library: &dyn
         source.functions.iter().map(|(handle, _)| (symbol(source, handle), handle)).collect();
     while let Some(symbol) = pending.pop() {
         if let Some(&handle) = callees.get(&symbol).filter(|_| !module.functions.contains_key(&symbol)) {
-            let mut lowering =
-                Lowering::new(source, info, &source.functions[handle], &info[handle], library, &starts, &mut module);
-            lowering.enter_function()?;
+            let mut lowering = Lowering::new(shared, &source.functions[handle], &info[handle], &mut module);
+            lowering.enter_function(handle)?;
             pending.extend(lowering.finish(symbol)?);
         }
     }
@@ -67,15 +78,8 @@ fn symbol(source: &naga::Module, function: Handle<naga::Function>) -> Symbol {
 }
 
 impl<'a, 'm> Lowering<'a, 'm> {
-    fn new(
-        source: &'a naga::Module,
-        info: &'a ModuleInfo,
-        function: &'a naga::Function,
-        facts: &'a FunctionInfo,
-        library: &'a dyn Library,
-        line_starts: &'a [usize],
-        module: &'m mut Module,
-    ) -> Self {
+    fn new(shared: Shared<'a>, function: &'a naga::Function, facts: &'a FunctionInfo, module: &'m mut Module) -> Self {
+        let Shared { source, info, library, line_starts, used } = shared;
         let result = function.result.as_ref().and_then(|result| Type::named(source, result.ty).number());
         Self {
             source,
@@ -83,6 +87,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             function,
             facts,
             library,
+            used,
             line_starts,
             module,
             copiers: Copiers::default(),
@@ -105,9 +110,8 @@ impl<'a, 'm> Lowering<'a, 'm> {
         oxcl_opencl_c::call_builtin(&mut self.ir, self.library, name, arguments)
     }
 
-    /// The variables that a function, or one that it calls, uses.
-    fn used_globals(&self, facts: &FunctionInfo) -> Vec<(Handle<GlobalVariable>, &'a GlobalVariable)> {
-        self.source.global_variables.iter().filter(|&(handle, _)| !facts[handle].is_empty()).collect()
+    fn declared(&self, globals: &[Handle<GlobalVariable>]) -> Vec<(Handle<GlobalVariable>, &'a GlobalVariable)> {
+        globals.iter().map(|&handle| (handle, &self.source.global_variables[handle])).collect()
     }
 
     fn pointer_parameter(&mut self, space: Space, pointee: &Type<'_>) -> Place {
@@ -115,7 +119,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         place.sized(pointee.is_dynamically_sized().then(|| self.ir.add_param(Function::ENTRY, ir::Type::I64)))
     }
 
-    fn enter_function(&mut self) -> Result<()> {
+    fn enter_function(&mut self, function: Handle<naga::Function>) -> Result<()> {
         let result = self.function.result.as_ref().map(|result| self.named(result.ty));
         self.result = result.filter(|ty| ty.number().is_none()).map(|ty| self.pointer_parameter(Space::Private, &ty));
         for argument in &self.function.arguments {
@@ -127,7 +131,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             };
             self.arguments.push(item);
         }
-        for (handle, global) in self.used_globals(self.facts) {
+        for (handle, global) in self.declared(self.used.of(function)) {
             let place = self.pointer_parameter(types::space(global.space)?, &self.named(global.ty));
             self.globals.insert(handle, place);
         }
@@ -147,7 +151,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
         for &argument in arguments {
             pass(self.item(argument)?, self.ty(argument).pointee());
         }
-        for (handle, global) in self.used_globals(&self.info[callee]) {
+        for (handle, global) in self.declared(self.used.of(callee)) {
             pass(Item::Memory(self.globals[&handle]), Some(self.named(global.ty)));
         }
         let ty = result.and_then(|ty| ty.number()).unwrap_or(ir::Type::VOID);
@@ -156,7 +160,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
     }
 
     fn enter_kernel(&mut self, entry: &EntryPoint) -> Result<Kernel> {
-        let mut globals = self.used_globals(self.facts);
+        let mut globals = self.declared(&self.used.find(self.function, self.facts));
         globals.sort_by_key(|(_, global)| global.binding.as_ref().map(|it| (it.group, it.binding)));
         let (variables, buffers) = globals.split_at(globals.partition_point(|(_, global)| global.binding.is_none()));
         let params = self.bind(buffers)?;
@@ -171,6 +175,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             function: entry.name.as_str().into(),
             params,
             required_group_size: Some(entry.workgroup_size),
+            required_sub_groups: None,
             attributes: format!("reqd_work_group_size({x},{y},{z})"),
             uniform_groups: true,
         })

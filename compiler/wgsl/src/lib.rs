@@ -3,18 +3,23 @@
 mod constants;
 mod expression;
 mod function;
+mod globals;
 mod math;
 mod operator;
 mod padding;
+mod panics;
 mod place;
 mod statement;
+mod tokens;
 mod types;
 mod zero_vectors;
 
+use std::borrow::Cow;
+
 use naga::back::PipelineConstants;
 use naga::back::pipeline_constants::{PipelineConstantError, process_overrides};
-use naga::valid::{Capabilities, ValidationFlags, Validator};
-use oxcl_opencl_c::{Library, MacroOption};
+use naga::valid::{Capabilities, ModuleInfo, ValidationFlags, Validator};
+use oxcl_opencl_c::{Library, MacroOption, Revision};
 
 /// The error says what is wrong with the program.
 type Result<T> = std::result::Result<T, String>;
@@ -28,16 +33,21 @@ const MOST_LABELS: usize = 16;
 const FILE_NAME: &str = "<source>";
 
 /// Built-ins are left as symbols, so the module has to go through `oxcl_ir::link`. The error is the build log.
-pub fn compile(source: &[u8], overrides: &[MacroOption], library: &dyn Library) -> Result<oxcl_ir::Module> {
+pub fn compile(
+    source: &[u8],
+    overrides: &[MacroOption],
+    library: &dyn Library,
+    revision: Revision,
+) -> Result<oxcl_ir::Module> {
     if source.len() > LONGEST_SOURCE {
         return Err(log_line(format_args!("a WGSL program may have {LONGEST_SOURCE} bytes at most")));
     }
     let source = str::from_utf8(source).map_err(log_line)?;
     let builder = std::thread::Builder::new().stack_size(BASE_STACK + source.len() * STACK_FOR_EACH_BYTE);
     std::thread::scope(|scope| {
-        let thread = builder.spawn_scoped(scope, || translate(source, overrides, library));
+        let thread = builder.spawn_scoped(scope, || translate_mended(source, overrides, library, revision));
         let thread = thread.map_err(|error| log_line(format_args!("cannot get a stack for the compiler: {error}")))?;
-        thread.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+        thread.join().unwrap_or_else(|panic| Err(panics::log(&*panic)))
     })
 }
 
@@ -54,22 +64,45 @@ fn parse(source: &str) -> Result<naga::Module> {
     })
 }
 
-fn translate(source: &str, overrides: &[MacroOption], library: &dyn Library) -> Result<oxcl_ir::Module> {
-    // If the changed text does not parse, the error is best shown in the text as it was written.
-    let changed = zero_vectors::spell_out(source);
-    let (source, mut module) = match changed.as_deref().map(|text| (text, parse(text))) {
-        Some((text, Ok(module))) => (text, module),
-        _ => (source, parse(source)?),
+fn translate_mended(
+    source: &str,
+    overrides: &[MacroOption],
+    library: &dyn Library,
+    revision: Revision,
+) -> Result<oxcl_ir::Module> {
+    let translate = |text: &str| {
+        let (module, info) = panics::contain(|| read(text, overrides))?;
+        function::lower(text, &module, &info, library).map_err(log_line)
     };
+    let error = match zero_vectors::spell_out(source) {
+        Ok(None) => return translate(source),
+        Ok(Some(text)) => match translate(&text) {
+            Ok(module) => return Ok(module),
+            Err(error) => error,
+        },
+        Err(reason) => log_line(reason),
+    };
+    // An error is best shown in the text as it was written. A unit of version 1 was built from that text, and must build.
+    let as_written = translate(source)?;
+    if revision == Revision::First { Ok(as_written) } else { Err(error) }
+}
+
+/// All that naga does.
+fn read(source: &str, overrides: &[MacroOption]) -> Result<(naga::Module, ModuleInfo)> {
+    let mut module = parse(source)?;
     module.entry_points.retain(|entry| entry.stage == naga::ShaderStage::Compute);
     let mut validator = Validator::new(ValidationFlags::all(), Capabilities::default() | Capabilities::SHADER_FLOAT16);
     let info = validator.validate(&module).map_err(|error| error.emit_to_string_with_path(source, FILE_NAME))?;
     let values = override_values(&module, overrides).map_err(log_line)?;
-    let (module, info) = process_overrides(&module, &info, None, &values).map_err(|error| match error {
+    let processed = process_overrides(&module, &info, None, &values).map_err(|error| match error {
         PipelineConstantError::ValidationError(error) => error.emit_to_string_with_path(source, FILE_NAME),
         error => log_line(error),
     })?;
-    function::lower(source, &module, &info, library).map_err(log_line)
+    Ok(match processed {
+        (Cow::Owned(module), info) => (module, info.into_owned()),
+        (Cow::Borrowed(_), Cow::Owned(info)) => (module, info),
+        (Cow::Borrowed(_), Cow::Borrowed(_)) => (module, info),
+    })
 }
 
 fn override_values(module: &naga::Module, options: &[MacroOption]) -> Result<PipelineConstants> {

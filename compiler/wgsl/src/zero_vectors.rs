@@ -1,29 +1,149 @@
-//! Spells out the zeros of `vec2f()` and its kin before naga reads them.
+//! Spells out the zero vectors in `vec2f()`, `mat2x2f()`, `S()` and their kin before naga reads them.
 //!
 //! naga's constant evaluator takes such a vector for one lane when it is part of a longer one, so that
 //! `vec4(vec2f(), 1, 2).y` gives 1. That happens while it parses, and leaves no trace in the module.
 
-/// `None` if the source has no such constructor. Lines keep their numbers.
-pub fn spell_out(source: &str) -> Option<String> {
-    let mut result = String::new();
-    let mut copied = 0;
-    for (open, _) in source.match_indices('(').filter(|&(open, _)| source[open + 1..].trim_start().starts_with(')')) {
-        if let Some(lanes) = lanes_of_last_type(&source[..open]) {
-            result.extend([&source[copied..=open], "vec", lanes, "(0)"]);
-            copied = open + 1;
-        }
-    }
-    (copied > 0).then(|| result + &source[copied..])
+use std::rc::Rc;
+
+use rustc_hash::FxHashMap;
+
+use crate::tokens::{Token, inside, items, tokens};
+use crate::{LONGEST_SOURCE, Result};
+
+const LONGEST_SPELLING: usize = 16 << 10;
+/// For all of them, those of members and elements too.
+const MOST_SPELT: usize = 8 * LONGEST_SOURCE;
+
+/// The arguments that make a type's zero value, if it has a vector short enough to be part of another.
+type Spelling = std::result::Result<Option<Rc<str>>, TooLong>;
+
+#[derive(Clone, Copy)]
+struct TooLong;
+
+#[derive(Clone)]
+enum Declaration<'a> {
+    Alias(&'a [Token<'a>]),
+    Struct(&'a [Token<'a>]),
+    Known(Spelling),
 }
 
-/// The digit in the name of the vector type that ends this text, if one does.
-fn lanes_of_last_type(text: &str) -> Option<&str> {
-    let is_in_name = |c: char| c == '_' || c.is_alphanumeric();
-    let text = match text.trim_end().strip_suffix('>') {
-        Some(text) => text.trim_end().trim_end_matches(is_in_name).trim_end().strip_suffix('<')?.trim_end(),
-        None => text.trim_end(),
-    };
-    let name = &text[text.trim_end_matches(is_in_name).len()..];
-    let (lanes, element) = name.strip_prefix("vec")?.split_at_checked(1)?;
-    (matches!(lanes, "2" | "3" | "4") && matches!(element, "" | "f" | "h" | "i" | "u")).then_some(lanes)
+/// `None` if the source has no such constructor. Lines keep their numbers.
+pub fn spell_out(source: &str) -> Result<Option<String>> {
+    let tokens = tokens(source);
+    let mut speller = Speller::new(&tokens);
+    let (mut result, mut copied, mut is_constant) = (String::new(), 0, false);
+    for (index, token) in tokens.iter().enumerate() {
+        is_constant = matches!(token.text, "const" | "let") || is_constant && token.text != ";";
+        let ty = leading_type(&tokens[index..]);
+        let [open @ Token { text: "(", .. }, Token { text: ")", .. }, after, ..] = &tokens[index + ty.len()..] else {
+            continue;
+        };
+        // What goes straight into a variable or a result is in no other constant.
+        let is_whole = after.text == ";" && matches!(tokens[..index].last(), Some(Token { text: "=" | "return", .. }));
+        if is_whole && !is_constant {
+            continue;
+        }
+        let spelling =
+            speller.arguments(ty).and_then(|text| speller.spend(text.as_deref().map_or(0, str::len)).map(|()| text));
+        let refusal = |TooLong| {
+            let (line, ty) = (source[..open.end].lines().count(), text_of(ty));
+            format!(
+                "line {line}: the zero value of '{ty}' is too large for a constant, or has a length that is no literal; use a `var`"
+            )
+        };
+        if let Some(arguments) = spelling.map_err(refusal)? {
+            result.extend([&source[copied..open.end], &arguments]);
+            copied = open.end;
+        }
+    }
+    Ok((copied > 0).then(|| result + &source[copied..]))
+}
+
+/// The first token, with the list in angle brackets that follows it.
+fn leading_type<'a>(tokens: &'a [Token<'a>]) -> &'a [Token<'a>] {
+    let length = tokens.get(1).filter(|next| next.text == "<" && next.reach > 0).map_or(1, |list| list.reach + 2);
+    &tokens[..length.min(tokens.len())]
+}
+
+/// On one line, with a space only where the source has something between two tokens.
+fn text_of(tokens: &[Token<'_>]) -> String {
+    let ends =
+        tokens.first().map(|first| first.end - first.text.len()).into_iter().chain(tokens.iter().map(|it| it.end));
+    ends.zip(tokens).flat_map(|(last, it)| [if last + it.text.len() < it.end { " " } else { "" }, it.text]).collect()
+}
+
+struct Speller<'a> {
+    declarations: FxHashMap<&'a str, Declaration<'a>>,
+    room: usize,
+}
+
+impl<'a> Speller<'a> {
+    fn new(tokens: &'a [Token<'a>]) -> Self {
+        let declaration = |(index, words): (usize, &'a [Token<'a>])| {
+            let declared = match words[0].text {
+                "alias" => Declaration::Alias(leading_type(&tokens[index + 3..])),
+                "struct" => Declaration::Struct(inside(tokens, index + 2)),
+                // A function may have the name of a built-in type.
+                "fn" => Declaration::Known(Ok(None)),
+                _ => return None,
+            };
+            Some((words[1].text, declared))
+        };
+        Self { declarations: tokens.windows(3).enumerate().filter_map(declaration).collect(), room: MOST_SPELT }
+    }
+
+    fn spend(&mut self, bytes: usize) -> std::result::Result<(), TooLong> {
+        self.room = self.room.checked_sub(bytes).filter(|_| bytes <= LONGEST_SPELLING).ok_or(TooLong)?;
+        Ok(())
+    }
+
+    fn arguments(&mut self, ty: &'a [Token<'a>]) -> Spelling {
+        let Some(name) = ty.first().map(|name| name.text) else { return Ok(None) };
+        // This also ends a cycle, which naga will report.
+        let declared = self.declarations.get_mut(name).map(|it| std::mem::replace(it, Declaration::Known(Ok(None))));
+        let spelling = match declared {
+            None => return self.built_in(name, inside(ty, 1)),
+            Some(Declaration::Known(known)) => known,
+            Some(Declaration::Alias(target)) => self.arguments(target),
+            Some(Declaration::Struct(members)) => {
+                let types = items(members).filter_map(|member| member.splitn(2, |it| it.text == ":").nth(1));
+                self.list(&types.collect::<Vec<_>>(), Some(1))
+            }
+        };
+        self.declarations.insert(name, Declaration::Known(spelling.clone()));
+        spelling
+    }
+
+    fn built_in(&mut self, name: &str, parameters: &'a [Token<'a>]) -> Spelling {
+        let zeros = |lanes: u8, count: u8| {
+            Ok(Some(vec![format!("vec{}(0)", char::from(lanes)); count.into()].join(",").into()))
+        };
+        match *name.strip_suffix(['f', 'h', 'i', 'u']).unwrap_or(name).as_bytes() {
+            [b'v', b'e', b'c', lanes @ (b'2' | b'3')] => zeros(lanes, 1),
+            [b'm', b'a', b't', columns @ b'2'..=b'4', b'x', rows @ (b'2' | b'3')] => zeros(rows, columns - b'0'),
+            _ if name == "array" => match items(parameters).collect::<Vec<_>>()[..] {
+                [element, [length]] => self.list(&[element], length.text.trim_end_matches(['i', 'u']).parse().ok()),
+                [element, _] => self.list(&[element], None),
+                _ => Ok(None),
+            },
+            _ => Ok(None),
+        }
+    }
+
+    /// The zero values of these types, a number of times over.
+    fn list(&mut self, types: &[&'a [Token<'a>]], times: Option<usize>) -> Spelling {
+        let parts = types.iter().map(|ty| self.arguments(ty)).collect::<std::result::Result<Vec<_>, _>>()?;
+        if parts.iter().all(Option::is_none) {
+            return Ok(None);
+        }
+        let mut once = String::new();
+        for (ty, arguments) in types.iter().zip(parts) {
+            let value = format!("{}({}),", text_of(ty), arguments.as_deref().unwrap_or_default());
+            self.spend(value.len())?;
+            once += &value;
+        }
+        let times = times.ok_or(TooLong)?;
+        self.spend(once.len().saturating_mul(times))?;
+        Ok(Some(once.repeat(times).into()))
+    }
 }

@@ -16,6 +16,15 @@ fn load(binary: &[u8]) -> Program {
     session().context.program_from_binary(&session().device, binary).unwrap()
 }
 
+/// An executable of one unit, in the envelope of version 1, and built. `None` stands for SPIR-V.
+pub fn built_as_version_1(options: Option<&str>, source: &[u8]) -> Program {
+    let mut payload = postcard::to_stdvec(&(2u32, 1u32, options.is_none(), options.unwrap_or(""), source)).unwrap();
+    // A module has a count of specialisation constants.
+    payload.extend(options.is_none().then_some(0));
+    let binary = [&VERSION_1[..12], &crc32fast::hash(&payload).to_le_bytes(), &payload].concat();
+    session().built(load(&binary), "").unwrap()
+}
+
 fn results(program: &Program, kernel: &str, count: usize) -> Vec<i64> {
     let out = session().buffer(&vec![0i64; count]).unwrap();
     session().run(program, kernel, &[&out, &1], &Range::items(1)).unwrap();

@@ -202,6 +202,7 @@ fn what_the_host_writes_is_initialised() {
 #[test]
 fn shared_virtual_memory_has_bounds_however_it_is_reached() {
     let source = "kernel void direct(global int *p) { p[(int)get_global_id(0) - 8] = 1; }
+        kernel void unused(global int *p) { if (get_global_id(0) > 99) *p = 1; }
         kernel void indirect(global int *global *p) { p[0][get_global_id(0)] = 1; }";
     checked("1", "1", |reports| {
         let (program, context) = (session().build(source, "-cl-std=CL3.0").unwrap(), session().context.raw());
@@ -219,12 +220,19 @@ fn shared_virtual_memory_has_bounds_however_it_is_reached() {
             };
             run("direct", whole.add(32), &[]);
             run("direct", whole.add(28), &["offset -32 of argument 0 'p', which points 28 bytes into"]);
-            for (target, parts) in
-                [(whole, &[][..]), (own.as_mut_ptr().cast(), &[]), (short, &["offset 252 of an alloc"])]
-            {
-                run("indirect", [target].as_ptr().cast(), parts);
+            let holder = table.clSVMAlloc.unwrap()(context, flags, 8, 0);
+            let unchecked = &["incomplete check of kernel 'indirect': it accesses memory that OpenCL did not"][..];
+            for (target, parts) in [
+                (whole, &[][..]),
+                (short, &["offset 252 of an alloc"]),
+                (std::ptr::null_mut(), &["in no object"]),
+                (own.as_mut_ptr().cast(), unchecked),
+            ] {
+                holder.cast::<*mut std::ffi::c_void>().write(target);
+                run("indirect", holder, parts);
             }
-            run("indirect", [0_usize].as_ptr().cast(), &["in no object"]);
+            run("unused", own.as_mut_ptr().cast(), &[]);
+            run("direct", own.as_mut_ptr().add(8).cast(), &["incomplete check of kernel 'direct'"]);
         }
         assert_eq!(own, [1; ITEMS]);
     });
@@ -270,6 +278,18 @@ fn every_kind_of_program_gives_its_lines() {
         program.build("").unwrap();
         run(&program, "k", &[&session.buffer(&[0; ITEMS - 1]).unwrap()]);
         reports.expect(&["k.cl:1:7: out-of-bounds write", "1 | out[i]=i"]);
+    });
+}
+
+#[test]
+fn a_panic_of_naga_fails_the_build_and_prints_nothing() {
+    checked("0", "1", |reports| {
+        let shader = "const C = select(vec4(vec2(1, 2), 3, 4), vec4(5), true);";
+        let program = session().context.program(shader).unwrap();
+        assert_eq!(program.build("-x wgsl").unwrap_err().code, CL_BUILD_PROGRAM_FAILURE);
+        let log = program.build_info(&session().device).info_text(CL_PROGRAM_BUILD_LOG).unwrap();
+        assert!(log.starts_with("error: the WGSL compiler cannot handle"), "{log}");
+        assert_eq!(reports.text(), "");
     });
 }
 

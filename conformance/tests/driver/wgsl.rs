@@ -183,6 +183,16 @@ fn constants_and_variables_give_the_same_results() {
         ("i32(vec4(vec3(), X).wx.x)", 5.0, 5),
         ("i32(vec3(vec2<bool>(), X > 0).y)", 5.0, 0),
         ("i32(array<vec2<f32>, 2>()[1].y + X)", 5.0, 5),
+        ("i32(vec4(vec2f(/* a /* b */ */), X, 2).y)", 5.0, 0),
+        ("i32(vec4(Pair(), X, 2).y)", 5.0, 0),
+        ("i32(vec4(Pair(), X, 2).w)", 5.0, 2),
+        ("i32(vec4(mat2x2f()[1], X, 2).y)", 5.0, 0),
+        ("i32(vec4(mat4x3<f16>()[3], f16(X)).y)", 5.0, 0),
+        ("i32(vec4(array<array<Pair, 2>, 3u>()[2][1], X, 2).y)", 5.0, 0),
+        ("i32(vec4(ZERO.pair, X, 2).z)", 5.0, 5),
+        ("i32(vec4(ZERO.squares[1][0].yx, X, 2).y)", 5.0, 0),
+        ("i32(vec3(Zeros().truths, X > 0).y)", 5.0, 0),
+        ("i32(vec3u() + X)", 5.0, 12),
     ];
     let statements = |(index, &(expression, x, _)): (usize, &(&str, f32, i64))| {
         let [constant, variable] = [format!("({x:e}f)"), format!("xs[{index}]")].map(|x| expression.replace('X', &x));
@@ -190,6 +200,10 @@ fn constants_and_variables_give_the_same_results() {
     };
     let shader = format!(
         "enable f16;
+        alias Pair = Two; alias Two = vec2<f32>;
+        struct Zeros {{ count: u32, @align(16) pair: Pair, squares: array<mat2x2f, 2>, truths: vec2<bool>, }}
+        const ZERO = Zeros();
+        fn vec3u() -> f32 {{ var many = array<Pair, 100 * 100>(); return many[9].x + 7; }}
         @group(0) @binding(0) var<storage, read> xs: array<f32>;
         @group(0) @binding(1) var<storage, read_write> out: array<vec2u>;
         @compute @workgroup_size(1) fn k() {{ {} }}",
@@ -287,6 +301,20 @@ fn the_log_names_what_is_wrong() {
         let shader = format!("{declarations} @compute @workgroup_size(1) fn k() {{ {body} }}");
         let log = session.build(&shader, &format!("-x wgsl {options}")).map(drop).unwrap_err().to_string();
         assert!(log.contains(cause), "{log}");
+    }
+}
+
+#[test]
+fn a_zero_constant_that_cannot_be_spelt_out_is_refused_but_for_version_1_binaries() {
+    for length in ["100000", "1 + 1"] {
+        let shader = format!(
+            "@group(0) @binding(0) var<storage, read_write> out: u32; const ZEROS = array<vec2u, {length}>();
+            @compute @workgroup_size(1) fn k() {{ out = ZEROS[1].y + 3; }}"
+        );
+        let log = session().build(&shader, "-x wgsl").map(drop).unwrap_err().to_string();
+        assert!(log.contains(&format!("line 1: the zero value of 'array<vec2u, {length}>'")), "{log}");
+        let stored = crate::binaries::built_as_version_1(Some("-x wgsl"), shader.as_bytes());
+        assert_eq!(launch(session(), &stored, "k", &[&[9]], &Range::groups(&[1], &[1])), [3]);
     }
 }
 

@@ -73,6 +73,9 @@ pub trait Program: Send + Sync + std::any::Any {
     /// Empty unless this is an executable that has been built.
     fn kernels(&self) -> &[Arc<KernelInfo>];
 
+    /// The index in `kernels` of the one with this name. A client may ask for each, so this must not search them all.
+    fn find_kernel(&self, name: &str) -> Option<usize>;
+
     /// The kernel at this index of `kernels`.
     fn kernel(&self, index: usize) -> Arc<dyn Kernel>;
 
@@ -89,6 +92,8 @@ pub struct KernelInfo {
     /// Whether the client may query the parameters.
     pub has_argument_info: bool,
     pub required_work_group_size: Option<[usize; 3]>,
+    /// How many sub-groups a work-group must have.
+    pub required_sub_groups: Option<usize>,
     /// Whether the local size must divide the global size.
     pub uniform_work_groups: bool,
 }

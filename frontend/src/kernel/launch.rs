@@ -49,7 +49,10 @@ impl Kernel {
         ensure!(ids_fit, CL_INVALID_GLOBAL_OFFSET, "the offset {offset:?} takes ids past the largest size_t");
 
         let required = self.info.required_work_group_size;
-        let local = if request.local.is_empty() { required } else { Some(padded(request.local, 1)) };
+        let local = match request.local {
+            [] => required.or_else(|| self.size_for_sub_groups(code, global)),
+            given => Some(padded(given, 1)),
+        };
         if let Some(local) = local {
             let limit = self.program.context.description.max_work_group_size;
             let required = required.unwrap_or(local);
@@ -57,6 +60,7 @@ impl Kernel {
             ensure!(local.iter().all(|&size| size <= limit), CL_INVALID_WORK_ITEM_SIZE, "{local:?} exceeds {limit}");
             let (items, limit) = (work_items(local), code.max_work_group_size());
             ensure!((1..=limit).contains(&items), CL_INVALID_WORK_GROUP_SIZE, "{local:?} is empty or exceeds {limit}");
+            self.check_sub_groups(code, local)?;
             ensure!(
                 !self.info.uniform_work_groups || (0..3).all(|axis| global[axis] % local[axis] == 0),
                 CL_INVALID_WORK_GROUP_SIZE,
