@@ -1,6 +1,6 @@
 //! Runs a launch: in parts and rounds, each with the code that its [variant](super::variant) has by then.
 
-use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -38,6 +38,8 @@ pub(super) struct Variants {
     pace: AtomicU32,
     /// How many work-items end before a worker could wake, at that pace. An enqueue then needs no floating point.
     most_brief_items: AtomicU64,
+    /// Whether any of its code has had a loop that may wait for another work-item.
+    waits: AtomicBool,
 }
 
 pub struct CpuKernel {
@@ -60,6 +62,7 @@ impl CpuKernel {
             variants: Mutex::default(),
             pace: AtomicU32::new(0),
             most_brief_items: AtomicU64::new(0),
+            waits: AtomicBool::new(false),
         })
     }
 
@@ -69,6 +72,21 @@ impl CpuKernel {
 
     fn limits(&self) -> &Limits {
         self.shared().limits.get_or_init(|| Limits::of(self.source()))
+    }
+
+    /// Only the code for a launch can tell whether its work-items wait for one another, which changes their order.
+    fn range(&self, launch: &Launch, arguments: &Arguments) -> Result<Range, LaunchError> {
+        let (Variants { needs, waits, .. }, largest_group) = (self.shared(), self.limits().largest_group);
+        let range_if = |waits| Range::new(&launch.range, needs, arguments, launch.threads, largest_group, waits);
+        let range = range_if(waits.load(Relaxed));
+        if needs.may_wait() && !range.waits {
+            let (contenders, _) = self.contenders(&mut range.specialisation(arguments), &range, arguments)?;
+            if contenders.iter().any(|contender| contender.routine.body.waiting() != Waiting::Never) {
+                waits.store(true, Relaxed);
+                return Ok(range_if(true));
+            }
+        }
+        Ok(range)
     }
 
     /// Settles `known`, and gives the code for it and whether that may still change.
@@ -118,8 +136,7 @@ impl Kernel for CpuKernel {
         let (source, threads, sink) = (self.source(), launch.threads, Sink::default());
         let given = with_sizes(&source.kernel.params, launch.arguments)?;
         let arguments = &Arguments::new(source, &given);
-        let Limits { largest_group, most_short_items, .. } = *self.limits();
-        let range = &Range::new(&launch.range, source.needs, arguments, threads, largest_group);
+        let (range, most_short_items) = (&self.range(launch, arguments)?, self.limits().most_short_items);
         let mut known = range.specialisation(arguments);
         let result = range.parts().try_for_each(|whole| {
             let mut rest = Some(whole);
@@ -127,14 +144,14 @@ impl Kernel for CpuKernel {
                 let (contenders, is_searching) = self.contenders(&mut known, range, arguments)?;
                 // A long launch runs in rounds, so that it gains from its own trials.
                 if is_searching
+                    && !range.waits
                     && let rounds @ 2.. =
                         self.expected_time(part.items()).as_nanos() / (ROUND.as_nanos() * threads as u128)
                 {
                     rest = part.split_off(rounds.min(MOST_ROUNDS) as u64, threads as u64);
                 }
                 // Work-groups that wait for one another need every thread from the start, and short chunks.
-                let waits = contenders[0].routine.body.waiting() != Waiting::Never;
-                let expected = self.expected_time(part.items()).max(if waits { ROUND } else { Duration::ZERO });
+                let expected = self.expected_time(part.items()).max(if range.waits { ROUND } else { Duration::ZERO });
                 let (contenders, sink, is_bounded) = (&contenders[..], &sink, part.items() <= most_short_items);
                 let job = Job { source, range, part, arguments, contenders, sink, threads, expected, is_bounded };
                 let started = Instant::now();

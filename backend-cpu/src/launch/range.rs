@@ -67,6 +67,8 @@ impl Part {
 pub(super) struct Range {
     pub geometry: Geometry,
     pub by_groups: bool,
+    /// Whether work-items may wait for earlier ones, so that groups must start in the order of their linear ids.
+    pub waits: bool,
     is_uniform: bool,
     one_row: bool,
     /// Whether the code can tell the local size.
@@ -76,12 +78,21 @@ pub(super) struct Range {
 }
 
 impl Range {
-    pub fn new(range: &NdRange, needs: &Needs, arguments: &Arguments, threads: usize, largest_group: usize) -> Self {
+    pub fn new(
+        range: &NdRange,
+        needs: &Needs,
+        arguments: &Arguments,
+        threads: usize,
+        largest_group: usize,
+        waits: bool,
+    ) -> Self {
         let global = range.global.map(|size| size as u64);
         let shares = needs.shares_within_groups() || arguments.local_bytes > 0;
         // The ids of a gang that overshoots its row would wrap. Those of groups, and within them, cannot.
         let is_at_end = (0..3).any(|d| range.offset[d] as u64 + global[d] > u64::MAX - WIDEST_GANG);
-        let has_groups = shares || needs.sees_groups || is_at_end;
+        // Rows of several dimensions would run a part of each group before the rest of an earlier one.
+        let is_ordered = waits && range.dimensions > 1 && (needs.sees_groups || range.local.is_some());
+        let has_groups = shares || needs.sees_groups || is_at_end || is_ordered;
         let local = match range.local {
             _ if !has_groups => [1; 3],
             Some(local) => local.map(|size| size as u64),
@@ -99,14 +110,14 @@ impl Range {
         };
         // Groups that share nothing run side by side, with their ids worked out, unless an offset would hide that a
         // gang lies in one group.
-        let by_groups = shares || is_at_end || !is_uniform || (range.offset[0] != 0 && local[0].is_multiple_of(16));
-        // A group may wait for an earlier one, all of whose rows must then have run.
-        let by_groups = by_groups || (has_groups && range.dimensions > 1 && needs.may_wait());
+        let by_groups =
+            shares || is_at_end || is_ordered || !is_uniform || (range.offset[0] != 0 && local[0].is_multiple_of(16));
         // Otherwise each row is a whole number of sub-groups.
         let one_row = needs.has_sub_groups && !(is_uniform && local[0].is_multiple_of(SUB_GROUP_SIZE.into()));
         Self {
             geometry,
             by_groups,
+            waits,
             is_uniform,
             one_row,
             has_groups,
@@ -146,23 +157,29 @@ impl Range {
 
     /// A last, smaller group has a part of its own.
     pub fn parts(&self) -> impl Iterator<Item = Part> + '_ {
-        let Geometry { global_size, global_offset, local_size, groups, .. } = &self.geometry;
-        (0..if self.is_uniform { 1 } else { 8 }).filter_map(move |edges| {
-            let mut size = *local_size;
-            let mut tile = match self.by_groups {
-                true => Tile { start: [0; 3], end: *groups },
-                false => Tile { start: *global_offset, end: from_fn(|d| global_offset[d] + global_size[d]) },
-            };
-            for d in (0..3).filter(|_| !self.is_uniform) {
-                let whole = global_size[d] / local_size[d];
-                if edges >> d & 1 == 0 {
-                    tile.end[d] = whole;
-                } else {
-                    (tile.start[d], size[d]) = (whole, global_size[d] % local_size[d]);
-                }
-            }
-            (tile.volume() > 0).then_some(Part { tile, local_size: size, by_groups: self.by_groups })
+        let rows = self.segments(2).flat_map(move |z| self.segments(1).map(move |y| (y, z)));
+        rows.flat_map(move |(y, z)| {
+            self.segments(0).map(move |x| {
+                let [start, end, local_size] = [0, 1, 2].map(|at| [x[at], y[at], z[at]]);
+                Part { tile: Tile { start, end }, local_size, by_groups: self.by_groups }
+            })
         })
+    }
+
+    /// The start, the end and the local size of each part along one dimension.
+    fn segments(&self, d: usize) -> impl Iterator<Item = [u64; 3]> {
+        let Geometry { global_size, global_offset, local_size, groups, .. } = self.geometry;
+        let rest_of = |d: usize| if self.is_uniform { 0 } else { global_size[d] % local_size[d] };
+        let (start, end) = match self.by_groups {
+            true => (0, groups[d] - u64::from(rest_of(d) > 0)),
+            false => (global_offset[d], global_offset[d] + global_size[d]),
+        };
+        // The smaller group of one row comes before the next row.
+        let length = if self.waits && (0..d).any(|inner| rest_of(inner) > 0) { 1 } else { end - start };
+        let starts = std::iter::successors(Some(start), move |at| Some(at + length)).take_while(move |&at| at < end);
+        starts
+            .map(move |at| [at, at + length, local_size[d]])
+            .chain((rest_of(d) > 0).then(|| [end, end + 1, rest_of(d)]))
     }
 }
 

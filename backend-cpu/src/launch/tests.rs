@@ -92,6 +92,15 @@ fn code_grows_in_proportion_to_barriers_that_may_be_skipped() {
 }
 
 #[test]
+fn nested_guards_do_not_multiply() {
+    let size = |count: usize| {
+        let guards: String = (0..count).map(|at| format!("if (i >= n + {at}) return; out[i] += 1;")).collect();
+        lowered(&format!("barrier(1); {guards}")).len()
+    };
+    assert!(size(10) < 5 * size(5), "{} and {}", size(5), size(10));
+}
+
+#[test]
 fn a_lock_keeps_work_items_apart() {
     let code = lowered(
         "global int *lock = (global int *)out; while (atomic_cmpxchg(lock, 0, 1)) {} out[1] += in[i];

@@ -143,6 +143,8 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub values: PrimaryMap<Value, Inst>,
     pub slots: PrimaryMap<Slot, SlotData>,
+    /// Set by a front end whose input another optimiser may have made, so that one loop can stand for nested ones.
+    pub may_have_merged_loops: bool,
     #[serde(skip)]
     constants: FxHashMap<(Type, Op), Value>,
 }
@@ -157,6 +159,7 @@ impl Function {
             blocks: PrimaryMap::new(),
             values: PrimaryMap::new(),
             slots: PrimaryMap::new(),
+            may_have_merged_loops: false,
             constants: FxHashMap::default(),
         };
         function.add_block();

@@ -290,7 +290,8 @@ pub enum Op {
     Get(u32),
     /// `[value]`
     Set(u32),
-    /// Says that its block, which is one side of a branch, seldom runs.
+    /// Says that its block, which is one side of a branch, seldom runs. No access after the branch may be valid only
+    /// because of it, since speculative code drops the branch.
     Rare,
     /// `[]`, or `[bool]` for only if that holds: this gang of work-items has done nothing, and must run again in
     /// general code.

@@ -53,6 +53,7 @@ impl Translator<'_> {
             self.block(label, &mut graph)?;
         }
         ir::verify(&self.ir.function).map_err(|reason| format!("the function '{symbol}' is invalid: {reason}"))?;
+        self.ir.function.may_have_merged_loops = true;
         let function = self.take_function();
         define(&mut self.module.functions, symbol, linkage, function)
     }

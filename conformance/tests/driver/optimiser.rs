@@ -279,3 +279,10 @@ fn many_barriers_that_may_be_skipped_keep_their_order() {
     let added: u32 = (0..300).filter(|number| number % 3 != 0).sum();
     assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), |i| i / 64 * 64 + (i + 200) % 64 + added, &source);
 }
+
+#[test]
+fn a_long_chain_of_writes_to_one_lane_leaves_the_others() {
+    let writes = "v.x = 3 * v.x + 1;".repeat(3000);
+    let source = kernel(&format!("uint4 v = vload4(i / 4, in); {writes} out[i] = v.y + (v.x & in[0]);"));
+    assert_each(&results(&source, &Range::items(ITEMS)), |i| i / 4 * 4 + 1, &source);
+}

@@ -1,6 +1,6 @@
 //! Follows values from one trip of a loop to the next.
 //!
-//! A stride is a guess that ignores wrapping, so it may choose a plan or a prefetch, but never an address to access.
+//! A stride is a guess that ignores wrapping, so it may steer a choice, but never give an address to access.
 //!
 //! Needs: a canonical function.
 

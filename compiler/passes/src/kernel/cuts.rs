@@ -2,6 +2,7 @@
 //!
 //! Code after a barrier that may be skipped belongs to two regions, and so on for each further one. A cut at a join
 //! bounds those copies. Only some gangs may reach such a cut, so they go on from it before any gang passes a barrier.
+//! A kernel whose work-items wait for one another gets none, since one might stop there with a lock.
 //!
 //! Needs: a canonical function. Keeps: SSA and LCSSA; the barriers are gone.
 
@@ -9,6 +10,8 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
 use oxcl_ir::{Block, Function, Op, Scope, Terminator, Value};
+
+use crate::Waiting;
 
 /// Of a block, in regions.
 const MOST_COPIES: usize = 3;
@@ -18,15 +21,25 @@ fn is_barrier(function: &Function, value: Value) -> bool {
 }
 
 /// Gives the blocks that start a region, those that must run first before the others.
-pub(super) fn cut_into_regions(function: &mut Function) -> Vec<Block> {
-    let (joins, mut resumptions) = (crowded_joins(function), Vec::new());
+pub(super) fn cut_into_regions(function: &mut Function, waiting: Waiting) -> Vec<Block> {
+    let (joins, stops) = (crowded_joins(function, waiting), cut_at_barriers(function));
+    joins.into_iter().map(|join| cut(function, join, 0)).chain(stops.into_iter().map(|(_, rest)| rest)).collect()
+}
+
+/// Replaces each barrier by a jump, and gives the blocks on its two sides.
+pub(crate) fn cut_at_barriers(function: &mut Function) -> Vec<(Block, Block)> {
+    let mut stops = Vec::new();
     for block in function.blocks.keys() {
+        // From the end, so that each instruction moves once.
+        let mut rests = Vec::new();
         while let Some(at) = function[block].insts.iter().rposition(|&value| is_barrier(function, value)) {
-            resumptions.push(cut(function, block, at + 1));
+            rests.push(cut(function, block, at + 1));
             function[block].insts.pop();
         }
+        rests.push(block);
+        stops.extend(rests.windows(2).rev().map(|pair| (pair[1], pair[0])));
     }
-    joins.into_iter().map(|join| cut(function, join, 0)).chain(resumptions).collect()
+    stops
 }
 
 fn cut(function: &mut Function, block: Block, at: usize) -> Block {
@@ -36,7 +49,7 @@ fn cut(function: &mut Function, block: Block, at: usize) -> Block {
     rest
 }
 
-fn crowded_joins(function: &Function) -> Vec<Block> {
+fn crowded_joins(function: &Function, waiting: Waiting) -> Vec<Block> {
     let cfg = Cfg::new(function);
     let (loops, mut crowded) = (Loops::new(&cfg), Vec::new());
     let has_barrier = |block: Block| function[block].insts.iter().any(|&value| is_barrier(function, value));
@@ -54,7 +67,8 @@ fn crowded_joins(function: &Function) -> Vec<Block> {
         }
         reaching.sort_unstable();
         reaching.dedup();
-        let is_crowded = reaching.len() > MOST_COPIES;
+        reaching.truncate(MOST_COPIES + 1);
+        let is_crowded = reaching.len() > MOST_COPIES && waiting != Waiting::Anywhere;
         crowded.extend(is_crowded.then_some(block));
         regions[block] =
             if is_crowded || block == Function::ENTRY || has_barrier(block) { vec![block] } else { reaching };

@@ -18,6 +18,7 @@ use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
 use oxcl_ir::{Builder, Condition, Function, Kernel, Op, Query, Symbol, Type};
 
+pub(crate) use cuts::cut_at_barriers;
 pub(crate) use lower_rest::lower_rest;
 pub use needs::Needs;
 pub use plan::Plan;
@@ -61,6 +62,7 @@ pub struct Body {
     pub(crate) known: Specialisation,
     pub(crate) function: Function,
     waiting: Waiting,
+    has_merged_loops: bool,
     without_vectors: OnceLock<Function>,
 }
 
@@ -83,7 +85,13 @@ impl Body {
             true if subroutine::callees(&function).next().is_some() => Waiting::Anywhere,
             true => vectorise::waiting(&function),
         };
-        Ok(Self { function, known, waiting, without_vectors: OnceLock::new() })
+        Ok(Self {
+            function,
+            known,
+            waiting,
+            has_merged_loops: needs.has_merged_loops,
+            without_vectors: OnceLock::new(),
+        })
     }
 
     pub fn waiting(&self) -> Waiting {
@@ -113,6 +121,7 @@ impl Body {
             speculate: plan.speculate && Pass::Speculate.is_on(),
             peel: plan.peel && Pass::Peel.is_on(),
             anchored_params: None,
+            has_merged_loops: self.has_merged_loops,
         }
     }
 
@@ -188,7 +197,7 @@ impl Body {
     }
 
     pub fn lower(&self, kernel: &Kernel, needs: &Needs, plan: Plan, host: &Host) -> Lowered {
-        let lowered = work_item_loops::add_loops(pipeline::gang(self, plan), kernel, &self.known, plan);
+        let lowered = work_item_loops::add_loops(pipeline::gang(self, plan), kernel, &self.known, plan, self.waiting);
         Lowered { function: pipeline::finish(&lowered.function, needs, plan, host), ..lowered }
     }
 

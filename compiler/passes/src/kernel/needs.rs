@@ -2,7 +2,7 @@
 //! it does, never less.
 
 use oxcl_ir::cfg::Cfg;
-use oxcl_ir::{Function, Op, Query, Scope, Space, Symbol};
+use oxcl_ir::{Block, Function, Op, Query, Scope, Space, Symbol};
 use rustc_hash::FxHashMap;
 
 use crate::Program;
@@ -48,6 +48,8 @@ pub struct Needs {
     /// Then it runs in lanes on every path, with its local ids counted linearly.
     pub has_sub_groups: bool,
     pub has_loops: bool,
+    /// Whether a cycle may stand for several loops of the source, or be entered in its middle.
+    pub(crate) has_merged_loops: bool,
     /// Whether it has an atomic, a fence or a volatile load.
     synchronises: bool,
     pub has_printf: bool,
@@ -91,6 +93,7 @@ impl Needs {
                 totals.insert(symbol.clone(), total);
             } else if !totals.contains_key(symbol) {
                 totals.insert(symbol.clone(), needs.scan(program, function));
+                needs.has_merged_loops |= program.module.functions.contains_key(symbol) && may_merge_loops(function);
                 pending.push((symbol, true));
                 pending.extend(callees.map(|callee| (callee, false)));
             }
@@ -181,4 +184,12 @@ impl Needs {
         let array_bytes = arrays.fold(0, u64::saturating_add);
         Totals { instructions, blocks, array_bytes, own_instructions: [instructions; 2], is_tied, is_subroutine: false }
     }
+}
+
+/// A loop that is as the source wrote it, without `goto`, has one way in and one way back.
+fn may_merge_loops(function: &Function) -> bool {
+    let cfg = Cfg::new(function);
+    let ways_back =
+        |block: Block| cfg.predecessors(block).iter().filter(|&&from| cfg.is_back_edge(from, block)).count();
+    function.may_have_merged_loops || !cfg.is_reducible() || cfg.order.iter().any(|&block| ways_back(block) > 1)
 }

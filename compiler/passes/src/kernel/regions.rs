@@ -21,7 +21,7 @@ use crate::diagnostics::is_self_checking;
 use crate::loops::lcssa;
 use crate::rewrite::clone::clone_blocks;
 use crate::rewrite::ssa;
-use crate::self_check;
+use crate::{Waiting, self_check};
 
 const PRIVATE: Access = Access { space: Space::Private, volatile: false };
 /// Where a gang goes after its last region.
@@ -57,10 +57,10 @@ fn go_to_next(out: &mut Cursor, loops: &GangLoops, mut regions: Vec<Option<usize
 
 impl Regions {
     /// `first` starts the gang, and the entry jumps to it.
-    pub fn new(out: &mut Cursor, first: Block, layout: &mut Layout) -> Self {
+    pub fn new(out: &mut Cursor, first: Block, layout: &mut Layout, waiting: Waiting) -> Self {
         let function = &mut out.function;
         lcssa::form_lcssa(function);
-        let starts = [vec![first], cut_into_regions(function)].concat();
+        let starts = [vec![first], cut_into_regions(function, waiting)].concat();
         let crossings = Crossings::new(function, &starts[1..]);
         let mut registers = ssa::detach(function, |block| block != oxcl_ir::Function::ENTRY);
         let mut offsets = FxHashMap::default();

@@ -11,6 +11,7 @@ use crate::analysis::aliases::{Aliases, Root};
 use crate::pipeline::settle_and_unroll;
 use crate::rewrite::rebuild::{finish, rewrite};
 use crate::rewrite::simplify::Simplifier;
+use crate::scalar::constants::{read_constant, table};
 use crate::scalar::inline::Inliner;
 use crate::{Error, Memory, Needs, Program};
 use oxcl_ir::known_bits::LARGEST_NARROW_ID;
@@ -163,11 +164,11 @@ pub(crate) fn specialise(
             Some(out.int(Type::I32, format as i64))
         }
         Op::Load(_) if let Some(field) = read_field(out, args[0], inst.ty) => Some(field),
-        _ => resolve_for_any_launch(program, has_fma, out, inst, args),
+        _ => None,
     };
-    let mut inliner = Inliner::new(program, &mut resolve);
+    let mut inliner = Inliner::new(program, has_fma, &mut resolve);
     if known.keeps_calls {
-        inliner = inliner.keeping_calls(needs, has_fma);
+        inliner = inliner.keeping_calls(needs);
     }
     inliner.call(&mut out, &kernel.function, &args);
     if let Some(error) = inliner.error {
@@ -176,25 +177,6 @@ pub(crate) fn specialise(
     let mut function = fold_inlined(program, finish(out, None));
     resolve_generic_accesses(&mut function, program, kernel);
     Ok(function)
-}
-
-pub(super) fn resolve_for_any_launch(
-    program: &Program,
-    has_fma: bool,
-    out: &mut Simplifier,
-    inst: &Inst,
-    args: &[Value],
-) -> Option<Value> {
-    Some(match inst.op {
-        Op::HasFma => out.int(Type::BOOL, has_fma.into()),
-        Op::MulAdd if has_fma => out.emit(Op::Fma, args, inst.ty),
-        Op::MulAdd => {
-            let product = out.binary(FMul, args[0], args[1]);
-            out.binary(FAdd, product, args[2])
-        }
-        Op::ImageFormat => out.load(Space::Constant.into(), args[0], Type::I32),
-        _ => return read_constant(program, out, inst, args),
-    })
 }
 
 pub(super) fn fold_inlined(program: &Program, function: Function) -> Function {
@@ -212,19 +194,6 @@ pub(super) fn fold_inlined(program: &Program, function: Function) -> Function {
         return function;
     }
     settle_and_unroll(rewrite(&function, &mut |out, inst, args| read_constant(program, out, inst, args)))
-}
-
-fn table<'a>(program: &Program<'a>, symbol: &str) -> Option<&'a [u8]> {
-    let variable = program.variable(symbol)?;
-    (variable.space == Space::Constant && variable.relocations.is_empty()).then_some(&variable.initial)
-}
-
-fn read_constant(program: &Program, out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
-    let (Op::Load(_), &[address]) = (&inst.op, args) else { return None };
-    let (base, offset) = out.split_constant(address, PtrAdd).unwrap_or((address, 0));
-    let Op::VariableAddress(symbol) = &out.function()[base].op else { return None };
-    let bytes = table(program, symbol)?.get(offset as usize..)?.get(..inst.ty.bytes() as usize)?;
-    Some(out.constant_from_bytes(inst.ty, bytes))
 }
 
 fn resolve_generic_accesses(function: &mut Function, program: &Program, kernel: &Kernel) {

@@ -8,7 +8,7 @@ use oxcl_ir::{
 };
 
 use super::layout::Layout;
-use super::specialise::{fold_inlined, resolve_for_any_launch};
+use super::specialise::fold_inlined;
 use super::{Host, Needs};
 use crate::rewrite::rebuild::{self, Rewrite};
 use crate::rewrite::simplify::Simplifier;
@@ -64,15 +64,15 @@ impl Subroutine {
         // Nothing writes the caller's fields during the call, so they read as constants.
         let args: Vec<_> = params.iter().map(|param| param.read(&mut out, frame, Space::Constant)).collect();
         let mut queries = Vec::<((Query, u8), Field)>::new();
-        let mut resolve = |out: &mut Simplifier, inst: &Inst, args: &[Value]| match inst.op {
+        let mut resolve = |out: &mut Simplifier, inst: &Inst, _: &[Value]| match inst.op {
             Op::Query(query, dimension) => {
                 let known = queries.iter().find(|(asked, _)| *asked == (query, dimension)).map(|&(_, field)| field);
                 let add = || queries.push_mut(((query, dimension), Field::new(&mut layout, inst.ty))).1;
                 Some(known.unwrap_or_else(add).read(out, frame, Space::Constant))
             }
-            _ => resolve_for_any_launch(program, has_fma, out, inst, args),
+            _ => None,
         };
-        let mut inliner = Inliner::new(program, &mut resolve).keeping_calls(needs, has_fma);
+        let mut inliner = Inliner::new(program, has_fma, &mut resolve).keeping_calls(needs);
         let returned = inliner.call(&mut out, symbol, &args);
         inliner.error.map_or(Ok(()), Err)?;
         if let Some((result, returned)) = result.zip(returned) {

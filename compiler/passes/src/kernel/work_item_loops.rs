@@ -1,7 +1,7 @@
 //! Puts a gang inside the loops over work-groups and work-items, behind the calling convention of [`abi`](super::abi).
 //!
-//! Groups and gangs run in the order of their ids, with the lanes' dimension innermost. A work-item that waits for an
-//! earlier one therefore finds it done.
+//! Groups run in the order of their linear ids, so one that waits for an earlier one finds it done. Gangs run with the
+//! lanes' dimension innermost.
 //!
 //! Needs: a canonical gang. The result is reducible, and has no queries, slots, barriers or bail-outs.
 
@@ -18,6 +18,7 @@ use super::abi::{Geometry, Task};
 use super::layout::{Layout, aligned_scratch, slack};
 use super::regions::Regions;
 use super::{Lowered, Plan, Specialisation};
+use crate::Waiting;
 use crate::rewrite::ssa;
 use crate::scalar::reducible::make_reducible;
 
@@ -41,7 +42,13 @@ pub(super) struct GangLoops<'a> {
     frame_align: u64,
 }
 
-pub(crate) fn add_loops(gang: Function, kernel: &Kernel, known: &Specialisation, plan: Plan) -> Lowered {
+pub(crate) fn add_loops(
+    gang: Function,
+    kernel: &Kernel,
+    known: &Specialisation,
+    plan: Plan,
+    waiting: Waiting,
+) -> Lowered {
     let mut out = Cursor::new(gang);
     let may_bail_out = out.function.insts().any(|inst| inst.op == Op::BailOut);
     let mut layout = Layout::default();
@@ -51,7 +58,7 @@ pub(crate) fn add_loops(gang: Function, kernel: &Kernel, known: &Specialisation,
         GangLoops { known, plan, first_register: 0, launch, task, frame_stride: 0, frame_align: layout.align };
     let has_barriers = out.function.insts().any(|inst| inst.op == Op::Barrier(Scope::WorkGroup));
     let gangs_interleave = has_barriers && (0..known.dimensions).any(|dimension| !loops.is_single(dimension));
-    let regions = gangs_interleave.then(|| Regions::new(&mut out, first, &mut layout));
+    let regions = gangs_interleave.then(|| Regions::new(&mut out, first, &mut layout, waiting));
     if let Some(regions) = &regions {
         (loops.first_register, loops.frame_stride) = (regions.registers_used(), layout.size());
     }
@@ -62,7 +69,8 @@ pub(crate) fn add_loops(gang: Function, kernel: &Kernel, known: &Specialisation,
         .filter(|&block| matches!(out.function[block].terminator, Terminator::Return(_)))
         .collect();
     out.switch_to(Function::ENTRY);
-    loops.over_task(&mut out, &loops.order(), &mut |out| match &regions {
+    let order = if known.by_groups { (0..known.dimensions).rev().collect() } else { loops.order() };
+    loops.over_task(&mut out, &order, &mut |out| match &regions {
         Some(regions) => regions.emit(out, &loops),
         None => loops.for_each(out, |out| {
             out.jump(first, &[]);

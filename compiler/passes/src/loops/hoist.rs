@@ -7,7 +7,7 @@
 //! In `for (j = 0; j < n; j++) sum[id] += data[j]`, the test comes first, so the loop is rotated. Then `sum[id]` is loaded
 //! before the loop, kept in a register, and stored at each exit. A barrier, an atomic or a call would keep it in memory.
 //!
-//! Needs and keeps: a canonical function. It does not keep LCSSA.
+//! Needs and keeps: a canonical function, in which a bail-out is a branch. It does not keep LCSSA.
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};

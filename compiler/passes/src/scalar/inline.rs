@@ -10,6 +10,7 @@ use oxcl_ir::{
 };
 use rustc_hash::FxHashMap;
 
+use super::constants::resolve_for_any_launch;
 use crate::pipeline::settle;
 use crate::rewrite::rebuild::{Rewrite, copy_body, finish};
 use crate::rewrite::simplify::Simplifier;
@@ -24,23 +25,28 @@ const LONGEST_STRAIGHT_COPY: u64 = 128;
 
 pub(crate) struct Inliner<'a, 'r> {
     program: &'a Program<'a>,
-    /// Sees each instruction that is not expanded here, at the point where its operands are known.
+    has_fma: bool,
+    /// Sees each instruction that is not expanded here, at the point where its operands are known. It knows the values
+    /// of the outer function, so it sees no other's.
     rewrite: &'a mut Rewrite<'r>,
     flattened: FxHashMap<Symbol, Rc<Function>>,
-    /// Set if the kernel's subroutines are called, with whether the CPU has a fused multiply-add.
-    keeps_calls: Option<(&'a Needs, bool)>,
+    /// Whether the builder at hand is for one of those.
+    is_flattening: bool,
+    /// Set if the kernel's subroutines are called.
+    keeps_calls: Option<&'a Needs>,
     /// For the arguments and variables of those calls.
     frame: Option<Slot>,
     pub error: Option<Error>,
 }
 
 impl<'a, 'r> Inliner<'a, 'r> {
-    pub fn new(program: &'a Program<'a>, rewrite: &'a mut Rewrite<'r>) -> Self {
-        Self { program, rewrite, flattened: FxHashMap::default(), keeps_calls: None, frame: None, error: None }
+    pub fn new(program: &'a Program<'a>, has_fma: bool, rewrite: &'a mut Rewrite<'r>) -> Self {
+        let flattened = FxHashMap::default();
+        Self { program, has_fma, rewrite, flattened, is_flattening: false, keeps_calls: None, frame: None, error: None }
     }
 
-    pub fn keeping_calls(self, needs: &'a Needs, has_fma: bool) -> Self {
-        Self { keeps_calls: Some((needs, has_fma)), ..self }
+    pub fn keeping_calls(self, needs: &'a Needs) -> Self {
+        Self { keeps_calls: Some(needs), ..self }
     }
 
     /// Inlines the function, even if it is a subroutine.
@@ -56,10 +62,11 @@ impl<'a, 'r> Inliner<'a, 'r> {
     fn expand(&mut self, out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
         let result = match inst.op {
             Op::Call(ref callee)
-                if let Some((needs, has_fma)) = self.keeps_calls.filter(|(needs, _)| needs.is_subroutine(callee)) =>
+                if let Some(needs) =
+                    self.keeps_calls.filter(|needs| !self.is_flattening && needs.is_subroutine(callee)) =>
             {
                 let subroutine =
-                    self.program.subroutine(needs, callee, has_fma).map_err(|error| self.error = Some(error));
+                    self.program.subroutine(needs, callee, self.has_fma).map_err(|error| self.error = Some(error));
                 let frame =
                     *self.frame.get_or_insert_with(|| out.function_mut().slots.push(SlotData { bytes: 0, align: 8 }));
                 subroutine.ok().and_then(|subroutine| subroutine.call(out, (callee, args), frame, self.rewrite))
@@ -68,7 +75,10 @@ impl<'a, 'r> Inliner<'a, 'r> {
             Op::CallLanes(ref callee) => self.call_lanes(out, callee, args, inst.ty),
             Op::Copy { bytes, to, from } => fill(out, bytes, (args[0], to), Some((args[1], from))),
             Op::Zero { bytes, space } => fill(out, bytes, (args[0], space), None),
-            _ => return (self.rewrite)(out, inst, args),
+            _ => {
+                let known = if self.is_flattening { None } else { (self.rewrite)(out, inst, args) };
+                return known.or_else(|| resolve_for_any_launch(self.program, self.has_fma, out, inst, args));
+            }
         };
         Some(result.unwrap_or_else(|| out.int(inst.ty, 0)))
     }
@@ -79,10 +89,9 @@ impl<'a, 'r> Inliner<'a, 'r> {
             let source = self.program.optimised(symbol)?;
             let mut out = Simplifier::new(&source.param_types(), source.result);
             let params = out.params();
-            // The frame belongs to the outer function.
-            let keeps_calls = self.keeps_calls.take();
+            let was_flattening = std::mem::replace(&mut self.is_flattening, true);
             let result = self.call(&mut out, symbol, &params);
-            self.keeps_calls = keeps_calls;
+            self.is_flattening = was_flattening;
             let function = finish(out, result);
             self.error.is_none().then(|| self.flattened.insert(symbol.clone(), Rc::new(settle(function))));
         }
@@ -103,20 +112,27 @@ impl<'a, 'r> Inliner<'a, 'r> {
             };
             return copy_body(out, &body, args, &mut widen).map(|result| out.splat(result, lanes));
         }
+        let mut resolve = |out: &mut Simplifier, inst: &Inst, args: &[Value]| self.expand(out, inst, args);
         if lanes > 4 && body.inst_count() * usize::from(lanes) > LARGEST_REPEATED_CALL {
-            return call_in_loop(out, &body, args, lanes);
+            return call_in_loop(out, &body, args, lanes, &mut resolve);
         }
         let results: Vec<_> = (0..lanes)
             .filter_map(|lane| {
                 let args: Args = args.iter().map(|&arg| out.extract(arg, lane)).collect();
-                copy_body(out, &body, &args, &mut |_, _, _| None)
+                copy_body(out, &body, &args, &mut resolve)
             })
             .collect();
         (results.len() == lanes.into()).then(|| out.build(&results))
     }
 }
 
-fn call_in_loop(out: &mut Simplifier, body: &Function, args: &[Value], lanes: u16) -> Option<Value> {
+fn call_in_loop(
+    out: &mut Simplifier,
+    body: &Function,
+    args: &[Value],
+    lanes: u16,
+    rewrite: &mut Rewrite,
+) -> Option<Value> {
     let private = Access::from(Space::Private);
     let array = |out: &mut Simplifier, ty: Type| out.add_slot(ty.bytes().into(), ty.scalar.bytes());
     let element = |out: &mut Simplifier, array, index, ty: Type| {
@@ -138,7 +154,7 @@ fn call_in_loop(out: &mut Simplifier, body: &Function, args: &[Value], lanes: u1
             out.load(private, address, ty)
         };
         let args: Args = args.iter().zip(&arrays).map(pick).collect();
-        if let Some((result, results)) = copy_body(out, body, &args, &mut |_, _, _| None).zip(results) {
+        if let Some((result, results)) = copy_body(out, body, &args, rewrite).zip(results) {
             let address = element(out, results, index, body.result);
             out.store(private, address, result);
         }

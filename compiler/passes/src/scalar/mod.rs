@@ -2,6 +2,7 @@
 
 pub(crate) mod addresses;
 pub(crate) mod constant_params;
+pub(crate) mod constants;
 pub(crate) mod divide;
 pub(crate) mod if_conversion;
 pub(crate) mod inline;

@@ -124,6 +124,7 @@ impl Search<'_> {
             origin_factor: 1,
             speculate: false,
             peel: false,
+            has_merged_loops: false,
             anchored_params: Some(anchored.fold(0, |bits, (_, at)| bits | 1 << at)),
         };
         // The trip's parameters are any addresses.

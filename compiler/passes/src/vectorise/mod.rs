@@ -9,6 +9,7 @@
 mod addresses;
 mod alignment;
 mod assumptions;
+mod converge;
 mod each_lane;
 mod estimate;
 mod exits;
@@ -67,6 +68,8 @@ pub(crate) struct Lanes {
     pub speculate: bool,
     /// Whether loops start in a copy without masks.
     pub peel: bool,
+    /// Whether lanes may come to one barrier in different trips of a loop.
+    pub has_merged_loops: bool,
     /// As [`Anchors`](crate::analysis::anchors::Anchors) takes them.
     pub anchored_params: Option<u64>,
 }
@@ -121,6 +124,9 @@ pub(crate) fn vectorise(function: &Function, lanes: Lanes, memory: Memory) -> Fu
 }
 
 fn widened(function: &Function, lanes: Lanes, memory: Memory) -> Function {
+    let analyse_all = || shapes_along(function, lanes, memory, &|_| true);
+    let converged = lanes.has_merged_loops.then(|| converge::at_barriers(function, analyse_all)).flatten();
+    let function = converged.as_ref().unwrap_or(function);
     let usual = lanes.speculate.then(|| assumptions::without_rare_branches(function)).flatten().map(in_lcssa);
     let function = usual.as_ref().unwrap_or(function);
     type Stage = fn(&Function, &Shapes, Memory) -> Option<Function>;

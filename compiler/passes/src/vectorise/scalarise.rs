@@ -59,6 +59,11 @@ fn split(out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
         return None;
     }
     let lanes: Vec<_> = match inst.op {
+        // Otherwise moves among the lanes of a vector argument could form a chain of any length.
+        Op::Insert(_) | Op::Shuffle(_) => {
+            let moved = out.emit(inst.op.clone(), args, inst.ty);
+            lanes_of(out, moved)
+        }
         Op::Bitcast => reinterpret(out, args[0], inst.ty),
         Op::Any | Op::All => {
             let op = if inst.op == Op::Any { BinaryOp::Or } else { BinaryOp::And };

@@ -13,7 +13,7 @@
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
-use oxcl_ir::{Block, Edge, Function, Terminator, Value};
+use oxcl_ir::{Block, Edge, Function, Op, Terminator, Value};
 use smallvec::SmallVec;
 
 #[derive(Clone, Default)]
@@ -31,6 +31,8 @@ pub(crate) struct Place {
     pub loop_loses_lanes: bool,
     /// The block may run with lanes off.
     pub is_partial: bool,
+    /// It has a barrier, and some lanes may be waiting to go on elsewhere in a loop that holds it.
+    pub may_split_at_barrier: bool,
 }
 
 pub(crate) struct Structure {
@@ -44,6 +46,15 @@ enum Scope {
     Label(Block),
     Loop(Block),
     FirstSide,
+}
+
+impl Scope {
+    fn has_waiting_lanes(self, places: &SecondaryMap<Block, Place>) -> bool {
+        match self {
+            Self::Label(label) => places[label].waits,
+            other => other == Self::FirstSide,
+        }
+    }
 }
 
 impl Structure {
@@ -103,6 +114,10 @@ impl Walk<'_> {
         let is_header = self.structure.loops.headed_by(block).is_some();
         let partial_inside = is_partial || place.loop_loses_lanes;
         self.structure.places[block].is_partial = partial_inside;
+        let in_loop = self.scopes.iter().skip_while(|scope| !matches!(scope, Scope::Loop(_)));
+        let has_waiting_lanes = |scope: &Scope| scope.has_waiting_lanes(&self.structure.places);
+        self.structure.places[block].may_split_at_barrier =
+            self.has_barrier(block) && in_loop.into_iter().any(has_waiting_lanes);
         self.scopes.extend(place.outer_labels.iter().rev().map(|&label| Scope::Label(label)));
         self.scopes.extend(is_header.then_some(Scope::Loop(block)));
         self.scopes.extend(place.inner_labels.iter().rev().map(|&label| Scope::Label(label)));
@@ -121,6 +136,13 @@ impl Walk<'_> {
         self.labels(&place.outer_labels, is_partial);
     }
 
+    fn has_barrier(&self, block: Block) -> bool {
+        self.function[block]
+            .insts
+            .iter()
+            .any(|&value| self.function[value].op == Op::Barrier(oxcl_ir::Scope::WorkGroup))
+    }
+
     fn labels(&mut self, labels: &[Block], is_partial: bool) {
         for &label in labels {
             self.scopes.pop();
@@ -137,11 +159,7 @@ impl Walk<'_> {
             return self.block(to, is_partial);
         }
         let passed = || self.scopes.iter().rev().take_while(|&&scope| scope != Scope::Label(to));
-        let has_waiting_lanes = |scope: &Scope| match *scope {
-            Scope::Label(label) => places[label].waits,
-            other => other == Scope::FirstSide,
-        };
-        if places[to].waits || passed().any(has_waiting_lanes) {
+        if places[to].waits || passed().any(|scope| scope.has_waiting_lanes(places)) {
             let mut learn = |fact: &mut bool| self.changed |= !std::mem::replace(fact, true);
             learn(&mut places[to].waits);
             for scope in passed() {

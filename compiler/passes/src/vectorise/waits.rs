@@ -9,8 +9,9 @@
 //! for (j = 0; j < n;) if (ready[j]) j++;   // `ready` is volatile; it decides `j`, and so the exit
 //! ```
 //!
-//! Two kinds of loop end by themselves all the same. One counts to a bound and polls a new address on each trip. The
-//! other retries a compare-and-exchange with the value that it last saw, which lets some lane through on every trip.
+//! Two kinds of loop end by themselves all the same. One counts to a bound, and its polls walk through memory. The
+//! other goes round only to retry a compare-and-exchange with the value that it saw, which lets some lane through on
+//! every trip.
 //!
 //! Needs: a canonical function without calls.
 
@@ -18,11 +19,12 @@ use cranelift_entity::EntitySet;
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
 use oxcl_ir::uses::{Incoming, homes, incoming, used_values};
-use oxcl_ir::{AtomicOp, Condition, Function, Op, Scope, Space, Value};
+use oxcl_ir::{AtomicOp, BinaryOp, Block, Condition, Function, Op, Scope, Space, Terminator, Value};
 use rustc_hash::FxHashSet;
 
 use super::shapes::{Setting, Shape, Shapes};
 use crate::analysis::aliases::{Aliases, Root};
+use crate::analysis::induction::Trips;
 use crate::analysis::trip_counts::Counted;
 use crate::loops::lcssa::form_lcssa;
 
@@ -42,22 +44,32 @@ pub(crate) fn waiting(function: &Function) -> Waiting {
     let (loops, homes) = (Loops::new(&cfg), homes(function, &cfg));
     let polls = find_polls(function, &loops);
     let shapes = dependence_on(function, &cfg, &polls);
+    let incoming = incoming(function, &cfg);
     let of_loop = |around: Loop| {
         let (header, blocks) = (loops.all[around].header, loops.blocks(around));
         let insts = blocks.iter().flat_map(|&block| &function[block].insts);
         let own_polls: Vec<_> = insts.filter(|&&value| polls.contains(value)).collect();
-        let moves_on = |poll: &&Value| homes[function[**poll].args[0]].is_some_and(|home| loops.contains(around, home));
-        if own_polls.is_empty()
-            || !shapes.structure.places[header].loop_loses_lanes
-            || (own_polls.iter().all(moves_on) && Counted::of(function, &cfg, &loops, around).is_some())
-        {
+        if own_polls.is_empty() || !shapes.structure.places[header].loop_loses_lanes {
             return Waiting::Never;
         }
-        let on_each_trip = |block| cfg.predecessors(header).last().is_some_and(|&latch| cfg.dominates(block, latch));
-        let mut always = blocks.iter().filter(|&&block| on_each_trip(block)).flat_map(|&block| &function[block].insts);
-        match always.any(|&value| function[value].op == Op::Barrier(Scope::WorkGroup)) {
-            true => Waiting::AsGroups,
-            false => Waiting::Anywhere,
+        let trips = Trips { function, cfg: &cfg, loops: &loops, homes: &homes, around };
+        let moves_on = |poll: &&Value| trips.stride(function[**poll].args[0]).is_some_and(|stride| stride != 0);
+        let is_latch_behind = |block| cfg.predecessors(header).last().is_some_and(|&latch| cfg.dominates(block, latch));
+        let on_each_trip = || blocks.iter().copied().filter(|&block| is_latch_behind(block));
+        let only_retries = |block: Block| match &function[block].terminator {
+            Terminator::Branch(condition, edges) => (edges.iter().position(|edge| !loops.contains(around, edge.to)))
+                .is_some_and(|leaves| implies_retry(function, &incoming, *condition, leaves == 1)),
+            _ => false,
+        };
+        let is_barrier = |&value: &Value| function[value].op == Op::Barrier(Scope::WorkGroup);
+        if on_each_trip().any(only_retries)
+            || (own_polls.iter().all(moves_on) && Counted::of(function, &cfg, &loops, around).is_some())
+        {
+            Waiting::Never
+        } else if on_each_trip().any(|block| function[block].insts.iter().any(is_barrier)) {
+            Waiting::AsGroups
+        } else {
+            Waiting::Anywhere
         }
     };
     loops.all.keys().map(of_loop).max().unwrap_or(Waiting::Never)
@@ -83,7 +95,7 @@ fn find_polls(function: &Function, loops: &Loops) -> EntitySet<Value> {
 
 /// Also follows a poll's result through memory, by the object that it is stored in.
 fn dependence_on<'a>(function: &'a Function, cfg: &Cfg, polls: &EntitySet<Value>) -> Shapes<'a> {
-    let (aliases, incoming) = (Aliases::new(function, cfg, true), incoming(function, cfg));
+    let aliases = Aliases::new(function, cfg, true);
     let object = |value: Value| aliases.root(function[value].args[0]);
     let mut dependent = FxHashSet::default();
     loop {
@@ -91,7 +103,7 @@ fn dependence_on<'a>(function: &'a Function, cfg: &Cfg, polls: &EntitySet<Value>
         let source = |value: Value| match function[value].op {
             _ if polls.contains(value) => Some(Shape::Varying),
             Op::Load(access) if access.space != Space::Constant && may_depend(object(value)) => Some(Shape::Varying),
-            _ => is_retry_test(function, &incoming, value).then_some(Shape::Uniform),
+            _ => None,
         };
         let (shapes, known) = (Shapes::new(function, &Setting::of_sources(&source)), dependent.len());
         for &block in &cfg.order {
@@ -107,27 +119,31 @@ fn dependence_on<'a>(function: &'a Function, cfg: &Cfg, polls: &EntitySet<Value>
     }
 }
 
-/// Whether `test` asks if a compare-and-exchange succeeded, which on failure expects next what it saw.
-fn is_retry_test(function: &Function, incoming: &Incoming, test: Value) -> bool {
+/// Whether `condition` has this outcome only if a compare-and-exchange has failed, which next expects what it saw.
+fn implies_retry(function: &Function, incoming: &Incoming, condition: Value, outcome: bool) -> bool {
     let bits = |mut value: Value| {
         while function[value].op == Op::Bitcast {
             value = function[value].args[0];
         }
         value
     };
-    let Op::Compare(Condition::Eq | Condition::Ne | Condition::FEq | Condition::FNe) = function[test].op else {
-        return false;
-    };
-    let [a, b] = [0, 1].map(|at| bits(function[test].args[at]));
-    [(a, b), (b, a)].into_iter().any(|(seen, expected)| {
-        let is_seen = |&next: &Value| match (&function[bits(next)].op, &function[bits(next)].args[..]) {
-            (Op::Select, &[choice, x, y]) => {
-                choice == test && [[seen, expected], [expected, seen]].contains(&[bits(x), bits(y)])
-            }
-            _ => bits(next) == seen,
+    let is_failure = |test: Value| {
+        let says_unequal = match function[test].op {
+            Op::Compare(Condition::Ne | Condition::FNe) => outcome,
+            Op::Compare(Condition::Eq | Condition::FEq) => !outcome,
+            _ => false,
         };
-        matches!(function[seen].op, Op::Atomic(AtomicOp::CompareExchange, _))
-            && bits(function[seen].args[1]) == expected
-            && incoming[expected].last().is_some_and(is_seen)
-    })
+        let retries = |[seen, expected]: [Value; 2]| {
+            let is_seen = |&next: &Value| match (&function[bits(next)].op, &function[bits(next)].args[..]) {
+                (Op::Select, &[choice, x, y]) => choice == test && bits(if outcome { x } else { y }) == seen,
+                _ => bits(next) == seen,
+            };
+            matches!(function[seen].op, Op::Atomic(AtomicOp::CompareExchange, _))
+                && bits(function[seen].args[1]) == expected
+                && incoming[expected].last().is_some_and(is_seen)
+        };
+        says_unequal && [[0, 1], [1, 0]].into_iter().any(|order| retries(order.map(|at| bits(function[test].args[at]))))
+    };
+    let needs_both = function[condition].op == Op::Binary(if outcome { BinaryOp::And } else { BinaryOp::Or });
+    is_failure(condition) || (needs_both && function[condition].args.iter().any(|&test| is_failure(test)))
 }

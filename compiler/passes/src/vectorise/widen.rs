@@ -40,6 +40,8 @@ pub(super) struct Widener<'a> {
     bails_out: Option<Block>,
     /// Whether a loop may start in a [copy](super::peel) without masks.
     pub may_peel: bool,
+    /// Whether guarded code may get a [copy](Self::gains_from_copy) without a mask.
+    may_copy: bool,
     /// Where each loop's copy goes round, while that is being emitted.
     pub peeled: SecondaryMap<Block, Option<Block>>,
 }
@@ -66,6 +68,7 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Functio
         waiting,
         bails_out: None,
         may_peel: peel,
+        may_copy: true,
         peeled: SecondaryMap::new(),
     };
     widener.block(Function::ENTRY, None);
@@ -234,7 +237,9 @@ impl Widener<'_> {
         let structure = &self.shapes.structure;
         let guard = self.guard(condition);
         let stays = self.side_within_copy(block, edges).filter(|_| mask.is_none());
-        let copied = stays.or_else(|| (0..2).find(|&side| guard.is_some() && self.gains_from_copy(edges[side].to)));
+        let may_copy = self.may_copy;
+        let copied =
+            stays.or_else(|| (0..2).find(|&side| may_copy && guard.is_some() && self.gains_from_copy(edges[side].to)));
         if let Some(side) = copied
             && let Some(all) = (guard.and_then(|guard| self.for_all(guard, side == 0)))
                 .or_else(|| stays.map(|side| self.in_every_lane(condition, side == 0)))
@@ -243,6 +248,8 @@ impl Widener<'_> {
             self.out.switch_to(together);
             self.edge(block, &edges[side], mask, mask);
             self.out.switch_to(apart);
+            // Otherwise nested guards would multiply.
+            self.may_copy = false;
         }
         let lanes = self.vector(condition);
         let tests = [lanes, self.out.not(lanes)];
@@ -269,6 +276,7 @@ impl Widener<'_> {
                 self.out.switch_to(second_side);
             }
         }
+        self.may_copy = may_copy;
     }
 
     /// Takes the lanes of `mask` along an edge. Its arguments may also go to the other lanes of `written`.

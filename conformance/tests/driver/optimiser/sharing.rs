@@ -34,6 +34,8 @@ fn a_group_can_wait_for_earlier_ones() {
     let waits = [
         "for (int j = max(g - 2, 0); j < g;) if (flags[j]) before = flags[j++];",
         "if (g) while (!(before = atomic_max(out + g - 1, 0)));",
+        "if (g) { uint old; do old = before; while ((before = atomic_cmpxchg(out + g - 1, old, old)) == old); }",
+        "for (long tries = 0, j = max(g - 1, 0); tries < 1L << 50 && j < g; tries++) j += !!(before = flags[j]);",
         "if (g) do mem_fence(CLK_GLOBAL_MEM_FENCE); while (!(before = out[g - 1]));",
         "if (g) { uint seen[2] = {0}; while (!seen[in[1]]) seen[in[1] & 1] = flags[g - 1]; before = seen[1]; }",
     ];
@@ -49,6 +51,46 @@ fn a_group_can_wait_for_earlier_ones() {
             ));
             assert_each(&results(&source, &range)[..ITEMS / 8], |group| group + 1, &source);
         }
+    }
+}
+
+#[test]
+fn groups_start_in_order_whatever_their_shape() {
+    let wait = "if (g) while (!(before = atomic_or(out + g - 1, 0))); atomic_xchg(out + g, before + 1);";
+    let by_group = format!(
+        "int g = get_group_id(1) * get_num_groups(0) + get_group_id(0); if (!get_local_linear_id()) {{ {wait} }}"
+    );
+    let by_ids = format!(
+        "int y = get_global_id(1), g = y / 4 * 8 + i / 4; if (i % 4 == 0 && y % 4 == 3 * (~g & 1)) {{ {wait} }}"
+    );
+    for (body, range, groups) in
+        [(by_group, Range::groups(&[30, 9], &[4, 2]), 40), (by_ids, Range::groups(&[32, 32], &[4, 4]), 64)]
+    {
+        let source = kernel(&format!("uint before = 0; {body}"));
+        assert_each(&results(&source, &range)[..groups], |group| group + 1, &source);
+    }
+}
+
+#[test]
+fn a_lock_may_be_held_where_many_barriers_meet() {
+    let arms: String =
+        (0..6).map(|at| format!("if (in[4] == {at}) {{ barrier(2); while (atomic_xchg(out, 1)); }} else ")).collect();
+    let source = kernel(&format!("{arms} return; out[1]++; mem_fence(2); atomic_xchg(out, 0);"));
+    assert_eq!(results(&source, &Range::groups(&[64], &[16]))[..2], [0, 64]);
+}
+
+#[test]
+fn work_items_meet_at_a_barrier_that_they_reach_in_different_trips() {
+    let exchange = "shared[l] = x; barrier(1); x = shared[63 - l] + 1; barrier(1);";
+    let loops = [
+        format!("again: if (++x % 8) goto again; {exchange} if (++round < in[3]) goto again;"),
+        format!(
+            "x += 8 - x % 8; if (l % 3) goto middle; do {{ x += in[0] + -x % 8; middle: {exchange} }} while (++round < in[3]);"
+        ),
+    ];
+    for body in loops {
+        let source = kernel(&format!("local uint shared[64]; uint l = i % 64, x = l, round = 0; {body} out[i] = x;"));
+        assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), |i| ((63 - i % 64) | 7) + 18, &source);
     }
 }
 

@@ -7,8 +7,8 @@ use super::Simplifier;
 impl Simplifier {
     /// The truth value of which `value` is the negation.
     pub(super) fn negated(&self, value: Value) -> Option<Value> {
-        let (inner, _) = self.split_constant(value, BinaryOp::Xor)?;
-        (self.ty(value).scalar == Scalar::Bool).then_some(inner)
+        let (inner, bits) = self.split_constant(value, BinaryOp::Xor)?;
+        (self.ty(value).scalar == Scalar::Bool && bits == 1).then_some(inner)
     }
 
     /// Vector comparisons keep their negation, which then merges with a neighbouring `And`.

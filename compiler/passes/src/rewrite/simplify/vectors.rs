@@ -5,6 +5,8 @@ use oxcl_ir::{Args, Builder, Op, Type, Value};
 use super::Simplifier;
 
 const LONGEST_SOURCE_VECTOR: u16 = 16;
+/// It keeps the search for a lane's source from being quadratic.
+const MOST_MOVES: usize = 64;
 
 impl Simplifier {
     /// An operation on repeated scalars is done once.
@@ -85,22 +87,24 @@ impl Simplifier {
         (rest[0], index)
     }
 
-    fn known_lane(&mut self, vector: Value, lane: u16) -> Option<Value> {
-        if let Some(bits) = self.function.const_lane(vector, lane.into()) {
-            return Some(self.function.constant(self.ty(vector).element(), bits));
-        }
-        let inst = &self.function[vector];
-        match inst.op {
-            Op::Splat => Some(inst.args[0]),
-            Op::Build => Some(inst.args[usize::from(lane)]),
-            Op::Insert(inserted) if inserted == lane => Some(inst.args[1]),
-            Op::Insert(_) => Some(self.extract(inst.args[0], lane)),
-            Op::Shuffle(ref picks) => {
-                let (source, lane) = self.picked(&inst.args, picks[usize::from(lane)]);
-                Some(self.extract(source, lane))
+    /// Follows a lane back through the moves that brought it here.
+    fn known_lane(&mut self, moved: Value, mut lane: u16) -> Option<Value> {
+        let mut vector = moved;
+        for _ in 0..MOST_MOVES {
+            if let Some(bits) = self.function.const_lane(vector, lane.into()) {
+                return Some(self.function.constant(self.ty(vector).element(), bits));
             }
-            _ => None,
+            let inst = &self.function[vector];
+            (vector, lane) = match inst.op {
+                Op::Splat => return Some(inst.args[0]),
+                Op::Build => return Some(inst.args[usize::from(lane)]),
+                Op::Insert(inserted) if inserted == lane => return Some(inst.args[1]),
+                Op::Insert(_) => (inst.args[0], lane),
+                Op::Shuffle(ref picks) => self.picked(&inst.args, picks[usize::from(lane)]),
+                _ => return (vector != moved).then(|| self.extract(vector, lane)),
+            };
         }
+        None
     }
 
     fn simplify_build(&mut self, lanes: &[Value], ty: Type) -> Option<Value> {
