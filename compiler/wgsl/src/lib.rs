@@ -5,14 +5,13 @@ mod expression;
 mod function;
 mod globals;
 mod math;
+mod mend;
 mod operator;
 mod padding;
 mod panics;
 mod place;
 mod statement;
-mod tokens;
 mod types;
-mod zero_vectors;
 
 use std::borrow::Cow;
 
@@ -74,7 +73,7 @@ fn translate_mended(
         let (module, info) = panics::contain(|| read(text, overrides))?;
         function::lower(text, &module, &info, library).map_err(log_line)
     };
-    let error = match zero_vectors::spell_out(source) {
+    let error = match mend::mend(source) {
         Ok(None) => return translate(source),
         Ok(Some(text)) => match translate(&text) {
             Ok(module) => return Ok(module),

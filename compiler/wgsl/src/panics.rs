@@ -1,4 +1,4 @@
-//! naga panics on some programs, such as one with a constant `select` of nested vectors. That fails the build.
+//! naga panics on some programs, such as one with the constant `i32(f16(100000i))`. That fails the build.
 
 use std::any::Any;
 use std::cell::Cell;

@@ -284,7 +284,7 @@ fn every_kind_of_program_gives_its_lines() {
 #[test]
 fn a_panic_of_naga_fails_the_build_and_prints_nothing() {
     checked("0", "1", |reports| {
-        let shader = "const C = select(vec4(vec2(1, 2), 3, 4), vec4(5), true);";
+        let shader = "enable f16; const C = i32(f16(100000i));";
         let program = session().context.program(shader).unwrap();
         assert_eq!(program.build("-x wgsl").unwrap_err().code, CL_BUILD_PROGRAM_FAILURE);
         let log = program.build_info(&session().device).info_text(CL_PROGRAM_BUILD_LOG).unwrap();

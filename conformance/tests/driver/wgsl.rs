@@ -192,6 +192,11 @@ fn constants_and_variables_give_the_same_results() {
         ("i32(vec4(ZERO.pair, X, 2).z)", 5.0, 5),
         ("i32(vec4(ZERO.squares[1][0].yx, X, 2).y)", 5.0, 0),
         ("i32(vec3(Zeros().truths, X > 0).y)", 5.0, 0),
+        ("i32(select(vec4(vec2(1, X), 3, 4), vec4(9.0), false).y)", 5.0, 5),
+        ("i32(select(vec4f(1, 2, 3, 4), Four(vec2(0, X), 7, 8), vec4(false, true, false, false)).y)", 5.0, 5),
+        ("i32(select(vec3f(), vec3(X), vec3(vec2<bool>(), true)).z)", 5.0, 5),
+        ("i32((vec3f(1, 10, 100) * mat2x3(vec3(vec2(X, 2), 3), vec3f())).x)", 5.0, 325),
+        ("i32((mat2x3(vec3(vec2(X, 2), 3), vec3f(1)) * vec2f(1, 10)).y)", 5.0, 12),
         ("i32(vec3u() + X)", 5.0, 12),
     ];
     let statements = |(index, &(expression, x, _)): (usize, &(&str, f32, i64))| {
@@ -200,7 +205,7 @@ fn constants_and_variables_give_the_same_results() {
     };
     let shader = format!(
         "enable f16;
-        alias Pair = Two; alias Two = vec2<f32>;
+        alias Pair = Two; alias Two = vec2<f32>; alias Four = vec4f;
         struct Zeros {{ count: u32, @align(16) pair: Pair, squares: array<mat2x2f, 2>, truths: vec2<bool>, }}
         const ZERO = Zeros();
         fn vec3u() -> f32 {{ var many = array<Pair, 100 * 100>(); return many[9].x + 7; }}

@@ -44,6 +44,17 @@ pub fn inside<'t, 'a>(tokens: &'t [Token<'a>], index: usize) -> &'t [Token<'a>] 
     tokens.get(index).and_then(|open| tokens.get(index + 1..index + open.reach)).unwrap_or_default()
 }
 
+/// The first token, with the list in angle brackets that follows it.
+pub fn leading_type<'t, 'a>(tokens: &'t [Token<'a>]) -> &'t [Token<'a>] {
+    let length = tokens.get(1).filter(|next| next.text == "<" && next.reach > 0).map_or(1, |list| list.reach + 2);
+    &tokens[..length.min(tokens.len())]
+}
+
+/// The name of a vector or matrix type, without the letter for its elements.
+pub fn shape(name: &str) -> &[u8] {
+    name.strip_suffix(['f', 'h', 'i', 'u']).unwrap_or(name).as_bytes()
+}
+
 /// The items of a list with commas.
 pub fn items<'t, 'a>(mut rest: &'t [Token<'a>]) -> impl Iterator<Item = &'t [Token<'a>]> {
     std::iter::from_fn(move || {

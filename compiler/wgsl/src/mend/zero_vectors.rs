@@ -7,7 +7,8 @@ use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use crate::tokens::{Token, inside, items, tokens};
+use super::tokens::{Token, inside, items, leading_type, shape};
+use super::{Declaration, Declarations, Insertion};
 use crate::{LONGEST_SOURCE, Result};
 
 const LONGEST_SPELLING: usize = 16 << 10;
@@ -20,18 +21,9 @@ type Spelling = std::result::Result<Option<Rc<str>>, TooLong>;
 #[derive(Clone, Copy)]
 struct TooLong;
 
-#[derive(Clone)]
-enum Declaration<'a> {
-    Alias(&'a [Token<'a>]),
-    Struct(&'a [Token<'a>]),
-    Known(Spelling),
-}
-
-/// `None` if the source has no such constructor. Lines keep their numbers.
-pub fn spell_out(source: &str) -> Result<Option<String>> {
-    let tokens = tokens(source);
-    let mut speller = Speller::new(&tokens);
-    let (mut result, mut copied, mut is_constant) = (String::new(), 0, false);
+pub fn spell_out(source: &str, tokens: &[Token<'_>], declarations: &Declarations<'_>) -> Result<Vec<Insertion>> {
+    let mut speller = Speller { declarations, known: FxHashMap::default(), room: MOST_SPELT };
+    let (mut insertions, mut is_constant) = (Vec::new(), false);
     for (index, token) in tokens.iter().enumerate() {
         is_constant = matches!(token.text, "const" | "let") || is_constant && token.text != ";";
         let ty = leading_type(&tokens[index..]);
@@ -51,18 +43,9 @@ pub fn spell_out(source: &str) -> Result<Option<String>> {
                 "line {line}: the zero value of '{ty}' is too large for a constant, or has a length that is no literal; use a `var`"
             )
         };
-        if let Some(arguments) = spelling.map_err(refusal)? {
-            result.extend([&source[copied..open.end], &arguments]);
-            copied = open.end;
-        }
+        insertions.extend(spelling.map_err(refusal)?.map(|arguments| (open.end, arguments)));
     }
-    Ok((copied > 0).then(|| result + &source[copied..]))
-}
-
-/// The first token, with the list in angle brackets that follows it.
-fn leading_type<'a>(tokens: &'a [Token<'a>]) -> &'a [Token<'a>] {
-    let length = tokens.get(1).filter(|next| next.text == "<" && next.reach > 0).map_or(1, |list| list.reach + 2);
-    &tokens[..length.min(tokens.len())]
+    Ok(insertions)
 }
 
 /// On one line, with a space only where the source has something between two tokens.
@@ -73,25 +56,12 @@ fn text_of(tokens: &[Token<'_>]) -> String {
 }
 
 struct Speller<'a> {
-    declarations: FxHashMap<&'a str, Declaration<'a>>,
+    declarations: &'a Declarations<'a>,
+    known: FxHashMap<&'a str, Spelling>,
     room: usize,
 }
 
 impl<'a> Speller<'a> {
-    fn new(tokens: &'a [Token<'a>]) -> Self {
-        let declaration = |(index, words): (usize, &'a [Token<'a>])| {
-            let declared = match words[0].text {
-                "alias" => Declaration::Alias(leading_type(&tokens[index + 3..])),
-                "struct" => Declaration::Struct(inside(tokens, index + 2)),
-                // A function may have the name of a built-in type.
-                "fn" => Declaration::Known(Ok(None)),
-                _ => return None,
-            };
-            Some((words[1].text, declared))
-        };
-        Self { declarations: tokens.windows(3).enumerate().filter_map(declaration).collect(), room: MOST_SPELT }
-    }
-
     fn spend(&mut self, bytes: usize) -> std::result::Result<(), TooLong> {
         self.room = self.room.checked_sub(bytes).filter(|_| bytes <= LONGEST_SPELLING).ok_or(TooLong)?;
         Ok(())
@@ -99,18 +69,21 @@ impl<'a> Speller<'a> {
 
     fn arguments(&mut self, ty: &'a [Token<'a>]) -> Spelling {
         let Some(name) = ty.first().map(|name| name.text) else { return Ok(None) };
-        // This also ends a cycle, which naga will report.
-        let declared = self.declarations.get_mut(name).map(|it| std::mem::replace(it, Declaration::Known(Ok(None))));
-        let spelling = match declared {
-            None => return self.built_in(name, inside(ty, 1)),
-            Some(Declaration::Known(known)) => known,
-            Some(Declaration::Alias(target)) => self.arguments(target),
-            Some(Declaration::Struct(members)) => {
+        let Some(declaration) = self.declarations.get(name) else { return self.built_in(name, inside(ty, 1)) };
+        if let Some(known) = self.known.get(name) {
+            return known.clone();
+        }
+        // This ends a cycle, which naga will report.
+        self.known.insert(name, Ok(None));
+        let spelling = match declaration {
+            Declaration::Function => Ok(None),
+            Declaration::Alias(target) => self.arguments(target),
+            Declaration::Struct(members) => {
                 let types = items(members).filter_map(|member| member.splitn(2, |it| it.text == ":").nth(1));
                 self.list(&types.collect::<Vec<_>>(), Some(1))
             }
         };
-        self.declarations.insert(name, Declaration::Known(spelling.clone()));
+        self.known.insert(name, spelling.clone());
         spelling
     }
 
@@ -118,7 +91,7 @@ impl<'a> Speller<'a> {
         let zeros = |lanes: u8, count: u8| {
             Ok(Some(vec![format!("vec{}(0)", char::from(lanes)); count.into()].join(",").into()))
         };
-        match *name.strip_suffix(['f', 'h', 'i', 'u']).unwrap_or(name).as_bytes() {
+        match *shape(name) {
             [b'v', b'e', b'c', lanes @ (b'2' | b'3')] => zeros(lanes, 1),
             [b'm', b'a', b't', columns @ b'2'..=b'4', b'x', rows @ (b'2' | b'3')] => zeros(rows, columns - b'0'),
             _ if name == "array" => match items(parameters).collect::<Vec<_>>()[..] {
