@@ -73,7 +73,10 @@ pub(crate) fn emit(program: &Program, kernel: &Kernel, runtime: &Runtime, roots:
     emitter.body();
 
     let mut module = Module::default();
-    let locals = program.module.variables.iter().filter(|(_, (_, variable))| variable.space == Space::Local);
+    let locals = roots.objects.iter().filter_map(|object| match &object.home {
+        Home::Variable(symbol) if object.space == Space::Local => program.module.variables.get_key_value(symbol),
+        _ => None,
+    });
     module.variables.extend(locals.map(|(symbol, variable)| (symbol.clone(), variable.clone())));
     let (initial, relocations, align) = (Vec::new(), Vec::new(), SCRATCH_ALIGNMENT as u32);
     let header = Variable { space: Space::Local, bytes: 8, align, initial, relocations };

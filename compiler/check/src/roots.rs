@@ -195,8 +195,8 @@ impl<'a> Roots<'a> {
             }
         }
         // A pointer in memory may lead to a variable that the kernel does not name.
-        let variables = program.module.variables.iter().filter(|(_, (_, variable))| variable.space != Space::Local);
-        for (symbol, _) in variables.filter(|_| !unknown.is_empty()) {
+        let variables = program.module.variables.iter().take_while(|_| !unknown.is_empty());
+        for (symbol, _) in variables.filter(|(_, (_, variable))| variable.space != Space::Local) {
             self.variable(program, symbol);
         }
         let reaching = |space| {
