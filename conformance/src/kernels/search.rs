@@ -122,7 +122,9 @@ impl Search {
             let mut try_again = || {
                 let mut case = Some(program).filter(|_| started.elapsed() < LONGEST_SHRINKING).map(Case::new)?.ok()?;
                 self.clang.translate(&mut case).ok()?.is_none().then_some(())?;
-                let again = workers.attempt(&case, setting).ok()?.filter(|again| again.kind() == failure.kind())?;
+                let fails = || workers.attempt(&case, setting).ok()?.filter(|again| again.kind() == failure.kind());
+                // The second time in a fresh process, as `replay` has it, without what earlier cases left in memory.
+                let again = fails().and_then(|_| fails())?;
                 (smallest, failure) = (case, again);
                 Some(())
             };

@@ -42,10 +42,14 @@ impl Generator {
         }
     }
 
-    /// An integer that a compiler never learns.
+    /// An integer that a compiler never learns. It is read once, or at each use, which invites hoisting.
     pub(super) fn loaded(&mut self, scalar: Scalar, bits: u64) -> Expr {
         let input = self.input(scalar.into(), Contents::Between { first: bits.into(), count: 1 });
-        let value = self.define("m", self.element(input, self.index(0)));
+        let load = self.element(input, self.index(0));
+        if self.one_in(2) {
+            return load;
+        }
+        let value = self.define("m", load);
         self.read(value)
     }
 

@@ -63,7 +63,7 @@ impl Generator {
                 continue;
             }
             let made = values().take(most + 1).position(|value| !compare(test, ty, value, bound));
-            if made.is_some_and(|made| made >= trips / 2 + 1 || self.one_in(200)) {
+            if made.is_some_and(|made| made > trips / 2 || self.one_in(200)) {
                 return Progression { start, op, step, test, bound };
             }
         }

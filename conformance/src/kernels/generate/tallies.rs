@@ -43,9 +43,12 @@ impl Generator {
             let flags = self.input(Scalar::Int.into(), Contents::below(12));
             let index = if self.one_in(3) { self.read(counter).with(Add, id.clone()) } else { self.read(counter) };
             let leave = Stmt::from(self.pick(&[Kind::Break, Kind::Break, Kind::Continue]));
-            body.insert(self.rng.usize(..=body.len()), leave.guarded(self.element(flags, index).is(Compare::Eq, 0)));
+            let at = if self.one_in(3) { self.rng.usize(..=body.len()) } else { 0 };
+            body.insert(at, leave.guarded(self.element(flags, index).is(Compare::Eq, self.loaded(Scalar::Int, 0))));
         }
-        let count = self.given_size(trips);
+        // So few trips are unrolled, unless their number stays unknown.
+        let count =
+            if self.one_in(4) { self.given_size(trips) } else { self.loaded(self.index_type.scalar, trips as u64) };
         let repeat = self.counting_loop(counter, self.index(0), count, self.index(1), body);
         stmts.extend(if is_guarded_outside { vec![Stmt::branch(is_owner, repeat, Vec::new())] } else { repeat });
 
