@@ -15,16 +15,12 @@ use super::float_mode::KernelFloatMode;
 use super::limits::Limits;
 use super::range::{Range, choose_local_size};
 use super::routine::Source;
-use super::settings::{SETTINGS, Tuning};
 use super::tuning::Contenders;
 use super::variant::{Variant, find_or_add};
 use crate::printf::Sink;
 
 /// How many times the work of straight code a loop is taken to be, before it has been timed.
 const LOOP_FACTOR: u64 = 128;
-
-/// A function with more instructions can be a subroutine.
-const LARGEST_INLINED_FUNCTION: u64 = 200;
 
 const ROUND: Duration = Duration::from_millis(20);
 const MOST_ROUNDS: u128 = 32;
@@ -55,9 +51,8 @@ impl CpuKernel {
     #[inline]
     fn shared(&self) -> &Variants {
         let function = &self.program.module.kernels[self.index].function;
-        let largest_inlined = || if SETTINGS.tuning == Tuning::All { 0 } else { LARGEST_INLINED_FUNCTION };
         self.program.kernels[self.index].get_or_init(|| Variants {
-            needs: Needs::of(&self.program.for_passes(), function, largest_inlined()),
+            needs: Needs::of(&self.program.for_passes(), function),
             limits: OnceLock::new(),
             variants: Mutex::default(),
             pace: AtomicU32::new(0),

@@ -31,8 +31,12 @@ pub use describe::Emit;
 pub(crate) use float_mode::KernelFloatMode;
 pub use kernel::CpuKernel;
 use kernel::Variants;
+use settings::{SETTINGS, Tuning};
 use subroutines::Subroutines;
 use variables::Variables;
+
+/// A function with more instructions can be a subroutine.
+const LARGEST_INLINED_FUNCTION: u64 = 200;
 
 /// The build options that bear on how kernels run.
 #[derive(Clone, Copy)]
@@ -56,7 +60,8 @@ pub struct LinkedProgram {
 
 impl LinkedProgram {
     pub fn new(module: Module, options: RunOptions) -> Result<Arc<Self>, String> {
-        let (optimised, variables) = (OptimisedFunctions::new(&module), Variables::new(&module)?);
+        let largest_inlined = if SETTINGS.tuning == Tuning::All { 0 } else { LARGEST_INLINED_FUNCTION };
+        let (optimised, variables) = (OptimisedFunctions::new(&module, largest_inlined), Variables::new(&module)?);
         let kernels = module.kernels.iter().map(|_| OnceLock::new()).collect();
         Ok(Arc::new(Self { module, optimised, subroutines: Subroutines::default(), variables, options, kernels }))
     }

@@ -168,7 +168,10 @@ impl Planner {
         let mut ranked: Vec<_> = dimensions.map(consider).collect();
         ranked.sort_by(|a, b| a.2.total_cmp(&b.2));
         let &(plan, estimate, cost) = ranked.first().ok_or(WhyScalar::ShortRows)?;
-        let runner_up = ranked.get(1).filter(|other| other.2 < CLOSE_COSTS * cost);
+        let runner_up = ranked.get(1).filter(|other| other.1.obstacle.is_none() && other.2 < CLOSE_COSTS * cost);
+        if let Some(obstacle) = estimate.obstacle.filter(|_| !self.has_sub_groups) {
+            return Err(WhyScalar::Obstacle(obstacle));
+        }
         let sized = self.sized(body, plan, &estimate, has_loops);
         let spilling = 1.0 + estimate.live_words.saturating_sub(self.registers + 6).min(48) as f32 / 16.0;
         // What is scattered across work-items may be contiguous along their loops.

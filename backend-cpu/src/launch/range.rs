@@ -176,7 +176,8 @@ impl Range {
         };
         // The smaller group of one row comes before the next row.
         let length = if self.waits && (0..d).any(|inner| rest_of(inner) > 0) { 1 } else { end - start };
-        let starts = std::iter::successors(Some(start), move |at| Some(at + length)).take_while(move |&at| at < end);
+        let starts =
+            std::iter::successors(Some(start), move |at| at.checked_add(length)).take_while(move |&at| at < end);
         starts
             .map(move |at| [at, at + length, local_size[d]])
             .chain((rest_of(d) > 0).then(|| [end, end + 1, rest_of(d)]))

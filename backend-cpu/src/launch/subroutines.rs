@@ -38,7 +38,7 @@ impl Subroutines {
         if let Some(compiled) = self.0.lock().get(symbol) {
             return Ok(compiled.clone());
         }
-        let subroutine = source.program.for_passes().subroutine(source.needs, symbol, oxcl_codegen::has_fma());
+        let subroutine = source.program.for_passes().subroutine(symbol, oxcl_codegen::has_fma());
         let subroutine = subroutine.map_err(|error| LaunchError(error.to_string()))?;
         let below = self.prepare(source, subroutine.callees())?;
         let generator = source.generator().unwrap_or(Generator::Cranelift);

@@ -42,13 +42,13 @@ pub(super) struct Variant {
 impl Source<'_> {
     /// Whether even its best code calls subroutines.
     pub fn always_calls(&self) -> bool {
-        self.needs.own_instructions(false) > LARGEST_INLINED && self.needs.has_subroutines()
+        self.needs.own_instructions(false) > LARGEST_INLINED && self.needs.has_subroutines
     }
 
     /// Whether it starts on scalar code that calls its subroutines, however large the launch.
     fn starts_cautiously(&self) -> bool {
         let is_large = self.needs.own_instructions(false) > LARGEST_VECTORISED_AT_ONCE && !SETTINGS.is_forced;
-        let is_asked = SETTINGS.tuning == Tuning::All && self.needs.has_subroutines();
+        let is_asked = SETTINGS.tuning == Tuning::All && self.needs.has_subroutines;
         (is_large || is_asked || self.always_calls()) && !self.needs.has_sub_groups
     }
 }

@@ -44,9 +44,9 @@ fn caller(symbol: &str) -> Function {
 
 /// The module's one kernel, with a vector of floats' worth of work-items in each step.
 fn vectorised(module: &Module, machine: Machine) -> Function {
-    let program = Program { module, optimised: &OptimisedFunctions::new(module), library: &Builtins };
+    let program = Program { module, optimised: &OptimisedFunctions::new(module, u64::MAX), library: &Builtins };
     let (kernel, lanes) = (&module.kernels[0], machine.generator().vector_bytes() as u16 / 4);
-    let needs = Needs::of(&program, &kernel.function, u64::MAX);
+    let needs = Needs::of(&program, &kernel.function);
     let known = Specialisation {
         dimensions: 1,
         by_groups: true,

@@ -1,7 +1,9 @@
 // Sub-group functions. A sub-group is a run of SUB_GROUP_SIZE work-items by linear local id; a group's last may be
-// short. Every exchange counts only the active work-items, so the uniform and non-uniform forms are the same.
+// short. Every exchange counts only the active work-items, so the uniform and non-uniform forms differ only in that
+// the former tell the vectoriser that all must have come.
 
 #define SUB_GROUP_SIZE 8u
+#define TOGETHER(call) (__oxcl_converge(), call)
 
 static uint sub_groups_for(size_t items) { return ((uint)items + SUB_GROUP_SIZE - 1) / SUB_GROUP_SIZE; }
 
@@ -37,10 +39,10 @@ static uint existing_lanes(void) { return (1u << get_max_sub_group_size()) - 1; 
 static uint own_lane(void) { return 1u << get_sub_group_local_id(); }
 static uint4 as_ballot(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
 
-int sub_group_any(int predicate) { return __oxcl_sub_group_ballot(predicate != 0) != 0; }
-int sub_group_all(int predicate) { return !sub_group_any(!predicate); }
-int sub_group_non_uniform_any(int predicate) { return sub_group_any(predicate); }
-int sub_group_non_uniform_all(int predicate) { return sub_group_all(predicate); }
+int sub_group_non_uniform_any(int predicate) { return __oxcl_sub_group_ballot(predicate != 0) != 0; }
+int sub_group_non_uniform_all(int predicate) { return !sub_group_non_uniform_any(!predicate); }
+int sub_group_any(int predicate) { return TOGETHER(sub_group_non_uniform_any(predicate)); }
+int sub_group_all(int predicate) { return TOGETHER(sub_group_non_uniform_all(predicate)); }
 int sub_group_elect(void) { return (active_lanes() & (own_lane() - 1)) == 0; }
 
 uint4 get_sub_group_eq_mask(void) { return as_ballot(own_lane()); }
@@ -75,18 +77,26 @@ static uint rotated_lane(int delta) {
         return sub_group_shuffle(x, bitselect(lane, lane + delta, size - 1));                                          \
     }                                                                                                                  \
     T sub_group_rotate(T x, int delta) { return sub_group_shuffle(x, rotated_lane(delta)); }                           \
-    ELEMENTWISE_OR_SCALAR(1) T sub_group_broadcast(T x, uint lane) { return sub_group_shuffle(x, lane); }              \
+    ELEMENTWISE_OR_SCALAR(1) T sub_group_broadcast(T x, uint lane) { return TOGETHER(sub_group_shuffle(x, lane)); }    \
     ELEMENTWISE_OR_SCALAR(1) T sub_group_non_uniform_broadcast(T x, uint lane) { return sub_group_shuffle(x, lane); }  \
     T sub_group_broadcast_first(T x) { return sub_group_shuffle(x, ctz(active_lanes())); }                             \
-    int sub_group_non_uniform_all_equal(T x) { return sub_group_all(x == sub_group_broadcast_first(x)); }
+    int sub_group_non_uniform_all_equal(T x) { return sub_group_non_uniform_all(x == sub_group_broadcast_first(x)); }
 EACH_TYPE(EXCHANGES)
 
 // Reductions and scans of `operand`, an expression of the parameter `x`.
 
-#define SCANS(prefix, T, operation, operand)                                                                           \
-    T prefix##_reduce_##operation(T x) { return __oxcl_sub_group_reduce_##operation(operand, SUB_GROUP_SIZE); }        \
-    T prefix##_scan_inclusive_##operation(T x) { return __oxcl_sub_group_inclusive_##operation(operand); }             \
-    T prefix##_scan_exclusive_##operation(T x) { return __oxcl_sub_group_exclusive_##operation(operand); }
+#define SCANS(T, operation, operand)                                                                                   \
+    T sub_group_non_uniform_reduce_##operation(T x) {                                                                  \
+        return __oxcl_sub_group_reduce_##operation(operand, SUB_GROUP_SIZE);                                           \
+    }                                                                                                                  \
+    T sub_group_non_uniform_scan_inclusive_##operation(T x) {                                                          \
+        return __oxcl_sub_group_inclusive_##operation(operand);                                                        \
+    }                                                                                                                  \
+    T sub_group_non_uniform_scan_exclusive_##operation(T x) {                                                          \
+        return __oxcl_sub_group_exclusive_##operation(operand);                                                        \
+    }
+
+#define UNIFORM(T, name) T sub_group_##name(T x) { return TOGETHER(sub_group_non_uniform_##name(x)); }
 
 #define CLUSTERED(T, operation, operand)                                                                               \
     T sub_group_clustered_reduce_##operation(T x, uint size) {                                                         \
@@ -96,10 +106,10 @@ EACH_TYPE(EXCHANGES)
         return __oxcl_sub_group_reduce_##operation(operand, SUB_GROUP_SIZE);                                           \
     }
 
-#define NON_UNIFORM(T, operation, operand)                                                                             \
-    SCANS(sub_group_non_uniform, T, operation, operand) CLUSTERED(T, operation, operand)
+#define NON_UNIFORM(T, operation, operand) SCANS(T, operation, operand) CLUSTERED(T, operation, operand)
 #define UNIFORM_TOO(T, operation, operand)                                                                             \
-    SCANS(sub_group, T, operation, operand) NON_UNIFORM(T, operation, operand)
+    NON_UNIFORM(T, operation, operand)                                                                                 \
+    UNIFORM(T, reduce_##operation) UNIFORM(T, scan_inclusive_##operation) UNIFORM(T, scan_exclusive_##operation)
 
 #define INTEGER_SCANS(T)                                                                                               \
     UNIFORM_TOO(T, add, x) UNIFORM_TOO(T, min, x) UNIFORM_TOO(T, max, x)                                               \

@@ -143,7 +143,7 @@ impl<'a> Converter<'a> {
                 let results: Vec<_> = (0..lanes).filter_map(call_lane).collect();
                 (!results.is_empty()).then(|| self.out.build(&results))
             }
-            Op::Rare => None,
+            Op::Rare | Op::Converge => None,
             _ => Some(self.out.append(inst.op.clone(), args, inst.ty)),
         };
         result.unwrap_or_else(|| self.out.int(inst.ty, 0))

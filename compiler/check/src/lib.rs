@@ -19,7 +19,6 @@ use oxcl_ir::{AtomicOp, Function, Kernel, Location, Module, Op, Scope, Space, Sy
 use rustc_hash::FxHashMap;
 
 use oxcl_ir::uses::{Incoming, incoming};
-use oxcl_passes::LARGEST_KERNEL;
 use oxcl_passes::{Error, Needs, Program};
 
 /// The addresses of the C functions that a checked kernel calls. Every parameter is a 64-bit integer.
@@ -149,9 +148,7 @@ pub struct Checked {
 /// Also gives a module with one kernel. Its parameters are the client's, `launch`, the gates, and then those that the
 /// driver fills in.
 pub fn instrument(program: &Program, kernel: &Kernel, runtime: &Runtime) -> Result<(Checked, Module), Error> {
-    if Needs::of(program, &kernel.function, u64::MAX).own_instructions(false) > LARGEST_KERNEL as u64 {
-        return Err(Error::TooLarge);
-    }
+    Needs::of(program, &kernel.function).check_size(false)?;
     let (mut source, notes) = flatten::flatten(program, &kernel.function)?;
     variables::promote_all(&mut source);
     let cfg = Cfg::new(&source);

@@ -280,6 +280,8 @@ pub enum Op {
     Query(Query, u8),
     Barrier(Scope),
     SubGroup(SubGroupOp),
+    /// Says that all work-items of the sub-group come here together. It orders no memory.
+    Converge,
     /// `[image descriptor address]`: the descriptor's first `i32`. Kernels are specialised on it.
     ImageFormat,
     /// A `bool`: whether the CPU has a fused multiply-add.
@@ -317,7 +319,8 @@ impl Op {
         match self {
             Load(access) | Gather(access, _) => access.volatile,
             Store(_) | Scatter(..) | Atomic(..) | Fence | Prefetch | CallHost | Copy { .. } | Zero { .. } => true,
-            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Printf | Set(_) | Rare | BailOut | Assert(_) => true,
+            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Converge | Printf => true,
+            Set(_) | Rare | BailOut | Assert(_) => true,
             _ => false,
         }
     }

@@ -27,7 +27,7 @@ pub(crate) use print::InstText;
 use crate::{Op, Scalar, Type};
 
 /// The operations without immediates whose names no keyword gives.
-const PLAIN_OPS: [(&str, Op); 17] = [
+const PLAIN_OPS: [(&str, Op); 18] = [
     ("fma", Op::Fma),
     ("muladd", Op::MulAdd),
     ("select", Op::Select),
@@ -43,6 +43,7 @@ const PLAIN_OPS: [(&str, Op); 17] = [
     ("imageformat", Op::ImageFormat),
     ("hasfma", Op::HasFma),
     ("printf", Op::Printf),
+    ("converge", Op::Converge),
     ("rare", Op::Rare),
     ("bailout", Op::BailOut),
 ];

@@ -180,7 +180,7 @@ fn is_well_typed(op: &Op, args: &[Type], ty: Type) -> bool {
         }
         (CallHost, &[PTR, ref rest @ ..]) => rest.len() <= 6 && !ty.is_vector() && !rest.iter().any(|a| a.is_vector()),
 
-        (Fence | Barrier(_) | Rare | BailOut, [])
+        (Fence | Barrier(_) | Converge | Rare | BailOut, [])
         | (BailOut, [Type::BOOL])
         | (Set(_), [_])
         | (Copy { .. }, &[PTR, PTR])

@@ -42,9 +42,10 @@ fn each_file_gives_its_expected_output() {
 }
 
 fn transformed(case: &Case, module: &Module, mut function: Function) -> Function {
-    let program = Program { module, optimised: &OptimisedFunctions::new(module), library: &Module::default() };
+    let optimised = &OptimisedFunctions::new(module, number(case, "largest-inlined").unwrap_or(u64::MAX));
+    let program = Program { module, optimised, library: &Module::default() };
     let (kernel, memory, known) = (&module.kernels[0], memory(case), specialisation(case));
-    let needs = Needs::of(&program, &kernel.function, number(case, "largest-inlined").unwrap_or(u64::MAX));
+    let needs = Needs::of(&program, &kernel.function);
     let mut in_place = |pass: fn(&mut Function)| {
         pass(&mut function);
         function.clone()
@@ -74,7 +75,7 @@ fn transformed(case: &Case, module: &Module, mut function: Function) -> Function
         "scalarise" => vectorise::split_vectors(&function, memory),
         "vectorise" => vectorise::vectorise(&in_lcssa(function), lanes(case), memory),
         "inline" | "specialise" => specialise(&program, kernel, &needs, &known, true).unwrap(),
-        "subroutine" => program.subroutine(&needs, &kernel.function, true).unwrap().lower(&HOST),
+        "subroutine" => program.subroutine(&kernel.function, true).unwrap().lower(&HOST),
         "work_item_loops" | "regions" => {
             let plan = Plan { lanes: number(case, "lanes").unwrap_or(1), ..Plan::SCALAR };
             tidy(add_loops(function, kernel, &known, plan, Waiting::Never).function)

@@ -8,17 +8,23 @@ use rustc_hash::FxHashMap;
 use crate::{Error, Needs, Subroutine, optimise};
 
 /// The functions of one module, each optimised when a kernel first needs it.
-pub struct OptimisedFunctions(FxHashMap<Symbol, Forms>);
+pub struct OptimisedFunctions {
+    forms: FxHashMap<Symbol, Forms>,
+    largest_inlined: u64,
+}
 
 #[derive(Default)]
 struct Forms {
+    needs: OnceLock<Box<Needs>>,
     inlinable: OnceLock<Function>,
     subroutine: OnceLock<Result<Box<Subroutine>, Error>>,
 }
 
 impl OptimisedFunctions {
-    pub fn new(module: &Module) -> Self {
-        Self(module.functions.keys().map(|symbol| (symbol.clone(), Forms::default())).collect())
+    /// A function with more than `largest_inlined` instructions can be a subroutine.
+    pub fn new(module: &Module, largest_inlined: u64) -> Self {
+        let forms = module.functions.keys().map(|symbol| (symbol.clone(), Forms::default())).collect();
+        Self { forms, largest_inlined }
     }
 }
 
@@ -37,13 +43,33 @@ impl<'a> Program<'a> {
 
     pub(crate) fn optimised(&self, symbol: &str) -> Option<&'a Function> {
         let function = self.function(symbol)?;
-        Some(self.optimised.0.get(symbol).map_or(function, |forms| forms.inlinable.get_or_init(|| optimise(function))))
+        Some(
+            self.optimised
+                .forms
+                .get(symbol)
+                .map_or(function, |forms| forms.inlinable.get_or_init(|| optimise(function))),
+        )
     }
 
-    /// `needs` may be that of any kernel that reaches the function.
-    pub fn subroutine(&self, needs: &Needs, symbol: &Symbol, has_fma: bool) -> Result<&'a Subroutine, Error> {
-        let forms = self.optimised.0.get(symbol).ok_or_else(|| Error::Undefined(symbol.to_string()))?;
-        let made = forms.subroutine.get_or_init(|| Subroutine::new(self, needs, symbol, has_fma).map(Box::new));
+    pub(crate) fn largest_inlined(&self) -> u64 {
+        self.optimised.largest_inlined
+    }
+
+    /// Of a function of the module, once [`Needs::of`] has run for a kernel that reaches it.
+    pub(crate) fn needs(&self, symbol: &str) -> Option<&'a Needs> {
+        self.optimised.forms.get(symbol)?.needs.get().map(Box::as_ref)
+    }
+
+    /// Gives them back for a function of the library.
+    pub(crate) fn keep_needs(&self, symbol: &str, needs: Needs) -> Option<Needs> {
+        let Some(forms) = self.optimised.forms.get(symbol) else { return Some(needs) };
+        forms.needs.get_or_init(|| Box::new(needs));
+        None
+    }
+
+    pub fn subroutine(&self, symbol: &Symbol, has_fma: bool) -> Result<&'a Subroutine, Error> {
+        let forms = self.optimised.forms.get(symbol).ok_or_else(|| Error::Undefined(symbol.to_string()))?;
+        let made = forms.subroutine.get_or_init(|| Subroutine::new(self, symbol, has_fma).map(Box::new));
         made.as_deref().map_err(Clone::clone)
     }
 

@@ -98,6 +98,7 @@ impl Intrinsic {
             "sub_group_ballot" => Self::SubGroupBallot,
             "sub_group_shuffle" => Self::SubGroupShuffle,
             _ if let Some(name) = name.strip_prefix("sub_group_") => Self::sub_group_combine(name)?,
+            "converge" => Self::Nullary(Op::Converge, None),
             "rare" => Self::Nullary(Op::Rare, None),
             "fence" => Self::Nullary(Op::Fence, None),
             "image" => Self::ImageDescriptor,

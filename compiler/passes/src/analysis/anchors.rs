@@ -94,9 +94,7 @@ pub(crate) fn follows_foreign_pointers(function: &Function, kernel: &Kernel) -> 
         let inst = &function[address];
         match inst.op {
             _ if !seen.insert(address) => {}
-            Op::SlotAddress(_) | Op::VariableAddress(_) | Op::Const(0) => {}
-            // A null pointer is harmless only as long as nothing is added to it.
-            Op::Binary(PtrAdd) if function[inst.args[0]].op.is_const() => return true,
+            Op::SlotAddress(_) | Op::VariableAddress(_) => {}
             Op::Binary(PtrAdd) => pending.push(inst.args[0]),
             Op::Select => pending.extend(&inst.args[1..]),
             Op::Param(_) if !matches!(kind(address), Some(ParamKind::Value(_))) => pending.extend(&incoming[address]),

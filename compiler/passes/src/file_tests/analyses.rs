@@ -83,7 +83,7 @@ pub(super) fn describe(case: &Case, function: &Function) -> Option<String> {
             };
             cfg.order.iter().map(line).collect()
         }
-        "waits" => format!("{:?}\n", vectorise::waiting(function)),
+        "waits" => format!("{:?}\n", vectorise::waiting(function, memory(case))),
         "estimate" => format!("{:#.1?}\n", vectorise::estimate(function, lanes(case), memory(case))),
         _ => return None,
     })

@@ -9,50 +9,28 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
-use oxcl_ir::{Block, Function, Op, Scope, Terminator, Value};
+use oxcl_ir::{Block, Function, Op, Scope};
 
 use crate::Waiting;
+use crate::rewrite::split::{split_at, split_block};
 
 /// Of a block, in regions.
 const MOST_COPIES: usize = 3;
 
-fn is_barrier(function: &Function, value: Value) -> bool {
-    function[value].op == Op::Barrier(Scope::WorkGroup)
+fn is_barrier(op: &Op) -> bool {
+    *op == Op::Barrier(Scope::WorkGroup)
 }
 
 /// Gives the blocks that start a region, those that must run first before the others.
 pub(super) fn cut_into_regions(function: &mut Function, waiting: Waiting) -> Vec<Block> {
-    let (joins, stops) = (crowded_joins(function, waiting), cut_at_barriers(function));
-    joins.into_iter().map(|join| cut(function, join, 0)).chain(stops.into_iter().map(|(_, rest)| rest)).collect()
-}
-
-/// Replaces each barrier by a jump, and gives the blocks on its two sides.
-pub(crate) fn cut_at_barriers(function: &mut Function) -> Vec<(Block, Block)> {
-    let mut stops = Vec::new();
-    for block in function.blocks.keys() {
-        // From the end, so that each instruction moves once.
-        let mut rests = Vec::new();
-        while let Some(at) = function[block].insts.iter().rposition(|&value| is_barrier(function, value)) {
-            rests.push(cut(function, block, at + 1));
-            function[block].insts.pop();
-        }
-        rests.push(block);
-        stops.extend(rests.windows(2).rev().map(|pair| (pair[1], pair[0])));
-    }
-    stops
-}
-
-fn cut(function: &mut Function, block: Block, at: usize) -> Block {
-    let rest = function.add_block();
-    function[rest].insts = function[block].insts.split_off(at);
-    function[rest].terminator = std::mem::replace(&mut function[block].terminator, Terminator::Jump(rest.into()));
-    rest
+    let (joins, resumptions) = (crowded_joins(function, waiting), split_at(function, is_barrier));
+    joins.into_iter().map(|join| split_block(function, join, 0)).chain(resumptions).collect()
 }
 
 fn crowded_joins(function: &Function, waiting: Waiting) -> Vec<Block> {
     let cfg = Cfg::new(function);
     let (loops, mut crowded) = (Loops::new(&cfg), Vec::new());
-    let has_barrier = |block: Block| function[block].insts.iter().any(|&value| is_barrier(function, value));
+    let has_barrier = |block: Block| function[block].insts.iter().any(|&value| is_barrier(&function[value].op));
     let mut loops_with_barriers = EntitySet::new();
     loops_with_barriers.extend(cfg.order.iter().filter(|&&it| has_barrier(it)).flat_map(|&it| loops.enclosing(it)));
     // The regions that reach each block's end, by the blocks in which they start.

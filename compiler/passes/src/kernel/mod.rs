@@ -18,7 +18,6 @@ use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
 use oxcl_ir::{Builder, Condition, Function, Kernel, Op, Query, Symbol, Type};
 
-pub(crate) use cuts::cut_at_barriers;
 pub(crate) use lower_rest::lower_rest;
 pub use needs::Needs;
 pub use plan::Plan;
@@ -82,8 +81,8 @@ impl Body {
         let function = pipeline::after_inlining(function, known.memory);
         let waiting = match needs.may_wait() {
             false => Waiting::Never,
-            true if subroutine::callees(&function).next().is_some() => Waiting::Anywhere,
-            true => vectorise::waiting(&function),
+            true if needs::callees(&function).next().is_some() => Waiting::Anywhere,
+            true => vectorise::waiting(&function, known.memory),
         };
         Ok(Self {
             function,
@@ -100,7 +99,7 @@ impl Body {
 
     /// The subroutines that it calls, some of them several times.
     pub fn callees(&self) -> impl Iterator<Item = &Symbol> {
-        subroutine::callees(&self.function)
+        needs::callees(&self.function)
     }
 
     pub(crate) fn without_vectors(&self) -> &Function {

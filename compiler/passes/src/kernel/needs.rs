@@ -1,46 +1,20 @@
-//! What a kernel uses, found from its call graph before any optimisation. Each answer may say that it uses more than
-//! it does, never less.
+//! What a kernel uses, found from its call graph before any optimisation, so it may use less in the end.
+//!
+//! Each function of a program is summed up once, with all that it calls. Kernels that share a call graph share the work.
 
 use oxcl_ir::cfg::Cfg;
-use oxcl_ir::{Block, Function, Op, Query, Scope, Space, Symbol};
-use rustc_hash::FxHashMap;
+use oxcl_ir::{Block, Function, Op, Query, Scope, Space, Symbol, Variable};
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::Program;
+use super::layout::slack;
 use crate::scalar::inline::LARGEST_KERNEL;
+use crate::{Error, Program};
 
 /// What a call adds to its caller, if it is not inlined or goes to the library, whose code mostly folds away.
 const CALL_INSTRUCTIONS: u64 = 20;
 const LARGEST_VECTOR_BYTES: u64 = 128;
 
-/// Of a function with what it calls, before optimisation.
-#[derive(Clone, Copy, Debug, Default)]
-struct Totals {
-    instructions: u64,
-    blocks: u64,
-    array_bytes: u64,
-    /// Without the library's: with all calls inlined, and with those to subroutines kept.
-    own_instructions: [u64; 2],
-    /// Whether it works only as a part of its kernel.
-    is_tied: bool,
-    is_subroutine: bool,
-}
-
-impl Totals {
-    fn with_call(self, callee: Self) -> Self {
-        let [inlined, kept] = callee.own_instructions;
-        let added = [inlined, if callee.is_subroutine { CALL_INSTRUCTIONS } else { kept }];
-        Self {
-            instructions: self.instructions.saturating_add(callee.instructions),
-            blocks: self.blocks.saturating_add(callee.blocks),
-            array_bytes: self.array_bytes.saturating_add(callee.array_bytes),
-            own_instructions: [0, 1].map(|at| self.own_instructions[at].saturating_add(added[at])),
-            is_tied: self.is_tied || callee.is_tied,
-            ..self
-        }
-    }
-}
-
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Needs {
     pub has_barriers: bool,
     /// Whether it can tell how work-items are grouped.
@@ -53,55 +27,46 @@ pub struct Needs {
     /// Whether it has an atomic, a fence or a volatile load.
     synchronises: bool,
     pub has_printf: bool,
+    has_local_variables: bool,
+    pub(crate) is_subroutine: bool,
+    /// Whether it calls any.
+    pub has_subroutines: bool,
     /// The most bytes that one instruction copies or clears.
     pub largest_copy: u64,
-    /// For the variables that it declares.
+    /// For the variables that it declares. This and the next two are found only for a kernel.
     pub local_bytes: u64,
     pub(crate) local_align: u64,
     pub(crate) local_offsets: FxHashMap<Symbol, u64>,
-    /// Before optimisation, which puts most of it in registers.
+    /// Along its deepest chain of calls. Optimisation puts most of it in registers.
     pub private_bytes: u64,
     /// Of the private variables that no register holds, counted once for each call that is inlined.
     pub array_bytes: u64,
-    /// Once everything is inlined, before optimisation.
+    /// Once everything is inlined.
     pub instructions: u64,
     pub blocks: u64,
+    /// Without the library's: with all calls inlined, and with those to subroutines kept.
     own_instructions: [u64; 2],
-    totals: FxHashMap<Symbol, Totals>,
 }
 
 impl Needs {
-    /// A function of the program becomes a subroutine if it has more than `largest_inlined` instructions.
-    pub fn of(program: &Program, kernel: &Symbol, largest_inlined: u64) -> Self {
-        let mut needs = Self::default();
-        let mut totals = FxHashMap::<Symbol, Totals>::default();
-        // A function comes up twice: to be scanned, and to be summed once its callees have been.
+    pub fn of(program: &Program, kernel: &Symbol) -> Self {
+        let (mut library, mut seen) = (FxHashMap::<&Symbol, Self>::default(), FxHashSet::default());
+        // A function comes up twice: to list its callees, and to be summed once they have been.
         let mut pending = vec![(kernel, false)];
-        while let Some((symbol, is_scanned)) = pending.pop() {
-            let Some(function) = program.function(symbol) else { continue };
-            let callees = function.insts().filter_map(|inst| match &inst.op {
-                Op::Call(callee) | Op::CallLanes(callee) => Some(callee),
-                _ => None,
-            });
-            if is_scanned {
-                let mut total =
-                    callees.filter_map(|callee| totals.get(callee).copied()).fold(totals[symbol], Totals::with_call);
-                match program.module.functions.contains_key(symbol) {
-                    true => total.is_subroutine = !total.is_tied && total.own_instructions[1] > largest_inlined,
-                    false => total.own_instructions = total.own_instructions.map(|own| own.min(CALL_INSTRUCTIONS)),
-                }
-                totals.insert(symbol.clone(), total);
-            } else if !totals.contains_key(symbol) {
-                totals.insert(symbol.clone(), needs.scan(program, function));
-                needs.has_merged_loops |= program.module.functions.contains_key(symbol) && may_merge_loops(function);
+        while let Some((symbol, is_ready)) = pending.pop() {
+            let Some(function) = program.function(symbol).filter(|_| program.needs(symbol).is_none()) else { continue };
+            if is_ready {
+                let known = callees(function).filter_map(|callee| program.needs(callee).or(library.get(callee)));
+                let needs = Self::of_function(program, symbol, function, known);
+                library.extend(program.keep_needs(symbol, needs).map(|needs| (symbol, needs)));
+            } else if seen.insert(symbol) {
                 pending.push((symbol, true));
-                pending.extend(callees.map(|callee| (callee, false)));
+                pending.extend(callees(function).map(|callee| (callee, false)));
             }
         }
-        let Totals { instructions, blocks, array_bytes, own_instructions, .. } =
-            totals.remove(kernel).unwrap_or_default();
-        needs.local_bytes = needs.local_bytes.saturating_add(super::layout::slack(needs.local_align));
-        Self { instructions, blocks, array_bytes, own_instructions, totals, ..needs }
+        let mut needs = program.needs(kernel).cloned().unwrap_or_default();
+        needs.place_local_variables(program, kernel);
+        needs
     }
 
     /// The kernel's size before optimisation, with built-ins counted as calls.
@@ -109,21 +74,13 @@ impl Needs {
         self.own_instructions[usize::from(keeps_calls)]
     }
 
-    pub fn check_size(&self, keeps_calls: bool) -> Result<(), crate::Error> {
-        if self.own_instructions(keeps_calls) > LARGEST_KERNEL as u64 { Err(crate::Error::TooLarge) } else { Ok(()) }
-    }
-
-    pub fn has_subroutines(&self) -> bool {
-        self.totals.values().any(|totals| totals.is_subroutine)
-    }
-
-    pub(crate) fn is_subroutine(&self, symbol: &Symbol) -> bool {
-        self.totals.get(symbol).is_some_and(|totals| totals.is_subroutine)
+    pub fn check_size(&self, keeps_calls: bool) -> Result<(), Error> {
+        if self.own_instructions(keeps_calls) > LARGEST_KERNEL as u64 { Err(Error::TooLarge) } else { Ok(()) }
     }
 
     /// Whether the work-items of a group depend on one another, apart from through local arguments.
     pub fn shares_within_groups(&self) -> bool {
-        self.has_barriers || self.has_sub_groups || self.local_bytes > 0
+        self.has_barriers || self.has_sub_groups || self.has_local_variables
     }
 
     /// A cautious answer, for before there is a [`Body`](super::Body) to [ask](super::Body::waiting).
@@ -131,65 +88,121 @@ impl Needs {
         self.has_loops && self.synchronises
     }
 
-    /// Gives the function's totals without its callees'.
-    fn scan(&mut self, program: &Program, function: &Function) -> Totals {
-        if !self.has_loops && function.blocks.len() > 1 {
-            let cfg = Cfg::new(function);
-            self.has_loops =
-                cfg.order.iter().any(|&from| function.successors(from).any(|to| cfg.is_back_edge(from, to)));
+    fn of_function<'a>(
+        program: &Program,
+        symbol: &Symbol,
+        function: &Function,
+        callees: impl Iterator<Item = &'a Self>,
+    ) -> Self {
+        let is_own = program.module.functions.contains_key(symbol);
+        let (mut needs, mut deepest) = (Self::without_callees(program, function, is_own), 0);
+        for callee in callees {
+            needs.add_call(callee);
+            deepest = deepest.max(callee.private_bytes);
         }
-        self.private_bytes =
-            function.slots.values().fold(self.private_bytes, |sum, slot| sum.saturating_add(slot.bytes));
-        let mut is_tied = false;
+        needs.private_bytes = needs.private_bytes.saturating_add(deepest);
+        if is_own {
+            needs.is_subroutine =
+                !needs.shares_within_groups() && needs.own_instructions[1] > program.largest_inlined();
+        } else {
+            needs.own_instructions = needs.own_instructions.map(|own| own.min(CALL_INSTRUCTIONS));
+        }
+        needs
+    }
+
+    fn without_callees(program: &Program, function: &Function, is_own: bool) -> Self {
+        let (instructions, blocks) = (function.inst_count() as u64, function.blocks.len() as u64);
+        let slots = || function.slots.values().map(|slot| slot.bytes);
+        let mut needs = Self {
+            private_bytes: slots().fold(0, u64::saturating_add),
+            array_bytes: slots().filter(|&bytes| bytes > LARGEST_VECTOR_BYTES).fold(0, u64::saturating_add),
+            has_local_variables: local_variables(program, function).next().is_some(),
+            instructions,
+            blocks,
+            own_instructions: [instructions; 2],
+            ..Self::default()
+        };
+        if blocks > 1 {
+            let cfg = Cfg::new(function);
+            let ways_back =
+                |&to: &Block| cfg.predecessors(to).iter().filter(|&&from| cfg.is_back_edge(from, to)).count();
+            let most_ways_back = cfg.order.iter().map(ways_back).max().unwrap_or(0);
+            needs.has_loops = most_ways_back > 0;
+            // A loop that is as the source wrote it, without `goto`, has one way in and one way back.
+            let is_unusual = function.may_have_merged_loops || most_ways_back > 1 || !cfg.is_reducible();
+            needs.has_merged_loops = is_own && needs.has_loops && is_unusual;
+        }
         for inst in function.insts() {
-            is_tied |= match &inst.op {
-                Op::VariableAddress(symbol) => program.variable(symbol).is_some_and(|it| it.space == Space::Local),
-                op => matches!(op, Op::Barrier(_) | Op::SubGroup(_)),
-            };
-            match &inst.op {
-                Op::Atomic(..) | Op::Fence => self.synchronises = true,
-                Op::Load(access) => self.synchronises |= access.volatile && access.space != Space::Private,
-                Op::Barrier(Scope::WorkGroup) => self.has_barriers = true,
-                Op::Printf => self.has_printf = true,
-                Op::Copy { bytes, .. } | Op::Zero { bytes, .. } => self.largest_copy = self.largest_copy.max(*bytes),
-                Op::Barrier(Scope::SubGroup) | Op::SubGroup(_) => self.has_sub_groups = true,
-                Op::Query(
-                    Query::LocalId
-                    | Query::LinearLocalId
-                    | Query::GroupId
-                    | Query::LocalSize
-                    | Query::EnqueuedLocalSize
-                    | Query::NumGroups,
-                    _,
-                ) => {
-                    self.sees_groups = true;
-                }
-                Op::VariableAddress(symbol) if !self.local_offsets.contains_key(symbol) => {
-                    let Some(variable) = program.variable(symbol).filter(|variable| variable.space == Space::Local)
-                    else {
-                        continue;
-                    };
-                    // An array starts a cache line, so that its vectors do not straddle two.
-                    let align = u64::from(variable.align).max(if variable.bytes >= 64 { 64 } else { 1 });
-                    let offset = self.local_bytes.checked_next_multiple_of(align).unwrap_or(u64::MAX);
-                    self.local_align = self.local_align.max(align);
-                    self.local_offsets.insert(symbol.clone(), offset);
-                    self.local_bytes = offset.saturating_add(variable.bytes);
+            use Query::*;
+            match inst.op {
+                Op::Atomic(..) | Op::Fence => needs.synchronises = true,
+                Op::Load(access) => needs.synchronises |= access.volatile && access.space != Space::Private,
+                Op::Barrier(Scope::WorkGroup) => needs.has_barriers = true,
+                Op::Barrier(Scope::SubGroup) | Op::SubGroup(_) => needs.has_sub_groups = true,
+                Op::Printf => needs.has_printf = true,
+                Op::Copy { bytes, .. } | Op::Zero { bytes, .. } => needs.largest_copy = needs.largest_copy.max(bytes),
+                Op::Query(LocalId | LinearLocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups, _) => {
+                    needs.sees_groups = true;
                 }
                 _ => {}
             }
         }
-        let (instructions, blocks) = (function.inst_count() as u64, function.blocks.len() as u64);
-        let arrays = function.slots.values().map(|slot| slot.bytes).filter(|&bytes| bytes > LARGEST_VECTOR_BYTES);
-        let array_bytes = arrays.fold(0, u64::saturating_add);
-        Totals { instructions, blocks, array_bytes, own_instructions: [instructions; 2], is_tied, is_subroutine: false }
+        needs
+    }
+
+    fn add_call(&mut self, callee: &Self) {
+        self.has_barriers |= callee.has_barriers;
+        self.sees_groups |= callee.sees_groups;
+        self.has_sub_groups |= callee.has_sub_groups;
+        self.has_loops |= callee.has_loops;
+        self.has_merged_loops |= callee.has_merged_loops;
+        self.synchronises |= callee.synchronises;
+        self.has_printf |= callee.has_printf;
+        self.has_local_variables |= callee.has_local_variables;
+        self.has_subroutines |= callee.has_subroutines || callee.is_subroutine;
+        self.largest_copy = self.largest_copy.max(callee.largest_copy);
+        self.array_bytes = self.array_bytes.saturating_add(callee.array_bytes);
+        self.instructions = self.instructions.saturating_add(callee.instructions);
+        self.blocks = self.blocks.saturating_add(callee.blocks);
+        let [inlined, kept] = callee.own_instructions;
+        let added = [inlined, if callee.is_subroutine { CALL_INSTRUCTIONS } else { kept }];
+        self.own_instructions = [0, 1].map(|at| self.own_instructions[at].saturating_add(added[at]));
+    }
+
+    fn place_local_variables(&mut self, program: &Program, kernel: &Symbol) {
+        let (mut pending, mut seen) = (vec![kernel], FxHashSet::default());
+        while let Some(symbol) = pending.pop() {
+            let has_any = self.has_local_variables && program.needs(symbol).is_none_or(|it| it.has_local_variables);
+            let Some(function) = program.function(symbol).filter(|_| has_any && seen.insert(symbol)) else { continue };
+            pending.extend(callees(function));
+            for (name, variable) in local_variables(program, function) {
+                if !self.local_offsets.contains_key(name) {
+                    // An array starts a cache line, so that its vectors do not straddle two.
+                    let align = u64::from(variable.align).max(if variable.bytes >= 64 { 64 } else { 1 });
+                    let offset = self.local_bytes.checked_next_multiple_of(align).unwrap_or(u64::MAX);
+                    self.local_offsets.insert(name.clone(), offset);
+                    (self.local_bytes, self.local_align) =
+                        (offset.saturating_add(variable.bytes), self.local_align.max(align));
+                }
+            }
+        }
+        self.local_bytes = self.local_bytes.saturating_add(slack(self.local_align));
     }
 }
 
-/// A loop that is as the source wrote it, without `goto`, has one way in and one way back.
-fn may_merge_loops(function: &Function) -> bool {
-    let cfg = Cfg::new(function);
-    let ways_back =
-        |block: Block| cfg.predecessors(block).iter().filter(|&&from| cfg.is_back_edge(from, block)).count();
-    function.may_have_merged_loops || !cfg.is_reducible() || cfg.order.iter().any(|&block| ways_back(block) > 1)
+pub(super) fn callees(function: &Function) -> impl Iterator<Item = &Symbol> {
+    function.insts().filter_map(|inst| match &inst.op {
+        Op::Call(callee) | Op::CallLanes(callee) => Some(callee),
+        _ => None,
+    })
+}
+
+fn local_variables<'a>(
+    program: &'a Program,
+    function: &'a Function,
+) -> impl Iterator<Item = (&'a Symbol, &'a Variable)> {
+    function.insts().filter_map(|inst| match &inst.op {
+        Op::VariableAddress(name) => program.variable(name).filter(|it| it.space == Space::Local).map(|it| (name, it)),
+        _ => None,
+    })
 }

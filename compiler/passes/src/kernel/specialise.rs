@@ -156,6 +156,8 @@ pub(crate) fn specialise(
     };
     let mut resolve = |out: &mut Simplifier, inst: &Inst, args: &[Value]| match inst.op {
         Op::Query(Query::Scratch, _) => None,
+        // Lanes meet by themselves in the loops that the source wrote.
+        Op::Converge if !needs.has_merged_loops => Some(out.int(inst.ty, 0)),
         Op::Query(query, dimension) => {
             let answer = known.answer(out, query, dimension);
             Some(out.resize(answer, Scalar::I64, false))
@@ -168,7 +170,7 @@ pub(crate) fn specialise(
     };
     let mut inliner = Inliner::new(program, has_fma, &mut resolve);
     if known.keeps_calls {
-        inliner = inliner.keeping_calls(needs);
+        inliner = inliner.keeping_calls();
     }
     inliner.call(&mut out, &kernel.function, &args);
     if let Some(error) = inliner.error {

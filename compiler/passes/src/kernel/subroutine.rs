@@ -8,6 +8,7 @@ use oxcl_ir::{
 };
 
 use super::layout::Layout;
+use super::needs::callees;
 use super::specialise::fold_inlined;
 use super::{Host, Needs};
 use crate::rewrite::rebuild::{self, Rewrite};
@@ -55,7 +56,7 @@ pub struct Subroutine {
 }
 
 impl Subroutine {
-    pub(crate) fn new(program: &Program, needs: &Needs, symbol: &Symbol, has_fma: bool) -> Result<Self, Error> {
+    pub(crate) fn new(program: &Program, symbol: &Symbol, has_fma: bool) -> Result<Self, Error> {
         let source = program.function(symbol).ok_or_else(|| Error::Undefined(symbol.to_string()))?;
         let (mut out, mut layout) = (Simplifier::new(&[Type::PTR; 3], Type::VOID), Layout::default());
         let frame = out.params()[2];
@@ -72,7 +73,7 @@ impl Subroutine {
             }
             _ => None,
         };
-        let mut inliner = Inliner::new(program, has_fma, &mut resolve).keeping_calls(needs);
+        let mut inliner = Inliner::new(program, has_fma, &mut resolve).keeping_calls();
         let returned = inliner.call(&mut out, symbol, &args);
         inliner.error.map_or(Ok(()), Err)?;
         if let Some((result, returned)) = result.zip(returned) {
@@ -114,10 +115,6 @@ impl Subroutine {
     pub fn lower(&self, host: &Host) -> Function {
         pipeline::finish(&self.function, &Needs::default(), super::Plan::SCALAR, host)
     }
-}
-
-pub(super) fn callees(function: &Function) -> impl Iterator<Item = &Symbol> {
-    function.insts().filter_map(|inst| if let Op::Call(callee) = &inst.op { Some(callee) } else { None })
 }
 
 fn with_slots_in_frame(function: Function, layout: &mut Layout) -> Function {

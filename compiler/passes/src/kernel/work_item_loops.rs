@@ -271,7 +271,7 @@ impl GangLoops<'_> {
                         continue;
                     }
                     // Those who take part are all in this gang.
-                    Op::Barrier(_) => continue,
+                    Op::Barrier(_) | Op::Converge => continue,
                     _ => None,
                 };
                 if let Some(answer) = answer {

@@ -21,7 +21,7 @@ const REWARDING_BUDGET: usize = 6000;
 const MOST_TRIPS: usize = 256;
 /// Past this size a function gains less from unrolling than its compilation loses.
 pub(crate) const LARGEST_FUNCTION: usize = 60_000;
-/// The values at which one round of unrolling stops.
+/// The values made and blocks copied at which one round of unrolling stops.
 pub(crate) const LARGEST_COPY: usize = 4 * LARGEST_FUNCTION;
 
 /// The trip count of a loop that repays unrolling. `initial` has the header's first arguments, and `constant` knows values from before the loop.
@@ -35,7 +35,12 @@ pub(crate) fn trips_to_unroll(
 ) -> Option<usize> {
     let header = loops.all[candidate].header;
     let insts = || loops.blocks(candidate).iter().flat_map(|&block| &function[block].insts);
+    // Copies of a place where lanes meet would keep apart those that come to it in different trips.
+    let may_be_skipped =
+        |block: Block| !cfg.predecessors(header).last().is_some_and(|&latch| cfg.dominates(block, latch));
+    let converges = |block: Block| function[block].insts.iter().any(|&value| function[value].op == Op::Converge);
     if function[header].unroll == Unroll::Never
+        || loops.blocks(candidate).iter().any(|&block| converges(block) && may_be_skipped(block))
         || function[header].cold
         || insts().any(|&value| matches!(function[value].op, Op::Barrier(_)))
     {
@@ -58,7 +63,10 @@ pub(crate) fn trips_to_unroll(
         size << (2 * (loops.depth(block) - loops.depth(header))).min(16)
     };
     let size = loops.blocks(candidate).iter().map(weight).sum::<usize>().max(1);
-    counter.trips_within(cfg, loops, candidate, (budget / size).clamp(1, MOST_TRIPS))
+    // One trip is always worth it, if the next copy ends in the header.
+    let ends_at_top = function[header].terminator.operand().is_some_and(|test| counter.evaluate(test, 0).is_some())
+        && function.successors(header).any(|next| !loops.contains(candidate, next));
+    counter.trips_within(cfg, loops, candidate, (budget / size).clamp(ends_at_top.into(), MOST_TRIPS))
 }
 
 /// The small innermost loops with one exit, which is counted, and how many trips to make at once in each.

@@ -4,4 +4,5 @@ pub(crate) mod canonical;
 pub(crate) mod clone;
 pub(crate) mod rebuild;
 pub(crate) mod simplify;
+pub(crate) mod split;
 pub(crate) mod ssa;

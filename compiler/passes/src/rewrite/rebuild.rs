@@ -74,6 +74,7 @@ struct Copier<'a, 'r> {
     returns: SmallVec<[Arrival; 1]>,
     unroll: bool,
     unrolled: bool,
+    copied_blocks: usize,
     treatments: Option<&'a Treatments>,
     /// A branch that is known to take this edge.
     forced: Option<(Block, usize)>,
@@ -93,6 +94,7 @@ impl<'a, 'r> Copier<'a, 'r> {
             returns,
             unroll: false,
             unrolled: false,
+            copied_blocks: 0,
             treatments: None,
             forced: None,
         }
@@ -158,6 +160,7 @@ impl<'a, 'r> Copier<'a, 'r> {
 
     fn block(&mut self, block: Block, args: &[Value]) {
         let data = &self.source[block];
+        self.copied_blocks += 1;
         let outer_location = self.out.location;
         for (&param, &arg) in data.params.iter().zip(args) {
             self.values[param] = Some(arg);

@@ -14,7 +14,7 @@ use super::constants::resolve_for_any_launch;
 use crate::pipeline::settle;
 use crate::rewrite::rebuild::{Rewrite, copy_body, finish};
 use crate::rewrite::simplify::Simplifier;
-use crate::{Error, Needs, Program};
+use crate::{Error, Program};
 
 /// The most values that a kernel may have once everything is inlined.
 pub const LARGEST_KERNEL: usize = 8_000_000;
@@ -32,8 +32,8 @@ pub(crate) struct Inliner<'a, 'r> {
     flattened: FxHashMap<Symbol, Rc<Function>>,
     /// Whether the builder at hand is for one of those.
     is_flattening: bool,
-    /// Set if the kernel's subroutines are called.
-    keeps_calls: Option<&'a Needs>,
+    /// Whether the kernel's subroutines are called.
+    keeps_calls: bool,
     /// For the arguments and variables of those calls.
     frame: Option<Slot>,
     pub error: Option<Error>,
@@ -42,11 +42,20 @@ pub(crate) struct Inliner<'a, 'r> {
 impl<'a, 'r> Inliner<'a, 'r> {
     pub fn new(program: &'a Program<'a>, has_fma: bool, rewrite: &'a mut Rewrite<'r>) -> Self {
         let flattened = FxHashMap::default();
-        Self { program, has_fma, rewrite, flattened, is_flattening: false, keeps_calls: None, frame: None, error: None }
+        Self {
+            program,
+            has_fma,
+            rewrite,
+            flattened,
+            is_flattening: false,
+            keeps_calls: false,
+            frame: None,
+            error: None,
+        }
     }
 
-    pub fn keeping_calls(self, needs: &'a Needs) -> Self {
-        Self { keeps_calls: Some(needs), ..self }
+    pub fn keeping_calls(self) -> Self {
+        Self { keeps_calls: true, ..self }
     }
 
     /// Inlines the function, even if it is a subroutine.
@@ -62,11 +71,12 @@ impl<'a, 'r> Inliner<'a, 'r> {
     fn expand(&mut self, out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
         let result = match inst.op {
             Op::Call(ref callee)
-                if let Some(needs) =
-                    self.keeps_calls.filter(|needs| !self.is_flattening && needs.is_subroutine(callee)) =>
+                if self.keeps_calls
+                    && !self.is_flattening
+                    && self.program.needs(callee).is_some_and(|it| it.is_subroutine) =>
             {
                 let subroutine =
-                    self.program.subroutine(needs, callee, self.has_fma).map_err(|error| self.error = Some(error));
+                    self.program.subroutine(callee, self.has_fma).map_err(|error| self.error = Some(error));
                 let frame =
                     *self.frame.get_or_insert_with(|| out.function_mut().slots.push(SlotData { bytes: 0, align: 8 }));
                 subroutine.ok().and_then(|subroutine| subroutine.call(out, (callee, args), frame, self.rewrite))

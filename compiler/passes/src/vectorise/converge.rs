@@ -2,42 +2,89 @@
 //!
 //! In the source, all work-items reach a barrier in the same trip. But another optimiser may give
 //! `for (;;) { do a(); while (b()); barrier(); }` a single loop, whose trips some lanes make without the barrier; and a
-//! `goto` into a loop has a like effect. Widened as it is, each lane would pass the barrier when it came to it.
+//! `goto` into a loop has a like effect. Widened as it is, each lane would pass the barrier when it came to it. The same
+//! goes for the functions that a whole sub-group must call.
 //!
-//! So all barriers become one, at the head of a new outermost loop, after which a switch resumes where the work-item
-//! stopped. Every other cycle is then an inner loop, which lanes leave together.
+//! So the loops around such places give way to one nest, whose inner loops lanes leave together. Each place, and each
+//! old way back, notes where the work-item stopped and goes round the loop of its kind:
+//!
+//! ```text
+//! for (;;) { barrier; for (;;) { sub-group barrier; for (;;) resume where the work-item stopped; } }
+//! ```
 //!
 //! Needs and keeps: LCSSA.
 
-use oxcl_ir::{Builder, Cursor, Function, Op, Scope, Type};
+use oxcl_ir::{Block, Builder, Cursor, Function, Op, Scope, Type};
 
 use super::shapes::Shapes;
-use crate::kernel::cut_at_barriers;
 use crate::rewrite::canonical::in_lcssa;
+use crate::rewrite::split::{split_at, split_block};
 use crate::rewrite::ssa;
-use crate::scalar::reducible::make_reducible;
+
+/// Each may keep every value alive, so that the code grows with the square of their number.
+const MOST_CHEAP_STOPS: usize = 4;
+
+/// Whether [`at_barriers`] would make code that is not worth having.
+pub(super) fn is_expensive(shapes: &Shapes) -> bool {
+    shapes.structure.places.values().any(|place| place.may_miss_lanes)
+        && shapes.function.insts().filter_map(|inst| scope_of(&inst.op)).count() > MOST_CHEAP_STOPS
+}
+
+fn scope_of(op: &Op) -> Option<Scope> {
+    match *op {
+        Op::Barrier(scope) => Some(scope),
+        Op::Converge => Some(Scope::SubGroup),
+        _ => None,
+    }
+}
+
+/// Empties the block, so that later splits leave it alone. Gives it, and the block with its code.
+fn own_stop(out: &mut Cursor, block: Block) -> (Block, Block) {
+    (block, split_block(&mut out.function, block, 0))
+}
 
 /// `None` if the lanes meet anyway.
 pub(super) fn at_barriers<'a>(function: &'a Function, analyse: impl FnOnce() -> Shapes<'a>) -> Option<Function> {
-    let barrier = Op::Barrier(Scope::WorkGroup);
-    function.insts().any(|inst| inst.op == barrier).then_some(())?;
-    analyse().structure.places.values().any(|place| place.may_split_at_barrier).then_some(())?;
+    function.insts().find_map(|inst| scope_of(&inst.op))?;
+    let structure = analyse().structure;
+    structure.places.values().any(|place| place.may_miss_lanes).then_some(())?;
     let mut out = Cursor::new(function.clone());
-    // The start counts as a stop, so that the new loop has one way in.
-    let first = out.function.create(barrier.clone(), &[], Type::VOID, Default::default());
-    out.function[Function::ENTRY].insts.insert(0, first);
-    let (stops, meeting) = (cut_at_barriers(&mut out.function), out.add_block());
-    let mut cases = Vec::new();
-    for (number, &(stop, resumption)) in (0..).zip(&stops) {
-        out.switch_to(stop);
-        let which = out.int(Type::I32, number as i64);
-        out.jump(meeting, &[which]);
-        cases.push((number, resumption));
+    let has_stop = |&block: &Block| function[block].insts.iter().any(|&value| scope_of(&function[value].op).is_some());
+    let mut ways_back = Vec::new();
+    for (around, data) in structure.loops.all.iter() {
+        if structure.loops.blocks(around).iter().any(has_stop) {
+            let latch = *structure.cfg.predecessors(data.header).last()?;
+            let end = split_block(&mut out.function, latch, function[latch].insts.len());
+            ways_back.push(own_stop(&mut out, end));
+        }
     }
-    out.switch_to(meeting);
-    let which = out.add_param(meeting, Type::I32);
-    out.append(barrier, &[], Type::VOID);
+    // The start counts as a stop, so that the nest has one way in.
+    let mut stops = vec![(Function::ENTRY, split_block(&mut out.function, Function::ENTRY, 0))];
+    let mut levels = Vec::new();
+    for scope in [Scope::WorkGroup, Scope::SubGroup] {
+        let found = split_at(&mut out.function, |op| scope_of(op) == Some(scope));
+        levels.push((Some(scope), found.into_iter().map(|resumption| own_stop(&mut out, resumption)).collect()));
+    }
+    levels.push((None, ways_back));
+    let (mut cases, mut outer) = (Vec::new(), None);
+    for (scope, own) in levels.into_iter().filter(|(_, own): &(_, Vec<_>)| !own.is_empty()) {
+        let header = out.add_block();
+        if let Some((block, which)) = outer.replace((header, out.add_param(header, Type::I32))) {
+            out.switch_to(block);
+            out.jump(header, &[which]);
+        }
+        out.switch_to(header);
+        scope.inspect(|&scope| _ = out.append(Op::Barrier(scope), &[], Type::VOID));
+        for (stop, resumption) in stops.drain(..).chain(own) {
+            let which = out.int(Type::I32, cases.len() as i64);
+            cases.push((cases.len() as u64, resumption));
+            out.switch_to(stop);
+            out.jump(header, &[which]);
+        }
+    }
+    let (innermost, which) = outer?;
+    out.switch_to(innermost);
     out.switch(which, &cases[1..], cases[0].1);
     ssa::repair(&mut out.function);
-    Some(in_lcssa(make_reducible(out.function)))
+    Some(in_lcssa(out.function))
 }

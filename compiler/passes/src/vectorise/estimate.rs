@@ -6,6 +6,7 @@ use oxcl_ir::{BinaryOp::*, Block, Function, Op, Value};
 
 use super::shapes::{Shape, Shapes};
 use super::structure::Structure;
+use super::{Obstacle, converge};
 use crate::analysis::aliases::PlainAccess;
 use crate::analysis::cost;
 use crate::analysis::induction::Trips;
@@ -16,6 +17,8 @@ const TRIPS: f32 = 8.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
+    /// One that holds for these lanes, beside [the kernel's](crate::Body::obstacle).
+    pub obstacle: Option<Obstacle>,
     /// Of a gang of eight lanes, in simple operations.
     pub cost: f32,
     /// The most 32-bit words that a work-item holds at once in the hottest code.
@@ -42,7 +45,7 @@ pub(crate) fn weighted_cost(function: &Function, weight: impl Fn(Block) -> f32, 
 }
 
 impl Estimate {
-    pub(super) fn new(function: &Function, shapes: &Shapes) -> Self {
+    pub(super) fn new(function: &Function, shapes: &Shapes, has_merged_loops: bool) -> Self {
         let loops = &shapes.structure.loops;
         let homes = homes(function, &shapes.structure.cfg);
         // Lanes idle once they have left a loop, or while others take a branch.
@@ -53,6 +56,7 @@ impl Estimate {
         let deepest = warm.clone().map(|&block| loops.depth(block)).max().unwrap_or(0);
         let hottest = warm.filter(|&&block| loops.depth(block) == deepest);
         Self {
+            obstacle: (has_merged_loops && converge::is_expensive(shapes)).then_some(Obstacle::MergedLoops),
             cost: weighted_cost(function, weight, |value| gang_cost(function, shapes, value)),
             has_ragged_loop: hottest.clone().any(|&block| is_ragged(block)),
             can_peel: loops.all.values().any(|it| super::peel::is_worth_peeling(function, shapes, it.header)),

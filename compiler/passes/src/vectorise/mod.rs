@@ -111,7 +111,7 @@ pub(crate) fn shapes_along<'a>(
 }
 
 pub(crate) fn estimate(function: &Function, lanes: Lanes, memory: Memory) -> Estimate {
-    Estimate::new(function, &shapes_along(function, lanes, memory, &|_| true))
+    Estimate::new(function, &shapes_along(function, lanes, memory, &|_| true), lanes.has_merged_loops)
 }
 
 /// The result is canonical.

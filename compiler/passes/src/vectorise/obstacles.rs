@@ -22,6 +22,8 @@ pub enum Obstacle {
     Calls,
     #[error("it has over {MOST_BRANCHES} branches, or loops nested over {DEEPEST_LOOP} deep")]
     Intricate,
+    #[error("lanes could come to its many barriers in different trips of a loop")]
+    MergedLoops,
     #[error("the vectoriser is past the limit on passes")]
     PassLimit,
 }

@@ -31,8 +31,8 @@ pub(crate) struct Place {
     pub loop_loses_lanes: bool,
     /// The block may run with lanes off.
     pub is_partial: bool,
-    /// It has a barrier, and some lanes may be waiting to go on elsewhere in a loop that holds it.
-    pub may_split_at_barrier: bool,
+    /// Lanes must meet in it, but some lanes may be waiting to go on elsewhere in a loop that holds it.
+    pub may_miss_lanes: bool,
 }
 
 pub(crate) struct Structure {
@@ -116,8 +116,8 @@ impl Walk<'_> {
         self.structure.places[block].is_partial = partial_inside;
         let in_loop = self.scopes.iter().skip_while(|scope| !matches!(scope, Scope::Loop(_)));
         let has_waiting_lanes = |scope: &Scope| scope.has_waiting_lanes(&self.structure.places);
-        self.structure.places[block].may_split_at_barrier =
-            self.has_barrier(block) && in_loop.into_iter().any(has_waiting_lanes);
+        self.structure.places[block].may_miss_lanes =
+            self.is_meeting_place(block) && in_loop.into_iter().any(has_waiting_lanes);
         self.scopes.extend(place.outer_labels.iter().rev().map(|&label| Scope::Label(label)));
         self.scopes.extend(is_header.then_some(Scope::Loop(block)));
         self.scopes.extend(place.inner_labels.iter().rev().map(|&label| Scope::Label(label)));
@@ -136,11 +136,8 @@ impl Walk<'_> {
         self.labels(&place.outer_labels, is_partial);
     }
 
-    fn has_barrier(&self, block: Block) -> bool {
-        self.function[block]
-            .insts
-            .iter()
-            .any(|&value| self.function[value].op == Op::Barrier(oxcl_ir::Scope::WorkGroup))
+    fn is_meeting_place(&self, block: Block) -> bool {
+        self.function[block].insts.iter().any(|&value| matches!(self.function[value].op, Op::Barrier(_) | Op::Converge))
     }
 
     fn labels(&mut self, labels: &[Block], is_partial: bool) {

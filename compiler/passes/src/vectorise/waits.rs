@@ -23,6 +23,7 @@ use oxcl_ir::{AtomicOp, BinaryOp, Block, Condition, Function, Op, Scope, Space, 
 use rustc_hash::FxHashSet;
 
 use super::shapes::{Setting, Shape, Shapes};
+use crate::Memory;
 use crate::analysis::aliases::{Aliases, Root};
 use crate::analysis::induction::Trips;
 use crate::analysis::trip_counts::Counted;
@@ -37,13 +38,13 @@ pub enum Waiting {
     Anywhere,
 }
 
-pub(crate) fn waiting(function: &Function) -> Waiting {
+pub(crate) fn waiting(function: &Function, memory: Memory) -> Waiting {
     let mut closed = function.clone();
     form_lcssa(&mut closed);
     let (function, cfg) = (&closed, Cfg::new(&closed));
     let (loops, homes) = (Loops::new(&cfg), homes(function, &cfg));
     let polls = find_polls(function, &loops);
-    let shapes = dependence_on(function, &cfg, &polls);
+    let shapes = dependence_on(function, &cfg, &polls, memory);
     let incoming = incoming(function, &cfg);
     let of_loop = |around: Loop| {
         let (header, blocks) = (loops.all[around].header, loops.blocks(around));
@@ -58,7 +59,7 @@ pub(crate) fn waiting(function: &Function) -> Waiting {
         let on_each_trip = || blocks.iter().copied().filter(|&block| is_latch_behind(block));
         let only_retries = |block: Block| match &function[block].terminator {
             Terminator::Branch(condition, edges) => (edges.iter().position(|edge| !loops.contains(around, edge.to)))
-                .is_some_and(|leaves| implies_retry(function, &incoming, *condition, leaves == 1)),
+                .is_some_and(|leaves| implies_retry(function, &incoming, header, *condition, leaves == 1)),
             _ => false,
         };
         let is_barrier = |&value: &Value| function[value].op == Op::Barrier(Scope::WorkGroup);
@@ -94,9 +95,12 @@ fn find_polls(function: &Function, loops: &Loops) -> EntitySet<Value> {
 }
 
 /// Also follows a poll's result through memory, by the object that it is stored in.
-fn dependence_on<'a>(function: &'a Function, cfg: &Cfg, polls: &EntitySet<Value>) -> Shapes<'a> {
-    let aliases = Aliases::new(function, cfg, true);
-    let object = |value: Value| aliases.root(function[value].args[0]);
+fn dependence_on<'a>(function: &'a Function, cfg: &Cfg, polls: &EntitySet<Value>, memory: Memory) -> Shapes<'a> {
+    let aliases = Aliases::new(function, cfg, memory.distinct_buffers);
+    let object = |value: Value| match aliases.root(function[value].args[0]) {
+        Root::Named(_) if !memory.distinct_buffers => Root::Unknown,
+        root => root,
+    };
     let mut dependent = FxHashSet::default();
     loop {
         let may_depend = |root| dependent.iter().any(|&other| other == root || [other, root].contains(&Root::Unknown));
@@ -108,7 +112,10 @@ fn dependence_on<'a>(function: &'a Function, cfg: &Cfg, polls: &EntitySet<Value>
         let (shapes, known) = (Shapes::new(function, &Setting::of_sources(&source)), dependent.len());
         for &block in &cfg.order {
             let is_partial = shapes.structure.places[block].is_partial;
-            let stores = function[block].insts.iter().filter(|&&value| matches!(function[value].op, Op::Store(_)));
+            let stores = function[block]
+                .insts
+                .iter()
+                .filter(|&&value| matches!(function[value].op, Op::Store(_) | Op::Atomic(..)));
             let depends =
                 |store: &&Value| is_partial || !function[**store].args.iter().all(|&arg| shapes.is_uniform(arg));
             dependent.extend(stores.filter(depends).map(|&store| object(store)));
@@ -120,7 +127,7 @@ fn dependence_on<'a>(function: &'a Function, cfg: &Cfg, polls: &EntitySet<Value>
 }
 
 /// Whether `condition` has this outcome only if a compare-and-exchange has failed, which next expects what it saw.
-fn implies_retry(function: &Function, incoming: &Incoming, condition: Value, outcome: bool) -> bool {
+fn implies_retry(function: &Function, incoming: &Incoming, header: Block, condition: Value, outcome: bool) -> bool {
     let bits = |mut value: Value| {
         while function[value].op == Op::Bitcast {
             value = function[value].args[0];
@@ -140,6 +147,7 @@ fn implies_retry(function: &Function, incoming: &Incoming, condition: Value, out
             };
             matches!(function[seen].op, Op::Atomic(AtomicOp::CompareExchange, _))
                 && bits(function[seen].args[1]) == expected
+                && function[expected].op == Op::Param(header)
                 && incoming[expected].last().is_some_and(is_seen)
         };
         says_unequal && [[0, 1], [1, 0]].into_iter().any(|order| retries(order.map(|at| bits(function[test].args[at]))))

@@ -95,6 +95,18 @@ fn work_items_meet_at_a_barrier_that_they_reach_in_different_trips() {
 }
 
 #[test]
+fn a_sub_group_meets_at_a_function_that_it_reaches_in_different_trips() {
+    for barrier in ["", "barrier(1);"] {
+        let source = kernel(&format!(
+            "uint x = i % 8, round = 0, sum = 0;
+             again: if (++x % 8) goto again; sum += sub_group_reduce_add(x); {barrier}
+             x += i % 3; if (++round < in[3]) goto again; out[i] = sum;"
+        ));
+        assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), |_| 8 * (8 + 16 + 24), &source);
+    }
+}
+
+#[test]
 fn variables_have_the_alignment_that_they_ask_for() {
     for barrier in ["", "barrier(CLK_LOCAL_MEM_FENCE);"] {
         let source = kernel(&format!(

@@ -70,6 +70,13 @@ fn nested_loops_that_ask_to_be_unrolled_do_not_multiply_without_end() {
 }
 
 #[test]
+fn nested_loops_of_two_trips_do_not_multiply() {
+    let nest =
+        (0..40).fold("x |= 1;".to_owned(), |body, at| format!("int j{at} = 0; do {{ {body} }} while (++j{at} < 2);"));
+    check(&format!("uint x = 2; if (in[0]) {{ {nest} }} out[i] = x;"), |_| 2);
+}
+
+#[test]
 fn a_remainder_by_the_top_bit_is_a_mask() {
     check("out[i] = (~0UL - i) % (1UL << 63) >> 32;", |_| i32::MAX as u32);
 }

@@ -73,7 +73,7 @@ impl Copier<'_, '_> {
         let initial: Vec<_> = args.iter().map(|&arg| self.out.function().as_const(arg)).collect();
         // Nested loops multiply, so the copy's size so far decides too.
         if self.unroll
-            && self.out.function().values.len() < unroll::LARGEST_COPY
+            && self.out.function().values.len() + self.copied_blocks < unroll::LARGEST_COPY
             && let Some(trips) = unroll::trips_to_unroll(self.source, cfg, loops, copied, initial, constant)
         {
             self.unrolled = true;

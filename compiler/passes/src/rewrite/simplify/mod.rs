@@ -132,7 +132,7 @@ impl Simplifier {
                 self.known.insert(load, (args[1], self.block));
             }
             Op::Store(access) | Op::Scatter(access, _) => self.clobber(access.space),
-            Op::Set(_) | Op::BailOut | Op::Assert(_) => {}
+            Op::Set(_) | Op::BailOut | Op::Converge | Op::Assert(_) => {}
             _ => self.clobber(Space::Generic),
         }
         self.append(op, args, ty)
