@@ -88,7 +88,7 @@ fn random_kernels_give_the_evaluators_results_with_every_code_generator() {
     let mut generators = code_generators();
     generators.extend([generators[generators.len() - 1]; 2]);
     // Each launch races the tuner's next plan against the last, which would otherwise depend on timing.
-    let arguments = ["kernels", "--count=360", "--timeout=600", "--rotate", "--tune=race", "--self-check"];
+    let arguments = ["kernels", "--count=360", "--timeout=300", "--rotate", "--tune=race", "--self-check"];
     let output = succeed(harness().args(arguments).args(["--codegen", &generators.join(",")]));
     assert!(output.contains("0 of 360 kernels failed"), "{output}");
 }
