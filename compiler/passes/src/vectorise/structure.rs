@@ -129,6 +129,8 @@ impl Walk<'_> {
                 self.scopes.pop();
                 self.edge(block, edges[1 - first].to, true);
             }
+            // Only an endless loop can still be due then.
+            Terminator::Return(_) => self.leave_scopes(None),
             other => other.edges().iter().for_each(|edge| self.edge(block, edge.to, partial_inside)),
         }
         self.labels(&place.inner_labels, partial_inside);
@@ -148,17 +150,20 @@ impl Walk<'_> {
     }
 
     fn edge(&mut self, from: Block, to: Block, is_partial: bool) {
+        match self.structure.places[to].is_label {
+            _ if self.structure.cfg.is_back_edge(from, to) => {}
+            true => self.leave_scopes(Some(to)),
+            false => self.block(to, is_partial),
+        }
+    }
+
+    /// Breaks out to a label, or out of all scopes.
+    fn leave_scopes(&mut self, to: Option<Block>) {
         let places = &mut self.structure.places;
-        if self.structure.cfg.is_back_edge(from, to) {
-            return;
-        }
-        if !places[to].is_label {
-            return self.block(to, is_partial);
-        }
-        let passed = || self.scopes.iter().rev().take_while(|&&scope| scope != Scope::Label(to));
-        if places[to].waits || passed().any(|scope| scope.has_waiting_lanes(places)) {
+        let passed = || self.scopes.iter().rev().take_while(|&&scope| Some(scope) != to.map(Scope::Label));
+        if to.is_some_and(|to| places[to].waits) || passed().any(|scope| scope.has_waiting_lanes(places)) {
             let mut learn = |fact: &mut bool| self.changed |= !std::mem::replace(fact, true);
-            learn(&mut places[to].waits);
+            to.inspect(|&to| learn(&mut places[to].waits));
             for scope in passed() {
                 match *scope {
                     Scope::Label(label) => learn(&mut places[label].loses_lanes),
