@@ -252,6 +252,25 @@ impl Generator {
         stmts
     }
 
+    /// Two loops with one header. Work-items make different numbers of trips in the inner one, and then do `together`.
+    pub(super) fn merged_loops(&mut self, flow: &Flow, together: Vec<Stmt>) -> Vec<Stmt> {
+        let (top, middle) = (self.new_label(), self.new_label());
+        let [rounds, trips] = ["i", "j"].map(|name| self.declare(name, self.index_type.into(), Storage::Single));
+        let [rounds, trips] = [rounds, trips].map(|variable| self.read(variable));
+        let count = |counter: &Expr| Stmt::assign(counter.clone(), counter.clone().with(Binary::Add, 1));
+        let go_if = |condition, label| Stmt::from(Kind::Goto(label)).guarded(condition);
+        let mut stmts = vec![Stmt::assign(rounds.clone(), self.index(0)), Stmt::assign(trips.clone(), self.index(0))];
+        stmts.extend(self.one_in(3).then(|| go_if(self.condition(false, 0), middle)));
+        stmts.push(Kind::Label(top).into());
+        stmts.extend(self.block(&Flow { runs: flow.runs * 6, ..flow.enclosed() }));
+        stmts.extend([count(&trips), go_if(trips.clone().is(Compare::Lt, self.below(4, false)), top)]);
+        stmts.push(Kind::Label(middle).into());
+        stmts.extend(together);
+        stmts.extend([Stmt::assign(trips, self.index(0)), count(&rounds)]);
+        stmts.push(go_if(rounds.is(Compare::Lt, self.below(4, true)), top));
+        stmts
+    }
+
     /// Statements that can be left, from any depth, by a jump to their end.
     fn labelled_block(&mut self, flow: &Flow) -> Vec<Stmt> {
         let label = self.new_label();

@@ -48,11 +48,13 @@ impl Generator {
                 (self.pick(&forms[..if among == SubGroupNonUniform { 4 } else { 3 }]), operand)
             }
         };
+        let needs_all = among != SubGroupNonUniform && lane.is_none() && op != Ballot;
         let result = self.single("r", ty.into());
         let call =
             Stmt::new(Kind::Collective(among, op), [vec![result.clone(), operand], Vec::from_iter(lane)].concat());
         let stmts = vec![call, self.absorb(result)];
         let condition = match among {
+            _ if needs_all && !flow.is_hot() && self.one_in(5) => return self.merged_loops(flow, stmts),
             SubGroupNonUniform => self.condition(false, 1),
             SubGroup if self.one_in(3) => self.query(Query::SubGroupId, 0).with(Rem, 3).is(Compare::Ne, 1),
             _ => return stmts,
