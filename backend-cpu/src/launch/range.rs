@@ -90,8 +90,8 @@ impl Range {
         let shares = needs.shares_within_groups() || arguments.local_bytes > 0;
         // The ids of a gang that overshoots its row would wrap. Those of groups, and within them, cannot.
         let is_at_end = (0..3).any(|d| range.offset[d] as u64 + global[d] > u64::MAX - WIDEST_GANG);
-        // Rows of several dimensions would run a part of each group before the rest of an earlier one.
-        let is_ordered = waits && range.dimensions > 1 && (needs.sees_groups || range.local.is_some());
+        // Rows could keep every thread in one group, or run a part of each group before the rest of an earlier one.
+        let is_ordered = waits && (needs.sees_groups || range.local.is_some());
         let has_groups = shares || needs.sees_groups || is_at_end || is_ordered;
         let local = match range.local {
             _ if !has_groups => [1; 3],

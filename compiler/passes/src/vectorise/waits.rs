@@ -80,9 +80,9 @@ fn find_polls(function: &Function, loops: &Loops) -> EntitySet<Value> {
     let (is_used, mut polls) = (used_values(function), EntitySet::new());
     let has_fence = |&block: &_| function.blocks[block].insts.iter().any(|&value| function[value].op == Op::Fence);
     let fenced: FxHashSet<_> =
-        loops.order.iter().copied().filter(has_fence).filter_map(|block| loops.of(block)).collect();
+        loops.order.iter().copied().filter(has_fence).flat_map(|block| loops.enclosing(block)).collect();
     for &block in &loops.order {
-        let is_fenced = loops.of(block).is_some_and(|around| fenced.contains(&around));
+        let is_fenced = loops.enclosing(block).any(|around| fenced.contains(&around));
         polls.extend(function[block].insts.iter().copied().filter(|&value| match function[value].op {
             Op::Load(access) => {
                 (access.volatile || is_fenced) && !matches!(access.space, Space::Private | Space::Constant)

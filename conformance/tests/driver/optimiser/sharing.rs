@@ -1,8 +1,10 @@
 //! Work-items that share memory, take locks and wait for one another.
 
-use oxcl_conformance::client::Range;
+use opencl_sys::CL_DEVICE_MAX_COMPUTE_UNITS;
+use oxcl_conformance::client::{Info, Range};
 
 use super::{ITEMS, assert_each, kernel, results};
+use crate::session;
 
 #[test]
 fn a_masked_store_leaves_the_next_local_array_alone() {
@@ -69,6 +71,14 @@ fn groups_start_in_order_whatever_their_shape() {
         let source = kernel(&format!("uint before = 0; {body}"));
         assert_each(&results(&source, &range)[..groups], |group| group + 1, &source);
     }
+}
+
+#[test]
+fn as_many_groups_as_compute_units_can_meet() {
+    let groups = session().device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS).unwrap() as usize;
+    let source =
+        kernel("if (!get_local_id(0)) atomic_inc(out); while (atomic_or(out, 0) < get_num_groups(0)); out[1 + i] = 1;");
+    assert_each(&results(&source, &Range::groups(&[16 * groups], &[16]))[1..=16 * groups], |_| 1, &source);
 }
 
 #[test]
