@@ -1,6 +1,7 @@
 //! How a launch's work-items are grouped and walked.
 
 use std::array::from_fn;
+use std::cmp::Ordering;
 
 use oxcl_frontend::backend::NdRange;
 use oxcl_ir::SUB_GROUP_SIZE;
@@ -157,30 +158,36 @@ impl Range {
 
     /// A last, smaller group has a part of its own.
     pub fn parts(&self) -> impl Iterator<Item = Part> + '_ {
-        let rows = self.segments(2).flat_map(move |z| self.segments(1).map(move |y| (y, z)));
-        rows.flat_map(move |(y, z)| {
-            self.segments(0).map(move |x| {
-                let [start, end, local_size] = [0, 1, 2].map(|at| [x[at], y[at], z[at]]);
-                Part { tile: Tile { start, end }, local_size, by_groups: self.by_groups }
+        let start = if self.by_groups { [0; 3] } else { self.geometry.global_offset };
+        std::iter::successors(self.part_at(start), move |last| {
+            // Counts like an odometer. Nested iterators would cost a small launch a fifth of its time.
+            (0..3).find_map(|moved| {
+                self.part_at(from_fn(|d| match d.cmp(&moved) {
+                    Ordering::Less => start[d],
+                    Ordering::Equal => last.tile.end[d],
+                    Ordering::Greater => last.tile.start[d],
+                }))
             })
         })
     }
 
-    /// The start, the end and the local size of each part along one dimension.
-    fn segments(&self, d: usize) -> impl Iterator<Item = [u64; 3]> {
-        let Geometry { global_size, global_offset, local_size, groups, .. } = self.geometry;
-        let rest_of = |d: usize| if self.is_uniform { 0 } else { global_size[d] % local_size[d] };
-        let (start, end) = match self.by_groups {
-            true => (0, groups[d] - u64::from(rest_of(d) > 0)),
-            false => (global_offset[d], global_offset[d] + global_size[d]),
-        };
-        // The smaller group of one row comes before the next row.
-        let length = if self.waits && (0..d).any(|inner| rest_of(inner) > 0) { 1 } else { end - start };
-        let starts =
-            std::iter::successors(Some(start), move |at| at.checked_add(length)).take_while(move |&at| at < end);
-        starts
-            .map(move |at| [at, at + length, local_size[d]])
-            .chain((rest_of(d) > 0).then(|| [end, end + 1, rest_of(d)]))
+    fn part_at(&self, start: [u64; 3]) -> Option<Part> {
+        let Geometry { global_size, global_offset, local_size, groups, .. } = &self.geometry;
+        let mut part = Part { tile: Tile { start, end: start }, local_size: *local_size, by_groups: self.by_groups };
+        let mut has_smaller_group = false;
+        for d in 0..3 {
+            let rest = if self.is_uniform { 0 } else { global_size[d] % local_size[d] };
+            let end = if self.by_groups { groups[d] - u64::from(rest > 0) } else { global_offset[d] + global_size[d] };
+            (part.tile.end[d], part.local_size[d]) = match start[d].cmp(&end) {
+                // The smaller group of one row comes before the next row.
+                Ordering::Less if self.waits && has_smaller_group => (start[d] + 1, local_size[d]),
+                Ordering::Less => (end, local_size[d]),
+                Ordering::Equal if rest > 0 => (end + 1, rest),
+                _ => return None,
+            };
+            has_smaller_group |= rest > 0;
+        }
+        Some(part)
     }
 }
 
