@@ -31,7 +31,7 @@ impl Emitter<'_> {
     pub fn renew_private(&mut self, slot: Slot) {
         if let Some(mirror) = self.slots.get(&slot).and_then(|&object| self.places[object as usize].mirror) {
             let bytes = self.roots.function.slots[slot].bytes;
-            self.out.emit(Op::Zero { bytes, space: Space::Private }, &[mirror], Type::VOID);
+            self.out.emit(Op::Zero { bytes, to: Space::Private.into() }, &[mirror], Type::VOID);
         }
     }
 

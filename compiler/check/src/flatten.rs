@@ -130,8 +130,8 @@ impl<'a> Converter<'a> {
             Op::Load(access) | Op::Store(access) => {
                 Some(self.access(access.space, args, inst.ty, Note { is_volatile: access.volatile, ..note }))
             }
-            Op::Copy { bytes, to, from } => self.fill(bytes, (args[0], to), Some((args[1], from))),
-            Op::Zero { bytes, space } => self.fill(bytes, (args[0], space), None),
+            Op::Copy { bytes, to, from } => self.fill(bytes, (args[0], to.space), Some((args[1], from.space))),
+            Op::Zero { bytes, to } => self.fill(bytes, (args[0], to.space), None),
             Op::Barrier(_) => Some(self.out.append(inst.op.clone(), &[call.fence_flags], Type::VOID)),
             Op::Call(ref symbol) if let Some(callee) = self.inlined(symbol) => self.call(call, symbol, callee, args),
             Op::CallLanes(ref symbol) if let Some(callee) = self.inlined(symbol) => {

@@ -32,7 +32,7 @@ impl Cursor {
 
     pub fn copy_object(&mut self, to: Address, from: Address, bytes: u64, leaves: Option<&Leaves>) {
         let Some(leaves) = leaves else {
-            self.emit(Op::Copy { bytes, to: to.1.space, from: from.1.space }, &[to.0, from.0], Type::VOID);
+            self.emit(Op::Copy { bytes, to: to.1, from: from.1 }, &[to.0, from.0], Type::VOID);
             return;
         };
         for &(offset, ty) in leaves {
@@ -44,7 +44,7 @@ impl Cursor {
 
     pub fn clear_object(&mut self, (base, access): Address, bytes: u64, leaves: Option<&Leaves>) {
         let Some(leaves) = leaves else {
-            self.emit(Op::Zero { bytes, space: access.space }, &[base], Type::VOID);
+            self.emit(Op::Zero { bytes, to: access }, &[base], Type::VOID);
             return;
         };
         for &(offset, ty) in leaves {

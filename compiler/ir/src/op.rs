@@ -260,13 +260,13 @@ pub enum Op {
     /// `[to, from]`: copies this many bytes. The ranges are equal or apart.
     Copy {
         bytes: u64,
-        to: Space,
-        from: Space,
+        to: Access,
+        from: Access,
     },
     /// `[address]`: clears this many bytes.
     Zero {
         bytes: u64,
-        space: Space,
+        to: Access,
     },
     /// The address of a private variable of this function.
     SlotAddress(Slot),

@@ -185,6 +185,7 @@ pub struct Layout<'a> {
     pub bytes: u64,
     pub align: u64,
     pub depth: u32,
+    pub has_volatile_member: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -266,6 +267,16 @@ impl<'a> Type<'a> {
 
     pub fn is_read_only(self) -> bool {
         self.qualifiers.is_const || self.space() == Space::Constant
+    }
+
+    /// Whether it, or any member or element at any depth, is volatile.
+    pub fn has_volatile_part(self) -> bool {
+        self.qualifiers.is_volatile
+            || match self.kind {
+                TypeKind::Array(array) => array.element.has_volatile_part(),
+                TypeKind::Record(record) => record.layout.get().is_some_and(|layout| layout.has_volatile_member),
+                _ => false,
+            }
     }
 
     pub fn number(self) -> Option<(Scalar, u8)> {

@@ -142,7 +142,7 @@ fn operation(f: &mut Formatter<'_>, op: &Op, ty: Suffix) -> Result {
         Op::Scatter(access, spread) => write!(f, "scatter{ty}<{access} {} {}>", spread.scale, spread.fields),
         Op::Atomic(op, space) => write!(f, "atomic{ty}<{op} {space}>"),
         Op::Copy { bytes, to, from } => write!(f, "copy{ty}<{bytes} {to} {from}>"),
-        Op::Zero { bytes, space } => write!(f, "zero{ty}<{bytes} {space}>"),
+        Op::Zero { bytes, to } => write!(f, "zero{ty}<{bytes} {to}>"),
         Op::SlotAddress(slot) => write!(f, "slot{ty}<{}>", slot.as_u32()),
         Op::VariableAddress(symbol) => write!(f, "variable{ty}<{}>", Quoted(symbol)),
         Op::Call(symbol) => write!(f, "call{ty}<{}>", Quoted(symbol)),

@@ -332,13 +332,13 @@ impl<'a> Checker<'_, 'a> {
     fn set_bytes(&self, to: Expr<'a>, from: Option<Expr<'a>>, count: Expr<'a>, loc: Loc) -> Option<Expr<'a>> {
         let bytes =
             u64::try_from(count.integer_constant()?).ok().filter(|&bytes| bytes <= crate::limits::OBJECT_BYTES)?;
-        let space = to.ty.pointee().filter(|pointee| !pointee.is_read_only())?.space();
+        let target = to.ty.pointee().filter(|pointee| !pointee.is_read_only())?.space().into();
         Some(match from {
             Some(from) => {
-                let op = Op::Copy { bytes, to: space, from: from.ty.pointee()?.space() };
+                let op = Op::Copy { bytes, to: target, from: from.ty.pointee()?.space().into() };
                 self.operation(op, &[to, from], Type::void(), loc)
             }
-            None => self.operation(Op::Zero { bytes, space }, &[to], Type::void(), loc),
+            None => self.operation(Op::Zero { bytes, to: target }, &[to], Type::void(), loc),
         })
     }
 }

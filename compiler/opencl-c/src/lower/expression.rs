@@ -140,7 +140,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
         let mut values = Args::new();
         for operand in operands {
-            values.push(self.value(operand)?);
+            values.push(self.argument(operand)?);
         }
         Ok(values)
     }

@@ -22,6 +22,11 @@ impl Address {
     fn of(value: Value, ty: Type<'_>) -> Self {
         Self { value, access: Access { space: ty.space(), volatile: ty.qualifiers.is_volatile } }
     }
+
+    /// As on Clang, one volatile member makes a copy of the whole object volatile.
+    fn whole(self, ty: Type<'_>) -> (Value, Access) {
+        (self.value, Access { volatile: self.access.volatile || ty.has_volatile_part(), ..self.access })
+    }
 }
 
 /// A scalar or vector in memory, or some lanes of a vector.
@@ -167,14 +172,29 @@ impl<'a> Lowering<'_, '_, 'a> {
     fn copy(&mut self, to: Address, from: Address, ty: Type<'a>) {
         let mut found = Vec::new();
         let leaves = leaves(ty, 0, &mut found).map(|()| &found[..]);
-        self.ir.copy_object((to.value, to.access), (from.value, from.access), ty.size().unwrap_or(0), leaves);
+        let [to, from] = [to, from].map(|side| side.whole(ty));
+        self.ir.copy_object(to, from, ty.size().unwrap_or(0), leaves);
+    }
+
+    /// The callee copies an aggregate as plain memory, so a volatile one is read here first.
+    pub(super) fn argument(&mut self, expr: Expr<'a>) -> Result<Value> {
+        if !expr.ty.is_aggregate() {
+            return self.value(expr);
+        }
+        let object = self.address(expr)?;
+        if !object.whole(expr.ty).1.volatile {
+            return Ok(object.value);
+        }
+        let copy = self.temporary(expr.ty);
+        self.copy(copy, object, expr.ty);
+        Ok(copy.value)
     }
 
     pub(super) fn initialize(&mut self, object: Address, ty: Type<'a>, initializer: Initializer<'a>) -> Result<()> {
         if !initializer.complete {
             let mut found = Vec::new();
             let leaves = leaves(ty, 0, &mut found).map(|()| &found[..]);
-            self.ir.clear_object((object.value, object.access), ty.size().unwrap_or(0), leaves);
+            self.ir.clear_object(object.whole(ty), ty.size().unwrap_or(0), leaves);
         }
         initializer.parts.iter().try_for_each(|&(offset, value)| {
             let address = self.displaced(object, offset);

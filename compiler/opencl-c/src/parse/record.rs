@@ -125,6 +125,8 @@ impl<'a> Parser<'_, 'a> {
         } else if depth > limits::TYPE_DEPTH {
             bail!(loc, "the type is nested deeper than the limit of {} levels", limits::TYPE_DEPTH);
         }
-        Ok(Layout { fields: self.arena.alloc_slice_copy(&fields), bytes: end.next_multiple_of(align), align, depth })
+        let has_volatile_member = fields.iter().any(|field| field.ty.has_volatile_part());
+        let (fields, bytes) = (self.arena.alloc_slice_copy(&fields), end.next_multiple_of(align));
+        Ok(Layout { fields, bytes, align, depth, has_volatile_member })
     }
 }

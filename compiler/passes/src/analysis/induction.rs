@@ -27,15 +27,21 @@ impl Trips<'_> {
 
     /// What an address gains in each trip, unless its index wraps.
     pub fn stride(&self, address: Value) -> Option<i64> {
-        self.stride_within(address, DEEPEST_ADDRESS)
+        self.stride_within(address, DEEPEST_ADDRESS, 0)
     }
 
-    fn stride_within(&self, value: Value, depth: u32) -> Option<i64> {
+    /// Whether each trip has a new address. An index of under 32 bits may come round within an ordinary object.
+    pub fn moves_on(&self, address: Value) -> bool {
+        self.stride_within(address, DEEPEST_ADDRESS, 32).is_some_and(|stride| stride != 0)
+    }
+
+    fn stride_within(&self, value: Value, depth: u32, fewest_bits: u32) -> Option<i64> {
         use BinaryOp::*;
         let (function, inst) = (self.function, &self.function[value]);
-        let stride = |index: usize| self.stride_within(inst.args[index], depth.checked_sub(1)?);
+        let stride = |index: usize| self.stride_within(inst.args[index], depth.checked_sub(1)?, fewest_bits);
         match inst.op {
             _ if self.is_invariant(value) => Some(0),
+            _ if inst.ty.scalar.bits() < fewest_bits => None,
             Op::Param(header) if header == self.loops.all[self.around].header => {
                 let position = function[header].params.iter().position(|&param| param == value)?;
                 let back = function[*self.cfg.predecessors(header).last()?].terminator.edges().first()?;

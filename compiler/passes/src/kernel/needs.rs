@@ -134,9 +134,11 @@ impl Needs {
         }
         for inst in function.insts() {
             use Query::*;
+            if let Op::Load(from) | Op::Copy { from, .. } = inst.op {
+                needs.synchronises |= from.volatile && from.space != Space::Private;
+            }
             match inst.op {
                 Op::Atomic(..) | Op::Fence => needs.synchronises = true,
-                Op::Load(access) => needs.synchronises |= access.volatile && access.space != Space::Private,
                 Op::Barrier(Scope::WorkGroup) => needs.has_barriers = true,
                 Op::Barrier(Scope::SubGroup) | Op::SubGroup(_) => needs.has_sub_groups = true,
                 Op::Printf => needs.has_printf = true,

@@ -84,7 +84,7 @@ impl<'a, 'r> Inliner<'a, 'r> {
             Op::Call(ref callee) => self.call(out, callee, args),
             Op::CallLanes(ref callee) => self.call_lanes(out, callee, args, inst.ty),
             Op::Copy { bytes, to, from } => fill(out, bytes, (args[0], to), Some((args[1], from))),
-            Op::Zero { bytes, space } => fill(out, bytes, (args[0], space), None),
+            Op::Zero { bytes, to } => fill(out, bytes, (args[0], to), None),
             _ => {
                 let known = if self.is_flattening { None } else { (self.rewrite)(out, inst, args) };
                 return known.or_else(|| resolve_for_any_launch(self.program, self.has_fma, out, inst, args));
@@ -173,19 +173,19 @@ fn call_in_loop(
 }
 
 /// Copies `bytes` bytes, or clears them if there is no source.
-fn fill(out: &mut Simplifier, bytes: u64, to: (Value, Space), from: Option<(Value, Space)>) -> Option<Value> {
+fn fill(out: &mut Simplifier, bytes: u64, to: (Value, Access), from: Option<(Value, Access)>) -> Option<Value> {
     let unit = Type::from(Scalar::int_of_bytes(1 << bytes.trailing_zeros().min(2))?);
     let move_unit = |out: &mut Simplifier, index| {
         let offset = out.binary_imm(BinaryOp::Mul, index, unit.bytes().into());
         let value = match from {
-            Some((source, space)) => {
+            Some((source, access)) => {
                 let source = out.binary(BinaryOp::PtrAdd, source, offset);
-                out.load(space.into(), source, unit)
+                out.load(access, source, unit)
             }
             None => out.int(unit, 0),
         };
         let target = out.binary(BinaryOp::PtrAdd, to.0, offset);
-        out.store(to.1.into(), target, value);
+        out.store(to.1, target, value);
     };
     match bytes / u64::from(unit.bytes()) {
         count @ ..=LONGEST_STRAIGHT_COPY => (0..count).for_each(|index| {

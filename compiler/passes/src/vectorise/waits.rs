@@ -54,7 +54,7 @@ pub(crate) fn waiting(function: &Function, memory: Memory) -> Waiting {
             return Waiting::Never;
         }
         let trips = Trips { function, cfg: &cfg, loops: &loops, homes: &homes, around };
-        let moves_on = |poll: &&Value| trips.stride(function[**poll].args[0]).is_some_and(|stride| stride != 0);
+        let moves_on = |poll: &&Value| trips.moves_on(function[**poll].args[0]);
         let is_latch_behind = |block| cfg.predecessors(header).last().is_some_and(|&latch| cfg.dominates(block, latch));
         let on_each_trip = || blocks.iter().copied().filter(|&block| is_latch_behind(block));
         let only_retries = |block: Block| match &function[block].terminator {

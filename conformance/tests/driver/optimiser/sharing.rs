@@ -57,6 +57,32 @@ fn a_group_can_wait_for_earlier_ones() {
 }
 
 #[test]
+fn a_wait_may_poll_by_copying_a_struct() {
+    let types = [
+        ("volatile", "uint flag;"),
+        ("", "volatile uint flag;"),
+        ("", "union { uint flag; volatile uint words[1]; };"),
+        ("volatile", "uint flag, rest[63];"),
+        ("", "volatile uint flag; uint rest[63];"),
+    ];
+    for (qualifier, members) in types {
+        for wait in
+            ["S seen; do seen = p[i - 1]; while (!(before = seen.flag));", "while (!(before = flag_of(p[i - 1])));"]
+        {
+            let body = kernel(&format!(
+                "global {qualifier} S *p = (global S *)out; uint before = 0;
+                 if (i) {{ {wait} }}
+                 atomic_xchg(&p[i].flag, before + 1);"
+            ));
+            let source = format!("typedef struct {{ {members} }} S; uint flag_of(S s) {{ return s.flag; }} {body}");
+            let found = results(&source, &Range::groups(&[128], &[64]));
+            let flags: Vec<_> = found.into_iter().filter(|&word| word != 0).collect();
+            assert_eq!(flags, Vec::from_iter(1..=128), "{source}");
+        }
+    }
+}
+
+#[test]
 fn groups_start_in_order_whatever_their_shape() {
     let wait = "if (g) while (!(before = atomic_or(out + g - 1, 0))); atomic_xchg(out + g, before + 1);";
     let by_group = format!(
