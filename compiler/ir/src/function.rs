@@ -143,7 +143,8 @@ pub struct Function {
     pub blocks: PrimaryMap<Block, BlockData>,
     pub values: PrimaryMap<Value, Inst>,
     pub slots: PrimaryMap<Slot, SlotData>,
-    /// Set by a front end whose input another optimiser may have made, so that one loop can stand for nested ones.
+    /// Set where a `goto` or another optimiser may have made the loops, so that their nesting says nothing of where
+    /// work-items meet.
     pub may_have_merged_loops: bool,
     #[serde(skip)]
     constants: FxHashMap<(Type, Op), Value>,

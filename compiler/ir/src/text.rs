@@ -24,10 +24,10 @@ mod tokens;
 
 pub(crate) use print::InstText;
 
-use crate::{Op, Scalar, Type};
+use crate::{Op, Scalar, SubGroupOp, Type};
 
 /// The operations without immediates whose names no keyword gives.
-const PLAIN_OPS: [(&str, Op); 18] = [
+const PLAIN_OPS: [(&str, Op); 20] = [
     ("fma", Op::Fma),
     ("muladd", Op::MulAdd),
     ("select", Op::Select),
@@ -44,6 +44,8 @@ const PLAIN_OPS: [(&str, Op); 18] = [
     ("hasfma", Op::HasFma),
     ("printf", Op::Printf),
     ("converge", Op::Converge),
+    ("ballot", Op::SubGroup(SubGroupOp::Ballot)),
+    ("exchange", Op::SubGroup(SubGroupOp::Shuffle)),
     ("rare", Op::Rare),
     ("bailout", Op::BailOut),
 ];

@@ -150,6 +150,7 @@ pub struct Body<'a> {
     pub statements: &'a [Statement<'a>],
     pub variable_count: u32,
     pub label_count: u32,
+    pub has_backward_goto: bool,
 }
 
 #[derive(Clone, Copy)]

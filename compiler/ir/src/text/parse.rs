@@ -243,8 +243,6 @@ fn operation(name: &str, line: &mut Tokens) -> Result<Op, String> {
         return keyword.ok().or(plain).ok_or_else(unknown);
     }
     let op = match name {
-        "ballot" => Op::SubGroup(SubGroupOp::Ballot),
-        "exchange" => Op::SubGroup(SubGroupOp::Shuffle),
         "reduce" => Op::SubGroup(SubGroupOp::Reduce(line.parse()?, line.parse()?)),
         "scan" => Op::SubGroup(SubGroupOp::Scan(line.parse()?)),
         "prescan" => Op::SubGroup(SubGroupOp::ScanExclusive(line.parse()?)),

@@ -122,8 +122,6 @@ fn operation(f: &mut Formatter<'_>, op: &Op, ty: Suffix) -> Result {
         Op::Binary(name) => write!(f, "{name}{ty}"),
         Op::Compare(name) => write!(f, "{name}{ty}"),
         Op::Cast(name) => write!(f, "{name}{ty}"),
-        Op::SubGroup(SubGroupOp::Ballot) => write!(f, "ballot{ty}"),
-        Op::SubGroup(SubGroupOp::Shuffle) => write!(f, "exchange{ty}"),
         Op::SubGroup(SubGroupOp::Reduce(op, cluster)) => write!(f, "reduce{ty}<{op} {cluster}>"),
         Op::SubGroup(SubGroupOp::Scan(op)) => write!(f, "scan{ty}<{op}>"),
         Op::SubGroup(SubGroupOp::ScanExclusive(op)) => write!(f, "prescan{ty}<{op}>"),

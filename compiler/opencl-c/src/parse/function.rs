@@ -24,6 +24,7 @@ pub struct FunctionState<'a> {
     pub statements: Vec<Statement<'a>>,
     pub variable_count: u32,
     pub label_count: u32,
+    pub has_backward_goto: bool,
     /// Each named label, with its first use until it is defined.
     pub labels: FxHashMap<Name, (Label, Option<Loc>)>,
     pub break_targets: Vec<Label>,
@@ -151,6 +152,7 @@ impl<'a> Parser<'_, 'a> {
             statements: Vec::new(),
             variable_count: 0,
             label_count: 0,
+            has_backward_goto: false,
             labels: FxHashMap::default(),
             break_targets: Vec::new(),
             continue_targets: Vec::new(),
@@ -179,6 +181,7 @@ impl<'a> Parser<'_, 'a> {
             statements: self.arena.alloc_slice_fill_iter(state.statements),
             variable_count: state.variable_count,
             label_count: state.label_count,
+            has_backward_goto: state.has_backward_goto,
         });
         self.unit.kernels.extend(kernel.map(|kernel| (kernel, function)));
         Ok(())

@@ -321,7 +321,12 @@ impl<'a> Parser<'_, 'a> {
         let target = match token.kind {
             Kind::Keyword(Keyword::Break) => self.state().break_targets.last().copied(),
             Kind::Keyword(Keyword::Continue) => self.state().continue_targets.last().copied(),
-            _ => Some(self.named_label()?),
+            _ => {
+                let (name, label) = (self.ahead(0).name, self.named_label()?);
+                let state = self.state();
+                state.has_backward_goto |= matches!(state.labels.get(&name), Some((_, None)));
+                Some(label)
+            }
         };
         let Some(target) = target else { bail!(token.loc, "'{}' is not in a loop", self.text(token.name)) };
         self.emit(Statement::Goto(target));

@@ -12,11 +12,18 @@
 //! for (;;) { barrier; for (;;) { sub-group barrier; for (;;) resume where the work-item stopped; } }
 //! ```
 //!
+//! Lanes then no longer wait for one another where an old loop or branch ended, which a shuffle or a ballot would see. So
+//! these are stops of the innermost loop too, and in each sub-group only the lanes at the earliest of its stops go on.
+//!
 //! Needs and keeps: LCSSA.
 
-use oxcl_ir::{Block, Builder, Cursor, Function, Op, Scope, Type};
+use oxcl_ir::{
+    BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, Op, SUB_GROUP_SIZE, Scope, SubGroupOp, Type, Value,
+};
+use rustc_hash::FxHashSet;
 
 use super::shapes::Shapes;
+use super::structure::Structure;
 use crate::rewrite::canonical::in_lcssa;
 use crate::rewrite::split::{split_at, split_block};
 use crate::rewrite::ssa;
@@ -43,21 +50,50 @@ fn own_stop(out: &mut Cursor, block: Block) -> (Block, Block) {
     (block, split_block(&mut out.function, block, 0))
 }
 
+/// Whether the block has a sub-group operation that takes the lanes as they come.
+fn sees_lanes(function: &Function, block: Block) -> bool {
+    let ops = function[block].insts.iter().map(|&value| &function[value].op);
+    block != Function::ENTRY && ops.take_while(|op| scope_of(op).is_none()).any(|op| matches!(op, Op::SubGroup(_)))
+}
+
+/// In the order of the code, in which a loop's way back comes after its body and before its exits.
+fn innermost_stops(
+    out: &mut Cursor,
+    function: &Function,
+    Structure { cfg, loops, .. }: &Structure,
+) -> Vec<(Block, Block)> {
+    let has_stop = |&block: &Block| {
+        sees_lanes(function, block)
+            || function[block].insts.iter().any(|&value| scope_of(&function[value].op).is_some())
+    };
+    let with_stops = loops.all.iter().filter(|&(around, _)| loops.blocks(around).iter().any(has_stop));
+    let latches: FxHashSet<_> = with_stops.filter_map(|(_, data)| cfg.predecessors(data.header).last()).collect();
+    let mut stops = Vec::new();
+    for &block in &loops.order {
+        let end = latches.contains(&block).then(|| split_block(&mut out.function, block, function[block].insts.len()));
+        stops.extend(sees_lanes(function, block).then_some(block).into_iter().chain(end).map(|at| own_stop(out, at)));
+    }
+    stops
+}
+
+/// Sends round again the lanes whose stop is not the earliest in their sub-group.
+fn hold_back_later_lanes(out: &mut Cursor, header: Block, which: Value) {
+    let least = Op::SubGroup(SubGroupOp::Reduce(BinaryOp::UMin, SUB_GROUP_SIZE as u8));
+    let earliest = out.emit(least, &[which], Type::I32);
+    let (is_due, resume, hold) = (out.compare(Condition::Eq, which, earliest), out.add_block(), out.add_block());
+    out.branch(is_due, Edge::from(resume), Edge::from(hold));
+    out.switch_to(hold);
+    out.jump(header, &[which]);
+    out.switch_to(resume);
+}
+
 /// `None` if the lanes meet anyway.
 pub(super) fn at_barriers<'a>(function: &'a Function, analyse: impl FnOnce() -> Shapes<'a>) -> Option<Function> {
     function.insts().find_map(|inst| scope_of(&inst.op))?;
     let structure = analyse().structure;
     structure.places.values().any(|place| place.may_miss_lanes).then_some(())?;
     let mut out = Cursor::new(function.clone());
-    let has_stop = |&block: &Block| function[block].insts.iter().any(|&value| scope_of(&function[value].op).is_some());
-    let mut ways_back = Vec::new();
-    for (around, data) in structure.loops.all.iter() {
-        if structure.loops.blocks(around).iter().any(has_stop) {
-            let latch = *structure.cfg.predecessors(data.header).last()?;
-            let end = split_block(&mut out.function, latch, function[latch].insts.len());
-            ways_back.push(own_stop(&mut out, end));
-        }
-    }
+    let innermost_stops = innermost_stops(&mut out, function, &structure);
     // The start counts as a stop, so that the nest has one way in.
     let mut stops = vec![(Function::ENTRY, split_block(&mut out.function, Function::ENTRY, 0))];
     let mut levels = Vec::new();
@@ -65,7 +101,7 @@ pub(super) fn at_barriers<'a>(function: &'a Function, analyse: impl FnOnce() -> 
         let found = split_at(&mut out.function, |op| scope_of(op) == Some(scope));
         levels.push((Some(scope), found.into_iter().map(|resumption| own_stop(&mut out, resumption)).collect()));
     }
-    levels.push((None, ways_back));
+    levels.push((None, innermost_stops));
     let (mut cases, mut outer) = (Vec::new(), None);
     for (scope, own) in levels.into_iter().filter(|(_, own): &(_, Vec<_>)| !own.is_empty()) {
         let header = out.add_block();
@@ -84,6 +120,9 @@ pub(super) fn at_barriers<'a>(function: &'a Function, analyse: impl FnOnce() -> 
     }
     let (innermost, which) = outer?;
     out.switch_to(innermost);
+    if structure.loops.order.iter().any(|&block| sees_lanes(function, block)) {
+        hold_back_later_lanes(&mut out, innermost, which);
+    }
     out.switch(which, &cases[1..], cases[0].1);
     ssa::repair(&mut out.function);
     Some(in_lcssa(out.function))

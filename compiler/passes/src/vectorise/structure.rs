@@ -114,11 +114,12 @@ impl Walk<'_> {
         let is_header = self.structure.loops.headed_by(block).is_some();
         let partial_inside = is_partial || place.loop_loses_lanes;
         self.structure.places[block].is_partial = partial_inside;
+        // Lanes that have left this block's own loop may come back to it through an outer one.
+        self.scopes.extend(place.outer_labels.iter().rev().map(|&label| Scope::Label(label)));
         let in_loop = self.scopes.iter().skip_while(|scope| !matches!(scope, Scope::Loop(_)));
         let has_waiting_lanes = |scope: &Scope| scope.has_waiting_lanes(&self.structure.places);
         self.structure.places[block].may_miss_lanes =
             self.is_meeting_place(block) && in_loop.into_iter().any(has_waiting_lanes);
-        self.scopes.extend(place.outer_labels.iter().rev().map(|&label| Scope::Label(label)));
         self.scopes.extend(is_header.then_some(Scope::Loop(block)));
         self.scopes.extend(place.inner_labels.iter().rev().map(|&label| Scope::Label(label)));
         match &self.function[block].terminator {

@@ -143,6 +143,40 @@ fn a_sub_group_meets_at_a_function_that_it_reaches_in_different_trips() {
 }
 
 #[test]
+fn work_items_meet_in_a_loop_that_some_of_them_leave_and_enter_again() {
+    let meetings = [
+        "sum += sub_group_reduce_add(1);",
+        "trips[trip & 1][i % 64] = trip; barrier(1); sum += 8 * (trips[trip & 1][i % 64 ^ 1] == trip);",
+    ];
+    for meeting in meetings {
+        for ways_back in ["if (i & 1) goto meet;", "if (i & 1) goto meet; if (i & 2) goto meet;"] {
+            let source = kernel(&format!(
+                "local uint trips[2][64]; uint trip = 0, sum = 0;
+                 extra: out[i] += in[trip];
+                 meet: {meeting}
+                 if (++trip == in[4]) {{ out[i] = sum; return; }}
+                 {ways_back} goto extra;"
+            ));
+            assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), |_| 4 * 8, &source);
+        }
+    }
+}
+
+#[test]
+fn a_ballot_after_merged_loops_sees_the_whole_sub_group() {
+    let merged = "{ uint trip = 0, round = 0;
+        again: if (trip == 0) { x += sub_group_reduce_add(x); round++; }
+        if (++trip <= (in[i] + round) % 4) goto again;
+        trip = 0; if (round < in[4]) goto again; }
+        all &= sub_group_ballot(1).x;";
+    let later = "for (uint j = 0; j < in[9]; j++) if (in[j] & 1) x += sub_group_reduce_add(x);";
+    for body in [format!("{merged} {later}"), format!("for (uint j = 0; j < in[3]; j++) {{ {merged} }}")] {
+        let source = kernel(&format!("uint x = i, all = 255; {body} out[i] = all + (x & in[0]);"));
+        assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), |_| 255, &source);
+    }
+}
+
+#[test]
 fn variables_have_the_alignment_that_they_ask_for() {
     for barrier in ["", "barrier(CLK_LOCAL_MEM_FENCE);"] {
         let source = kernel(&format!(
