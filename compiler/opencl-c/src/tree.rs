@@ -150,7 +150,8 @@ pub struct Body<'a> {
     pub statements: &'a [Statement<'a>],
     pub variable_count: u32,
     pub label_count: u32,
-    pub has_backward_goto: bool,
+    /// Whether a `goto` or a `switch` may make a loop, or enter one in its middle.
+    pub has_irregular_loops: bool,
 }
 
 #[derive(Clone, Copy)]

@@ -150,7 +150,7 @@ impl<'m, 's, 'a> Lowering<'m, 's, 'a> {
         let result = function.signature.result;
         let mut ir =
             Cursor::new(ir::Function::new(&[], if result.is_aggregate() { ir::Type::VOID } else { result.ir() }));
-        ir.function.may_have_merged_loops = body.has_backward_goto;
+        ir.function.may_have_merged_loops = body.has_irregular_loops;
         let result_address = result.is_aggregate().then(|| ir.add_param(ir::Function::ENTRY, ir::Type::PTR));
         let (variables, labels) = (vec![None; body.variable_count as usize], vec![None; body.label_count as usize]);
         let mut lowering =

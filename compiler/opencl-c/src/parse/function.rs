@@ -24,7 +24,7 @@ pub struct FunctionState<'a> {
     pub statements: Vec<Statement<'a>>,
     pub variable_count: u32,
     pub label_count: u32,
-    pub has_backward_goto: bool,
+    pub has_irregular_loops: bool,
     /// Each named label, with its first use until it is defined.
     pub labels: FxHashMap<Name, (Label, Option<Loc>)>,
     pub break_targets: Vec<Label>,
@@ -152,7 +152,7 @@ impl<'a> Parser<'_, 'a> {
             statements: Vec::new(),
             variable_count: 0,
             label_count: 0,
-            has_backward_goto: false,
+            has_irregular_loops: false,
             labels: FxHashMap::default(),
             break_targets: Vec::new(),
             continue_targets: Vec::new(),
@@ -181,7 +181,7 @@ impl<'a> Parser<'_, 'a> {
             statements: self.arena.alloc_slice_fill_iter(state.statements),
             variable_count: state.variable_count,
             label_count: state.label_count,
-            has_backward_goto: state.has_backward_goto,
+            has_irregular_loops: state.has_irregular_loops,
         });
         self.unit.kernels.extend(kernel.map(|kernel| (kernel, function)));
         Ok(())

@@ -13,6 +13,8 @@ use std::collections::BTreeMap;
 
 /// A `switch` whose body is being parsed.
 pub struct Switch {
+    /// How many loops hold it.
+    loop_depth: usize,
     /// The bits that the tested value has.
     mask: u128,
     cases: BTreeMap<u128, Label>,
@@ -160,6 +162,8 @@ impl<'a> Parser<'_, 'a> {
                 if self.state().labels.insert(token.name, (label, None)).is_some_and(|(_, used)| used.is_none()) {
                     bail!(token.loc, "redefinition of label '{}'", self.text(token.name));
                 }
+                let state = self.state();
+                state.has_irregular_loops |= !state.continue_targets.is_empty();
                 label
             }
             Kind::Keyword(Keyword::Case | Keyword::Default) => self.case_label()?,
@@ -179,6 +183,9 @@ impl<'a> Parser<'_, 'a> {
         /// A range of cases is entered value by value.
         const WIDEST_RANGE: i128 = 1024;
         let (token, label) = (self.advance(), self.new_label());
+        let state = self.state();
+        state.has_irregular_loops |=
+            state.switches.last().is_some_and(|it| it.loop_depth < state.continue_targets.len());
         let first = if token.is(Keyword::Case) { Some(self.integer_constant()?) } else { None };
         let last = if first.is_some() && self.eat(Punct::Ellipsis) { Some(self.integer_constant()?) } else { first };
         let Some(switch) = self.state().switches.last_mut() else { bail!(token.loc, "this label is not in a switch") };
@@ -302,7 +309,9 @@ impl<'a> Parser<'_, 'a> {
         let end = self.new_label();
         let dispatch = self.state().statements.len();
         self.emit(Statement::Goto(end));
+        let loop_depth = self.state().continue_targets.len();
         self.state().switches.push(Switch {
+            loop_depth,
             mask: u128::MAX >> (128 - scalar.bits()),
             cases: BTreeMap::new(),
             default: None,
@@ -324,7 +333,7 @@ impl<'a> Parser<'_, 'a> {
             _ => {
                 let (name, label) = (self.ahead(0).name, self.named_label()?);
                 let state = self.state();
-                state.has_backward_goto |= matches!(state.labels.get(&name), Some((_, None)));
+                state.has_irregular_loops |= matches!(state.labels.get(&name), Some((_, None)));
                 Some(label)
             }
         };

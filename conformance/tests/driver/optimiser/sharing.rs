@@ -163,6 +163,22 @@ fn work_items_meet_in_a_loop_that_some_of_them_leave_and_enter_again() {
 }
 
 #[test]
+fn work_items_meet_after_a_jump_into_an_inner_loop() {
+    for (jump, label) in [("goto inside; {", "inside:"), ("switch (in[0]) {", "default:")] {
+        let source = kernel(&format!(
+            "uint trip = 0, round = 0, sum = 0;
+             {jump} for (;;) {{
+                 while (trip <= i % 4) {{ {label} out[i] += in[trip++]; }}
+                 sum += sub_group_reduce_add(trip); trip = 0;
+                 if (++round == in[3]) break;
+             }} }}
+             out[i] = sum;"
+        ));
+        assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), |_| 3 * 2 * (1 + 2 + 3 + 4), &source);
+    }
+}
+
+#[test]
 fn a_ballot_after_merged_loops_sees_the_whole_sub_group() {
     let merged = "{ uint trip = 0, round = 0;
         again: if (trip == 0) { x += sub_group_reduce_add(x); round++; }
