@@ -1,6 +1,6 @@
 //! Follows values from one trip of a loop to the next.
 //!
-//! A stride is a guess that ignores wrapping, so it may steer a choice, but never give an address to access.
+//! A stride is a guess that ignores an index's overflow, so it may steer a choice, but never give an address to access.
 //!
 //! Needs: a canonical function.
 
@@ -39,7 +39,7 @@ impl Trips<'_> {
         use BinaryOp::*;
         let (function, inst) = (self.function, &self.function[value]);
         let stride = |index: usize| self.stride_within(inst.args[index], depth.checked_sub(1)?, fewest_bits);
-        match inst.op {
+        let unwrapped = match inst.op {
             _ if self.is_invariant(value) => Some(0),
             _ if inst.ty.scalar.bits() < fewest_bits => None,
             Op::Param(header) if header == self.loops.all[self.around].header => {
@@ -54,6 +54,8 @@ impl Trips<'_> {
             Op::Binary(Shl) => stride(0)?.checked_shl(function.as_const(inst.args[1])? as u32),
             Op::Cast(Cast::Sext | Cast::Zext) => stride(0),
             _ => None,
-        }
+        };
+        // A 32-bit index that gains 2^32 stays where it is.
+        unwrapped.map(|stride| inst.ty.scalar.signed(stride as u64))
     }
 }
