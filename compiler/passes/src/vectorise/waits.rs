@@ -10,8 +10,8 @@
 //! ```
 //!
 //! Two kinds of loop end by themselves all the same. One counts to a bound, and its polls walk through memory. The
-//! other goes round only to retry a compare-and-exchange with the value that it saw, which lets some lane through on
-//! every trip.
+//! other goes round only to retry a compare-and-exchange at one address with the value that it saw, which lets some
+//! lane through on every trip.
 //!
 //! Needs: a canonical function without calls.
 
@@ -59,7 +59,7 @@ pub(crate) fn waiting(function: &Function, memory: Memory) -> Waiting {
         let on_each_trip = || blocks.iter().copied().filter(|&block| is_latch_behind(block));
         let only_retries = |block: Block| match &function[block].terminator {
             Terminator::Branch(condition, edges) => (edges.iter().position(|edge| !loops.contains(around, edge.to)))
-                .is_some_and(|leaves| implies_retry(function, &incoming, header, *condition, leaves == 1)),
+                .is_some_and(|leaves| implies_retry(trips, &incoming, *condition, leaves == 1)),
             _ => false,
         };
         let is_barrier = |&value: &Value| function[value].op == Op::Barrier(Scope::WorkGroup);
@@ -127,7 +127,8 @@ fn dependence_on<'a>(function: &'a Function, cfg: &Cfg, polls: &EntitySet<Value>
 }
 
 /// Whether `condition` has this outcome only if a compare-and-exchange has failed, which next expects what it saw.
-fn implies_retry(function: &Function, incoming: &Incoming, header: Block, condition: Value, outcome: bool) -> bool {
+fn implies_retry(trips: Trips, incoming: &Incoming, condition: Value, outcome: bool) -> bool {
+    let (function, header) = (trips.function, trips.loops.all[trips.around].header);
     let bits = |mut value: Value| {
         while function[value].op == Op::Bitcast {
             value = function[value].args[0];
@@ -146,6 +147,7 @@ fn implies_retry(function: &Function, incoming: &Incoming, header: Block, condit
                 _ => bits(next) == seen,
             };
             matches!(function[seen].op, Op::Atomic(AtomicOp::CompareExchange, _))
+                && trips.stride(function[seen].args[0]) == Some(0)
                 && bits(function[seen].args[1]) == expected
                 && function[expected].op == Op::Param(header)
                 && incoming[expected].last().is_some_and(is_seen)
