@@ -1,5 +1,6 @@
 //! Moves a loop's test from its top to its bottom, with a copy before the loop. The header runs as often as before,
-//! the first time in its copy.
+//! the first time in its copy. A header where work-items meet stays, since some may enter the loop anew while others go
+//! round it, and a copy would be another meeting place.
 //!
 //! Needs and keeps: a canonical function.
 
@@ -11,18 +12,20 @@ use rustc_hash::FxHashSet;
 use crate::rewrite::canonical::tidy;
 use crate::rewrite::clone::clone_blocks;
 use crate::rewrite::ssa;
+use crate::vectorise::structure::is_meeting_place;
 
 /// With more than the test and its operands, a copy is not worth one jump a trip.
 const LARGEST_PLAIN_TEST: usize = 3;
 
 /// Takes the preheader and header of each loop.
 pub(crate) fn rotate(mut function: Function, loops: &[(Block, Block)]) -> Function {
+    let loops: Vec<_> = loops.iter().copied().filter(|&(_, header)| !is_meeting_place(&function, header)).collect();
     if loops.is_empty() {
         return function;
     }
     let headers: FxHashSet<_> = loops.iter().map(|&(_, header)| header).collect();
     ssa::detach(&mut function, |block| headers.contains(&block));
-    for &(preheader, header) in loops {
+    for (preheader, header) in loops {
         function[preheader].terminator.edges_mut()[0].to = clone_blocks(&mut function, &[header]).0[0];
     }
     ssa::construct(&mut function);

@@ -13,6 +13,7 @@ use smallvec::SmallVec;
 use crate::analysis::trip_counts::Counted;
 use crate::rewrite::rebuild::{Treatment, Treatments};
 use crate::rewrite::simplify::fold_lane;
+use crate::vectorise::structure::is_meeting_place;
 
 /// Instructions after unrolling, for a loop that only saves its own overhead.
 const PLAIN_BUDGET: usize = 320;
@@ -38,9 +39,11 @@ pub(crate) fn trips_to_unroll(
     // Copies of a place where lanes meet would keep apart those that come to it in different trips.
     let may_be_skipped =
         |block: Block| !cfg.predecessors(header).last().is_some_and(|&latch| cfg.dominates(block, latch));
-    let converges = |block: Block| function[block].insts.iter().any(|&value| function[value].op == Op::Converge);
+    let leaves = |block: &&Block| function.successors(**block).any(|to| !loops.contains(candidate, to));
+    let may_end_early = || loops.blocks(candidate).iter().filter(leaves).count() > 1;
+    let keeps_apart = |&block: &Block| is_meeting_place(function, block) && (may_be_skipped(block) || may_end_early());
     if function[header].unroll == Unroll::Never
-        || loops.blocks(candidate).iter().any(|&block| converges(block) && may_be_skipped(block))
+        || loops.blocks(candidate).iter().any(keeps_apart)
         || function[header].cold
         || insts().any(|&value| matches!(function[value].op, Op::Barrier(_)))
     {

@@ -23,7 +23,7 @@ use oxcl_ir::{
 use rustc_hash::FxHashSet;
 
 use super::shapes::Shapes;
-use super::structure::Structure;
+use super::structure::{Structure, is_meeting_place};
 use crate::rewrite::canonical::in_lcssa;
 use crate::rewrite::split::{split_at, split_block};
 use crate::rewrite::ssa;
@@ -62,10 +62,7 @@ fn innermost_stops(
     function: &Function,
     Structure { cfg, loops, .. }: &Structure,
 ) -> Vec<(Block, Block)> {
-    let has_stop = |&block: &Block| {
-        sees_lanes(function, block)
-            || function[block].insts.iter().any(|&value| scope_of(&function[value].op).is_some())
-    };
+    let has_stop = |&block: &Block| sees_lanes(function, block) || is_meeting_place(function, block);
     let with_stops = loops.all.iter().filter(|&(around, _)| loops.blocks(around).iter().any(has_stop));
     let latches: FxHashSet<_> = with_stops.filter_map(|(_, data)| cfg.predecessors(data.header).last()).collect();
     let mut stops = Vec::new();

@@ -26,7 +26,7 @@ mod reductions;
 mod scalarise;
 mod self_check;
 mod shapes;
-mod structure;
+pub(crate) mod structure;
 mod sub_groups;
 mod values;
 mod waits;

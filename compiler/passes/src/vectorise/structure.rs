@@ -100,6 +100,10 @@ impl Structure {
     }
 }
 
+pub(crate) fn is_meeting_place(function: &Function, block: Block) -> bool {
+    function[block].insts.iter().any(|&value| matches!(function[value].op, Op::Barrier(_) | Op::Converge))
+}
+
 struct Walk<'a> {
     structure: &'a mut Structure,
     function: &'a Function,
@@ -119,7 +123,7 @@ impl Walk<'_> {
         let in_loop = self.scopes.iter().skip_while(|scope| !matches!(scope, Scope::Loop(_)));
         let has_waiting_lanes = |scope: &Scope| scope.has_waiting_lanes(&self.structure.places);
         self.structure.places[block].may_miss_lanes =
-            self.is_meeting_place(block) && in_loop.into_iter().any(has_waiting_lanes);
+            is_meeting_place(self.function, block) && in_loop.into_iter().any(has_waiting_lanes);
         self.scopes.extend(is_header.then_some(Scope::Loop(block)));
         self.scopes.extend(place.inner_labels.iter().rev().map(|&label| Scope::Label(label)));
         match &self.function[block].terminator {
@@ -137,10 +141,6 @@ impl Walk<'_> {
         self.labels(&place.inner_labels, partial_inside);
         self.scopes.truncate(self.scopes.len() - usize::from(is_header));
         self.labels(&place.outer_labels, is_partial);
-    }
-
-    fn is_meeting_place(&self, block: Block) -> bool {
-        self.function[block].insts.iter().any(|&value| matches!(self.function[value].op, Op::Barrier(_) | Op::Converge))
     }
 
     fn labels(&mut self, labels: &[Block], is_partial: bool) {

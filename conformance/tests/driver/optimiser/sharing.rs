@@ -163,6 +163,26 @@ fn work_items_meet_in_a_loop_that_some_of_them_leave_and_enter_again() {
 }
 
 #[test]
+fn a_loop_is_not_rotated_or_unrolled_around_a_meeting_place() {
+    let rotated = "constant uint ones[2] = {1, 1}; constant uint *one = ones + in[1]; local uint trips[2][64];
+        uint trip = 0, sum = 0, l = i % 64; trips[0][l] = 0;
+        for (;;) {
+            out[i] += in[trip];
+            for (;;) {
+                barrier(1); if (++trip > 8) { out[i] = sum; return; }
+                sum += *one * 8 * (trips[~trip & 1][l ^ 32] == trip - 1); trips[trip & 1][l] = trip;
+                if (l & 32) break;
+            }
+        }";
+    let unrolled = "uint trip = 0, sum = 0;
+        again: for (uint j = 0; j < 2; j++) { sum += sub_group_reduce_add(1); trip++; if (i & 1) break; }
+        if (trip < in[8]) goto again; out[i] = sum;";
+    for source in [rotated, unrolled].map(kernel) {
+        assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), |_| 8 * 8, &source);
+    }
+}
+
+#[test]
 fn work_items_meet_after_a_jump_into_an_inner_loop() {
     for (jump, label) in [("goto inside; {", "inside:"), ("switch (in[0]) {", "default:")] {
         let source = kernel(&format!(
