@@ -41,7 +41,9 @@ pub(crate) fn trips_to_unroll(
         |block: Block| !cfg.predecessors(header).last().is_some_and(|&latch| cfg.dominates(block, latch));
     let leaves = |block: &&Block| function.successors(**block).any(|to| !loops.contains(candidate, to));
     let may_end_early = || loops.blocks(candidate).iter().filter(leaves).count() > 1;
-    let keeps_apart = |&block: &Block| is_meeting_place(function, block) && (may_be_skipped(block) || may_end_early());
+    let runs_once_a_trip = |block: Block| loops.of(block) == Some(candidate) && !may_be_skipped(block);
+    let keeps_apart =
+        |&block: &Block| is_meeting_place(function, block) && (!runs_once_a_trip(block) || may_end_early());
     if function[header].unroll == Unroll::Never
         || loops.blocks(candidate).iter().any(keeps_apart)
         || function[header].cold

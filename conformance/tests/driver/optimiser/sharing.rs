@@ -177,7 +177,12 @@ fn a_loop_is_not_rotated_or_unrolled_around_a_meeting_place() {
     let unrolled = "uint trip = 0, sum = 0;
         again: for (uint j = 0; j < 2; j++) { sum += sub_group_reduce_add(1); trip++; if (i & 1) break; }
         if (trip < in[8]) goto again; out[i] = sum;";
-    for source in [rotated, unrolled].map(kernel) {
+    let nested = "uint j = 0, left, sum = 0, trips[2] = {i % 2 * 6 + 1, 7 - i % 2 * 6};
+        outer: left = trips[j];
+        inner: sum += sub_group_reduce_add(1);
+        if (--left) goto inner;
+        if (++j < 2) goto outer; out[i] = sum;";
+    for source in [rotated, unrolled, nested].map(kernel) {
         assert_each(&results(&source, &Range::groups(&[ITEMS], &[64])), |_| 8 * 8, &source);
     }
 }
