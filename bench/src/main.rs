@@ -6,18 +6,20 @@ mod job;
 mod kernel;
 mod measure;
 mod platform;
+mod program;
 mod record;
 mod report;
 #[cfg(test)]
 mod tests;
 mod worker;
 
+use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::{Result, bail, ensure};
 use clap::Parser;
 use oxcl_conformance::client::Target;
 
@@ -57,6 +59,10 @@ struct Options {
     /// Print the table as Markdown
     #[arg(long)]
     markdown: bool,
+    /// Report the serial share of this program's kernels on one OxCL --driver; takes the rest of the command line
+    #[arg(long, value_name = "COMMAND", num_args = 1.., allow_hyphen_values = true)]
+    #[arg(conflicts_with_all = ["picks", "vendors", "kernels", "rounds", "round_time", "timeout"])]
+    program: Vec<OsString>,
     #[arg(long, hide = true)]
     worker: Option<usize>,
 }
@@ -90,6 +96,11 @@ fn main() -> Result<ExitCode> {
     let options = Options::parse();
     if let Some(platform) = options.worker {
         return worker::serve(platform).map(|()| ExitCode::SUCCESS);
+    }
+    if !options.program.is_empty() {
+        let [driver] = &options.driver[..] else { bail!("--program needs exactly one --driver before it") };
+        writeln!(std::io::stdout(), "{}", program::measure(driver, &options.program, options.markdown)?)?;
+        return Ok(ExitCode::SUCCESS);
     }
     let jobs = job::select(&options.kernels, &options.picks)?;
     let scratch = tempfile::tempdir()?;

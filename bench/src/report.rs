@@ -76,10 +76,15 @@ impl Table {
     pub fn new(platforms: &[&str], name_width: usize, markdown: bool) -> Self {
         let columns = platforms.iter().map(|name| short_name(name)).chain(["lead".into()]);
         let first_runs = columns.clone().map(|column| format!("{column} 1st"));
-        Self { headings: ["case".into()].into_iter().chain(columns).chain(first_runs).collect(), name_width, markdown }
+        let headings = ["case".into()].into_iter().chain(columns).chain(first_runs);
+        Self::with_headings(headings.collect(), name_width, markdown)
     }
 
-    fn line(&self, texts: impl Iterator<Item = String>) -> String {
+    pub fn with_headings(headings: Vec<String>, name_width: usize, markdown: bool) -> Self {
+        Self { headings, name_width, markdown }
+    }
+
+    pub fn line(&self, texts: impl Iterator<Item = String>) -> String {
         let pad = |(column, (text, heading)): (usize, (String, &String))| match column {
             0 => format!("{text:<0$}", self.name_width.max(heading.len())),
             _ => format!("{text:>0$}", heading.len().max("999.99ms".len())),
