@@ -2,14 +2,19 @@
 
 mod check;
 mod device;
+mod float_mode;
 mod host;
 mod image_descriptor;
-pub mod launch;
+mod jit;
 mod memory;
 mod pixel;
 mod pool;
 mod printf;
 mod program;
+mod run;
+mod settings;
+mod tune;
 
 pub use device::device;
+pub use jit::Emit;
 pub use program::describe;

@@ -9,7 +9,7 @@ use oxcl_frontend::backend::{Allocation, FillColor, ImageFormat, Memory, Strided
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use crate::launch::KernelFloatMode;
+use crate::float_mode::KernelFloatMode;
 use crate::{pixel, pool};
 
 /// The size of the widest type, `long16`.

@@ -1,6 +1,7 @@
 //! The worker threads. They start when first needed, and again in the child of a `fork()`.
 
 use std::any::Any;
+use std::cell::Cell;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
@@ -13,10 +14,42 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The last workers usually end soon after the caller, sooner than it could sleep and be woken.
 const SPIN: Duration = Duration::from_micros(100);
+const LINGER: Duration = Duration::from_micros(150);
 
 fn workers() -> MutexGuard<'static, Option<(ThreadPool, Crew)>> {
     static WORKERS: PerProcess<Mutex<Option<(ThreadPool, Crew)>>> = PerProcess::new();
     WORKERS.get().lock().unwrap_or_else(PoisonError::into_inner)
+}
+
+/// How many workers there are, once they have started. The thread of a launch makes up the compute units.
+pub fn size() -> usize {
+    crate::device().description().compute_units.max(2) - 1
+}
+
+/// A number of the calling thread's own that stays the same: from 1 for workers, and 0 for all other threads.
+pub fn seat() -> usize {
+    rayon::current_thread_index().map_or(0, |index| index + 1)
+}
+
+/// The stack that the calling thread is sure to have left.
+pub fn spare_stack() -> usize {
+    if seat() > 0 { system::STACK_SIZE / 8 * 7 } else { 0 }
+}
+
+/// Gives `work` to a worker. False if there are none.
+pub fn spawn(work: impl FnOnce() + Send + 'static) -> bool {
+    with_workers(|pool| pool.spawn(work)).is_some()
+}
+
+/// Lets a worker do one other thing that is waiting for workers, and says whether there was any.
+pub fn help() -> bool {
+    rayon::yield_now() == Some(rayon::Yield::Executed)
+}
+
+fn with_workers(work: impl FnOnce(&ThreadPool)) -> Option<()> {
+    let mut workers = workers();
+    *workers = workers.take().or_else(start_workers);
+    workers.as_ref().map(|(pool, _)| work(pool))
 }
 
 /// `None` if the process cannot start threads.
@@ -24,7 +57,7 @@ fn start_workers() -> Option<(ThreadPool, Crew)> {
     // A worker would make it, at a time when `fork()` does not wait.
     crossbeam_epoch::default_collector();
     let mut crew = Crew::default();
-    let builder = ThreadPoolBuilder::new().num_threads(crate::device().description().compute_units.max(2) - 1);
+    let builder = ThreadPoolBuilder::new().num_threads(size());
     let pool = builder.spawn_handler(|worker| crew.spawn("oxcl-worker", || worker.run())).build().ok()?;
     system::on_exit(dismiss_workers);
     Some((pool, crew))
@@ -69,11 +102,7 @@ impl Job {
         if !self.is_open() || self.has_called.swap(true, Ordering::Relaxed) {
             return;
         }
-        let mut workers = workers();
-        *workers = workers.take().or_else(start_workers);
-        if let Some((pool, _)) = &*workers {
-            recruits(self, (threads - 1).min(pool.current_num_threads())).for_each(|recruit| pool.spawn(recruit));
-        }
+        with_workers(|pool| recruits(self, (threads - 1).min(size())).for_each(|recruit| pool.spawn(recruit)));
     }
 
     fn join(&self) {
@@ -109,7 +138,7 @@ impl Job {
 }
 
 /// Calls `work` on this thread, and on up to `threads - 1` workers if they arrive before that call returns; so
-/// `work` must take its tasks from a shared counter. Returns when every call has.
+/// `work` must take its tasks from a shared supply. Returns when every call has.
 pub fn run(threads: usize, work: &(dyn Fn() + Sync)) {
     if threads <= 1 {
         return work();
@@ -123,11 +152,6 @@ pub fn run(threads: usize, work: &(dyn Fn() + Sync)) {
 /// As [`run`], for work that should end before a worker could wake. This thread calls `begin`, which says whether it
 /// has left some of the work. Workers are woken only then, or if it takes long.
 pub fn run_alone_at_first(threads: usize, begin: &dyn Fn() -> bool, work: &(dyn Fn() + Sync)) {
-    if threads <= 1 {
-        return if begin() {
-            work()
-        };
-    }
     with_job(work, &|job| {
         let late = job.clone();
         timer::soon(move || late.call_workers(threads));
@@ -168,4 +192,19 @@ fn lead(job: &Arc<Job>, team: usize) {
         recruits(job, team - 1).for_each(rayon::spawn);
         job.join();
     }
+    linger();
+}
+
+/// Keeps a worker awake for the launch that is likely to follow, which could not wait as long as waking takes.
+fn linger() {
+    thread_local!(static IS_LINGERING: Cell<bool> = const { Cell::new(false) });
+    // The jobs that it finds run within this call.
+    if IS_LINGERING.replace(true) {
+        return;
+    }
+    let mut since = Instant::now();
+    while since.elapsed() < LINGER {
+        if help() { since = Instant::now() } else { std::thread::yield_now() }
+    }
+    IS_LINGERING.set(false);
 }

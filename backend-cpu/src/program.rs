@@ -14,7 +14,9 @@ use oxcl_opencl_c::{Language, Options, Revision, Stage};
 use rustc_hash::FxHashMap;
 
 use crate::check::{self, CheckedKernels};
-use crate::launch::{Emit, KernelFloatMode, LinkedProgram, RunOptions};
+use crate::float_mode::KernelFloatMode;
+use crate::jit::{Emit, LinkedProgram, RunOptions};
+use crate::run::CpuKernel;
 
 /// A generous guess at the memory that a translation takes.
 const BYTES_FOR_EACH_SPIRV_BYTE: usize = 64;
@@ -247,7 +249,11 @@ impl Program for CpuProgram {
 
     fn kernel(&self, index: usize) -> Arc<dyn Kernel> {
         let Code::Executable(linked, _) = &self.code else { unreachable!("only an executable lists kernels") };
-        if check::enabled() { self.checked.get(linked, index) } else { linked.kernel(index) }
+        if check::enabled() {
+            return self.checked.get(linked, index);
+        }
+        linked.source(index).compile_ahead();
+        CpuKernel::new(linked.clone(), index)
     }
 
     fn global_variable_size(&self) -> usize {

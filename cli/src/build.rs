@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result};
-use oxcl_backend_cpu::launch::Emit;
+use oxcl_backend_cpu::Emit;
 use oxcl_frontend::backend::{BuildError, Source};
 
 #[derive(clap::Args)]

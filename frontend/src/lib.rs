@@ -22,6 +22,6 @@ mod graph;
 mod notice;
 mod properties;
 mod scheduler;
-mod trace;
+pub mod trace;
 
 pub use scheduler::has_pending_commands;

@@ -6,7 +6,7 @@ use std::thread::JoinHandle;
 use std::{io, ptr, thread};
 
 /// Client callbacks, the compiler and kernels all run on our threads. Untouched pages cost nothing.
-const STACK_SIZE: usize = 64 << 20;
+pub const STACK_SIZE: usize = 64 << 20;
 
 /// What the driver sets aside for the time when the heap is full.
 pub const RESERVE_BYTES: usize = 32 << 20;

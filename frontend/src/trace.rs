@@ -22,6 +22,7 @@ pub fn enabled() -> bool {
     FILE.is_some()
 }
 
+#[inline]
 pub fn span<T>(category: &str, name: &str, body: impl FnOnce() -> T) -> T {
     let Some(mut file) = FILE.as_ref() else { return body() };
     let start = system::now();
@@ -36,7 +37,7 @@ fn record(category: &str, name: &str, start: u64) -> String {
     format!("{category} {process} {thread} {start} {end} {}\n", log::one_line(name))
 }
 
-pub fn command_name(command_type: cl_command_type) -> &'static str {
+pub(crate) fn command_name(command_type: cl_command_type) -> &'static str {
     match command_type {
         CL_COMMAND_READ_BUFFER | CL_COMMAND_READ_BUFFER_RECT | CL_COMMAND_READ_IMAGE => "read",
         CL_COMMAND_WRITE_BUFFER | CL_COMMAND_WRITE_BUFFER_RECT | CL_COMMAND_WRITE_IMAGE => "write",

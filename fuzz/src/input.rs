@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use anyhow::Result;
 use fastrand::Rng;
-use oxcl_backend_cpu::launch::Emit;
+use oxcl_backend_cpu::Emit;
 use oxcl_frontend::backend::{BinaryKind, BuildError, Built, Compiler, Header, Program, Source};
 
 use crate::corpus::{Corpus, pick};

@@ -25,7 +25,9 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 pub use self::memory::CheckedMemory;
-use crate::launch::{CpuKernel, KernelFloatMode, LinkedProgram, RunOptions};
+use crate::float_mode::KernelFloatMode;
+use crate::jit::{LinkedProgram, RunOptions};
+use crate::run::CpuKernel;
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -52,7 +54,7 @@ pub struct CheckedKernels(Mutex<FxHashMap<usize, Arc<CheckedKernel>>>);
 impl CheckedKernels {
     pub fn get(&self, program: &Arc<LinkedProgram>, index: usize) -> Arc<dyn Kernel> {
         let create = || {
-            let (plain, code) = (program.kernel(index), OnceLock::new());
+            let (plain, code) = (CpuKernel::new(program.clone(), index), OnceLock::new());
             Arc::new(CheckedKernel { program: program.clone(), index, plain, code })
         };
         self.0.lock().entry(index).or_insert_with(create).clone()
@@ -84,7 +86,7 @@ impl CheckedKernel {
             .map_err(|error| LaunchError(error.to_string()))?;
         // Lanes gain nothing where each access is a call.
         let options = RunOptions { optimise: false, is_checked: true, ..self.program.options() };
-        Ok((checked, LinkedProgram::new(module, options).map_err(LaunchError)?.kernel(0)))
+        Ok((checked, CpuKernel::new(LinkedProgram::new(module, options).map_err(LaunchError)?, 0)))
     }
 
     fn code(&self) -> Result<&(Checked, Arc<CpuKernel>), LaunchError> {

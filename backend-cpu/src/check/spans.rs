@@ -10,7 +10,7 @@ use parking_lot::Mutex;
 
 use super::Subject;
 use super::memory::{Mirror, Zeroed};
-use crate::launch::LinkedProgram;
+use crate::jit::LinkedProgram;
 
 /// A launch is taken to touch most of its stamps if there are no more than this many bytes of them for a work-item.
 const DENSE_BYTES: u64 = 1024;

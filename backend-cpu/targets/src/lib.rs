@@ -9,7 +9,7 @@ use oxcl_ir::{
     Access, BinaryOp, Builder, Cast, Condition, Cursor, Function, Module, Op, Query, SUB_GROUP_SIZE, Scalar, Space,
     Symbols, Terminator, Type,
 };
-use oxcl_passes::{Body, Host, Needs, OptimisedFunctions, Plan, Program, Specialisation};
+use oxcl_passes::{Body, Gang, Host, Needs, OptimisedFunctions, Plan, Program, Rows, Specialisation};
 
 const GLOBAL: Access = Access { space: Space::Global, volatile: false };
 const ARRAY_BYTES: i64 = 1 << 20;
@@ -55,7 +55,8 @@ fn vectorised(module: &Module, machine: Machine) -> Function {
         ..Specialisation::default()
     };
     let body = Body::new(&program, kernel, &needs, known, machine.has_fma()).unwrap();
-    let plan = Plan { lanes: lanes.max(if needs.has_sub_groups { SUB_GROUP_SIZE } else { 0 }), ..Plan::SCALAR };
+    let lanes = lanes.max(if needs.has_sub_groups { SUB_GROUP_SIZE } else { 0 });
+    let plan = if lanes > 1 { Gang::new(lanes, 0, Rows::Whole).into() } else { Plan::SCALAR };
     let registers = oxcl_passes::Registers { count: 16, bytes: machine.generator().vector_bytes() };
     body.lower(kernel, &needs, plan, &Host { variable: &|_| 1 << 20, subroutine: &|_| 0, printf: 1 << 21, registers })
         .function

@@ -88,16 +88,19 @@ impl Cfg {
         }
     }
 
+    #[inline]
     pub fn is_reachable(&self, block: Block) -> bool {
         self.nodes[block].reachable
     }
 
     /// The block's index in `order`.
+    #[inline]
     pub fn position(&self, block: Block) -> usize {
         self.nodes[block].position as usize
     }
 
     /// One entry an edge, in `order`.
+    #[inline]
     pub fn predecessors(&self, block: Block) -> &[Block] {
         &self.nodes[block].predecessors
     }
@@ -107,6 +110,7 @@ impl Cfg {
     }
 
     /// A block dominates itself.
+    #[inline]
     pub fn dominates(&self, above: Block, below: Block) -> bool {
         self.is_reachable(below) && self.nodes[above].subtree.contains(&self.nodes[below].subtree.start)
     }
@@ -121,6 +125,7 @@ impl Cfg {
     }
 
     /// Whether an edge goes backwards in `order`.
+    #[inline]
     pub fn is_back_edge(&self, from: Block, to: Block) -> bool {
         self.position(to) <= self.position(from)
     }

@@ -23,7 +23,11 @@ pub fn eliminate(function: &mut Function, cfg: &Cfg) {
     while let Some(value) = pending.pop() {
         if live.insert(value) {
             let inst = &function[value];
-            pending.extend_from_slice(if matches!(inst.op, Op::Param(_)) { &incoming[value] } else { &inst.args });
+            for &used in if matches!(inst.op, Op::Param(_)) { &incoming[value] } else { &inst.args[..] } {
+                if !live.contains(used) {
+                    pending.push(used);
+                }
+            }
         }
     }
     for &block in &cfg.order {

@@ -56,7 +56,7 @@ impl From<Block> for Edge {
 
 impl Edge {
     pub fn new(to: Block, args: &[Value]) -> Self {
-        Self { to, args: args.into() }
+        Self { to, args: Args::from_slice(args) }
     }
 }
 
@@ -72,6 +72,7 @@ pub enum Terminator {
 }
 
 impl Terminator {
+    #[inline]
     pub fn edges(&self) -> &[Edge] {
         match self {
             Self::Jump(edge) => std::slice::from_ref(edge),
@@ -80,6 +81,7 @@ impl Terminator {
         }
     }
 
+    #[inline]
     pub fn edges_mut(&mut self) -> &mut [Edge] {
         match self {
             Self::Jump(edge) => std::slice::from_mut(edge),
@@ -89,6 +91,7 @@ impl Terminator {
     }
 
     /// The condition or returned value.
+    #[inline]
     pub fn operand(&self) -> Option<Value> {
         match self {
             Self::Branch(value, _) | Self::Return(Some(value)) => Some(*value),
@@ -170,6 +173,7 @@ impl Function {
         function
     }
 
+    #[inline]
     pub fn params(&self) -> &[Value] {
         &self.blocks[Self::ENTRY].params
     }
@@ -178,6 +182,7 @@ impl Function {
         self.params().iter().map(|&param| self.ty(param)).collect()
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.values[value].ty
     }
@@ -193,11 +198,13 @@ impl Function {
     }
 
     /// Makes an instruction that no block lists yet.
+    #[inline]
     pub fn create(&mut self, op: Op, args: &[Value], ty: Type, location: Location) -> Value {
-        self.values.push(Inst { op, args: args.into(), ty, location })
+        self.values.push(Inst { op, args: Args::from_slice(args), ty, location })
     }
 
     /// The constant with the low bits of `bits` in every lane.
+    #[inline]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.intern(ty, Op::Const(bits & ty.scalar.ones()))
     }
@@ -219,15 +226,18 @@ impl Function {
     }
 
     /// The bits of a constant whose lanes are all equal.
+    #[inline]
     pub fn as_const(&self, value: Value) -> Option<u64> {
         if let Op::Const(bits) = self.values[value].op { Some(bits) } else { None }
     }
 
     /// Like `as_const`, read as a signed number.
+    #[inline]
     pub fn as_signed(&self, value: Value) -> Option<i64> {
         self.as_const(value).map(|bits| self.ty(value).scalar.signed(bits))
     }
 
+    #[inline]
     pub fn const_lane(&self, value: Value, lane: usize) -> Option<u64> {
         match &self.values[value].op {
             Op::Const(bits) => Some(*bits),
@@ -253,12 +263,14 @@ impl Function {
 impl Index<Value> for Function {
     type Output = Inst;
 
+    #[inline]
     fn index(&self, value: Value) -> &Inst {
         &self.values[value]
     }
 }
 
 impl IndexMut<Value> for Function {
+    #[inline]
     fn index_mut(&mut self, value: Value) -> &mut Inst {
         &mut self.values[value]
     }
@@ -267,12 +279,14 @@ impl IndexMut<Value> for Function {
 impl Index<Block> for Function {
     type Output = BlockData;
 
+    #[inline]
     fn index(&self, block: Block) -> &BlockData {
         &self.blocks[block]
     }
 }
 
 impl IndexMut<Block> for Function {
+    #[inline]
     fn index_mut(&mut self, block: Block) -> &mut BlockData {
         &mut self.blocks[block]
     }

@@ -17,6 +17,7 @@ mod module;
 mod op;
 mod text;
 mod types;
+pub mod numbering;
 pub mod uses;
 mod verify;
 

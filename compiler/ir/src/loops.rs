@@ -92,6 +92,7 @@ impl Loops {
     }
 
     /// The innermost loop that holds the block.
+    #[inline]
     pub fn of(&self, block: Block) -> Option<Loop> {
         self.innermost[block]
     }
@@ -101,15 +102,18 @@ impl Loops {
         std::iter::successors(self.of(block), |&inner| self.all[inner].parent)
     }
 
+    #[inline]
     pub fn headed_by(&self, block: Block) -> Option<Loop> {
         self.of(block).filter(|&around| self.all[around].header == block)
     }
 
+    #[inline]
     pub fn depth(&self, block: Block) -> u32 {
         self.of(block).map_or(0, |around| self.all[around].depth)
     }
 
     /// The block's index in `order`.
+    #[inline]
     pub fn position(&self, block: Block) -> usize {
         self.positions[block]
     }
@@ -119,6 +123,7 @@ impl Loops {
         &self.order[self.all[of].span.clone()]
     }
 
+    #[inline]
     pub fn contains(&self, around: Loop, block: Block) -> bool {
         self.all[around].span.contains(&self.positions[block])
     }

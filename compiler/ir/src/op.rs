@@ -126,11 +126,13 @@ keywords! {
 }
 
 impl BinaryOp {
+    #[inline]
     pub fn is_commutative(self) -> bool {
         use BinaryOp::*;
         matches!(self, Add | Mul | SMulHi | UMulHi | And | Or | Xor | SMin | SMax | UMin | UMax | FAdd | FMul)
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         use BinaryOp::*;
         matches!(self, FAdd | FSub | FMul | FDiv | FMin | FMax)
@@ -147,6 +149,7 @@ impl Condition {
         })
     }
 
+    #[inline]
     pub fn is_float(self) -> bool {
         matches!(self, Self::FEq | Self::FNe | Self::FLt | Self::FLe)
     }
@@ -303,17 +306,20 @@ pub enum Op {
 }
 
 impl Op {
+    #[inline]
     pub fn is_const(&self) -> bool {
         matches!(self, Self::Const(_) | Self::ConstLanes(_))
     }
 
     /// Whether each lane of the result depends on that lane of the operands alone.
+    #[inline]
     pub fn is_lanewise(&self) -> bool {
         use Op::*;
         matches!(self, Unary(_) | Binary(_) | Fma | MulAdd | Compare(_) | Select | Cast(_))
     }
 
     /// Whether the instruction must run even when nothing uses its result.
+    #[inline]
     pub fn has_effect(&self) -> bool {
         use Op::*;
         match self {
@@ -326,11 +332,13 @@ impl Op {
     }
 
     /// Whether it has an effect on the program. An assertion has none, so that it keeps no optimisation from firing.
+    #[inline]
     pub fn is_observable(&self) -> bool {
         self.has_effect() && !matches!(self, Self::Assert(_))
     }
 
     /// Whether the result depends on the operands alone, so that the instruction may move or run needlessly.
+    #[inline]
     pub fn is_pure(&self) -> bool {
         !self.has_effect() && !matches!(self, Self::Param(_) | Self::Load(_) | Self::Gather(..) | Self::Get(_))
     }

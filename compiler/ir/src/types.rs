@@ -20,6 +20,7 @@ pub enum Scalar {
 }
 
 impl Scalar {
+    #[inline]
     pub const fn bits(self) -> u32 {
         match self {
             Self::Void => 0,
@@ -31,14 +32,17 @@ impl Scalar {
         }
     }
 
+    #[inline]
     pub const fn bytes(self) -> u32 {
         self.bits() / 8
     }
 
+    #[inline]
     pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 
+    #[inline]
     pub const fn is_int(self) -> bool {
         matches!(self, Self::I8 | Self::I16 | Self::I32 | Self::I64)
     }
@@ -64,15 +68,18 @@ impl Scalar {
     }
 
     /// The value with every bit set.
+    #[inline]
     pub const fn ones(self) -> u64 {
         if self.bits() == 64 { u64::MAX } else { (1 << self.bits()) - 1 }
     }
 
+    #[inline]
     pub const fn sign_bit(self) -> u64 {
         self.ones() ^ (self.ones() >> 1)
     }
 
     /// Reads `bits` as a signed number of this size.
+    #[inline]
     pub const fn signed(self, bits: u64) -> i64 {
         let unused = 64 - self.bits();
         (bits.wrapping_shl(unused) as i64).wrapping_shr(unused)
@@ -102,6 +109,7 @@ impl Type {
         Self { scalar, lanes }
     }
 
+    #[inline]
     pub const fn is_vector(self) -> bool {
         self.lanes > 1
     }
@@ -118,6 +126,7 @@ impl Type {
         Self::new(scalar, self.lanes)
     }
 
+    #[inline]
     pub const fn bytes(self) -> u32 {
         self.scalar.bytes() * self.lanes as u32
     }

@@ -1,6 +1,9 @@
 //! Where values are defined and used.
 
+use std::ops::Index;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::cfg::Cfg;
@@ -19,14 +22,24 @@ pub fn homes(function: &Function, cfg: &Cfg) -> Homes {
     homes
 }
 
-pub type Incoming = SecondaryMap<Value, SmallVec<[Value; 2]>>;
+/// The arguments that each parameter receives. Few values are parameters.
+#[derive(Default)]
+pub struct Incoming(FxHashMap<Value, SmallVec<[Value; 2]>>);
 
-/// The arguments that each parameter receives.
+impl Index<Value> for Incoming {
+    type Output = [Value];
+
+    #[inline]
+    fn index(&self, param: Value) -> &[Value] {
+        self.0.get(&param).map_or(&[], |args| args)
+    }
+}
+
 pub fn incoming(function: &Function, cfg: &Cfg) -> Incoming {
-    let mut incoming = Incoming::new();
+    let mut incoming = Incoming::default();
     for edge in cfg.order.iter().flat_map(|&block| function[block].terminator.edges()) {
         for (&param, &arg) in function[edge.to].params.iter().zip(&edge.args) {
-            incoming[param].push(arg);
+            incoming.0.entry(param).or_default().push(arg);
         }
     }
     incoming

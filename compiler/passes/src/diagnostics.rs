@@ -11,6 +11,7 @@ pub enum Pass {
     IfConversion,
     Unroll,
     SeparateConstants,
+    Forward,
     Hoist,
     LoopLanes,
     Slp,

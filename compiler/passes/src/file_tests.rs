@@ -14,8 +14,8 @@ use crate::rewrite::{rebuild, ssa};
 use crate::scalar::{addresses, constant_params, if_conversion, promote, reassociate, reducible, sink};
 use crate::vectorise::{self, Lanes};
 use crate::{
-    Constant, Diagnostics, Host, Memory, Needs, OptimisedFunctions, Plan, Program, Registers, Specialisation, Waiting,
-    pipeline, self_check,
+    Constant, Diagnostics, Gang, Host, Memory, Needs, OptimisedFunctions, Plan, Program, Registers, Rows,
+    Specialisation, Waiting, pipeline, self_check,
 };
 
 const HOST: Host = Host {
@@ -77,7 +77,7 @@ fn transformed(case: &Case, module: &Module, mut function: Function) -> Function
         "inline" | "specialise" => specialise(&program, kernel, &needs, &known, true).unwrap(),
         "subroutine" => program.subroutine(&kernel.function, true).unwrap().lower(&HOST),
         "work_item_loops" | "regions" => {
-            let plan = Plan { lanes: number(case, "lanes").unwrap_or(1), ..Plan::SCALAR };
+            let plan = number(case, "lanes").map_or(Plan::SCALAR, |lanes| Gang::new(lanes, 0, Rows::Whole).into());
             tidy(add_loops(function, kernel, &known, plan, Waiting::Never).function)
         }
         "lower_rest" | "divide" => lower_rest(&function, &needs, &HOST),

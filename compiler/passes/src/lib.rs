@@ -21,8 +21,11 @@ mod scalar;
 mod self_check;
 mod vectorise;
 
+pub use analysis::cost::{Costs, Model};
+pub use analysis::workload::Inputs;
 pub use diagnostics::{Diagnostics, Pass};
-pub use kernel::{Body, Constant, Constants, Host, Lowered, Needs, Plan, Specialisation, Subroutine, abi};
+pub use kernel::plan::{Gang, LoopForm, Path, Plan, Rows};
+pub use kernel::{Body, Constant, Constants, Host, Lowered, Needs, Specialisation, Subroutine, abi};
 pub use loops::fission::Registers;
 pub use oxcl_ir::known_bits::LARGEST_NARROW_ID;
 pub use pipeline::optimise;

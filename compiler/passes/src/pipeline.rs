@@ -15,12 +15,13 @@ use oxcl_ir::Function;
 
 use crate::diagnostics::Pass;
 use crate::kernel::lower_rest;
-use crate::loops::{fission, hoist::hoist, lcssa::form_lcssa, prefetch::prefetch, rotate, slp, unroll};
-use crate::rewrite::canonical::{in_lcssa, tidy, verified};
+use crate::loops::{fission, hoist::hoist, lcssa::form_lcssa, prefetch::prefetch, rotate, slp, unfuse::unfuse_sparse_sums, unroll};
+use crate::rewrite::canonical::{closed, in_lcssa, tidy, verified};
 use crate::rewrite::rebuild::{rebuild, treat_loops, unroll_loops};
 use crate::scalar::{addresses::separate_constants, constant_params::prune, if_conversion::convert_ifs};
+use crate::scalar::forward::forward_stores;
 use crate::scalar::{promote::promote, reassociate::reassociate, reducible::make_reducible, sink::sink};
-use crate::{Body, Host, Memory, Needs, Plan, self_check, vectorise};
+use crate::{Body, Host, LoopForm, Memory, Needs, Path, Plan, Rows, self_check, vectorise};
 
 /// Later rounds find little, and the work must stay linear.
 const MOST_ROUNDS: usize = 8;
@@ -36,7 +37,9 @@ pub fn optimise(function: &Function) -> Function {
     let mut function = make_reducible(function.clone());
     _ = Pass::Promote.is_on() && promote(&mut function);
     prune(&mut function);
-    rebuild(&settle(rebuild(&function)))
+    function = settle(rebuild(&function));
+    unfuse_sparse_sums(&mut function);
+    rebuild(&function)
 }
 
 /// Repeats the cheap passes until they find nothing more.
@@ -74,30 +77,37 @@ pub(crate) fn hoisted(function: Function, memory: Memory) -> Function {
 }
 
 pub(crate) fn after_inlining(function: Function, memory: Memory) -> Function {
-    hoisted(tidy(with_separate_constants(function, memory)), memory)
+    let mut function = with_separate_constants(function, memory);
+    if Pass::Forward.is_on() && forward_stores(&mut function, memory.distinct_buffers) | prune(&mut function) {
+        function = rebuild(&function);
+    }
+    prune(&mut function);
+    hoisted(verified(function), memory)
 }
 
 pub(crate) fn gang(body: &Body, plan: Plan) -> Function {
     let (whole, memory) = (|| body.function.clone(), body.known.memory);
-    let mut source = match plan {
-        Plan { lanes: 1, loop_lanes: lanes @ 2.., .. } => {
-            Cow::Owned(Pass::LoopLanes.run(whole(), |it| settle(vectorise::widen_loops(&in_lcssa(it), lanes, memory))))
-        }
-        Plan { lanes: 1, slp: true, .. } => Cow::Owned(Pass::Slp.run(whole(), |it| slp::pack_reductions(&it))),
-        Plan { lanes: 1, .. } => Cow::Owned(whole()),
-        Plan { packed: true, .. } => Cow::Owned(in_lcssa(whole())),
-        _ => Cow::Borrowed(body.without_vectors()),
+    let mut source = match plan.path {
+        Path::Scalar { loops, .. } => Cow::Owned(match loops {
+            LoopForm::Plain => whole(),
+            LoopForm::Lanes(lanes) => {
+                Pass::LoopLanes.run(whole(), |it| settle(vectorise::widen_loops(&closed(it), lanes, memory)))
+            }
+            LoopForm::Slp => Pass::Slp.run(whole(), |it| slp::pack_reductions(&it)),
+        }),
+        Path::Gang(gang) if gang.packed => Cow::Owned(closed(whole())),
+        Path::Gang(_) => Cow::Borrowed(body.without_vectors()),
     };
     if plan.unroll && Pass::PartialUnroll.is_on() {
         let unrolled = treat_loops(&source, &unroll::worth_repeating(&source));
         source = Cow::Owned(in_lcssa(with_separate_constants(unrolled, memory)));
     }
-    if plan.masked {
-        source = Cow::Owned(in_lcssa(body.within_row(&source, plan)));
+    if let Some(gang) = plan.gang().filter(|gang| gang.rows == Rows::Masked) {
+        source = Cow::Owned(in_lcssa(body.within_row(&source, gang)));
     }
-    self_check::assert_known_bits(match plan.lanes {
-        1 => source.into_owned(),
-        _ => hoisted(vectorise::vectorise(&source, body.lanes(plan), memory), memory),
+    self_check::assert_known_bits(match plan.gang() {
+        None => source.into_owned(),
+        Some(gang) => hoisted(vectorise::vectorise(&source, body.lanes(gang), memory), memory),
     })
 }
 
@@ -107,7 +117,8 @@ pub(crate) fn finish(function: &Function, needs: &Needs, plan: Plan, host: &Host
     function = Pass::Reassociate.run(function, reassociate);
     function = hoisted(tidy(function), Memory::default());
     function = Pass::Fission.run(function, |it| fission::split_crowded_loops(it, host.registers));
-    function = Pass::Prefetch.run(function, |it| if plan.prefetch { prefetch(&it) } else { it });
+    let prefetches = matches!(plan.path, Path::Scalar { prefetch: true, .. });
+    function = Pass::Prefetch.run(function, |it| if prefetches { prefetch(&it) } else { it });
     function = Pass::Rotate.run(function, rotate::rotate_innermost);
     function = Pass::Sink.run(function, sink);
     verified(self_check::lower_assertions(function))

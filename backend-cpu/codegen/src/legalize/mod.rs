@@ -89,7 +89,7 @@ pub fn legalize(source: &Function, target: Target, verifies: bool) -> Result<Leg
     let cfg = Cfg::new(source);
     let mut legalizer = Legalizer {
         source,
-        out: Output::new(target),
+        out: Output::new(target, source.values.len()),
         widths: MaskWidths::new(source, &cfg),
         values: SecondaryMap::with_capacity(source.values.len()),
         dense: SecondaryMap::new(),

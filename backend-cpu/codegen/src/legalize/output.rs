@@ -3,10 +3,10 @@
 //! Only pure instructions are shared, and only within a block. Each rule holds for every lane of a piece, and may take
 //! it that a mask's lanes are 0 or -1.
 
+use oxcl_ir::numbering::{Key, Numbering};
 use oxcl_ir::{
-    Args, BinaryOp, Block, Builder, Cast, Condition, Function, Op, Scalar, Slot, SlotData, Type, Value, eval,
+    BinaryOp, Block, Builder, Cast, Condition, Function, Op, Scalar, Slot, SlotData, Type, Value, eval,
 };
-use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Target;
@@ -16,7 +16,7 @@ pub struct Output {
     function: Function,
     block: Block,
     /// The pure instructions of the current block.
-    known: FxHashMap<(Op, Args, Type), Value>,
+    known: Numbering<()>,
     scratch: Option<Slot>,
 }
 
@@ -35,9 +35,8 @@ impl Builder for Output {
 
     fn switch_to(&mut self, block: Block) {
         self.block = block;
-        // Clearing takes time in proportion to the capacity, which one long block must not leave to many short ones.
-        self.known.clear();
-        self.known.shrink_to(64);
+        // Clearing would take time in proportion to the capacity, which one long block leaves to many short ones.
+        self.known = Numbering::with_capacity(48);
     }
 
     fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
@@ -47,12 +46,12 @@ impl Builder for Output {
         if let Some(simpler) = self.fold(&op, args, ty).or_else(|| self.simplify(&op, args, ty)) {
             return simpler;
         }
-        let key = (op, Args::from_slice(args), ty);
-        if let Some(&known) = self.known.get(&key) {
+        let key = Key::new(&op, args, ty, 0);
+        if let Some(known) = self.known.find(&self.function, key, (&op, args, ty), |()| true) {
             return known;
         }
-        let value = self.append(key.0.clone(), args, ty);
-        self.known.insert(key, value);
+        let value = self.append(op, args, ty);
+        self.known.insert(&self.function, key, value, ());
         value
     }
 
@@ -68,9 +67,10 @@ impl Builder for Output {
 }
 
 impl Output {
-    pub fn new(target: Target) -> Self {
-        let function = Function::new(&[], Type::VOID);
-        Self { target, function, block: Function::ENTRY, known: FxHashMap::default(), scratch: None }
+    pub fn new(target: Target, values: usize) -> Self {
+        let mut function = Function::new(&[], Type::VOID);
+        function.values.reserve(values);
+        Self { target, function, block: Function::ENTRY, known: Numbering::with_capacity(0), scratch: None }
     }
 
     pub fn finish(self) -> Function {

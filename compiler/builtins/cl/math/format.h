@@ -3,6 +3,7 @@
 #define MATH_FUNCTION __attribute__((elementwise))
 
 #define REAL PER_TYPE(float, double)
+#define PAIR PER_TYPE(float2, double2)
 #define REAL_IS_DOUBLE PER_TYPE(0, 1)
 #define WORD PER_TYPE(uint, ulong)
 #define SIGNED_WORD PER_TYPE(int, long)

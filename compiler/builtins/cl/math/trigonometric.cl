@@ -7,7 +7,8 @@ static WORD word_across(WORD high, WORD low, WORD shift) {
 }
 
 // Multiplies a's significand by the three words of 2/pi that give neither whole turns nor dust.
-static REAL reduce_huge_angle(REAL a, WORD *quadrant) {
+// Gives the angle that is left, and the bits of the quadrant.
+static PAIR reduce_huge_angle(REAL a) {
     WORD significand = (AS_WORD(a) & FRACTION_FIELD) | (FRACTION_FIELD + 1);
     WORD start = (AS_WORD(a) >> FRACTION_WIDTH) - (EXPONENT_BIAS + FRACTION_WIDTH + 2 - WORD_WIDTH);
     constant WORD *words = PER_TYPE(two_over_pi_float + (start >> 5),
@@ -21,26 +22,35 @@ static REAL reduce_huge_angle(REAL a, WORD *quadrant) {
     WORD carried = __oxcl_mul_hi(significand, third);
     WORD low = significand * second + carried;
     WORD high = significand * first + __oxcl_mul_hi(significand, second) + (WORD)(low < carried);
-    *quadrant = (high + (SIGN_FIELD >> 2)) >> (WORD_WIDTH - 2);
+    WORD quadrant = (high + (SIGN_FIELD >> 2)) >> (WORD_WIDTH - 2);
 
     // With both words signed, their sum cancels one bit at most.
-    high += (low >> (WORD_WIDTH - 1)) - (*quadrant << (WORD_WIDTH - 2));
+    high += (low >> (WORD_WIDTH - 1)) - (quadrant << (WORD_WIDTH - 2));
     REAL head = (REAL)(SIGNED_WORD)high;
     REAL tail = (REAL)((SIGNED_WORD)high - (SIGNED_WORD)head);
     tail = mad((REAL)(SIGNED_WORD)low, PER_TYPE(0x1p-32f, 0x1p-64), tail);
     REAL r = mad(head, HALF_PI_HIGH, mad(head, HALF_PI_MIDDLE, tail * HALF_PI_HIGH));
     // Infinity becomes NaN.
-    return mad(r, PER_TYPE(0x1p-30f, 0x1p-62), a - a);
+    return (PAIR)(mad(r, PER_TYPE(0x1p-30f, 0x1p-62), a - a), AS_REAL(quadrant));
+}
+
+// It writes through no pointer, so that the sine and the cosine of one angle share the call.
+static PAIR moderate_angle(REAL a) {
+    WORD quadrant = 0;
+    if (a > PER_TYPE(0x1p17f, 0x1p40)) {
+        __oxcl_rare();
+        PAIR reduced = reduce_huge_angle(a);
+        a = reduced.x;
+        quadrant = AS_WORD(reduced.y);
+    }
+    return (PAIR)(a, AS_REAL(quadrant));
 }
 
 static REAL reduce_angle(REAL x, WORD *quadrant) {
     // The rare case comes first, where few values are live. It leaves a small signed angle.
-    REAL a = fabs(x);
-    *quadrant = 0;
-    if (a > PER_TYPE(0x1p17f, 0x1p40)) {
-        __oxcl_rare();
-        a = reduce_huge_angle(a, quadrant);
-    }
+    PAIR moderate = moderate_angle(fabs(x));
+    REAL a = moderate.x;
+    *quadrant = AS_WORD(moderate.y);
     REAL zero_ticket = LIT(1.5) * ROUNDER;
     REAL ticket = mad(a, LIT(M_2_PI), zero_ticket), n = ticket - zero_ticket;
     *quadrant += AS_WORD(ticket);

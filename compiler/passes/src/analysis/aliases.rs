@@ -66,6 +66,11 @@ impl PlainAccess {
         (!access.volatile).then_some(Self { address, base, offset, ty, space: access.space, stored })
     }
 
+    /// Whether both are to exactly the same bytes, as one type.
+    pub fn has_place_of(&self, other: &Self) -> bool {
+        (self.base, self.offset, self.ty, self.space) == (other.base, other.offset, other.ty, other.space)
+    }
+
     pub fn end(&self) -> i64 {
         self.offset + i64::from(self.ty.bytes())
     }
@@ -124,14 +129,26 @@ impl Aliases {
             Op::BailOut if access.stored.is_none() => return false,
             _ => return inst.op.has_effect(),
         };
-        if space != access.space && space != Space::Generic && access.space != Space::Generic {
+        match PlainAccess::of(function, other) {
+            Some(plain) => self.may_overlap(function, access, &plain),
+            None => self.may_share_object(function, (access.address, access.space), (inst.args[0], space)),
+        }
+    }
+
+    #[inline]
+    pub fn may_overlap(&self, function: &Function, a: &PlainAccess, b: &PlainAccess) -> bool {
+        match a.base == b.base {
+            true => a.offset < b.end() && b.offset < a.end(),
+            false => self.may_share_object(function, (a.address, a.space), (b.address, b.space)),
+        }
+    }
+
+    fn may_share_object(&self, function: &Function, a: (Value, Space), b: (Value, Space)) -> bool {
+        if a.1 != b.1 && a.1 != Space::Generic && b.1 != Space::Generic {
             return false;
         }
-        if let Some(plain) = PlainAccess::of(function, other).filter(|plain| plain.base == access.base) {
-            return plain.offset < access.end() && access.offset < plain.end();
-        }
         let is_param = |value: Value| matches!(function[value].op, Op::Param(_));
-        match (self.roots[access.address], self.roots[inst.args[0]]) {
+        match (self.roots[a.0], self.roots[b.0]) {
             (Root::Unknown | Root::Pending, _) | (_, Root::Unknown | Root::Pending) => true,
             // A parameter can hold a variable's address only as an integer, which makes the buffers not distinct.
             (Root::Named(a), Root::Named(b)) if is_param(a) || is_param(b) => a == b || !self.distinct_params,

@@ -2,6 +2,39 @@
 
 use oxcl_ir::{BinaryOp::*, Block, Function, Inst, Op, Type, UnaryOp, Value};
 
+use super::workload::Inputs;
+
+/// What a machine's vector instructions cost.
+#[derive(Clone, Copy, Debug)]
+pub struct Costs {
+    /// The 32-bit lanes of a register, for which the costs are given.
+    pub lanes: u16,
+    pub arithmetic: f32,
+    /// An access to lanes that lie close together, but not side by side.
+    pub shuffled_access: f32,
+    pub gather: f32,
+    pub scatter: f32,
+    /// Of 64-bit integers.
+    pub long_product: f32,
+}
+
+impl Costs {
+    /// For choices that are the same on every machine.
+    pub const TYPICAL: Self =
+        Self { lanes: 8, arithmetic: 1.0, shuffled_access: 4.0, gather: 12.0, scatter: 16.0, long_product: 12.0 };
+}
+
+/// The machine and the launch that an estimate is for.
+#[derive(Clone, Copy)]
+pub struct Model<'a> {
+    pub costs: Costs,
+    pub inputs: Option<Inputs<'a>>,
+}
+
+impl Model<'_> {
+    pub(crate) const TYPICAL: Self = Self { costs: Costs::TYPICAL, inputs: None };
+}
+
 pub(crate) fn of(inst: &Inst) -> u32 {
     match inst.op {
         Op::Bitcast | Op::SlotAddress(_) | Op::VariableAddress(_) | Op::Query(..) | Op::Assert(_) => 0,

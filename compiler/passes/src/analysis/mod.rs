@@ -5,3 +5,4 @@ pub(crate) mod anchors;
 pub(crate) mod cost;
 pub(crate) mod induction;
 pub(crate) mod trip_counts;
+pub(crate) mod workload;

@@ -7,12 +7,14 @@ use oxcl_ir::loops::Loops;
 use oxcl_ir::uses::homes;
 use oxcl_ir::{Function, Type, Value};
 
-use super::{lanes, memory};
+use super::{lanes, memory, number};
+use crate::abi::Geometry;
 use crate::analysis::aliases::{Aliases, PlainAccess};
 use crate::analysis::anchors::Anchors;
 use crate::analysis::induction::Trips;
 use crate::analysis::trip_counts::Counted;
-use crate::vectorise;
+use crate::analysis::workload::{Inputs, Workload};
+use crate::{Model, vectorise};
 
 /// `None` if the case is for a pass.
 pub(super) fn describe(case: &Case, function: &Function) -> Option<String> {
@@ -84,7 +86,16 @@ pub(super) fn describe(case: &Case, function: &Function) -> Option<String> {
             cfg.order.iter().map(line).collect()
         }
         "waits" => format!("{:?}\n", vectorise::waiting(function, memory(case))),
-        "estimate" => format!("{:#.1?}\n", vectorise::estimate(function, lanes(case), memory(case))),
+        "estimate" => format!("{:#.1?}\n", vectorise::estimate(function, lanes(case), memory(case), Model::TYPICAL)),
+        "workload" => {
+            let sizes = |first| [first, 1, 1];
+            let (global_size, local_size, groups) = (sizes(1024), sizes(64), sizes(16));
+            let geometry = &Geometry { global_size, local_size, groups, ..Geometry::default() };
+            let inputs = Inputs { geometry, arguments: &[0, number(case, "v1").unwrap_or(0)] };
+            let workload = Workload::new(function, &cfg, &loops, Some(inputs));
+            let line = |&block| format!("{block}: {} runs, {:?} trips\n", workload.runs(block), workload.trips[block]);
+            loops.order.iter().filter(|&&block| loops.headed_by(block).is_some()).map(line).collect()
+        }
         _ => return None,
     })
 }

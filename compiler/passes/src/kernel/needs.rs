@@ -21,6 +21,8 @@ pub struct Needs {
     pub sees_groups: bool,
     /// Then it runs in lanes on every path, with its local ids counted linearly.
     pub has_sub_groups: bool,
+    /// Whether it asks how many dimensions the launch has.
+    pub counts_dimensions: bool,
     pub has_loops: bool,
     /// Whether a cycle may stand for several loops of the source, or be entered in its middle.
     pub(crate) has_merged_loops: bool,
@@ -141,6 +143,7 @@ impl Needs {
                 Op::Atomic(..) | Op::Fence => needs.synchronises = true,
                 Op::Barrier(Scope::WorkGroup) => needs.has_barriers = true,
                 Op::Barrier(Scope::SubGroup) | Op::SubGroup(_) => needs.has_sub_groups = true,
+                Op::Query(WorkDim, _) => needs.counts_dimensions = true,
                 Op::Printf => needs.has_printf = true,
                 Op::Copy { bytes, .. } | Op::Zero { bytes, .. } => needs.largest_copy = needs.largest_copy.max(bytes),
                 Op::Query(LocalId | LinearLocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups, _) => {
@@ -156,6 +159,7 @@ impl Needs {
         self.has_barriers |= callee.has_barriers;
         self.sees_groups |= callee.sees_groups;
         self.has_sub_groups |= callee.has_sub_groups;
+        self.counts_dimensions |= callee.counts_dimensions;
         self.has_loops |= callee.has_loops;
         self.has_merged_loops |= callee.has_merged_loops;
         self.synchronises |= callee.synchronises;

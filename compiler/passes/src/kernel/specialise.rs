@@ -47,6 +47,16 @@ pub struct Constant {
 }
 
 impl Specialisation {
+    /// Whether all that it takes for granted is true of a launch, but for the number of dimensions.
+    pub fn holds_for(&self, launch: &Self) -> bool {
+        (self.by_groups, self.one_row, &self.arguments) == (launch.by_groups, launch.one_row, &launch.arguments)
+            && self.local_size.is_none_or(|size| launch.local_size == Some(size))
+            && self.wide_ids >= launch.wide_ids
+            && self.has_offset >= launch.has_offset
+            && self.memory.small_objects <= launch.memory.small_objects
+            && self.memory.distinct_buffers <= launch.memory.distinct_buffers
+    }
+
     pub(super) fn id_type(&self) -> Type {
         if self.wide_ids { Type::I64 } else { Type::I32 }
     }

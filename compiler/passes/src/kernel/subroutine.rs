@@ -113,7 +113,7 @@ impl Subroutine {
     }
 
     pub fn lower(&self, host: &Host) -> Function {
-        pipeline::finish(&self.function, &Needs::default(), super::Plan::SCALAR, host)
+        pipeline::finish(&self.function, &Needs::default(), crate::Plan::SCALAR, host)
     }
 }
 

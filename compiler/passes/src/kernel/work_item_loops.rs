@@ -17,10 +17,10 @@ use oxcl_ir::{
 use super::abi::{Geometry, Task};
 use super::layout::{Layout, aligned_scratch, slack};
 use super::regions::Regions;
-use super::{Lowered, Plan, Specialisation};
-use crate::Waiting;
+use super::{Lowered, Specialisation};
 use crate::rewrite::ssa;
 use crate::scalar::reducible::make_reducible;
+use crate::{Plan, Waiting};
 
 #[derive(Clone, Copy)]
 pub(super) enum Register {
@@ -136,13 +136,13 @@ impl GangLoops<'_> {
     fn order(&self) -> Vec<u8> {
         (0..self.known.dimensions)
             .rev()
-            .filter(|&other| other != self.plan.dimension)
-            .chain([self.plan.dimension])
+            .filter(|&other| other != self.plan.dimension())
+            .chain([self.plan.dimension()])
             .collect()
     }
 
     fn stride(&self, dimension: u8) -> u32 {
-        if dimension == self.plan.dimension { self.plan.lanes.into() } else { 1 }
+        if dimension == self.plan.dimension() { self.plan.lanes().into() } else { 1 }
     }
 
     /// Whether a work-group is one gang long in this dimension.

@@ -6,4 +6,5 @@ pub(crate) mod lcssa;
 pub(crate) mod prefetch;
 pub(crate) mod rotate;
 pub(crate) mod slp;
+pub(crate) mod unfuse;
 pub(crate) mod unroll;

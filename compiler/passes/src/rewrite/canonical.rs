@@ -20,7 +20,11 @@ pub(crate) fn tidy(mut function: Function) -> Function {
 
 /// Canonical, and in [LCSSA](crate::loops::lcssa).
 pub(crate) fn in_lcssa(function: Function) -> Function {
-    let mut function = tidy(function);
+    closed(tidy(function))
+}
+
+/// The same, for a function that is canonical already.
+pub(crate) fn closed(mut function: Function) -> Function {
     form_lcssa(&mut function);
     function
 }

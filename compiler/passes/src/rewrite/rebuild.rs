@@ -30,7 +30,7 @@ pub(crate) fn rebuild(source: &Function) -> Function {
 }
 
 pub(crate) fn rewrite(source: &Function, rewrite: &mut Rewrite) -> Function {
-    let mut out = Simplifier::new(&source.param_types(), source.result);
+    let mut out = Simplifier::like(source);
     let params = out.params();
     let result = copy_body(&mut out, source, &params, rewrite);
     finish(out, result)
@@ -38,7 +38,7 @@ pub(crate) fn rewrite(source: &Function, rewrite: &mut Rewrite) -> Function {
 
 /// Also unrolls the loops that repay it, and says whether there were any. It must be in LCSSA.
 pub(crate) fn unroll_loops(source: &Function) -> (Function, bool) {
-    let mut out = Simplifier::new(&source.param_types(), source.result);
+    let mut out = Simplifier::like(source);
     let params = out.params();
     let mut keep = |_: &mut Simplifier, _: &Inst, _: &[Value]| None;
     let mut copy = Copier { unroll: true, ..Copier::new(&mut out, source, &mut keep) };
@@ -206,7 +206,8 @@ impl<'a, 'r> Copier<'a, 'r> {
     }
 
     fn inst(&mut self, inst: &Inst) -> Value {
-        let args: Args = inst.args.iter().map(|&arg| self.value(arg)).collect();
+        let mut args = Args::from_slice(&inst.args);
+        args.iter_mut().for_each(|arg| *arg = self.value(*arg));
         if let Some(replacement) = (self.rewrite)(self.out, inst, &args) {
             return replacement;
         }

@@ -17,6 +17,7 @@ use cranelift_entity::EntitySet;
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::known_bits::KnownBits;
 use oxcl_ir::{Args, BinaryOp::*, Builder, Cast, Claim, Function, Inst, Op, Scalar, Type, Value};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use crate::analysis::anchors::{Anchors, SMALL_OFFSET, Sum, is_small_constant};
@@ -41,11 +42,17 @@ pub(crate) fn separate_constants(function: &Function, small_objects: bool) -> Fu
             gains_from_summing.insert(start);
         }
     }
+    let mut done = FxHashMap::default();
     rewrite(function, &mut |out, inst, args| {
         is_access(inst).then(|| {
-            let start = Sum::of(function, inst.args[0]).start;
-            let is_anchored = anchors.as_ref().is_some_and(|anchors| anchors.contains(start));
-            let address = separated(out, args[0], is_anchored, gains_from_summing.contains(start));
+            let earlier = done.get(&(inst.args[0], args[0])).filter(|&&(_, block)| out.follows(block));
+            let address = earlier.map(|&(address, _)| address).unwrap_or_else(|| {
+                let start = Sum::of(function, inst.args[0]).start;
+                let is_anchored = anchors.as_ref().is_some_and(|anchors| anchors.contains(start));
+                let address = separated(out, args[0], is_anchored, gains_from_summing.contains(start));
+                done.insert((inst.args[0], args[0]), (address, out.current_block()));
+                address
+            });
             if address != args[0] && is_self_checking() {
                 self_check::assert(out, Claim::NoWrap, [address, args[0]], None);
             }
@@ -143,7 +150,7 @@ fn split_whole_offset(out: &mut Simplifier, offset: Value) -> Option<(Value, i64
 
 /// Writes `value` as a sum of a value and a constant, exactly.
 fn split(out: &mut Simplifier, value: Value, depth: u32) -> (Value, i64) {
-    let (ty, args) = (out.ty(value), out.function()[value].args.clone());
+    let (ty, args) = (out.ty(value), Args::from_slice(&out.function()[value].args));
     if let Some(constant) = out.function().as_signed(value) {
         return (out.int(ty, 0), constant);
     }

@@ -5,7 +5,7 @@
 use std::rc::Rc;
 
 use oxcl_ir::{
-    Access, Args, BinaryOp, Builder, Condition, Function, Inst, Op, Scalar, Slot, SlotData, Space, Symbol, Type,
+    Access, Args, BinaryOp, Block, Builder, Condition, Function, Inst, Op, Scalar, Slot, SlotData, Space, Symbol, Type,
     Unroll, Value,
 };
 use rustc_hash::FxHashMap;
@@ -30,7 +30,11 @@ pub(crate) struct Inliner<'a, 'r> {
     /// of the outer function, so it sees no other's.
     rewrite: &'a mut Rewrite<'r>,
     flattened: FxHashMap<Symbol, Rc<Function>>,
-    /// Whether the builder at hand is for one of those.
+    /// Whether a function only computes its result.
+    purity: FxHashMap<Symbol, bool>,
+    /// The results of calls to such functions, and their blocks. The builder cannot share code that has branches.
+    results: FxHashMap<(Symbol, Args), (Value, Block)>,
+    /// Whether the builder at hand is for a flattened function.
     is_flattening: bool,
     /// Whether the kernel's subroutines are called.
     keeps_calls: bool,
@@ -47,6 +51,8 @@ impl<'a, 'r> Inliner<'a, 'r> {
             has_fma,
             rewrite,
             flattened,
+            purity: FxHashMap::default(),
+            results: FxHashMap::default(),
             is_flattening: false,
             keeps_calls: false,
             frame: None,
@@ -81,6 +87,7 @@ impl<'a, 'r> Inliner<'a, 'r> {
                     *self.frame.get_or_insert_with(|| out.function_mut().slots.push(SlotData { bytes: 0, align: 8 }));
                 subroutine.ok().and_then(|subroutine| subroutine.call(out, (callee, args), frame, self.rewrite))
             }
+            Op::Call(ref callee) if !self.is_flattening && self.is_worth_sharing(callee) => self.call_once(out, callee, args),
             Op::Call(ref callee) => self.call(out, callee, args),
             Op::CallLanes(ref callee) => self.call_lanes(out, callee, args, inst.ty),
             Op::Copy { bytes, to, from } => fill(out, bytes, (args[0], to), Some((args[1], from))),
@@ -91,6 +98,36 @@ impl<'a, 'r> Inliner<'a, 'r> {
             }
         };
         Some(result.unwrap_or_else(|| out.int(inst.ty, 0)))
+    }
+
+    /// So `sin(x)` and `cos(x)` share the rare branch for a huge `x`, and then all else.
+    fn call_once(&mut self, out: &mut Simplifier, callee: &Symbol, args: &[Value]) -> Option<Value> {
+        let call = (callee.clone(), Args::from_slice(args));
+        if let Some(&(result, _)) = self.results.get(&call).filter(|&&(_, block)| out.follows(block)) {
+            return Some(result);
+        }
+        let result = self.call(out, callee, args)?;
+        self.results.extend(out.is_reachable().then(|| (call, (result, out.current_block()))));
+        Some(result)
+    }
+
+    fn is_worth_sharing(&mut self, callee: &Symbol) -> bool {
+        self.program.optimised(callee).is_some_and(|body| body.blocks.len() > 1) && self.is_pure(callee)
+    }
+
+    fn is_pure(&mut self, symbol: &Symbol) -> bool {
+        if let Some(&is_pure) = self.purity.get(symbol) {
+            return is_pure;
+        }
+        let program = self.program;
+        let only_computes = |inst: &Inst| match &inst.op {
+            Op::Call(callee) | Op::CallLanes(callee) => self.is_pure(callee),
+            Op::Load(access) => access.space == Space::Constant && !access.volatile,
+            other => other.is_pure() || *other == Op::Rare,
+        };
+        let is_pure = program.optimised(symbol).is_some_and(|body| body.insts().all(only_computes));
+        self.purity.insert(symbol.clone(), is_pure);
+        is_pure
     }
 
     /// The function with its own calls inlined.

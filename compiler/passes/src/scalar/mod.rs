@@ -4,6 +4,7 @@ pub(crate) mod addresses;
 pub(crate) mod constant_params;
 pub(crate) mod constants;
 pub(crate) mod divide;
+pub(crate) mod forward;
 pub(crate) mod if_conversion;
 pub(crate) mod inline;
 pub(crate) mod promote;

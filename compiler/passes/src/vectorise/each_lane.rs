@@ -102,6 +102,16 @@ impl Widener<'_> {
         results.map(|results| self.out.load(PRIVATE, results, wide))
     }
 
+    /// What stays in a place that the lanes store to in turn.
+    pub fn last_lane_on(&mut self, lanes: Value, mask: Mask) -> Value {
+        let Some(mask) = mask else { return self.out.extract(lanes, self.lanes - 1) };
+        let (array, out) = (self.in_array(lanes), &mut self.out);
+        let on = out.emit(Op::MaskBits, &[mask], Type::I64);
+        let after = out.unary(UnaryOp::Clz, on);
+        let last = out.binary_imm(Xor, after, 63);
+        array.at(out, last)
+    }
+
     fn in_array(&mut self, value: Value) -> Operand {
         let ty = self.out.ty(value);
         if !ty.is_vector() {

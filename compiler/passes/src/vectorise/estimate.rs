@@ -1,26 +1,25 @@
 //! Estimates how well a function would vectorise. No result depends on it.
 
 use cranelift_entity::SecondaryMap;
-use oxcl_ir::loops::Loops;
 use oxcl_ir::{BinaryOp::*, Block, Function, Op, Value};
 
 use super::shapes::{Shape, Shapes};
 use super::structure::Structure;
 use super::{Obstacle, converge};
 use crate::analysis::aliases::PlainAccess;
-use crate::analysis::cost;
+use crate::analysis::cost::{self, Costs, Model};
 use crate::analysis::induction::Trips;
+use crate::analysis::workload::Workload;
 use oxcl_ir::uses::{Homes, homes};
-
-/// How many times a loop is taken to run.
-const TRIPS: f32 = 8.0;
 
 #[derive(Clone, Copy, Debug)]
 pub struct Estimate {
     /// One that holds for these lanes, beside [the kernel's](crate::Body::obstacle).
     pub obstacle: Option<Obstacle>,
-    /// Of a gang of eight lanes, in simple operations.
+    /// Of a gang with the model's lanes, in simple operations.
     pub cost: f32,
+    /// The same if each instruction ran once, which is about how long its code is.
+    pub size: f32,
     /// The most 32-bit words that a work-item holds at once in the hottest code.
     pub live_words: u32,
     /// With more lanes than this, accesses that are contiguous would be scattered.
@@ -29,35 +28,32 @@ pub struct Estimate {
     pub walks_rows: bool,
     /// Whether lanes leave a hot loop at different times, which takes registers for masks and results.
     pub has_ragged_loop: bool,
-    /// Whether [`Plan::peel`](crate::Plan::peel) would change anything.
+    /// Whether [`Gang::peel`](crate::Gang::peel) would change anything.
     pub can_peel: bool,
 }
 
-pub(crate) fn trips(loops: &Loops, block: Block) -> f32 {
-    TRIPS.powi(loops.depth(block).min(6) as i32)
-}
-
-pub(crate) fn weighted_cost(function: &Function, weight: impl Fn(Block) -> f32, of: impl Fn(Value) -> f32) -> f32 {
-    let block_cost = |(block, data): (Block, &oxcl_ir::BlockData)| {
-        data.insts.iter().map(|&value| of(value)).sum::<f32>() * if data.cold { 0.0 } else { weight(block) }
-    };
-    function.blocks.iter().map(block_cost).sum()
-}
-
 impl Estimate {
-    pub(super) fn new(function: &Function, shapes: &Shapes, has_merged_loops: bool) -> Self {
+    pub(super) fn new(function: &Function, shapes: &Shapes, has_merged_loops: bool, model: Model) -> Self {
         let loops = &shapes.structure.loops;
         let homes = homes(function, &shapes.structure.cfg);
         // Lanes idle once they have left a loop, or while others take a branch.
         let places = &shapes.structure.places;
         let is_ragged = |block| loops.enclosing(block).any(|around| places[loops.all[around].header].loop_loses_lanes);
-        let weight = |block| trips(loops, block) * if is_ragged(block) { 2.0 } else { 1.0 };
+        let workload = Workload::new(function, &shapes.structure.cfg, loops, model.inputs);
+        let (mut cost, mut size) = (0.0, 0.0);
+        for &block in &loops.order {
+            let once = function[block].insts.iter().map(|&value| gang_cost(function, shapes, model.costs, value));
+            let once: f32 = once.sum();
+            cost += once * workload.runs(block) * if is_ragged(block) { 2.0 } else { 1.0 };
+            size += once;
+        }
         let warm = loops.order.iter().filter(|&&block| !function[block].cold);
         let deepest = warm.clone().map(|&block| loops.depth(block)).max().unwrap_or(0);
         let hottest = warm.filter(|&&block| loops.depth(block) == deepest);
         Self {
             obstacle: (has_merged_loops && converge::is_expensive(shapes)).then_some(Obstacle::MergedLoops),
-            cost: weighted_cost(function, weight, |value| gang_cost(function, shapes, value)),
+            cost,
+            size,
             has_ragged_loop: hottest.clone().any(|&block| is_ragged(block)),
             can_peel: loops.all.values().any(|it| super::peel::is_worth_peeling(function, shapes, it.header)),
             walks_rows: deepest > 0 && hottest.clone().any(|&block| walks_row(function, shapes, &homes, block)),
@@ -67,7 +63,7 @@ impl Estimate {
     }
 }
 
-fn gang_cost(function: &Function, shapes: &Shapes, value: Value) -> f32 {
+fn gang_cost(function: &Function, shapes: &Shapes, costs: Costs, value: Value) -> f32 {
     let inst = &function[value];
     match inst.op {
         Op::Load(_) | Op::Store(_) => {
@@ -76,21 +72,25 @@ fn gang_cost(function: &Function, shapes: &Shapes, value: Value) -> f32 {
                 Shape::Uniform => 1.0,
                 // Mostly interleaved, and read at one index.
                 _ if matches!(inst.op, Op::Load(access) | Op::Store(access) if access.space == oxcl_ir::Space::Private) => {
-                    2.0
+                    2.0 * costs.arithmetic
                 }
-                Shape::Linear { stride: Some(stride), .. } if stride.unsigned_abs() == ty.bytes().into() => 1.0,
-                Shape::Linear { stride: Some(-64..=64), .. } => 4.0,
-                _ if shapes.stretch(inst.args[0], ty).is_some() => 4.0,
-                _ if shapes.has_runs(inst.args[0]) => 8.0,
-                _ if inst.args.len() == 1 => 12.0,
-                _ => 16.0,
+                Shape::Linear { stride: Some(stride), .. } if stride.unsigned_abs() == ty.bytes().into() => {
+                    costs.arithmetic
+                }
+                Shape::Linear { stride: Some(-64..=64), .. } => costs.shuffled_access,
+                _ if shapes.stretch(inst.args[0], ty).is_some() => costs.shuffled_access,
+                _ if shapes.has_runs(inst.args[0]) => 2.0 * costs.shuffled_access,
+                _ if inst.args.len() == 1 => costs.gather,
+                _ => costs.scatter,
             }
         }
         Op::Assert(_) => 0.0,
-        Op::Atomic(..) | Op::Printf if !shapes.is_uniform(inst.args[0]) => 8.0 * cost::of(inst) as f32,
+        Op::Atomic(..) | Op::Printf if !shapes.is_uniform(inst.args[0]) => {
+            f32::from(costs.lanes) * cost::of(inst) as f32
+        }
         _ if shapes.of(value) != Shape::Varying => 0.4,
-        Op::Binary(Mul) if inst.ty == oxcl_ir::Type::I64 => 12.0,
-        _ => (cost::of(inst) * inst.ty.bytes().div_ceil(4).max(1)) as f32,
+        Op::Binary(Mul) if inst.ty == oxcl_ir::Type::I64 => costs.long_product,
+        _ => costs.arithmetic * (cost::of(inst) * inst.ty.bytes().div_ceil(4).max(1)) as f32,
     }
 }
 

@@ -18,15 +18,16 @@ use super::each_lane::{element, identity};
 use super::reductions::{Carried, Trip};
 use super::shapes::Shape;
 use super::{Lanes, estimate, shapes_along, vectorise};
-use crate::Memory;
 use crate::analysis::aliases::{Aliases, PlainAccess};
 use crate::analysis::anchors::Anchors;
 use crate::analysis::cost;
 use crate::analysis::trip_counts::Counted;
+use crate::analysis::workload::Workload;
 use crate::pipeline::hoisted;
 use crate::rewrite::canonical::in_lcssa;
 use crate::rewrite::rebuild::{Treatment, copy_body, copy_trip, finish, treat_loops};
 use crate::rewrite::simplify::Simplifier;
+use crate::{Memory, Model};
 use oxcl_ir::uses::{Incoming, incoming};
 
 /// Each store is checked against every access of its loop.
@@ -41,7 +42,7 @@ pub(crate) struct WideLoop {
     carried: Vec<(Carried, Type)>,
     lanes: Lanes,
     memory: Memory,
-    /// Off the function's weighted cost.
+    /// The share of the loop's cost that lanes take off.
     pub saving: f32,
 }
 
@@ -56,7 +57,8 @@ pub(crate) fn wide_loops(function: &Function, lanes: u8, memory: Memory) -> Vec<
     let (loops, incoming) = (Loops::new(&cfg), incoming(function, &cfg));
     let aliases = Aliases::new(function, &cfg, memory.distinct_buffers);
     let anchors = Anchors::new(function, &cfg, None);
-    let search = Search { function, cfg: &cfg, loops: &loops, incoming, aliases, anchors, lanes, memory };
+    let workload = Workload::new(function, &cfg, &loops, None);
+    let search = Search { function, cfg: &cfg, loops: &loops, incoming, aliases, anchors, workload, lanes, memory };
     let mut candidates: Vec<_> = loops.all.keys().filter(|&each| !function[loops.all[each].header].cold).collect();
     candidates.sort_by_key(|&each| std::cmp::Reverse(loops.all[each].depth));
     let mut chosen = Vec::<(Block, WideLoop)>::new();
@@ -75,6 +77,7 @@ struct Search<'a> {
     incoming: Incoming,
     aliases: Aliases,
     anchors: Anchors<'a>,
+    workload: Workload,
     lanes: u8,
     memory: Memory,
 }
@@ -132,10 +135,11 @@ impl Search<'_> {
         if outside.iter().any(|&value| function.ty(value).is_vector()) || !stores_advance(&trip, lanes, memory) {
             return None;
         }
-        let in_loop = |block| if self.loops.contains(candidate, block) { super::trips(self.loops, block) } else { 0.0 };
-        let alone = super::weighted_cost(function, in_loop, |value| cost::alone(function, value));
-        let together = estimate(&trip, lanes, memory).cost / 8.0 * super::trips(self.loops, blocks[0]);
-        (1.5 * together < alone).then_some(WideLoop { trip, outside, carried, lanes, memory, saving: alone - together })
+        let alone = self.workload.sum(function, blocks, |value| cost::alone(function, value));
+        let of_trip = estimate(&trip, lanes, memory, Model::TYPICAL).cost / f32::from(Model::TYPICAL.costs.lanes);
+        let together = of_trip * self.workload.runs(blocks[0]);
+        let saving = 1.0 - together / alone;
+        (1.5 * together < alone).then_some(WideLoop { trip, outside, carried, lanes, memory, saving })
     }
 
     /// Whether a trip stores at most once to each place, and no other address in the loop can reach such a place.

@@ -93,6 +93,10 @@ impl Widener<'_> {
             return self.out.store(access, args[0], args[1]);
         }
         let (lanes, ty) = (self.vector(value), self.source.ty(value));
+        if self.shapes.is_uniform(address) && !ty.is_vector() {
+            let (address, last) = (self.first_lane(address), self.last_lane_on(lanes, mask));
+            return self.out.store(access, address, last);
+        }
         if self.is_packed && ty.is_vector() {
             return self.store_packed(access, address, lanes, ty, mask);
         }

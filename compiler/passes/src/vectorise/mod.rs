@@ -37,7 +37,6 @@ use oxcl_ir::{Function, Op, Query, Slot, Value};
 
 pub(crate) use each_lane::atomic_arithmetic;
 pub use estimate::Estimate;
-pub(crate) use estimate::{trips, weighted_cost};
 pub(crate) use loop_lanes::{WideLoop, wide_loops, widen_loops};
 pub(crate) use memory::is_own;
 pub use obstacles::Obstacle;
@@ -45,11 +44,10 @@ pub(crate) use shapes::{Setting, Shape, Shapes};
 pub use waits::Waiting;
 pub(crate) use waits::waiting;
 
-use crate::Memory;
 use crate::diagnostics::Pass;
-use crate::loops::lcssa;
 use crate::pipeline::with_separate_constants;
-use crate::rewrite::canonical::{in_lcssa, tidy, verified};
+use crate::rewrite::canonical::{closed, in_lcssa, tidy, verified};
+use crate::{Memory, Model};
 
 /// Which work-items a gang runs.
 #[derive(Clone, Copy)]
@@ -79,9 +77,7 @@ pub(crate) fn split_vectors(function: &Function, memory: Memory) -> Function {
     if let Some(split) = scalarise::scalarise(function) {
         return in_lcssa(with_separate_constants(split, memory));
     }
-    let mut function = function.clone();
-    lcssa::form_lcssa(&mut function);
-    function
+    closed(function.clone())
 }
 
 /// `is_copied` says which private variables are yet to get a copy for each lane.
@@ -110,8 +106,8 @@ pub(crate) fn shapes_along<'a>(
     )
 }
 
-pub(crate) fn estimate(function: &Function, lanes: Lanes, memory: Memory) -> Estimate {
-    Estimate::new(function, &shapes_along(function, lanes, memory, &|_| true), lanes.has_merged_loops)
+pub(crate) fn estimate(function: &Function, lanes: Lanes, memory: Memory, model: Model) -> Estimate {
+    Estimate::new(function, &shapes_along(function, lanes, memory, &|_| true), lanes.has_merged_loops, model)
 }
 
 /// The result is canonical.

@@ -48,7 +48,7 @@ pub(super) struct Widener<'a> {
 
 pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Function {
     let Lanes { count: lanes, is_packed, peel, anchored_params, .. } = lanes;
-    let mut out = Simplifier::new(&source.param_types(), Type::VOID);
+    let mut out = Simplifier::like(source);
     out.function_mut().slots = source.slots.clone();
     let (mut values, targets, has_arrivals, waiting) = <(SecondaryMap<_, _>, _, _, _)>::default();
     source.params().iter().zip(out.params()).for_each(|(&param, new)| values[param] = Some(Wide::Uniform(new)));

@@ -27,7 +27,7 @@ pub(crate) enum Treatment {
 pub(crate) type Treatments = FxHashMap<Block, Treatment>;
 
 pub(crate) fn treat_loops(source: &Function, treatments: &Treatments) -> Function {
-    let mut out = Simplifier::new(&source.param_types(), source.result);
+    let mut out = Simplifier::like(source);
     let params = out.params();
     let result =
         Copier { treatments: Some(treatments), ..Copier::new(&mut out, source, &mut |_, _, _| None) }.body(&params);

@@ -1,5 +1,6 @@
 //! Recognises a little-endian number that is read one byte at a time, as portable hashes and parsers do.
 
+use oxcl_ir::numbering::Key;
 use oxcl_ir::{BinaryOp::*, Builder, Cast, Op, Scalar, Space, Value};
 use smallvec::SmallVec;
 
@@ -27,9 +28,9 @@ impl Simplifier {
         let is_in_place = |(&(shift, byte), index): (&(u64, Value), u64)| {
             let inst = &self.function[byte];
             // Memory must still hold what was read.
-            let same_load = (Op::Load(access), inst.args.clone(), inst.ty, self.version(access.space));
+            let key = Key::new(&inst.op, &inst.args, inst.ty, self.version(access.space));
             shift == 8 * index
-                && self.known.get(&same_load).is_some_and(|&(known, _)| known == byte)
+                && self.known.find(&self.function, key, (&inst.op, &inst.args, inst.ty), |_| true) == Some(byte)
                 && inst.op == Op::Load(access)
                 && place(inst.args[0]) == (place(start).0, place(start).1.wrapping_add(index))
         };

@@ -14,7 +14,8 @@ mod vectors;
 
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::known_bits::KnownBits;
-use oxcl_ir::{Args, Block, Builder, Cast, Function, Location, Op, Scalar, Space, Terminator, Type, Value, eval};
+use oxcl_ir::numbering::{Key, Numbering};
+use oxcl_ir::{Args, Block, Builder, Cast, Condition, Function, Location, Op, Scalar, Space, Terminator, Type, Value, eval};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -30,7 +31,11 @@ pub(crate) struct Simplifier {
     block: Block,
     pub location: Location,
     dominators: Dominators,
-    known: FxHashMap<(Op, Args, Type, u32), (Value, Block)>,
+    known: Numbering<Block>,
+    /// By the version of memory that it made, each plain store and its block.
+    stores: FxHashMap<u32, (Value, Block)>,
+    /// Integers that a branch has found equal to a constant, and from which block on.
+    equalities: FxHashMap<Value, (Value, Block)>,
     /// The blocks in which a condition is false and true.
     tested: FxHashMap<Value, [Block; 2]>,
     known_bits: SecondaryMap<Value, KnownBits>,
@@ -54,7 +59,9 @@ impl Simplifier {
             block: Function::ENTRY,
             location: Location::default(),
             dominators: Dominators::new(),
-            known: FxHashMap::default(),
+            known: Numbering::with_capacity(0),
+            stores: FxHashMap::default(),
+            equalities: FxHashMap::default(),
             tested: FxHashMap::default(),
             known_bits: SecondaryMap::new(),
             room: FxHashMap::default(),
@@ -64,6 +71,19 @@ impl Simplifier {
         };
         new.clobber(Space::Generic);
         new
+    }
+
+    /// For a copy of `source`.
+    pub fn like(source: &Function) -> Self {
+        let (mut new, count) = (Self::new(&source.param_types(), source.result), source.inst_count());
+        new.function.values.reserve(count + count / 4);
+        new.known_bits.resize(count);
+        Self { known: Numbering::with_capacity(count), ..new }
+    }
+
+    /// Whether every way here has passed through the block.
+    pub fn follows(&self, block: Block) -> bool {
+        self.dominators.dominates(block, self.block)
     }
 
     pub fn finish(self) -> Function {
@@ -89,6 +109,15 @@ impl Simplifier {
         let [then, otherwise] = [self.add_block(), self.add_block()];
         let is_cold = self.function[self.block].cold;
         (self.function[then].cold, self.function[otherwise].cold) = (is_cold, is_cold);
+        for (test, side) in [(Condition::Eq, then), (Condition::Ne, otherwise)] {
+            // Behind `id == 0`, all that is made of the id is then the same for a whole gang. A pointer keeps its object.
+            if let Some([value, constant]) = self.operands(condition, Op::Compare(test))
+                && self.function[constant].op.is_const()
+                && self.ty(value) == Type::I32
+            {
+                self.equalities.insert(value, (constant, side));
+            }
+        }
         if let Some(opposite) = self.negated(condition) {
             self.tested.insert(opposite, [then, otherwise]);
             self.branch(opposite, otherwise.into(), then.into());
@@ -128,8 +157,9 @@ impl Simplifier {
         match op {
             Op::Store(access) if !access.volatile && args.len() == 2 => {
                 self.clobber(access.space);
-                let load = (Op::Load(access), args[..1].into(), self.ty(args[1]), self.version(access.space));
-                self.known.insert(load, (args[1], self.block));
+                let store = self.append(op, args, ty);
+                self.stores.insert(self.last_version, (store, self.block));
+                return store;
             }
             Op::Store(access) | Op::Scatter(access, _) => self.clobber(access.space),
             Op::Set(_) | Op::BailOut | Op::Converge | Op::Assert(_) => {}
@@ -202,6 +232,11 @@ impl Builder for Simplifier {
 
     fn emit(&mut self, op: Op, args: &[Value], ty: Type) -> Value {
         let mut args = Args::from_slice(args);
+        if !self.equalities.is_empty() {
+            for arg in &mut args {
+                *arg = self.equalities.get(arg).filter(|&&(_, block)| self.follows(block)).map_or(*arg, |known| known.0);
+            }
+        }
         let version = match op {
             Op::Rare => {
                 self.function[self.block].cold = true;
@@ -214,7 +249,7 @@ impl Builder for Simplifier {
         };
         let commutes = match op {
             Op::Binary(op) => op.is_commutative(),
-            Op::Compare(condition) => matches!(condition, oxcl_ir::Condition::Eq | oxcl_ir::Condition::Ne),
+            Op::Compare(condition) => matches!(condition, Condition::Eq | Condition::Ne),
             _ => matches!(op, Op::Fma | Op::MulAdd),
         };
         let rank = |value: Value| (self.function[value].op.is_const(), value);
@@ -224,17 +259,23 @@ impl Builder for Simplifier {
         if let Some(simpler) = self.simplify(&op, &args, ty) {
             return simpler;
         }
-        let key = (op, args, ty, version);
-        if let Some(&(value, block)) = self.known.get(&key)
-            && self.dominators.dominates(block, self.block)
+        if let (Op::Load(access), &[address]) = (&op, &args[..])
+            && let Some(&(store, block)) = self.stores.get(&version)
+            && let Some([place, stored]) = self.operands(store, Op::Store(*access))
+            && (place, self.ty(stored)) == (address, ty)
+            && self.follows(block)
         {
+            return stored;
+        }
+        let key = Key::new(&op, &args, ty, version);
+        if let Some(value) = self.known.find(&self.function, key, (&op, &args, ty), |block| self.follows(block)) {
             return value;
         }
-        let value = self.append(key.0.clone(), &key.1, ty);
+        let value = self.append(op, &args, ty);
         if ty.scalar.is_int() {
             self.known_bits[value] = KnownBits::of(&self.function, value, |operand| self.known_bits(operand));
         }
-        self.known.insert(key, (value, self.block));
+        self.known.insert(&self.function, key, value, self.block);
         value
     }
 

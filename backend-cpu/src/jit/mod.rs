@@ -1,39 +1,41 @@
-//! Compiles kernels when they are launched, and runs them on all cores.
+//! A program's kernels, and the making of their machine code.
+//!
+//! Each kernel has [general](general) code, which serves any launch and is made ahead where it can be. Each kind of
+//! launch that runs for long enough gets a [variant](variant) with better code, which is made in the
+//! [background](background).
 
-mod agenda;
-mod arguments;
-mod comparison;
+mod background;
 mod describe;
-mod execute;
-mod float_mode;
+mod general;
 mod kernel;
 mod limits;
-mod plan;
-mod range;
+mod orders;
 mod report;
 mod routine;
-mod scratch;
-mod settings;
+mod source;
 mod subroutines;
 #[cfg(test)]
 mod tests;
-mod tuning;
 mod variables;
 mod variant;
 
+use std::ops::Range;
+use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
 use oxcl_builtins::Builtins;
 use oxcl_ir::Module;
-use oxcl_passes::{OptimisedFunctions, Program};
+use oxcl_passes::{Needs, OptimisedFunctions, Program};
 
 pub use describe::Emit;
-pub(crate) use float_mode::KernelFloatMode;
-pub use kernel::CpuKernel;
-use kernel::Variants;
-use settings::{SETTINGS, Tuning};
+use kernel::KernelCode;
+pub(crate) use routine::Routine;
+pub(crate) use source::{Source, on_large_stack, self_check_failure};
 use subroutines::Subroutines;
 use variables::Variables;
+pub(crate) use variant::{Contender, Contenders, Demand, Lineup, Rest, Variant};
+
+use crate::settings::{SETTINGS, Tuning};
 
 /// A function with more instructions can be a subroutine.
 const LARGEST_INLINED_FUNCTION: u64 = 200;
@@ -55,7 +57,9 @@ pub struct LinkedProgram {
     subroutines: Subroutines,
     variables: Variables,
     options: RunOptions,
-    kernels: Vec<OnceLock<Variants>>,
+    kernels: Vec<OnceLock<KernelCode>>,
+    /// The instructions of the kernels that have been compiled before any launch.
+    compiled_ahead: AtomicU64,
 }
 
 impl LinkedProgram {
@@ -63,7 +67,8 @@ impl LinkedProgram {
         let largest_inlined = if SETTINGS.tuning == Tuning::All { 0 } else { LARGEST_INLINED_FUNCTION };
         let (optimised, variables) = (OptimisedFunctions::new(&module, largest_inlined), Variables::new(&module)?);
         let kernels = module.kernels.iter().map(|_| OnceLock::new()).collect();
-        Ok(Arc::new(Self { module, optimised, subroutines: Subroutines::default(), variables, options, kernels }))
+        let (subroutines, compiled_ahead) = Default::default();
+        Ok(Arc::new(Self { module, optimised, subroutines, variables, options, kernels, compiled_ahead }))
     }
 
     pub fn module(&self) -> &Module {
@@ -71,8 +76,11 @@ impl LinkedProgram {
     }
 
     /// All objects for one kernel share its code.
-    pub fn kernel(self: &Arc<Self>, index: usize) -> Arc<CpuKernel> {
-        Arc::new(CpuKernel::new(self.clone(), index))
+    #[inline]
+    pub(crate) fn source(self: &Arc<Self>, index: usize) -> Source<'_> {
+        let kernel = &self.module.kernels[index];
+        let code = self.kernels[index].get_or_init(|| KernelCode::new(Needs::of(&self.for_passes(), &kernel.function)));
+        Source { program: self, index, kernel, needs: &code.needs, code }
     }
 
     pub(crate) fn options(&self) -> RunOptions {
@@ -82,6 +90,11 @@ impl LinkedProgram {
     /// Of a variable that is not local.
     pub(crate) fn address_of(&self, variable: &str) -> u64 {
         self.variables.address(variable)
+    }
+
+    /// The addresses of all such variables.
+    pub(crate) fn variables_extent(&self) -> Option<Range<usize>> {
+        self.variables.extent()
     }
 
     pub(crate) fn for_passes(&self) -> Program<'_> {

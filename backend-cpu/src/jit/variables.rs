@@ -7,7 +7,7 @@ use oxcl_builtins::Builtins;
 use oxcl_ir::{Module, Space, Symbol, Symbols};
 use rustc_hash::FxHashMap;
 
-pub(super) struct Variables {
+pub(crate) struct Variables {
     /// Kernels write to it through the addresses.
     memory: Option<MmapRaw>,
     addresses: FxHashMap<Symbol, u64>,

@@ -51,13 +51,25 @@ impl Part {
         self.tile.volume().saturating_mul(if self.by_groups { self.local_size.iter().product() } else { 1 })
     }
 
-    /// Keeps about one of `shares` and gives the rest, if both can keep the threads busy.
-    pub fn split_off(&mut self, shares: u64, threads: u64) -> Option<Self> {
-        const FEWEST_PER_THREAD: u64 = 32;
-        let (tile, granule) = (self.tile, if self.by_groups { 1 } else { WIDEST_GANG });
-        let across = (0..3).rfind(|&d| tile.extent(d) > granule)?;
-        let fewest = (FEWEST_PER_THREAD * threads * granule).div_ceil(tile.volume() / tile.extent(across));
-        let kept = (tile.extent(across) / shares).max(fewest).next_multiple_of(granule);
+    /// About how many gangs, or work-groups, threads could share.
+    pub fn pieces(&self) -> u64 {
+        self.tile.volume() / if self.by_groups { 1 } else { WIDEST_GANG.min(self.tile.extent(0)) }
+    }
+
+    /// Keeps about one of `shares` and gives the rest, if both have this many pieces. Rows along `lanes` stay whole if
+    /// they can.
+    pub fn split_off(&mut self, shares: u64, fewest_pieces: u64, lanes: usize) -> Option<Self> {
+        let tile = self.tile;
+        // Gangs along any dimension should seldom be cut.
+        let granule = |d: usize| match d {
+            _ if self.by_groups => 1,
+            0 => WIDEST_GANG,
+            _ => 1 << (tile.extent(d) / 8).clamp(1, WIDEST_GANG).ilog2(),
+        };
+        let rank = |&d: &usize| (self.by_groups || d != lanes, d);
+        let across = (0..3).filter(|&d| tile.extent(d) > granule(d)).max_by_key(rank)?;
+        let fewest = fewest_pieces.saturating_mul(tile.extent(across)).div_ceil(self.pieces().max(1));
+        let kept = (tile.extent(across) / shares).max(fewest).checked_next_multiple_of(granule(across))?;
         (kept <= tile.extent(across) / 2).then(|| {
             self.tile.end[across] = tile.start[across] + kept;
             Self { tile: tile.with(across, self.tile.end[across], tile.end[across]), ..*self }
@@ -129,6 +141,12 @@ impl Range {
 
     pub fn items(&self) -> u64 {
         self.geometry.global_size.iter().fold(1, |items, &size| items.saturating_mul(size))
+    }
+
+    /// As for a [part](Part::pieces).
+    pub fn pieces(&self) -> u64 {
+        let Geometry { groups, global_size, .. } = self.geometry;
+        if self.by_groups { groups.iter().product() } else { self.items() / WIDEST_GANG.min(global_size[0]) }
     }
 
     pub fn specialisation(&self, arguments: &Arguments) -> Specialisation {

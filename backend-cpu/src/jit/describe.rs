@@ -4,12 +4,11 @@ use std::sync::Arc;
 
 use oxcl_codegen::Generator;
 use oxcl_frontend::backend::LaunchError;
-use oxcl_ir::{ParamKind, Space};
-use oxcl_passes::{Memory, Plan, Specialisation};
+use oxcl_passes::{Plan, Specialisation};
 
 use super::LinkedProgram;
-use super::plan::{FirstPlan, Planner};
 use crate::device::MAX_WORK_GROUP_SIZE;
+use crate::tune::Prospects;
 
 /// Stands in where the kernel requires no size.
 const TYPICAL_GROUP: [u32; 3] = [64, 1, 1];
@@ -23,8 +22,7 @@ pub enum Emit {
 impl LinkedProgram {
     /// The first code for a large launch in three dimensions on separate buffers, after a line on its path.
     pub fn describe(self: &Arc<Self>, kernel: usize, emit: Emit) -> Result<String, String> {
-        let kernel = self.kernel(kernel);
-        let source = kernel.source();
+        let source = self.source(kernel);
         let (needs, local_size) = (source.needs, source.kernel.required_group_size.unwrap_or(TYPICAL_GROUP));
         if local_size.iter().fold(1_u32, |items, &size| items.saturating_mul(size)) as usize > MAX_WORK_GROUP_SIZE {
             let name = &source.kernel.name;
@@ -32,28 +30,20 @@ impl LinkedProgram {
                 "; {name}: cannot run, since a work-group has {MAX_WORK_GROUP_SIZE} work-items at most"
             ));
         }
-        let has_local_argument =
-            source.kernel.params.iter().any(|param| param.kind == ParamKind::Pointer(Space::Local));
-        let known = Specialisation {
-            dimensions: 3,
-            by_groups: needs.shares_within_groups() || needs.sees_groups || has_local_argument,
-            one_row: needs.has_sub_groups,
-            local_size: Some(local_size),
-            memory: Memory { small_objects: true, distinct_buffers: true },
-            keeps_calls: source.always_calls(),
-            ..Specialisation::default()
-        };
+        let usual = source.usual_launch();
+        let (by_groups, keeps_calls) = (usual.by_groups || needs.sees_groups, source.always_calls());
+        let known = Specialisation { by_groups, local_size: Some(local_size), keeps_calls, ..usual };
         let rows =
             [0, 1, 2].map(|d| known.row_length(d).filter(|_| known.by_groups).map_or(256, |row| 1 << row.ilog2()));
         let generator = source.generator().unwrap_or(Generator::Cranelift);
         let describe = || {
             let body = source.body(known.clone())?;
-            let planner = Planner::new(&known, needs, rows, generator).for_body(&body);
-            let FirstPlan { plan, why_scalar, .. } = planner.first(&body, source);
-            let path = match why_scalar {
-                None => plan.to_string(),
-                Some(reason) if plan == Plan::SCALAR => format!("not vectorised: {reason}"),
-                Some(reason) => format!("{plan}; not vectorised across work-items: {reason}"),
+            let first = || Prospects::of(&body, source.planner(&known, rows, generator), None).first();
+            let (plan, path) = match source.generator().map(|_| first()) {
+                None => (Plan::SCALAR, "not vectorised: -cl-opt-disable or OXCL_CODEGEN=scalar is set".into()),
+                Some((plan, None)) => (plan, plan.to_string()),
+                Some((Plan::SCALAR, Some(reason))) => (Plan::SCALAR, format!("not vectorised: {reason}")),
+                Some((plan, Some(reason))) => (plan, format!("{plan}; not vectorised across work-items: {reason}")),
             };
             let function = source.lower(&body, plan, generator).function;
             let code = match emit {

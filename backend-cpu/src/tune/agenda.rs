@@ -1,19 +1,17 @@
-//! The changes that the tuner will try, with the likeliest gains first.
+//! The changes that the search will try, with the likeliest gains first.
 
-use oxcl_codegen::Generator;
 use oxcl_passes::Plan;
 
-use super::plan::Guess;
-use super::settings::{SETTINGS, Tuning};
+use super::Prospects;
 
 /// Estimated speed-ups from vectorising.
-const CLOSE_CALL: f32 = 2.0;
+const CLOSE_CALL: f32 = 1.5;
 const CLEAR_CASE: f32 = 5.0;
 
-/// A change to the best contender so far.
+/// A change to the best choice so far.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub(super) enum Move {
-    /// From the quick code.
+pub(crate) enum Move {
+    /// From the general code.
     FirstPlan,
     Specialise,
     /// Between the vectorised and the scalar path.
@@ -27,6 +25,8 @@ pub(super) enum Move {
     Wider,
     Narrower,
     StopSpeculating,
+    /// To vector code for the ends of rows, and for the gangs that bail out.
+    MaskRest,
     Unroll,
     Peel,
     Prefetch,
@@ -35,37 +35,50 @@ pub(super) enum Move {
     HalfWidth,
 }
 
+impl Move {
+    /// The share of a kernel's time that it saves, on average over wins and losses.
+    pub(super) fn usual_gain(self, prospects: &Prospects) -> f32 {
+        match self {
+            Self::OtherPath if prospects.speedup() >= Some(CLOSE_CALL) => 0.04,
+            Self::Specialise if !prospects.planner.has_loops => 0.07,
+            Self::Narrower | Self::Unroll | Self::Strips | Self::HalfWidth => 0.07,
+            _ => 0.15,
+        }
+    }
+}
+
 /// The next is last.
 pub(super) struct Agenda(Vec<Move>);
 
 impl Agenda {
+    pub fn empty() -> Self {
+        Self(Vec::new())
+    }
+
     /// For a kernel that starts on `plan`.
-    pub fn new(guess: Option<Guess>, plan: Plan, generator: Generator) -> Self {
-        let is_wide = plan.lanes == 1 && guess.is_some_and(|guess| guess.is_wide_already);
+    pub fn new(prospects: &Prospects, plan: Plan, may_halve: bool) -> Self {
+        let is_wide = plan.lanes() == 1 && prospects.guess.is_ok() && prospects.is_wide_already();
         // Where the estimates are close, the other path may gain most; where they are far apart, it only costs.
-        let is_settled = is_wide || (plan.packed && plan.lanes > 2);
-        let speedup = guess.filter(|_| !is_settled).map_or(f32::INFINITY, |guess| guess.speedup);
+        let is_settled = is_wide || plan.gang().is_some_and(|gang| gang.packed && gang.lanes > 2);
+        let speedup = prospects.speedup().filter(|_| !is_settled).unwrap_or(f32::INFINITY);
         let moves = [
-            (Move::Specialise, true),
+            (Move::Specialise, prospects.planner.has_loops),
             (Move::Prefetch, true),
             (if is_wide { Move::PackFewer(2) } else { Move::Pack }, true),
             (Move::OtherPath, speedup < CLOSE_CALL),
+            (Move::Wider, true),
             (Move::Turn, !is_wide),
             (Move::Peel, true),
-            (Move::Wider, true),
-            (Move::Narrower, true),
             (Move::StopSpeculating, true),
-            (Move::OtherPath, (CLOSE_CALL..CLEAR_CASE).contains(&speedup)),
+            (Move::MaskRest, true),
+            (Move::Specialise, !prospects.planner.has_loops),
+            (Move::Narrower, true),
             (Move::Unroll, true),
             (Move::Strips, true),
-            (Move::HalfWidth, generator == Generator::Avx512 && !SETTINGS.is_forced),
+            (Move::OtherPath, (CLOSE_CALL..CLEAR_CASE).contains(&speedup)),
+            (Move::HalfWidth, may_halve),
         ];
-        let wanted = moves.into_iter().filter(|&(_, is_wanted)| is_wanted && SETTINGS.tuning != Tuning::Off);
-        Self(wanted.map(|(change, _)| change).rev().collect())
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.0.is_empty()
+        Self(moves.into_iter().filter(|&(_, is_wanted)| is_wanted).map(|(change, _)| change).rev().collect())
     }
 
     pub fn take_next(&mut self) -> Option<Move> {
@@ -73,12 +86,8 @@ impl Agenda {
     }
 
     pub fn put_next(&mut self, change: Move) {
+        self.0.retain(|&later| later != change);
         self.0.push(change);
-    }
-
-    /// Whether the move was still to come.
-    pub fn bring_forward(&mut self, change: Move) -> bool {
-        self.0.iter().position(|&later| later == change).map(|at| self.0[at..].rotate_left(1)).is_some()
     }
 
     /// Adds what a winning move suggests.
@@ -91,7 +100,7 @@ impl Agenda {
             }
             Move::Narrower => moves.push(Move::Narrower),
             // A few work-items at a time hide the latency of each one's vectors.
-            Move::OtherPath if winner.lanes == 1 => moves.extend([Move::PackFewer(4), Move::Prefetch]),
+            Move::OtherPath if winner.lanes() == 1 => moves.extend([Move::PackFewer(4), Move::Prefetch]),
             Move::StopSpeculating if !moves.contains(&Move::Peel) => moves.push(Move::Peel),
             Move::Pack | Move::PackFewer(_) => moves.push(Move::Wider),
             // Known trip counts have changed the loops, and with them the best width.

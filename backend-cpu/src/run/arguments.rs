@@ -9,8 +9,8 @@ use oxcl_passes::abi::SCRATCH_ALIGNMENT;
 use oxcl_passes::{Constant, Constants, Memory};
 use smallvec::SmallVec;
 
-use super::routine::Source;
 use crate::image_descriptor::{ImageDescriptor, sampler_bits};
+use crate::jit::Source;
 
 const LARGEST_KNOWN_STRUCT: u32 = 256;
 
@@ -20,8 +20,6 @@ pub(super) struct Arguments<'a> {
     /// With the kernel's own variables.
     pub local_bytes: u64,
     pub memory: Memory,
-    /// The bytes of the largest buffer or image.
-    pub largest_object: usize,
     /// Image formats and samplers, on which code is always specialised.
     pub formats: Constants,
     _images: Vec<ImageDescriptor>,
@@ -56,10 +54,9 @@ impl<'a> Arguments<'a> {
             });
         }
         let mut objects: SmallVec<[_; 8]> = arguments.iter().filter_map(Argument::extent).collect();
-        let largest_object = objects.iter().map(Range::len).max().unwrap_or(0);
-        objects.extend(source.program.variables.extent());
-        let memory = survey(&mut objects);
-        Self { given: arguments, words, local_bytes, memory, largest_object, formats, _images: images }
+        objects.extend(source.program.variables_extent());
+        let memory = what_is_known(&mut objects);
+        Self { given: arguments, words, local_bytes, memory, formats, _images: images }
     }
 
     /// The integers, which often are sizes, and the words of small structs and vectors, which may hold some.
@@ -80,7 +77,7 @@ impl<'a> Arguments<'a> {
         places.map(|(param, word)| Constant { param, word, bits: self.bits(params, param, word) }).collect()
     }
 
-    fn bits(&self, params: &[KernelParam], param: u16, word: u16) -> u64 {
+    pub fn bits(&self, params: &[KernelParam], param: u16, word: u16) -> u64 {
         match &self.given[usize::from(param)] {
             Argument::Bytes(bytes) if !is_scalar(&params[usize::from(param)]) => {
                 bytes.chunks(4).nth(word.into()).map_or(0, number)
@@ -88,14 +85,10 @@ impl<'a> Arguments<'a> {
             _ => self.words[usize::from(param)],
         }
     }
-
-    pub fn have(&self, params: &[KernelParam], constants: &[Constant]) -> bool {
-        constants.iter().all(|constant| self.bits(params, constant.param, constant.word) == constant.bits)
-    }
 }
 
 /// Goes by addresses, since sub-buffers, images, host pointers and SVM can all share memory.
-fn survey(objects: &mut [Range<usize>]) -> Memory {
+fn what_is_known(objects: &mut [Range<usize>]) -> Memory {
     objects.sort_unstable_by_key(|object| (object.start, object.end));
     Memory {
         small_objects: objects.iter().all(|object| object.len() <= Memory::LARGEST_SMALL_OBJECT),

@@ -1,17 +1,23 @@
 //! A thread's local and private memory. It is not on the stack, whose size is the client's choice, and not in a
 //! thread-local, which is gone when exit handlers run.
 
+use crossbeam_utils::CachePadded;
 use memmap2::{MmapMut, MmapRaw};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_passes::abi::{SCRATCH_ALIGNMENT, SCRATCH_PADDING};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 
 /// A larger mapping is not kept for the next launch.
 const LARGEST_KEPT: usize = 4 << 20;
 const SMALLEST: usize = 256 << 10;
 
-/// Never waited for, so that a `fork()` that finds it locked does no harm.
-static SPARE: Mutex<Vec<MmapRaw>> = Mutex::new(Vec::new());
+/// By seat, so that a thread finds its own memory in its own cache. No lock is waited for, so that a `fork()` that
+/// finds one held does no harm.
+static SPARE: [CachePadded<Mutex<Vec<MmapRaw>>>; 256] = [const { CachePadded::new(Mutex::new(Vec::new())) }; _];
+
+fn spare() -> Option<MutexGuard<'static, Vec<MmapRaw>>> {
+    SPARE[crate::pool::seat() % SPARE.len()].try_lock()
+}
 
 #[derive(Default)]
 pub(super) struct Scratch {
@@ -33,7 +39,7 @@ impl Scratch {
         let private = after(local, local_bytes);
         let list = after(private, private_bytes);
         let bytes = list + list_bytes as usize;
-        let spare = SPARE.try_lock().and_then(|mut spare| spare.pop()).filter(|memory| memory.len() >= bytes);
+        let spare = spare().and_then(|mut spare| spare.pop()).filter(|memory| memory.len() >= bytes);
         let fresh = || MmapMut::map_anon(bytes.max(SMALLEST)).map(MmapRaw::from);
         let memory = spare
             .map_or_else(fresh, Ok)
@@ -46,7 +52,7 @@ impl Scratch {
 impl Drop for Scratch {
     fn drop(&mut self) {
         if let Some(memory) = self.memory.take().filter(|memory| memory.len() <= LARGEST_KEPT)
-            && let Some(mut spare) = SPARE.try_lock()
+            && let Some(mut spare) = spare()
         {
             spare.push(memory);
         }

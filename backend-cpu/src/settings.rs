@@ -10,7 +10,7 @@ use oxcl_passes::Diagnostics;
 
 #[derive(Clone, Copy, Default, PartialEq, strum::EnumString)]
 #[strum(serialize_all = "lowercase")]
-pub(super) enum Tuning {
+pub(crate) enum Tuning {
     #[default]
     Timed,
     /// A kernel keeps its first plan.
@@ -20,7 +20,7 @@ pub(super) enum Tuning {
     All,
 }
 
-pub(super) struct Settings {
+pub(crate) struct Settings {
     /// For launches with enough work; `None` keeps every launch on the scalar path.
     pub wide: Option<Generator>,
     /// Whether every launch has enough work.
@@ -33,7 +33,7 @@ pub(super) struct Settings {
     pub perf_map: bool,
 }
 
-pub(super) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
+pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     let best = [Generator::Avx512, Generator::Avx2]
         .into_iter()
         .find(|wide| wide.is_supported())

@@ -5,12 +5,14 @@
 
 /// Pairs of chunks after which any lead counts.
 const ENOUGH_PAIRS: usize = 40;
-/// The same for a lead of a fifth.
-const FEW_PAIRS: usize = 8;
+/// The fewest whose spread means anything.
+const FEW_PAIRS: usize = 4;
+/// A challenger's time over the incumbent's, below which it wins.
+pub(super) const WINNING: f32 = 0.97;
 
 /// The timings of one launch.
 #[derive(Default)]
-pub(super) struct Samples {
+pub(crate) struct Samples {
     /// For each pair of chunks, the incumbent's and the challenger's time for a unit of work.
     paces: Vec<[Option<f32>; 2]>,
     pub comparison: Comparison,
@@ -33,7 +35,7 @@ impl Samples {
 }
 
 #[derive(Default)]
-pub(super) struct Comparison {
+pub(crate) struct Comparison {
     /// The challenger's time over the incumbent's.
     ratios: Vec<f32>,
 }
@@ -43,10 +45,11 @@ impl Comparison {
         self.ratios.extend(later.ratios);
     }
 
-    /// Whether the challenger has lost every pair by so much that it should take no more chunks.
-    pub fn is_hopeless(&self) -> bool {
+    /// The contender that has won every pair by so much that the other should take no more chunks.
+    pub fn clear_winner(&self) -> Option<usize> {
         let margin = 1.0 + 1.2 / self.ratios.len() as f32;
-        self.ratios.len() >= 2 && self.ratios.iter().all(|&ratio| ratio > margin)
+        let wins_all = |lead: fn(f32) -> f32| self.ratios.iter().all(|&ratio| lead(ratio) > margin);
+        [|ratio| ratio, f32::recip].into_iter().position(wins_all).filter(|_| self.ratios.len() >= 2)
     }
 
     pub fn median(&mut self) -> f32 {
@@ -55,8 +58,12 @@ impl Comparison {
     }
 
     pub fn is_decided(&mut self) -> bool {
-        let is_clear = self.ratios.len() >= FEW_PAIRS && !(0.8..1.2).contains(&self.median());
-        is_clear || self.ratios.len() >= ENOUGH_PAIRS || self.is_hopeless()
+        let (median, count) = (self.median(), self.ratios.len());
+        // The true median seldom lies further out than the square root of the count from the middle.
+        let outer = ((count as f32 / 2.0 - (count as f32).sqrt()).max(0.0)) as usize;
+        let is_on_its_side = |at: usize| (self.ratios[at] < WINNING) == (median < WINNING);
+        let is_clear = count >= FEW_PAIRS && is_on_its_side(outer) && is_on_its_side(count - 1 - outer);
+        is_clear || self.ratios.len() >= ENOUGH_PAIRS || self.clear_winner().is_some()
     }
 }
 
@@ -74,15 +81,19 @@ mod tests {
     }
 
     #[test]
-    fn a_small_lead_needs_many_pairs() {
-        assert!(!comparison(32, 0.9).is_decided());
-        assert!(comparison(80, 0.9).is_decided());
+    fn a_lead_needs_more_pairs_the_more_they_scatter() {
+        assert!(!comparison(6, 0.9).is_decided());
+        assert!(comparison(8, 0.9).is_decided());
+        let scattered = |pairs| Comparison { ratios: [0.7, 0.9, 1.1].into_iter().cycle().take(pairs).collect() };
+        assert!(!scattered(18).is_decided());
+        assert!(scattered(40).is_decided());
         assert!((comparison(80, 0.9).median() - 0.9).abs() < 0.01);
     }
 
     #[test]
-    fn a_far_slower_challenger_stops_at_once() {
-        assert!(comparison(4, 2.0).is_hopeless());
-        assert!(!comparison(4, 1.2).is_hopeless());
+    fn far_slower_code_stops_at_once() {
+        assert_eq!(comparison(4, 2.0).clear_winner(), Some(0));
+        assert_eq!(comparison(4, 0.5).clear_winner(), Some(1));
+        assert_eq!(comparison(4, 1.2).clear_winner(), None);
     }
 }

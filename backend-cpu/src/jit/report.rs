@@ -8,10 +8,10 @@ use oxcl_codegen::{Code, Generator};
 use oxcl_frontend::log;
 use oxcl_ir::Function;
 
-use super::settings::SETTINGS;
+use crate::settings::SETTINGS;
 
 /// A file that cannot be written is no reason to fail a launch.
-pub(super) fn publish(name: &str, kind: impl Display, function: &Function, generator: Generator, code: &Code) {
+pub(crate) fn publish(name: &str, kind: impl Display, function: &Function, generator: Generator, code: &Code) {
     let (process, address) = (std::process::id(), code.address() as usize);
     if let Some(folder) = &SETTINGS.dump {
         let assembly = oxcl_codegen::assembly(function, generator).unwrap_or_else(|error| error.to_string());

@@ -8,7 +8,7 @@ use oxcl_ir::Symbol;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::routine::Source;
+use super::Source;
 
 struct Compiled {
     code: Code,
@@ -17,7 +17,7 @@ struct Compiled {
 }
 
 #[derive(Default)]
-pub(super) struct Subroutines(Mutex<FxHashMap<Symbol, Arc<Compiled>>>);
+pub(crate) struct Subroutines(Mutex<FxHashMap<Symbol, Arc<Compiled>>>);
 
 impl Subroutines {
     /// Compiles these and what they call, and gives the most stack that one of them takes.
@@ -43,7 +43,7 @@ impl Subroutines {
         let below = self.prepare(source, subroutine.callees())?;
         let generator = source.generator().unwrap_or(Generator::Cranelift);
         let function = source.with_host(generator, |host| subroutine.lower(host));
-        let (code, generator) = super::routine::generate(&function, generator, Effort::Quick)?;
+        let (code, generator) = super::source::generate(&function, generator, Effort::Quick)?;
         super::report::publish(symbol, format_args!("subroutine, {generator:?}"), &function, generator, &code);
         let compiled = Compiled { stack_bytes: below.saturating_add(code.frame_bytes()), code };
         // Another thread's copy may be in use already.

@@ -5,7 +5,7 @@
 use oxcl_frontend::backend::LaunchError;
 use oxcl_ir::SUB_GROUP_SIZE;
 
-use super::routine::Source;
+use super::Source;
 use crate::device::MAX_WORK_GROUP_SIZE;
 
 /// For the private variables of the work-items that one thread has under way.
@@ -17,7 +17,7 @@ const LARGEST_SHORT_KERNEL: u64 = 10_000;
 /// What a copy moves in the time of an instruction.
 const COPIED_BYTES: u64 = 64;
 
-pub(super) struct Limits {
+pub(crate) struct Limits {
     /// Why no launch can run.
     pub refusal: Option<LaunchError>,
     pub largest_group: usize,
@@ -41,7 +41,9 @@ impl Limits {
         // Without barriers, each work-item ends before the next takes over its memory.
         let fitting = if needs.has_barriers { LARGEST_PRIVATE / item_bytes } else { u64::MAX };
         // Printing waits for whoever reads the output.
-        let is_bounded = !needs.has_loops && !needs.has_printf && needs.instructions <= LARGEST_SHORT_KERNEL;
+        // Code for sub-groups is never quick to make.
+        let is_plain = !needs.has_loops && !needs.has_printf && !needs.has_sub_groups;
+        let is_bounded = is_plain && needs.instructions <= LARGEST_SHORT_KERNEL;
         let item_work = needs.instructions.saturating_mul(needs.largest_copy.div_ceil(COPIED_BYTES).max(1));
         Self {
             refusal: refusal.map(LaunchError),

@@ -1,0 +1,208 @@
+//! Runs a launch: in parts and rounds, each with the code that its [`Variant`] has by then.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
+use std::time::{Duration, Instant};
+
+use oxcl_frontend::backend::{Kernel, Launch, LaunchError, Length};
+use oxcl_passes::{Constant, Inputs, Waiting};
+
+use super::arguments::{Arguments, with_sizes};
+use super::execute::{Job, WORTH_SHARING};
+use super::range::{Part, Range, choose_local_size};
+use crate::float_mode::KernelFloatMode;
+use crate::jit::{Contenders, Demand, Lineup, LinkedProgram, Source, Variant};
+use crate::printf::Sink;
+use crate::tune::Outcome;
+
+/// Of a trial, and the least while code is being made. Each round ends with a wait for the last thread.
+const TRIAL_ROUND: Duration = Duration::from_millis(6);
+const SHORTEST_ROUND: Duration = Duration::from_micros(500);
+/// A launch whose pace is only estimated is timed on one of this many shares first.
+const PROBE_SHARES: u64 = 32;
+/// With fewer pieces for each thread, the slower code of a trial would hold up the launch.
+const PIECES_TO_COMPARE: u64 = 4;
+
+pub struct CpuKernel {
+    program: Arc<LinkedProgram>,
+    index: usize,
+}
+
+impl CpuKernel {
+    pub fn new(program: Arc<LinkedProgram>, index: usize) -> Arc<Self> {
+        Arc::new(Self { program, index })
+    }
+
+    #[inline]
+    fn source(&self) -> Source<'_> {
+        self.program.source(self.index)
+    }
+}
+
+/// A launch under way.
+struct Run<'a> {
+    source: Source<'a>,
+    range: &'a Range,
+    arguments: &'a Arguments<'a>,
+    demand: &'a Demand<'a>,
+    variant: Arc<Variant>,
+    threads: usize,
+    sink: Sink,
+}
+
+/// Work-items that run on the same code.
+struct Round {
+    part: Part,
+    rest: Option<Part>,
+    contenders: Contenders,
+    /// On one thread.
+    expected: Duration,
+}
+
+impl Run<'_> {
+    /// Takes as much of the part as can run before its code may change, and waits for code only where that is faster.
+    fn next_round(&self, whole: Part) -> Result<Round, LaunchError> {
+        let (source, threads) = (self.source, self.threads as u32);
+        loop {
+            let Lineup { contenders, pace, wants_probe, coming } =
+                self.variant.lineup(source, self.demand, whole.items())?;
+            let time_of = |part: Part| Duration::from_nanos((pace * part.items() as f32) as u64);
+            let length = match &coming {
+                Some(coming) => Some(coming.remaining.max(SHORTEST_ROUND)),
+                None => (contenders.len() > 1).then_some(TRIAL_ROUND),
+            };
+            let shares = length.map_or(0, |length| time_of(whole).div_duration_f32(length * threads) as u64);
+            let (mut part, shares) = (whole, shares.max(if wants_probe && (source.needs.has_loops || time_of(whole) > SHORTEST_ROUND) { PROBE_SHARES } else { 0 }));
+            let fewest = u64::from(threads) * if contenders.len() > 1 { PIECES_TO_COMPARE } else { 1 };
+            let lanes = contenders.first().map_or(0, |first| first.routine.plan.dimension()).into();
+            let rest = if shares > 1 && !self.range.waits { part.split_off(shares, fewest, lanes) } else { None };
+            let (expected, has_code) = (time_of(part), !contenders.is_empty());
+            let before_start = if has_code { Duration::ZERO } else { 2 * self.variant.general_price(source) };
+            let lasts = expected / threads.min(part.pieces().clamp(1, threads.into()) as u32);
+            match coming {
+                Some(coming) if lasts.mul_f32(coming.gain) + before_start > coming.remaining => {
+                    self.variant.wait_for(source, &coming);
+                }
+                _ if has_code => return Ok(Round { part, rest, contenders, expected }),
+                _ => self.variant.make_general(source, self.demand, whole.items(), time_of(whole))?,
+            }
+        }
+    }
+
+    /// Gives false, with nothing run, if the code turns out to have work-items that wait for one another and the range
+    /// does not provide for that.
+    ///
+    /// # Safety
+    /// As for [`Kernel::launch`].
+    unsafe fn run(&self) -> Result<bool, LaunchError> {
+        let Self { source, range, arguments, threads, .. } = *self;
+        let mut has_begun = false;
+        for whole in range.parts() {
+            let mut left = Some(whole);
+            while let Some(whole) = left {
+                let Round { part, rest, contenders, expected } = self.next_round(whole)?;
+                let waits = || contenders.iter().any(|it| it.routine.body.waiting() != Waiting::Never);
+                if !std::mem::replace(&mut has_begun, true) && !range.waits && waits() {
+                    return Ok(false);
+                }
+                // Work-groups that wait for one another need every thread from the start, and short chunks.
+                let expected = if range.waits { Duration::MAX } else { expected };
+                let is_bounded = part.items() <= source.limits().most_short_items;
+                let (variant, contenders, sink) = (&*self.variant, &contenders[..], &self.sink);
+                let job =
+                    Job { source, variant, range, part, arguments, contenders, sink, threads, expected, is_bounded };
+                let started = Instant::now();
+                // SAFETY: the caller vouches for the arguments, and the contenders were chosen for this launch.
+                let outcome = unsafe { job.run() }?;
+                self.record(&job, outcome, started.elapsed());
+                left = rest;
+            }
+        }
+        Ok(true)
+    }
+
+    fn record(&self, job: &Job, outcome: Outcome, elapsed: Duration) {
+        // Counting each thread in full keeps a launch that sharing has made short from being run alone next.
+        let was_shared = elapsed >= if job.expected >= WORTH_SHARING { WORTH_SHARING / 2 } else { 8 * WORTH_SHARING };
+        let time = elapsed * if was_shared { job.part.tile.volume().min(job.threads as u64) as u32 } else { 1 };
+        let brief_items = WORTH_SHARING.div_duration_f32(time) * outcome.items as f32;
+        self.source.code.most_brief_items.store(brief_items as u64, Relaxed);
+        self.variant.record(self.source, job.contenders, Outcome { time, ..outcome });
+    }
+}
+
+impl Kernel for CpuKernel {
+    unsafe fn launch(&self, launch: &Launch) -> Result<(), LaunchError> {
+        // The arithmetic of timing must neither trap nor leave flags on the client's thread.
+        let _mode = KernelFloatMode::enter();
+        let (source, threads) = (self.source(), launch.threads);
+        let (params, largest_group) = (&source.kernel.params, source.limits().largest_group);
+        let given = with_sizes(params, launch.arguments)?;
+        let arguments = &Arguments::new(source, &given);
+        // Only the code for a launch can tell whether its work-items wait for one another, which changes their order.
+        loop {
+            let waits = source.code.waits.load(Relaxed);
+            let range = &Range::new(&launch.range, source.needs, arguments, threads, largest_group, waits);
+            let demand = &Demand {
+                inputs: Inputs { geometry: &range.geometry, arguments: &arguments.words },
+                argument: &|&Constant { param, word, .. }| arguments.bits(params, param, word),
+                constants: &|| arguments.constants(params),
+                can_compare: range.pieces() >= PIECES_TO_COMPARE * threads as u64,
+            };
+            let variant = source.variant(&range.specialisation(arguments), range.row_class(), demand)?;
+            let run = Run { source, range, arguments, demand, variant, threads, sink: Sink::default() };
+            // SAFETY: as the caller promises.
+            let has_run = unsafe { run.run() };
+            run.sink.flush();
+            if has_run? {
+                return Ok(());
+            }
+            source.code.waits.store(true, Relaxed);
+        }
+    }
+
+    fn admit(&self, launch: &Launch) -> Result<Length, LaunchError> {
+        let limits = self.source().limits();
+        if let Some(refusal) = &limits.refusal {
+            return Err(refusal.clone());
+        }
+        let params = &self.source().kernel.params;
+        if params.len() > launch.arguments.len() {
+            with_sizes(params, launch.arguments)?;
+        }
+        Ok(match launch.range.global.iter().fold(1_u64, |items, &size| items.saturating_mul(size as u64)) {
+            items if items > self.source().code.most_brief_items.load(Relaxed) => Length::Long,
+            items if items > limits.most_short_items => Length::LikelyBrief,
+            _ => Length::Brief,
+        })
+    }
+
+    fn has_output(&self) -> bool {
+        self.source().needs.has_printf
+    }
+
+    fn abandon(&self) {
+        crate::printf::leave_stream();
+    }
+
+    fn max_work_group_size(&self) -> usize {
+        self.source().limits().largest_group
+    }
+
+    fn suggested_local_size(&self, launch: &Launch) -> [usize; 3] {
+        let (global, largest) = (launch.range.global.map(|size| size as u64), self.source().limits().largest_group);
+        choose_local_size(global, launch.threads as u64, largest as u64).map(|size| size as usize)
+    }
+
+    fn sub_group_size(&self, local: [usize; 3]) -> Option<usize> {
+        Some(local.iter().product::<usize>().min(oxcl_ir::SUB_GROUP_SIZE.into()))
+    }
+
+    fn local_memory_size(&self) -> u64 {
+        self.source().needs.local_bytes
+    }
+
+    fn private_memory_size(&self) -> u64 {
+        self.source().needs.private_bytes
+    }
+}
