@@ -31,8 +31,8 @@ impl LinkedProgram {
             ));
         }
         let usual = source.usual_launch();
-        let (by_groups, keeps_calls) = (usual.by_groups || needs.sees_groups, source.always_calls());
-        let known = Specialisation { by_groups, local_size: Some(local_size), keeps_calls, ..usual };
+        let (by_groups, calls) = (usual.by_groups || needs.sees_groups, source.tuned_calls());
+        let known = Specialisation { by_groups, local_size: Some(local_size), calls, ..usual };
         let rows =
             [0, 1, 2].map(|d| known.row_length(d).filter(|_| known.by_groups).map_or(256, |row| 1 << row.ilog2()));
         let generator = source.generator().unwrap_or(Generator::Cranelift);

@@ -1,6 +1,6 @@
 //! Code for any arguments, local size and length of rows. Launches start on it, and it runs what their gangs leave over.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::{AtomicBool, AtomicU16, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
@@ -18,6 +18,10 @@ const LARGEST_QUICK: usize = 2000;
 /// What code is planned for before any launch: rows of the whole range, and of a work-group.
 const TYPICAL_ROWS: [u16; 3] = [256, 256, 1];
 const TYPICAL_GROUP_ROWS: [u16; 3] = [16, 1, 1];
+const SHORT_ROW: u16 = 32;
+
+/// Of the last new kind of launch. A program that is written for CPUs gives all its kernels few work-items.
+static LAST_ROW: AtomicU16 = AtomicU16::new(0);
 
 /// Made once, by whoever needs it first. A failure is not kept, since memory may be short only for now.
 struct Lazy<T> {
@@ -64,8 +68,9 @@ pub(crate) struct General {
 impl General {
     pub fn new(source: Source, known: &Specialisation, is_guessed: bool) -> Arc<Self> {
         let local_size = known.local_size.filter(|&size| Some(size) == source.kernel.required_group_size);
-        let known = Specialisation { local_size, keeps_calls: source.calls_at_first(), ..known.clone() };
-        let (is_launched, body, routine, wide, quick) = (false.into(), Lazy::new(), Lazy::new(), Lazy::new(), Lazy::new());
+        let known = Specialisation { local_size, calls: source.general_calls(), ..known.clone() };
+        let (is_launched, body, routine, wide, quick) =
+            (false.into(), Lazy::new(), Lazy::new(), Lazy::new(), Lazy::new());
         Arc::new(Self { known, is_guessed, is_launched, body, routine, wide, quick })
     }
 
@@ -115,6 +120,7 @@ impl General {
     /// Says that a launch has come. If that is long and gangs for it are likely to be on their way, waits for them.
     pub fn meet_launch(&self, source: Source, rows: [u16; 3], local_size: Option<[u32; 3]>, expected: Duration) {
         self.is_launched.store(true, Relaxed);
+        LAST_ROW.store(if self.known.by_groups { 0 } else { rows[0] }, Relaxed);
         let Some(generator) = source.generator() else { return };
         let is_likely = self.fits(Target::of(generator).costs.lanes, 0, rows, local_size);
         if self.wide.making.is_locked() && is_likely && expected > 4 * self.price(generator) {
@@ -145,6 +151,7 @@ impl General {
 
     fn prospects(&self, source: Source, body: &Body, generator: Generator, occasion: Option<Occasion>) -> Prospects {
         let typical = match (self.known.by_groups, self.known.local_size) {
+            (false, _) if let few @ 1..SHORT_ROW = LAST_ROW.load(Relaxed) => [few, few, 1],
             (false, _) => TYPICAL_ROWS,
             (true, None) => TYPICAL_GROUP_ROWS,
             (true, Some(size)) => size.map(|length| 1 << length.clamp(1, 256).ilog2()),
@@ -154,7 +161,7 @@ impl General {
     }
 
     /// About what it takes to make its code, with a body at hand.
-    pub fn price(&self, generator: Generator) -> Duration {
+    fn price(&self, generator: Generator) -> Duration {
         Target::of(generator).compile_time(self.body.value.get().map_or(0, |body| body.instructions()) as f32)
     }
 

@@ -1,17 +1,18 @@
 //! All the code that one kernel has.
 
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
-use std::sync::{Arc, OnceLock};
+use std::sync::{Arc, OnceLock, Weak};
 
+use oxcl_codegen::{Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_ir::{ParamKind, Space};
-use oxcl_passes::{Memory, Needs, Specialisation};
+use oxcl_passes::{Body, Memory, Needs, Plan, Specialisation};
 use parking_lot::Mutex;
 
 use super::background::{Priority, Task};
 use super::general::General;
 use super::limits::Limits;
-use super::{Demand, Source, Variant};
+use super::{Demand, Routine, Source, Variant};
 use crate::settings::SETTINGS;
 
 /// Of variants, and of pieces of general code. After this many, the oldest is dropped.
@@ -24,6 +25,8 @@ pub(crate) struct KernelCode {
     pub needs: Needs,
     limits: OnceLock<Limits>,
     generals: Mutex<Vec<Arc<General>>>,
+    /// Kinds of launch that differ only in the lengths of their rows mostly want the same.
+    tuned: Mutex<Vec<Weak<Routine>>>,
     variants: Mutex<Vec<Arc<Variant>>>,
     ahead: [OnceLock<Option<Task>>; 2],
     /// How many work-items end before a worker could wake, at the last launch's pace.
@@ -34,8 +37,8 @@ pub(crate) struct KernelCode {
 
 impl KernelCode {
     pub fn new(needs: Needs) -> Self {
-        let (limits, generals, variants, ahead, most_brief_items, waits) = Default::default();
-        Self { needs, limits, generals, variants, ahead, most_brief_items, waits }
+        let (limits, generals, tuned, variants, ahead, most_brief_items, waits) = Default::default();
+        Self { needs, limits, generals, tuned, variants, ahead, most_brief_items, waits }
     }
 }
 
@@ -80,13 +83,18 @@ impl<'a> Source<'a> {
     }
 
     fn is_worth_compiling_ahead(&self) -> bool {
-        let (needs, size) = (self.needs, self.needs.own_instructions(self.calls_at_first()));
+        let (needs, size) = (self.needs, self.needs.own_instructions(self.general_calls()));
         // Code is always made for the formats of images and samplers.
-        let has_formats = self.kernel.params.iter().any(|it| matches!(it.kind, ParamKind::Image(..) | ParamKind::Sampler));
+        let has_formats =
+            self.kernel.params.iter().any(|it| matches!(it.kind, ParamKind::Image(..) | ParamKind::Sampler));
         let is_foreseeable = !has_formats && !needs.counts_dimensions && !needs.has_sub_groups;
         let has_idle_core = crate::device().description().compute_units > 1;
         // A test of one generator must get the same code each time.
-        (is_foreseeable && has_idle_core && !SETTINGS.is_forced && self.limits().refusal.is_none() && size <= LARGEST_AHEAD)
+        (is_foreseeable
+            && has_idle_core
+            && !SETTINGS.is_forced
+            && self.limits().refusal.is_none()
+            && size <= LARGEST_AHEAD)
             && self.program.compiled_ahead.fetch_add(size, Relaxed) < MOST_AHEAD
     }
 
@@ -110,6 +118,24 @@ impl<'a> Source<'a> {
         let new = Variant::new(*self, known.clone(), rows, self.general(known)?, demand)?;
         let mut variants = self.code.variants.lock();
         Ok(find(&variants).unwrap_or_else(|| keep(&mut variants, new)))
+    }
+
+    /// Call it within [`Self::compiling`].
+    pub(super) fn routine(
+        &self,
+        body: &Arc<Body>,
+        plan: Plan,
+        generator: Generator,
+    ) -> Result<Arc<Routine>, LaunchError> {
+        let is_it = |it: &Arc<Routine>| (it.body.known(), it.plan, it.generator) == (body.known(), plan, generator);
+        if let Some(routine) = self.code.tuned.lock().iter().filter_map(Weak::upgrade).find(is_it) {
+            return Ok(routine);
+        }
+        let routine = Routine::compile(*self, body.clone(), plan, generator, Effort::Full)?;
+        let mut tuned = self.code.tuned.lock();
+        tuned.retain(|routine| routine.strong_count() > 0);
+        tuned.push(Arc::downgrade(&routine));
+        Ok(routine)
     }
 
     /// It has a body.

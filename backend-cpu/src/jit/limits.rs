@@ -4,6 +4,7 @@
 
 use oxcl_frontend::backend::LaunchError;
 use oxcl_ir::SUB_GROUP_SIZE;
+use oxcl_passes::Calls;
 
 use super::Source;
 use crate::device::MAX_WORK_GROUP_SIZE;
@@ -29,10 +30,10 @@ impl Limits {
     pub fn of(source: Source) -> Self {
         let needs = source.needs;
         // Subroutines share their memory among their calls.
-        let inlined_bytes = if source.always_calls() { 0 } else { needs.array_bytes };
+        let inlined_bytes = if source.tuned_calls() == Calls::All { 0 } else { needs.array_bytes };
         let item_bytes = needs.private_bytes.max(inlined_bytes).max(1);
         let fewest_bytes = item_bytes.saturating_mul(if needs.has_sub_groups { SUB_GROUP_SIZE.into() } else { 1 });
-        let refusal = match needs.check_size(source.always_calls()) {
+        let refusal = match needs.check_size(source.tuned_calls()) {
             Err(error) => Some(error.to_string()),
             Ok(()) => (fewest_bytes > LARGEST_PRIVATE).then(|| {
                 format!("the kernel needs {fewest_bytes} bytes of private memory; the limit is {LARGEST_PRIVATE}")

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use oxcl_codegen::{Effort, Generator};
+use oxcl_codegen::Generator;
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
 use oxcl_passes::{Body, Constants, Inputs, Specialisation};
 
-use super::{Contender, Rest, Routine, Source, Variant};
+use super::{Contender, Rest, Source, Variant};
 use crate::tune::{Choice, Prospects};
 
 /// The instructions of the largest kernel whose first plan is made for its arguments.
@@ -32,7 +32,7 @@ impl Workpiece<'_> {
         let (Variant { known, general, .. }, source) = (self.variant, self.source);
         let constants = self.steady.iter().filter(|_| is_specialised);
         let arguments = known.arguments.iter().chain(constants).copied().collect();
-        let known = Specialisation { arguments, keeps_calls: source.always_calls(), ..known.clone() };
+        let known = Specialisation { arguments, calls: source.tuned_calls(), ..known.clone() };
         let general = general.body(source)?;
         Ok(match &mut self.bodies[usize::from(is_specialised)] {
             Some(body) => body.clone(),
@@ -49,8 +49,16 @@ impl Workpiece<'_> {
         let body = self.body(is_specialised)?;
         let planner = source.planner(&variant.known, variant.rows, source.generator().unwrap_or(Generator::Cranelift));
         let prospects = Box::new(Prospects::of(&body, planner, Some(inputs)));
-        if let (Some(reason), true) = (prospects.first().1, log::enabled(Level::Info)) {
-            log::write(format_args!("{} is not vectorised: {reason}", source.kernel.name));
+        match (prospects.first().1, prospects.speedup()) {
+            _ if !log::enabled(Level::Info) => {}
+            (Some(reason), _) => log::write(format_args!("{} is not vectorised: {reason}", source.kernel.name)),
+            (None, gain) => {
+                log::write(format_args!(
+                    "{}: lanes should be {:.1} times as fast",
+                    source.kernel.name,
+                    gain.unwrap_or(1.0)
+                ));
+            }
         }
         Ok(Made::Prospects {
             prospects,
@@ -61,7 +69,7 @@ impl Workpiece<'_> {
 
     pub fn compile(&mut self, choice: Choice, best: Option<(Choice, Contender)>) -> Result<Contender, LaunchError> {
         let (body, variant, source) = (self.body(choice.is_specialised)?, self.variant, self.source);
-        let compile = |plan| Routine::compile(source, body.clone(), plan, choice.generator, Effort::Full);
+        let compile = |plan| source.routine(&body, plan, choice.generator);
         let routine = match &best {
             Some((other, best)) if other.shares_code_with(&choice) => best.routine.clone(),
             _ => compile(choice.plan)?,

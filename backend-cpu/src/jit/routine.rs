@@ -10,14 +10,15 @@ use oxcl_passes::abi::Entry;
 use oxcl_passes::{Body, Gang, Lowered, Plan, Rows};
 
 use super::source::{Source, generate};
+use super::subroutines::Footprint;
+use crate::settings::SETTINGS;
 
 pub(crate) struct Routine {
     pub body: Arc<Body>,
     pub plan: Plan,
-    generator: Generator,
+    pub generator: Generator,
     code: Code,
-    /// The stack that its subroutines take.
-    callees_bytes: u32,
+    callees: Footprint,
     gang_bytes: u64,
     gangs_interleave: bool,
     pub may_bail_out: bool,
@@ -33,16 +34,19 @@ impl Routine {
         effort: Effort,
     ) -> Result<Arc<Self>, LaunchError> {
         let started = Instant::now();
-        let callees_bytes = source.program.subroutines.prepare(source, body.callees())?;
+        let callees = source.program.subroutines.prepare(source, body.callees(), plan.lanes())?;
         let Lowered { function, gang_bytes, gangs_interleave, may_bail_out } = source.lower(&body, plan, generator);
         let (code, generator) = generate(&function, generator, effort)?;
-        let routine = Self { body, plan, generator, code, callees_bytes, gang_bytes, gangs_interleave, may_bail_out };
+        let routine = Self { body, plan, generator, code, callees, gang_bytes, gangs_interleave, may_bail_out };
         let (name, bytes) = (&source.kernel.name, routine.code.bytes().len());
         if log::enabled(Level::Info) {
             log::write(format_args!("compiled {name}: {routine}, {bytes} bytes, in {:.2?}", started.elapsed()));
         }
         super::report::publish(name, &routine, &function, generator, &routine.code);
-        Ok(Arc::new(routine))
+        let routine = Arc::new(routine);
+        // A profiler would take later code at the same address for this.
+        std::mem::forget(SETTINGS.perf_map.then(|| routine.clone()));
+        Ok(routine)
     }
 
     /// It is valid for as long as the routine lives.
@@ -52,7 +56,7 @@ impl Routine {
     }
 
     pub fn frame_bytes(&self) -> u32 {
-        self.code.frame_bytes().saturating_add(self.callees_bytes)
+        self.code.frame_bytes().saturating_add(self.callees.stack_bytes)
     }
 
     /// For a work-group of this size.
@@ -60,7 +64,8 @@ impl Routine {
         // A group that forms one row has no more gangs than one whose rows each round up.
         let along = &mut size[usize::from(self.plan.dimension())];
         *along = along.div_ceil(self.plan.lanes().into());
-        self.gang_bytes.saturating_mul(if self.gangs_interleave { size.iter().product() } else { 1 })
+        let gangs = if self.gangs_interleave { size.iter().product() } else { 1 };
+        self.gang_bytes.saturating_mul(gangs).saturating_add(self.callees.private_bytes)
     }
 }
 

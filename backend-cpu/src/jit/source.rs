@@ -7,7 +7,7 @@ use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
 use oxcl_frontend::{fork, system, trace};
 use oxcl_ir::Function;
-use oxcl_passes::{Body, Host, Lowered, Needs, Plan, Registers, Specialisation};
+use oxcl_passes::{Body, Calls, Host, Lowered, Needs, Plan, Registers, Specialisation};
 
 use super::LinkedProgram;
 use super::kernel::KernelCode;
@@ -18,7 +18,9 @@ use crate::tune::{Planner, Target};
 
 /// A kernel with more of its own instructions takes long to inline, and a work-item seldom runs many of them.
 const LARGEST_INLINED_AT_ONCE: u64 = 40_000;
-/// A larger kernel keeps its calls for good.
+/// A larger kernel shares the code of long functions that it calls from many places.
+const LARGEST_REPEATED: u64 = 20_000;
+/// A larger kernel keeps all its calls for good.
 const LARGEST_INLINED: u64 = 2_000_000;
 
 /// The passes recurse about once for each block and call. This many fit on the smallest stack that we support.
@@ -78,16 +80,25 @@ impl Source<'_> {
         trace::span("stall", &self.kernel.name, work)
     }
 
-    /// Whether even its best code calls subroutines.
-    pub fn always_calls(&self) -> bool {
-        self.needs.own_instructions(false) > LARGEST_INLINED && self.needs.has_subroutines
+    /// Those that its general code keeps.
+    pub fn general_calls(&self) -> Calls {
+        let is_large = self.needs.own_instructions(Calls::None) > LARGEST_INLINED_AT_ONCE && !SETTINGS.is_forced;
+        let is_asked = SETTINGS.tuning == Tuning::All;
+        let keeps_all = (is_large || is_asked) && self.needs.has_subroutines && !self.needs.has_sub_groups;
+        if keeps_all { Calls::All } else { self.tuned_calls() }
     }
 
-    /// Whether its general code does.
-    pub fn calls_at_first(&self) -> bool {
-        let is_large = self.needs.own_instructions(false) > LARGEST_INLINED_AT_ONCE && !SETTINGS.is_forced;
-        let is_asked = SETTINGS.tuning == Tuning::All;
-        (is_large || is_asked) && self.needs.has_subroutines && !self.needs.has_sub_groups || self.always_calls()
+    /// Those that even its best code keeps.
+    pub fn tuned_calls(&self) -> Calls {
+        let [inlined, with_leaves] = [Calls::None, Calls::Leaves].map(|calls| self.needs.own_instructions(calls));
+        let is_repetitive = inlined > LARGEST_REPEATED && 3 * with_leaves < inlined;
+        // A function that is called may wait for anything.
+        let can_call = !self.needs.has_sub_groups && !self.needs.may_wait();
+        match (is_repetitive || SETTINGS.always_compares) && can_call {
+            true if with_leaves <= LARGEST_INLINED => Calls::Leaves,
+            _ if inlined > LARGEST_INLINED && self.needs.has_subroutines => Calls::All,
+            _ => Calls::None,
+        }
     }
 
     pub fn planner(&self, known: &Specialisation, rows: [u16; 3], generator: Generator) -> Planner {
@@ -114,7 +125,7 @@ impl Source<'_> {
     pub fn with_host<T>(&self, generator: Generator, work: impl FnOnce(&Host) -> T) -> T {
         work(&Host {
             variable: &|symbol| self.program.variables.address(symbol),
-            subroutine: &|symbol| self.program.subroutines.address(symbol),
+            subroutine: &|symbol, lanes| self.program.subroutines.address(symbol, lanes),
             printf: crate::printf::printf as *const () as u64,
             registers: Registers { count: generator.vector_registers(), bytes: generator.vector_bytes() },
         })

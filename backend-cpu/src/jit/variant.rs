@@ -3,11 +3,10 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use oxcl_codegen::Generator;
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
 use oxcl_passes::abi::Geometry;
-use oxcl_passes::{Body, Constant, Constants, Inputs, Specialisation};
+use oxcl_passes::{Body, Calls, Constant, Constants, Inputs, Specialisation};
 use parking_lot::{Mutex, MutexGuard};
 use smallvec::SmallVec;
 
@@ -90,16 +89,16 @@ struct State {
     cancellations: u32,
     /// Of a self-check, for the next launch to report.
     failure: Option<LaunchError>,
-    pace: f32,
-    /// Those that have been timed; for an untimed tuner, since its last move.
-    rounds: u64,
+    /// For an untimed tuner: whether anything has run since its last move.
+    has_run: bool,
 }
 
 /// What a job needs of the launch that has ordered it.
 struct Commission {
     geometry: Geometry,
     arguments: Vec<u64>,
-    ahead: Duration,
+    /// The work-items that it has left, if the job may go on to the next.
+    ahead: Option<u64>,
     cancellations: u32,
 }
 
@@ -112,18 +111,20 @@ impl Variant {
         demand: &Demand,
     ) -> Result<Arc<Self>, LaunchError> {
         let body = general.body(source)?;
-        let inlined = if body.callees().next().is_some() { source.needs.own_instructions(false) } else { 0 };
-        let tuner = match source.generator().filter(|_| !source.always_calls() || source.needs.has_sub_groups) {
-            Some(_) => Tuner::new(SETTINGS.tuning, Target::body_time((body.instructions() as u64).max(inlined) as f32)),
-            None => Tuner::idle(),
-        };
+        let inlined =
+            if body.callees().next().is_some() { source.needs.own_instructions(source.tuned_calls()) } else { 0 };
         let pace = Target::running_time(1000.0 * body.scalar_cost(Some(demand.inputs))).as_secs_f32() * 1e6;
         let items: f32 = demand.inputs.geometry.global_size.iter().map(|&size| size as f32).product();
         general.meet_launch(source, rows, known.local_size, Duration::from_nanos((pace * items) as u64));
         let lanes = general.ready(rows, known.local_size).map_or(1, |(routine, _)| routine.plan.lanes());
         let pace = if lanes > 1 { pace * (1.0 - GAIN_OVER_SCALAR) } else { pace };
-        let (steady, (bodies, task, cancellations, failure, rounds)) = ((demand.constants)(), Default::default());
-        let state = Mutex::new(State { tuner, steady, bodies, task, cancellations, failure, pace, rounds });
+        let estimate_price = Target::body_time((body.instructions() as u64).max(inlined) as f32);
+        let tuner = match source.generator().filter(|_| source.tuned_calls() != Calls::All) {
+            Some(_) => Tuner::new(SETTINGS.tuning, estimate_price, pace),
+            None => Tuner::idle(pace),
+        };
+        let (steady, (bodies, task, cancellations, failure, has_run)) = ((demand.constants)(), Default::default());
+        let state = Mutex::new(State { tuner, steady, bodies, task, cancellations, failure, has_run });
         Ok(Arc::new(Self { known, rows, general, state }))
     }
 
@@ -161,8 +162,8 @@ impl Variant {
         });
         Ok(Lineup {
             contenders: incumbent.into_iter().chain(state.tuner.challenger().cloned()).collect(),
-            pace: state.pace,
-            wants_probe: state.rounds == 0 && !state.tuner.is_done(),
+            pace: state.tuner.pace(),
+            wants_probe: state.tuner.wants_timing(),
             coming,
         })
     }
@@ -175,7 +176,7 @@ impl Variant {
         mut state: MutexGuard<'a, State>,
     ) -> Result<MutexGuard<'a, State>, LaunchError> {
         let is_untimed = SETTINGS.tuning == Tuning::All;
-        let must_move = is_untimed && std::mem::take(&mut state.rounds) > 0;
+        let must_move = is_untimed && std::mem::take(&mut state.has_run);
         if must_move {
             state.tuner.concede(false);
         }
@@ -187,18 +188,18 @@ impl Variant {
             }
             let is_forced = SETTINGS.is_forced && !is_untimed && state.tuner.awaits_first_plan();
             let must_wait = is_forced || must_move && state.tuner.challenger().is_none() && !state.tuner.is_done();
-            let ahead = match (must_wait, is_untimed) {
-                (true, _) => Duration::MAX,
+            let order = match (must_wait, is_untimed) {
+                (true, _) => state.tuner.insist(),
                 (false, true) => break,
-                (false, false) => Duration::from_nanos((state.pace * items as f32) as u64),
+                (false, false) => state.tuner.advance(items),
             };
-            if state.tuner.advance(ahead).is_some() {
+            if order.is_some() {
                 let Inputs { geometry, arguments } = demand.inputs;
                 // A test must see each plan in its turn, so its task makes no more than one.
                 let commission = Commission {
                     geometry: *geometry,
                     arguments: arguments.to_vec(),
-                    ahead: if must_wait { Duration::ZERO } else { ahead },
+                    ahead: (!must_wait).then_some(items),
                     cancellations: state.cancellations,
                 };
                 let variant = Arc::downgrade(self);
@@ -220,11 +221,6 @@ impl Variant {
         source.stalling(|| coming.task.finish());
     }
 
-    /// About what [`Self::make_general`] takes.
-    pub fn general_price(&self, source: Source) -> Duration {
-        self.general.price(source.generator().unwrap_or(Generator::Cranelift))
-    }
-
     /// For these work-items, which would take this long on it.
     pub fn make_general(&self, source: Source, demand: &Demand, items: u64, time: Duration) -> Result<(), LaunchError> {
         let occasion = Occasion { rows: self.rows, inputs: demand.inputs, items, expected: time };
@@ -234,8 +230,7 @@ impl Variant {
     /// `ran` are the launch's contenders, which another thread may have outdated.
     pub fn record(&self, source: Source, ran: &[Contender], outcome: Outcome) {
         let mut state = self.state.lock();
-        state.pace = (outcome.time.as_nanos() as u64).max(1) as f32 / outcome.items as f32;
-        state.rounds += 1;
+        state.has_run |= outcome.ends_launch;
         let is_same = |(a, b): (&Contender, &Contender)| Arc::ptr_eq(&a.routine, &b.routine) && a.strip == b.strip;
         let is_of_trial = ran.get(1).zip(state.tuner.challenger()).is_some_and(is_same);
         if !state.tuner.is_done() || outcome.left_over > 0 {
@@ -280,7 +275,7 @@ impl Variant {
                     state.tuner.compiled(None, started.elapsed());
                 }
             }
-            let goes_on = !commission.ahead.is_zero() && state.tuner.advance(commission.ahead).is_some();
+            let goes_on = commission.ahead.and_then(|ahead| state.tuner.advance(ahead)).is_some();
             state.task = state.task.take().filter(|_| goes_on).map(|(task, _)| (task, Instant::now()));
         }
     }

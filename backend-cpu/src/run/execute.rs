@@ -201,7 +201,8 @@ impl<'a> Running<'a> {
             start = strip.end[along];
         }
         // A chunk that waited for the compiler says nothing of its code.
-        if let Some((started, _)) = started.filter(|&(_, had_routine)| had_routine == job.variant.general.has_routine()) {
+        if let Some((started, _)) = started.filter(|&(_, had_routine)| had_routine == job.variant.general.has_routine())
+        {
             self.samples.lock().add(number, started.elapsed().as_nanos() as f32 / tile.volume() as f32);
         }
         Ok(())

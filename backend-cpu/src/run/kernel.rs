@@ -72,15 +72,22 @@ impl Run<'_> {
                 None => (contenders.len() > 1).then_some(TRIAL_ROUND),
             };
             let shares = length.map_or(0, |length| time_of(whole).div_duration_f32(length * threads) as u64);
-            let (mut part, shares) = (whole, shares.max(if wants_probe && (source.needs.has_loops || time_of(whole) > SHORTEST_ROUND) { PROBE_SHARES } else { 0 }));
+            let (mut part, shares) = (
+                whole,
+                shares.max(if wants_probe && (source.needs.has_loops || time_of(whole) > SHORTEST_ROUND) {
+                    PROBE_SHARES
+                } else {
+                    0
+                }),
+            );
             let fewest = u64::from(threads) * if contenders.len() > 1 { PIECES_TO_COMPARE } else { 1 };
             let lanes = contenders.first().map_or(0, |first| first.routine.plan.dimension()).into();
             let rest = if shares > 1 && !self.range.waits { part.split_off(shares, fewest, lanes) } else { None };
             let (expected, has_code) = (time_of(part), !contenders.is_empty());
-            let before_start = if has_code { Duration::ZERO } else { 2 * self.variant.general_price(source) };
             let lasts = expected / threads.min(part.pieces().clamp(1, threads.into()) as u32);
             match coming {
-                Some(coming) if lasts.mul_f32(coming.gain) + before_start > coming.remaining => {
+                // General code would take about as long to make as that which is coming.
+                Some(coming) if !has_code || lasts.mul_f32(coming.gain) > coming.remaining => {
                     self.variant.wait_for(source, &coming);
                 }
                 _ if has_code => return Ok(Round { part, rest, contenders, expected }),
@@ -114,7 +121,7 @@ impl Run<'_> {
                 let started = Instant::now();
                 // SAFETY: the caller vouches for the arguments, and the contenders were chosen for this launch.
                 let outcome = unsafe { job.run() }?;
-                self.record(&job, outcome, started.elapsed());
+                self.record(&job, Outcome { ends_launch: rest.is_none(), ..outcome }, started.elapsed());
                 left = rest;
             }
         }

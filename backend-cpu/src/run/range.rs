@@ -6,7 +6,7 @@ use std::cmp::Ordering;
 use oxcl_frontend::backend::NdRange;
 use oxcl_ir::SUB_GROUP_SIZE;
 use oxcl_passes::abi::Geometry;
-use oxcl_passes::{LARGEST_NARROW_ID, Needs, Specialisation};
+use oxcl_passes::{Calls, LARGEST_NARROW_ID, Needs, Specialisation};
 
 use super::arguments::Arguments;
 
@@ -161,7 +161,7 @@ impl Range {
             has_offset: global_offset != [0; 3],
             memory: arguments.memory,
             arguments: arguments.formats.clone(),
-            keeps_calls: false,
+            calls: Calls::None,
         }
     }
 

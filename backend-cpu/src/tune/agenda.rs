@@ -3,6 +3,7 @@
 use oxcl_passes::Plan;
 
 use super::Prospects;
+use super::prospects::LONG_KERNEL;
 
 /// Estimated speed-ups from vectorising.
 const CLOSE_CALL: f32 = 1.5;
@@ -40,7 +41,7 @@ impl Move {
     pub(super) fn usual_gain(self, prospects: &Prospects) -> f32 {
         match self {
             Self::OtherPath if prospects.speedup() >= Some(CLOSE_CALL) => 0.04,
-            Self::Specialise if !prospects.planner.has_loops => 0.07,
+            Self::Specialise if !prospects.planner.has_loops || prospects.instructions > LONG_KERNEL => 0.07,
             Self::Narrower | Self::Unroll | Self::Strips | Self::HalfWidth => 0.07,
             _ => 0.15,
         }

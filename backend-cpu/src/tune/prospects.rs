@@ -12,14 +12,14 @@ use super::{Planner, Target};
 const LARGEST_REPEATED: usize = 3000;
 /// Between two dimensions' estimated costs.
 const CLOSE_COSTS: f32 = 1.6;
-const LONG_KERNEL: usize = 500;
+pub(super) const LONG_KERNEL: usize = 500;
 /// The share of a kernel's time from which it starts with its own vectors kept whole.
 const MOSTLY_VECTORS: f32 = 0.8;
 /// General code is vectorised only if it is estimated to gain this much, and to compile this soon.
 const GENERAL_SPEEDUP: f32 = 1.5;
 const LONGEST_GENERAL_COMPILE: Duration = Duration::from_millis(8);
 /// The same for gangs without masks that are made ahead.
-const AHEAD_SPEEDUP: f32 = 2.0;
+const AHEAD_SPEEDUP: f32 = 1.5;
 const LONGEST_AHEAD_COMPILE: Duration = Duration::from_millis(60);
 /// Up to this many instructions, a kernel with loops starts with two registers a value at least.
 const LARGEST_PAIRED: usize = 600;
@@ -90,8 +90,13 @@ impl Prospects {
     }
 
     /// Of the vectorised guess over the scalar one.
-    pub(super) fn speedup(&self) -> Option<f32> {
+    pub fn speedup(&self) -> Option<f32> {
         self.guess.ok().map(|guess| self.scalar.1 / guess.cost.max(f32::MIN_POSITIVE))
+    }
+
+    /// The share of the plain scalar path's time that is saved. About half of what is estimated comes true.
+    pub(super) fn gain_from_loop_lanes(&self) -> f32 {
+        (1.0 - self.scalar.1 / self.plain_cost.max(f32::MIN_POSITIVE)) / 2.0
     }
 
     /// Whether it is long and its own vectors fill a register, so that a trial of lanes costs much and gains little.
@@ -139,7 +144,7 @@ impl Prospects {
             (Path::Scalar { loops, .. }, _) => scalar * times(loops != LoopForm::Plain, 1.6),
             (Path::Gang(gang), Ok(guess)) if !gang.packed => {
                 // The passes see one instruction, however many registers it takes.
-                (scalar + guess.size * (f32::from(gang.lanes) / register).max(1.0)) * times(gang.peel, 1.7)
+                (scalar / 2.0 + guess.size * (f32::from(gang.lanes) / register).max(1.0)) * times(gang.peel, 1.7)
             }
             (Path::Gang(gang), _) => scalar * f32::from(gang.lanes),
         };
@@ -180,9 +185,19 @@ impl Prospects {
         if let Some(obstacle) = estimate.obstacle.filter(|_| !has_sub_groups) {
             return Err(WhyScalar::Obstacle(obstacle));
         }
+        // With more lanes, a value that was linear becomes varying. That matters only if accesses then scatter.
+        let stays_cheap = |&lanes: &u16| {
+            u64::from(lanes) <= estimate.most_lanes
+                || self.planner.has_loops && body.estimate(Gang { lanes, ..gang }, model).cost < 1.5 * estimate.cost
+        };
+        let doubled = std::iter::successors(Some(2 * register), |lanes| Some(2 * lanes));
+        let most_lanes = doubled.take_while(|&lanes| lanes <= rows[usize::from(gang.dimension)].min(MOST_LANES));
+        let most_lanes = most_lanes.take_while(stays_cheap).last().unwrap_or(register).into();
+        let estimate = Estimate { most_lanes, ..estimate };
         let plan = self.sized(gang, &estimate);
         let spilled = estimate.live_words.saturating_sub(target.free_registers + target.cheap_spills);
-        let spilling = 1.0 + spilled.min(48) as f32 / 16.0;
+        // Scalar code has the same values to keep, and spills too.
+        let spilling = 1.0 + spilled.min(48) as f32 / 64.0;
         // Unrolling turns the walks along rows into transpositions, unless lanes along those loops do better.
         let transposing = if plan.unroll && self.scalar.0 == Plan::SCALAR { 0.5 } else { 1.0 };
         let fitting = target.free_registers * u32::from(register) / estimate.live_words.max(1);
@@ -195,14 +210,14 @@ impl Prospects {
                 .map(|(gang, estimate, _)| self.sized(Gang { peel: estimate.can_peel, ..*gang }, estimate)),
             packed: fullest.and_then(|fullest| packed(Some(fullest.lanes.min(packed_lanes)))).map(Plan::from),
             cost: cost * spilling * transposing,
-            size: estimate.size * spilling,
+            size: estimate.size * spilling * spilling,
             can_peel: estimate.can_peel,
             most_lanes: estimate.most_lanes,
         })
     }
 
     fn sized(&self, gang: Gang, estimate: &Estimate) -> Plan {
-        let unroll = estimate.walks_rows && self.can_unroll;
+        let unroll = estimate.walks_rows && self.can_unroll && self.instructions <= LARGEST_REPEATED;
         let is_narrow = unroll || self.instructions > LARGEST_REPEATED;
         let registers = if is_narrow { 1 } else { self.registers_per_value(estimate) };
         let lanes = u64::from(self.planner.register * registers).min(estimate.most_lanes) as u16;

@@ -6,7 +6,7 @@
 //!    └─────estimated─────┘
 //! ```
 //!
-//! A kernel is taken to run for as long again as it has so far, and for the rest of the launch at hand. A job is due
+//! A kernel is taken to be launched as often again as it has been, after the rest of the launch at hand. A job is due
 //! once the share of that time which it may save covers its price, and that of all the code that has lost its trial. So
 //! what is never won back stays below that share. All times are those of one thread.
 
@@ -31,6 +31,8 @@ const SURE_SPEEDUP: f32 = 2.0;
 const LONGEST_TRIAL: u32 = 64;
 /// A challenger's time over the incumbent's, below which it gets a second trial.
 const NARROW_LOSS: f32 = 1.1;
+/// Work-items that take this many times as long as at a trial do other work.
+const OTHER_WORK: f32 = 4.0;
 
 /// The code that runs until there is better.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,6 +82,7 @@ enum Stage<C> {
 pub(crate) struct Outcome {
     pub time: Duration,
     pub items: u64,
+    pub ends_launch: bool,
     pub bailed_out: u64,
     /// The work-items that gangs have left to other code, with those that bailed out.
     pub left_over: u64,
@@ -104,22 +107,46 @@ pub(crate) struct Tuner<C> {
     /// Narrow losses to the best code, to be tried again at the end: a kernel's first launches often wait for memory,
     /// which hides what its code does.
     retrials: Vec<Trial<C>>,
+    /// The loser of the last trial between the two paths, and the pace at the time. Which is faster depends on the
+    /// data, as in a search whose first launches find nothing to do.
+    runner_up: Option<(Trial<C>, f32)>,
     estimate_price: Duration,
-    running: Duration,
+    /// Nanoseconds for a work-item, and whether the best code has been timed to find that.
+    pace: (f32, bool),
+    /// The time and the work-items of the launches that have ended, and of the one at hand.
+    past: [(Duration, u64); 2],
     wasted: Duration,
 }
 
+impl<C> Trial<C> {
+    fn new(made_by: Move, choice: Choice, challenger: C, cost: Option<Duration>) -> Self {
+        Self { made_by, choice, challenger, cost, comparison: Comparison::default(), launches: 0 }
+    }
+}
+
 impl<C> Tuner<C> {
-    pub fn new(tuning: Tuning, estimate_price: Duration) -> Self {
-        let mut tuner = Self { tuning, estimate_price, ..Self::idle() };
+    /// `pace` is a guess.
+    pub fn new(tuning: Tuning, estimate_price: Duration, pace: f32) -> Self {
+        let mut tuner = Self { tuning, estimate_price, ..Self::idle(pace) };
         tuner.stage = tuner.estimate_next();
         tuner
     }
 
     /// For a kernel that keeps its baseline.
-    pub fn idle() -> Self {
-        let (search, best, retrials, estimate_price, running, wasted) = Default::default();
-        Self { tuning: Tuning::Off, search, best, stage: Stage::Done, retrials, estimate_price, running, wasted }
+    pub fn idle(pace: f32) -> Self {
+        let (search, best, retrials, runner_up, estimate_price, past, wasted) = Default::default();
+        Self {
+            tuning: Tuning::Off,
+            search,
+            best,
+            stage: Stage::Done,
+            retrials,
+            runner_up,
+            estimate_price,
+            pace: (pace, false),
+            past,
+            wasted,
+        }
     }
 
     fn estimate_next(&self) -> Stage<C> {
@@ -148,13 +175,37 @@ impl<C> Tuner<C> {
         matches!(self.stage, Stage::Saving(job) | Stage::Working(job) if job.made_by == Move::FirstPlan)
     }
 
-    /// Gives the next order, if that is due with this much of a launch still to run.
-    pub fn advance(&mut self, ahead: Duration) -> Option<Order> {
-        let future = self.running.saturating_add(ahead).as_secs_f32();
+    /// Nanoseconds for a work-item.
+    pub fn pace(&self) -> f32 {
+        self.pace.0
+    }
+
+    /// Whether timing some work-items could make a job due.
+    pub fn wants_timing(&self) -> bool {
+        !self.pace.1 && matches!(self.stage, Stage::Saving(_) | Stage::Working(_))
+    }
+
+    /// Gives the next order, due or not.
+    pub fn insist(&mut self) -> Option<Order> {
+        let Stage::Saving(job) = self.stage else {
+            self.retrials.clear();
+            return None;
+        };
+        self.stage = Stage::Working(job);
+        Some(job.order)
+    }
+
+    /// Gives the next order, if that is due with this many work-items of a launch still to run.
+    pub fn advance(&mut self, ahead: u64) -> Option<Order> {
+        let ((pace, is_timed), (past_time, past_items)) = (self.pace, self.past[0]);
+        // Earlier launches may have run on slower code.
+        let again = past_time.as_secs_f32().min(pace * 1e-9 * past_items as f32);
+        let future = again + pace * 1e-9 * ahead as f32;
         match self.stage {
+            // A change is priced by the time that the code before it takes.
+            Stage::Saving(job) if !is_timed && job.made_by != Move::FirstPlan => {}
             Stage::Saving(job) if future * job.gain >= job.price.saturating_add(self.wasted).as_secs_f32() => {
-                self.stage = Stage::Working(job);
-                return Some(job.order);
+                return self.insist();
             }
             Stage::Done if future * RETRIAL_GAIN >= self.wasted.as_secs_f32() => {
                 self.stage = self.retrials.pop().map_or(Stage::Done, Stage::Trial);
@@ -180,14 +231,18 @@ impl<C> Tuner<C> {
             search.stop();
         }
         let (choice, speedup) = (search.base, prospects.speedup().unwrap_or(1.0));
-        let gain = match baseline {
-            Baseline::General(plan) if plan == choice.plan && !knows_more => return self.move_on(),
-            Baseline::General(plan) if plan.lanes() > 1 => 0.0,
-            _ if choice.plan.lanes() > 1 => 1.0 - 1.0 / speedup,
-            _ => 0.0,
+        let gain = match (baseline, choice.plan.gang()) {
+            (Baseline::General(plan), _) if plan == choice.plan && !knows_more => return self.move_on(),
+            (Baseline::General(plan), _) if plan.lanes() > 1 => LEAST_FIRST_GAIN,
+            (Baseline::General(plan), None) => {
+                let from_lanes = if plan == Plan::SCALAR { prospects.gain_from_loop_lanes() } else { 0.0 };
+                Move::Specialise.usual_gain(&prospects).max(from_lanes)
+            }
+            (_, Some(_)) => LEAST_FIRST_GAIN.max(1.0 - prospects.scalar.1 / prospects.plain_cost / speedup),
+            (Baseline::Missing, None) => LEAST_FIRST_GAIN,
         };
         let price = prospects.compile_time(choice.plan);
-        let (order, gain) = (Order::Compile(choice), gain.max(LEAST_FIRST_GAIN));
+        let order = Order::Compile(choice);
         let is_sure = match baseline {
             Baseline::General(plan) if plan.lanes() == 1 && choice.plan.lanes() > 1 => speedup >= SURE_SPEEDUP,
             Baseline::General(plan) => plan.gang().map(|it| it.dimension) == choice.plan.gang().map(|it| it.dimension),
@@ -208,8 +263,7 @@ impl<C> Tuner<C> {
     pub fn compiled(&mut self, code: Option<C>, cost: Duration) {
         match (self.job_in_hand(), code) {
             (Some(Job { order: Order::Compile(choice), made_by, is_sure, .. }), Some(challenger)) => {
-                let (cost, comparison) = (Some(cost), Comparison::default());
-                self.stage = Stage::Trial(Trial { made_by, choice, challenger, cost, comparison, launches: 0 });
+                self.stage = Stage::Trial(Trial::new(made_by, choice, challenger, Some(cost)));
                 if is_sure {
                     self.concede(false);
                 }
@@ -231,9 +285,13 @@ impl<C> Tuner<C> {
 
     /// `is_of_trial` says whether the present challenger took part.
     pub fn ran(&mut self, outcome: Outcome, is_of_trial: bool) -> Option<Verdict> {
-        self.running = self.running.saturating_add(outcome.time);
+        self.pace = ((outcome.time.as_nanos() as u64).max(1) as f32 / outcome.items as f32, true);
+        let add = |sum: (Duration, u64), (time, items)| (sum.0.saturating_add(time), sum.1.saturating_add(items));
+        let [ended, at_hand] = [self.past[0], add(self.past[1], (outcome.time, outcome.items))];
+        self.past = if outcome.ends_launch { [add(ended, at_hand), Default::default()] } else { [ended, at_hand] };
         let Stage::Trial(trial) = &mut self.stage else {
             self.note_leftovers(&outcome);
+            self.note_other_work();
             return None;
         };
         if !is_of_trial || self.tuning == Tuning::All {
@@ -249,10 +307,12 @@ impl<C> Tuner<C> {
             return Some(verdict);
         }
         self.search.as_mut()?.reject(verdict.made_by, verdict.choice, verdict.ratio);
-        if let Some(cost) = trial.cost {
-            self.wasted += cost;
-            let again = Trial { cost: None, comparison: Comparison::default(), launches: 0, ..trial };
-            self.retrials.extend((verdict.ratio < NARROW_LOSS).then_some(again));
+        self.wasted += trial.cost.unwrap_or_default();
+        let again = Trial::new(trial.made_by, trial.choice, trial.challenger, None);
+        if trial.cost.is_some() && verdict.ratio < NARROW_LOSS {
+            self.retrials.push(again);
+        } else if trial.made_by == Move::OtherPath {
+            self.runner_up = Some((again, self.pace.0));
         }
         self.move_on();
         Some(verdict)
@@ -263,6 +323,7 @@ impl<C> Tuner<C> {
     pub fn arguments_changed(&mut self, has_constants: bool) -> bool {
         self.search.iter_mut().for_each(|search| search.has_constants = has_constants);
         self.retrials.retain(|trial| !trial.choice.is_specialised);
+        self.runner_up.take_if(|(trial, _)| trial.choice.is_specialised);
         self.best.take_if(|(choice, _)| choice.is_specialised);
         let open = match &self.stage {
             Stage::Saving(job) | Stage::Working(job) => match job.order {
@@ -289,6 +350,18 @@ impl<C> Tuner<C> {
             self.move_on();
         }
         was_working
+    }
+
+    fn note_other_work(&mut self) {
+        let is_free = matches!(self.stage, Stage::Saving(_) | Stage::Done) && !self.awaits_first_plan();
+        let Some((trial, _)) = self.runner_up.take_if(|(_, pace)| is_free && self.pace.0 > OTHER_WORK * *pace) else {
+            return;
+        };
+        if let (Stage::Saving(Job { order: Order::Compile(choice), made_by, .. }), Some(search)) =
+            (std::mem::replace(&mut self.stage, Stage::Trial(trial)), &mut self.search)
+        {
+            search.put_back(made_by, choice);
+        }
     }
 
     fn note_leftovers(&mut self, outcome: &Outcome) {
@@ -324,7 +397,12 @@ impl<C> Tuner<C> {
     fn adopt(&mut self, winner: Trial<C>) {
         self.retrials.clear();
         self.search.iter_mut().for_each(|search| search.adopt(winner.made_by, winner.choice));
-        self.best = Some((winner.choice, winner.challenger));
+        let former = self.best.replace((winner.choice, winner.challenger));
+        if winner.made_by == Move::OtherPath {
+            self.runner_up =
+                former.map(|(choice, code)| (Trial::new(Move::OtherPath, choice, code, None), self.pace.0));
+        }
+        self.pace.1 = false;
         self.move_on();
     }
 
@@ -339,8 +417,10 @@ impl<C> Tuner<C> {
                 search.leftovers = Leftovers { bailed_out: 0.1, all: 0.1 };
             }
             let (made_by, choice) = search.next()?;
+            // Its effect is on a few chunks, which a trial would miss.
+            let is_sure = made_by == Move::MaskRest && self.tuning != Tuning::All;
             let gain = gain.unwrap_or_else(|| made_by.usual_gain(&search.prospects));
-            Some(Job { order: Order::Compile(choice), made_by, price: search.price(choice), gain, is_sure: false })
+            Some(Job { order: Order::Compile(choice), made_by, price: search.price(choice), gain, is_sure })
         });
         self.stage = next.map_or(Stage::Done, Stage::Saving);
     }

@@ -58,8 +58,13 @@ fn vectorised(module: &Module, machine: Machine) -> Function {
     let lanes = lanes.max(if needs.has_sub_groups { SUB_GROUP_SIZE } else { 0 });
     let plan = if lanes > 1 { Gang::new(lanes, 0, Rows::Whole).into() } else { Plan::SCALAR };
     let registers = oxcl_passes::Registers { count: 16, bytes: machine.generator().vector_bytes() };
-    body.lower(kernel, &needs, plan, &Host { variable: &|_| 1 << 20, subroutine: &|_| 0, printf: 1 << 21, registers })
-        .function
+    body.lower(
+        kernel,
+        &needs,
+        plan,
+        &Host { variable: &|_| 1 << 20, subroutine: &|_, _| 0, printf: 1 << 21, registers },
+    )
+    .function
 }
 
 fn every_built_in_compiles(machine: Machine) {

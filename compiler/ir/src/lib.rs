@@ -14,10 +14,10 @@ mod link;
 pub mod loops;
 mod lowering;
 mod module;
+pub mod numbering;
 mod op;
 mod text;
 mod types;
-pub mod numbering;
 pub mod uses;
 mod verify;
 

@@ -63,7 +63,8 @@ impl<T: Copy> Numbering<T> {
     pub fn insert(&mut self, function: &Function, key: Key, value: Value, note: T) {
         let is_equal = |&(other, old, _): &(Key, Value, T)| {
             let [old, new] = [&function[old], &function[value]];
-            (other.hash, other.version) == (key.hash, key.version) && (old.ty, &old.args, &old.op) == (new.ty, &new.args, &new.op)
+            (other.hash, other.version) == (key.hash, key.version)
+                && (old.ty, &old.args, &old.op) == (new.ty, &new.args, &new.op)
         };
         self.0.entry(key.spread(), is_equal, |(key, ..)| key.spread()).insert((key, value, note));
     }

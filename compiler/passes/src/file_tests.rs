@@ -8,19 +8,19 @@ use oxcl_filetest::Case;
 use oxcl_ir::{Function, Kernel, KernelParam, Linkage, Module, ParamKind, Query, Space, Type, Variable};
 
 use crate::kernel::{add_loops, lower_rest, specialise};
-use crate::loops::{fission, hoist, lcssa, prefetch, rotate, slp, unroll};
+use crate::loops::{fission, hoist, lcssa, prefetch, rotate, slp, unfuse, unroll};
 use crate::rewrite::canonical::{in_lcssa, tidy};
 use crate::rewrite::{rebuild, ssa};
-use crate::scalar::{addresses, constant_params, if_conversion, promote, reassociate, reducible, sink};
+use crate::scalar::{addresses, constant_params, forward, if_conversion, promote, reassociate, reducible, sink};
 use crate::vectorise::{self, Lanes};
 use crate::{
-    Constant, Diagnostics, Gang, Host, Memory, Needs, OptimisedFunctions, Plan, Program, Registers, Rows,
+    Calls, Constant, Diagnostics, Gang, Host, Memory, Needs, OptimisedFunctions, Plan, Program, Registers, Rows,
     Specialisation, Waiting, pipeline, self_check,
 };
 
 const HOST: Host = Host {
     variable: &|_| 0x10000,
-    subroutine: &|_| 0x20000,
+    subroutine: &|_, _| 0x20000,
     printf: 0x30000,
     registers: Registers { count: 8, bytes: 32 },
 };
@@ -59,6 +59,11 @@ fn transformed(case: &Case, module: &Module, mut function: Function) -> Function
         "simplify" => tidy(function),
         "reducible" => tidy(reducible::make_reducible(function)),
         "addresses" => tidy(addresses::separate_constants(&function, memory.small_objects)),
+        "forward" => {
+            forward::forward_stores(&mut function, memory.distinct_buffers);
+            tidy(function)
+        }
+        "unfuse" => in_place(unfuse::unfuse_sparse_sums),
         "reassociate" => reassociate::reassociate(function),
         "sink" => sink::sink(function),
         "hoist" => hoist::hoist(function, memory.distinct_buffers),
@@ -75,12 +80,15 @@ fn transformed(case: &Case, module: &Module, mut function: Function) -> Function
         "scalarise" => vectorise::split_vectors(&function, memory),
         "vectorise" => vectorise::vectorise(&in_lcssa(function), lanes(case), memory),
         "inline" | "specialise" => specialise(&program, kernel, &needs, &known, true).unwrap(),
+        "subroutine" if let Some(lanes) = number(case, "lanes") => {
+            program.subroutine(&kernel.function, true).unwrap().lower_for_gang(lanes, &HOST).0
+        }
         "subroutine" => program.subroutine(&kernel.function, true).unwrap().lower(&HOST),
         "work_item_loops" | "regions" => {
             let plan = number(case, "lanes").map_or(Plan::SCALAR, |lanes| Gang::new(lanes, 0, Rows::Whole).into());
             tidy(add_loops(function, kernel, &known, plan, Waiting::Never).function)
         }
-        "lower_rest" | "divide" => lower_rest(&function, &needs, &HOST),
+        "lower_rest" | "divide" => lower_rest(&function, &needs, 1, &HOST),
         "self_check" => self_check::lower_assertions(self_check::assert_known_bits(function)),
         other => panic!("no pass is called {other}"),
     }
@@ -115,7 +123,7 @@ fn specialisation(case: &Case) -> Specialisation {
         by_groups: case.has("by-groups"),
         local_size,
         arguments: number(case, "v1").map(|bits| Constant { param: 1, word: 0, bits }).into_iter().collect(),
-        keeps_calls: case.has("largest-inlined"),
+        calls: if case.has("largest-inlined") { Calls::All } else { Calls::None },
         ..Specialisation::default()
     }
 }

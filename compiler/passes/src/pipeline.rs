@@ -15,11 +15,13 @@ use oxcl_ir::Function;
 
 use crate::diagnostics::Pass;
 use crate::kernel::lower_rest;
-use crate::loops::{fission, hoist::hoist, lcssa::form_lcssa, prefetch::prefetch, rotate, slp, unfuse::unfuse_sparse_sums, unroll};
+use crate::loops::{
+    fission, hoist::hoist, lcssa::form_lcssa, prefetch::prefetch, rotate, slp, unfuse::unfuse_sparse_sums, unroll,
+};
 use crate::rewrite::canonical::{closed, in_lcssa, tidy, verified};
 use crate::rewrite::rebuild::{rebuild, treat_loops, unroll_loops};
-use crate::scalar::{addresses::separate_constants, constant_params::prune, if_conversion::convert_ifs};
 use crate::scalar::forward::forward_stores;
+use crate::scalar::{addresses::separate_constants, constant_params::prune, if_conversion::convert_ifs};
 use crate::scalar::{promote::promote, reassociate::reassociate, reducible::make_reducible, sink::sink};
 use crate::{Body, Host, LoopForm, Memory, Needs, Path, Plan, Rows, self_check, vectorise};
 
@@ -113,7 +115,7 @@ pub(crate) fn gang(body: &Body, plan: Plan) -> Function {
 
 /// Variables are addresses by now, so no two objects are known to be apart.
 pub(crate) fn finish(function: &Function, needs: &Needs, plan: Plan, host: &Host) -> Function {
-    let mut function = lower_rest(function, needs, host);
+    let mut function = lower_rest(function, needs, plan.lanes(), host);
     function = Pass::Reassociate.run(function, reassociate);
     function = hoisted(tidy(function), Memory::default());
     function = Pass::Fission.run(function, |it| fission::split_crowded_loops(it, host.registers));

@@ -4,9 +4,7 @@
 //! it that a mask's lanes are 0 or -1.
 
 use oxcl_ir::numbering::{Key, Numbering};
-use oxcl_ir::{
-    BinaryOp, Block, Builder, Cast, Condition, Function, Op, Scalar, Slot, SlotData, Type, Value, eval,
-};
+use oxcl_ir::{BinaryOp, Block, Builder, Cast, Condition, Function, Op, Scalar, Slot, SlotData, Type, Value, eval};
 use smallvec::SmallVec;
 
 use super::Target;

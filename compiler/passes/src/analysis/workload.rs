@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 use crate::abi::Geometry;
 
 /// How many times a loop is taken to run, if nothing tells.
-const UNKNOWN_TRIPS: f32 = 8.0;
+const UNKNOWN_TRIPS: f32 = 16.0;
 const MOST_RUNS: f32 = 1e12;
 /// The instructions that are looked at for one value.
 const LARGEST_FORMULA: u32 = 64;

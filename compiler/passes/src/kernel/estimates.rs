@@ -16,7 +16,7 @@ const SECOND_REGISTER: f32 = 1.1;
 
 impl Body {
     pub fn obstacle(&self) -> Option<Obstacle> {
-        Obstacle::find(&self.function, self.waiting)
+        Obstacle::find(&self.function, self.waiting, self.known.calls)
     }
 
     pub fn instructions(&self) -> usize {

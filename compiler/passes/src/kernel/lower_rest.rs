@@ -20,7 +20,7 @@ use crate::rewrite::simplify::Simplifier;
 use crate::scalar::divide;
 use crate::vectorise::{atomic_arithmetic, is_own};
 
-pub(crate) fn lower_rest(function: &Function, needs: &Needs, host: &Host) -> Function {
+pub(crate) fn lower_rest(function: &Function, needs: &Needs, lanes: u16, host: &Host) -> Function {
     let read_once = |out: &mut Simplifier, param: usize, offset: usize| {
         let (block, base) = (out.current_block(), out.params()[param]);
         out.switch_to(Function::ENTRY);
@@ -44,8 +44,8 @@ pub(crate) fn lower_rest(function: &Function, needs: &Needs, host: &Host) -> Fun
             Some(out.emit(Op::CallHost, &[&[callee, sink], args].concat(), inst.ty))
         }
         Op::Call(ref callee) => {
-            let (callee, params) = (out.int(Type::PTR, (host.subroutine)(callee) as i64), out.params());
-            Some(out.emit(Op::CallHost, &[callee, params[0], params[1], args[0]], Type::VOID))
+            let (callee, params) = (out.int(Type::PTR, (host.subroutine)(callee, lanes) as i64), out.params());
+            Some(out.emit(Op::CallHost, &[&[callee, params[0], params[1]], args].concat(), Type::VOID))
         }
         Op::Atomic(op, Space::Local) => Some(unshared_atomic(out, op, inst, args)),
         Op::Store(access) if is_own(access) && args.len() == 3 => {

@@ -19,7 +19,7 @@ use oxcl_ir::{Builder, Condition, Function, Kernel, Op, Query, Symbol, Type};
 
 pub(crate) use lower_rest::lower_rest;
 pub use needs::Needs;
-pub use specialise::{Constant, Constants, Specialisation};
+pub use specialise::{Calls, Constant, Constants, Specialisation};
 pub use subroutine::Subroutine;
 #[cfg(test)]
 pub(crate) use {specialise::specialise, work_item_loops::add_loops};
@@ -35,8 +35,8 @@ use crate::{Error, Gang, Memory, Plan, Program, Registers, Rows, Waiting, pipeli
 pub struct Host<'a> {
     /// Of a variable that is not local.
     pub variable: &'a dyn Fn(&str) -> u64,
-    /// Of a subroutine's machine code.
-    pub subroutine: &'a dyn Fn(&Symbol) -> u64,
+    /// Of a subroutine's machine code, for this many lanes.
+    pub subroutine: &'a dyn Fn(&Symbol, u16) -> u64,
     /// Takes the sink and then the operands of [`Op::Printf`].
     pub printf: u64,
     pub registers: Registers,
@@ -69,7 +69,7 @@ impl Body {
         mut known: Specialisation,
         has_fma: bool,
     ) -> Result<Self, Error> {
-        needs.check_size(known.keeps_calls)?;
+        needs.check_size(known.calls)?;
         let function = specialise::specialise(program, kernel, needs, &known, has_fma)?;
         if anchors::follows_foreign_pointers(&function, kernel) {
             known.memory = Memory::default();

@@ -8,11 +8,16 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::slack;
 use crate::scalar::inline::LARGEST_KERNEL;
-use crate::{Error, Program};
+use crate::{Calls, Error, Program};
 
 /// What a call adds to its caller, if it is not inlined or goes to the library, whose code mostly folds away.
 const CALL_INSTRUCTIONS: u64 = 20;
 const LARGEST_VECTOR_BYTES: u64 = 128;
+/// A gang's call gathers its arguments, which only a function this many times the shortest subroutine repays.
+const LONG_LEAF: u64 = 3;
+/// Such a function must be fit to vectorise.
+const MOST_LEAF_BLOCKS: u64 = 2000;
+const LARGEST_LEAF_ARRAYS: u64 = 1 << 16;
 
 #[derive(Clone, Debug, Default)]
 pub struct Needs {
@@ -30,8 +35,9 @@ pub struct Needs {
     synchronises: bool,
     pub has_printf: bool,
     has_local_variables: bool,
-    pub(crate) is_subroutine: bool,
-    /// Whether it calls any.
+    is_subroutine: bool,
+    is_long_leaf: bool,
+    /// Whether it calls any subroutine.
     pub has_subroutines: bool,
     /// The most bytes that one instruction copies or clears.
     pub largest_copy: u64,
@@ -46,8 +52,8 @@ pub struct Needs {
     /// Once everything is inlined.
     pub instructions: u64,
     pub blocks: u64,
-    /// Without the library's: with all calls inlined, and with those to subroutines kept.
-    own_instructions: [u64; 2],
+    /// Without the library's: for each choice of [`Calls`].
+    own_instructions: [u64; 3],
 }
 
 impl Needs {
@@ -72,12 +78,16 @@ impl Needs {
     }
 
     /// The kernel's size before optimisation, with built-ins counted as calls.
-    pub fn own_instructions(&self, keeps_calls: bool) -> u64 {
-        self.own_instructions[usize::from(keeps_calls)]
+    pub fn own_instructions(&self, calls: Calls) -> u64 {
+        self.own_instructions[calls as usize]
     }
 
-    pub fn check_size(&self, keeps_calls: bool) -> Result<(), Error> {
-        if self.own_instructions(keeps_calls) > LARGEST_KERNEL as u64 { Err(Error::TooLarge) } else { Ok(()) }
+    pub(crate) fn is_called(&self, calls: Calls) -> bool {
+        [false, self.is_long_leaf, self.is_subroutine][calls as usize]
+    }
+
+    pub fn check_size(&self, calls: Calls) -> Result<(), Error> {
+        if self.own_instructions(calls) > LARGEST_KERNEL as u64 { Err(Error::TooLarge) } else { Ok(()) }
     }
 
     /// Whether the work-items of a group depend on one another, apart from through local arguments.
@@ -104,8 +114,13 @@ impl Needs {
         }
         needs.private_bytes = needs.private_bytes.saturating_add(deepest);
         if is_own {
-            needs.is_subroutine =
-                !needs.shares_within_groups() && needs.own_instructions[1] > program.largest_inlined();
+            let (size, largest_inlined) = (needs.own_instructions(Calls::All), program.largest_inlined());
+            needs.is_subroutine = !needs.shares_within_groups() && size > largest_inlined;
+            needs.is_long_leaf = needs.is_subroutine
+                && !needs.has_subroutines
+                && size > LONG_LEAF * largest_inlined
+                && needs.blocks <= MOST_LEAF_BLOCKS
+                && needs.array_bytes <= LARGEST_LEAF_ARRAYS;
         } else {
             needs.own_instructions = needs.own_instructions.map(|own| own.min(CALL_INSTRUCTIONS));
         }
@@ -121,7 +136,7 @@ impl Needs {
             has_local_variables: local_variables(program, function).next().is_some(),
             instructions,
             blocks,
-            own_instructions: [instructions; 2],
+            own_instructions: [instructions; 3],
             ..Self::default()
         };
         if blocks > 1 {
@@ -170,9 +185,10 @@ impl Needs {
         self.array_bytes = self.array_bytes.saturating_add(callee.array_bytes);
         self.instructions = self.instructions.saturating_add(callee.instructions);
         self.blocks = self.blocks.saturating_add(callee.blocks);
-        let [inlined, kept] = callee.own_instructions;
-        let added = [inlined, if callee.is_subroutine { CALL_INSTRUCTIONS } else { kept }];
-        self.own_instructions = [0, 1].map(|at| self.own_instructions[at].saturating_add(added[at]));
+        self.own_instructions = [Calls::None, Calls::Leaves, Calls::All].map(|calls| {
+            let added = if callee.is_called(calls) { CALL_INSTRUCTIONS } else { callee.own_instructions(calls) };
+            self.own_instructions(calls).saturating_add(added)
+        });
     }
 
     fn place_local_variables(&mut self, program: &Program, kernel: &Symbol) {

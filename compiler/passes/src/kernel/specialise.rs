@@ -32,8 +32,18 @@ pub struct Specialisation {
     pub has_offset: bool,
     pub memory: Memory,
     pub arguments: Constants,
-    /// Whether large functions are called as [subroutines](super::Subroutine), not inlined.
-    pub keeps_calls: bool,
+    pub calls: Calls,
+}
+
+/// Which functions are called as [subroutines](super::Subroutine), not inlined.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Calls {
+    #[default]
+    None,
+    /// The long ones that call no other. A gang can call those for all its lanes at once.
+    Leaves,
+    /// All but the short ones.
+    All,
 }
 
 pub type Constants = SmallVec<[Constant; 4]>;
@@ -178,10 +188,7 @@ pub(crate) fn specialise(
         Op::Load(_) if let Some(field) = read_field(out, args[0], inst.ty) => Some(field),
         _ => None,
     };
-    let mut inliner = Inliner::new(program, has_fma, &mut resolve);
-    if known.keeps_calls {
-        inliner = inliner.keeping_calls();
-    }
+    let mut inliner = Inliner::new(program, has_fma, &mut resolve).keeping(known.calls);
     inliner.call(&mut out, &kernel.function, &args);
     if let Some(error) = inliner.error {
         return Err(error);

@@ -2,19 +2,30 @@
 //!
 //! A call takes one address, that of a frame in the caller's private memory. The frame holds the arguments, the result,
 //! the work-item's ids as far as the callee asks for them, and the callee's own variables.
+//!
+//! A gang calls a vectorised form, with a frame for each lane. That form calls nothing, so a thread runs one at a time,
+//! and its variables can lie at the end of the thread's private memory, where the lanes' copies are interleaved.
 
+use std::mem::offset_of;
+
+use cranelift_entity::SecondaryMap;
+use oxcl_ir::BinaryOp::*;
 use oxcl_ir::{
-    Access, Builder, Condition, Cursor, Function, Inst, Op, Query, Scalar, Slot, SlotData, Space, Symbol, Type, Value,
+    Access, Builder, Condition, Cursor, Function, Inst, Op, Query, Scalar, Slot, SlotData, Space, Symbol, Terminator,
+    Type, Value,
 };
 
+use super::abi::{SCRATCH_PADDING, Task};
 use super::layout::Layout;
 use super::needs::callees;
 use super::specialise::fold_inlined;
 use super::{Host, Needs};
+use crate::rewrite::canonical::in_lcssa;
 use crate::rewrite::rebuild::{self, Rewrite};
 use crate::rewrite::simplify::Simplifier;
 use crate::scalar::inline::Inliner;
-use crate::{Error, Memory, Program, pipeline};
+use crate::vectorise::{self, Lanes};
+use crate::{Calls, Error, Memory, Plan, Program, pipeline};
 
 /// A place in a frame.
 #[derive(Clone, Copy)]
@@ -49,6 +60,8 @@ impl Field {
 pub struct Subroutine {
     /// Takes the two arguments of an [`Entry`](super::abi::Entry), and the frame.
     function: Function,
+    /// In the frame.
+    variables: SecondaryMap<Slot, i64>,
     params: Vec<Field>,
     result: Option<Field>,
     queries: Vec<((Query, u8), Field)>,
@@ -73,16 +86,18 @@ impl Subroutine {
             }
             _ => None,
         };
-        let mut inliner = Inliner::new(program, has_fma, &mut resolve).keeping_calls();
+        let mut inliner = Inliner::new(program, has_fma, &mut resolve).keeping(Calls::All);
         let returned = inliner.call(&mut out, symbol, &args);
         inliner.error.map_or(Ok(()), Err)?;
         if let Some((result, returned)) = result.zip(returned) {
             result.write(&mut out, frame, returned);
         }
         let function = fold_inlined(program, rebuild::finish(out, None));
-        let function = pipeline::after_inlining(function, Memory::default());
-        let function = with_slots_in_frame(function, &mut layout);
-        Ok(Self { function, params, result, queries, frame: layout.as_slot() })
+        let mut function = pipeline::after_inlining(function, Memory::default());
+        let slots = function.slots.clone();
+        let variables = layout.place_slots(&mut function);
+        function.slots = slots;
+        Ok(Self { function, variables, params, result, queries, frame: layout.as_slot() })
     }
 
     /// Emits a call. `slot` is the frame that all calls of the caller share, and `rewrite` answers queries.
@@ -113,20 +128,57 @@ impl Subroutine {
     }
 
     pub fn lower(&self, host: &Host) -> Function {
-        pipeline::finish(&self.function, &Needs::default(), crate::Plan::SCALAR, host)
+        let frame = self.function.params()[2];
+        let function = with_slots_at(Cursor::new(self.function.clone()), frame, &self.variables);
+        pipeline::finish(&function, &Needs::default(), Plan::SCALAR, host)
+    }
+
+    /// For a gang, if it is a [leaf](Calls::Leaves). Also gives the bytes that it takes at the end of private memory.
+    pub fn lower_for_gang(&self, lanes: u16, host: &Host) -> (Function, u64) {
+        let memory = Memory::default();
+        let one_lane = vectorise::split_vectors(&in_lcssa(self.for_one_lane()), memory);
+        let wide = pipeline::hoisted(vectorise::vectorise(&one_lane, Lanes::numbered(lanes), memory), memory);
+        let (mut out, mut layout) = (Cursor::new(wide), Layout::default());
+        let offsets = layout.place_slots(&mut out.function);
+        let (bytes, align) = (layout.size() + SCRATCH_PADDING as u64, layout.align.max(1));
+        let (task, body) = (out.function.params()[1], std::mem::take(&mut out.function[Function::ENTRY].insts));
+        let end = out.offset(task, offset_of!(Task, scratch) as i64 + 16);
+        let end = out.load(Space::Constant.into(), end, Type::PTR);
+        let start = out.binary_imm(Sub, end, bytes as i64);
+        let start = out.binary_imm(And, start, (align as i64).wrapping_neg());
+        out.function[Function::ENTRY].insts.extend(body);
+        let function = pipeline::finish(&with_slots_at(out, start, &offsets), &Needs::default(), Plan::SCALAR, host);
+        (function, bytes + align)
+    }
+
+    /// Takes, after the two arguments of an entry, what [`vectorise`] passes in a call.
+    fn for_one_lane(&self) -> Function {
+        let mut out = Simplifier::new(&[Type::PTR, Type::PTR, Type::PTR, Type::I64], Type::VOID);
+        let (params, lane) = (out.params(), out.emit(Op::Query(Query::Lane, 0), &[], Type::I32));
+        let lane = out.resize(lane, Scalar::I64, false);
+        let offset = out.binary_imm(Mul, lane, Type::PTR.bytes().into());
+        let place = out.binary(PtrAdd, params[2], offset);
+        let frame = out.load(Space::Private.into(), place, Type::PTR);
+        let bits = out.binary(LShr, params[3], lane);
+        let bit = out.binary_imm(And, bits, 1);
+        let is_on = out.compare_imm(Condition::Ne, bit, 0);
+        let [on, off] = out.fork(is_on);
+        out.switch_to(off);
+        out.terminate(Terminator::Return(None));
+        out.switch_to(on);
+        rebuild::copy_body(&mut out, &self.function, &[params[0], params[1], frame], &mut |_, _, _| None);
+        rebuild::finish(out, None)
     }
 }
 
-fn with_slots_in_frame(function: Function, layout: &mut Layout) -> Function {
-    let mut out = Cursor::new(function);
-    let offsets = layout.place_slots(&mut out.function);
-    let frame = out.function.params()[2];
+fn with_slots_at(mut out: Cursor, start: Value, offsets: &SecondaryMap<Slot, i64>) -> Function {
     for value in out.function.values.keys() {
         if let Op::SlotAddress(slot) = out.function[value].op {
             let offset = out.int(Type::I64, offsets[slot]);
             let inst = &mut out.function[value];
-            (inst.op, inst.args) = (Op::Binary(oxcl_ir::BinaryOp::PtrAdd), [frame, offset][..].into());
+            (inst.op, inst.args) = (Op::Binary(PtrAdd), [start, offset][..].into());
         }
     }
+    out.function.slots.clear();
     out.function
 }

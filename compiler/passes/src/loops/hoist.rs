@@ -11,7 +11,7 @@
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
-use oxcl_ir::{BinaryOp, Block, Builder, Claim, Cursor, Function, Location, Op, Type, Value};
+use oxcl_ir::{BinaryOp, Block, Builder, Claim, Cursor, Function, Location, Op, Space, Type, Value};
 
 use crate::analysis::aliases::{Aliases, PlainAccess};
 use crate::diagnostics::is_self_checking;
@@ -23,6 +23,8 @@ use oxcl_ir::uses::{Homes, homes};
 
 /// Each candidate is checked against every access of its loop, so that a loop with more is left alone.
 const MOST_ACCESSES: usize = 600;
+/// More values than this from local memory would be spilled, which only copies them from one cached place to another.
+const MOST_LOCAL_LOADS: usize = 12;
 const LARGEST_ROTATED_HEADER: usize = 12;
 
 pub(crate) fn hoist(mut function: Function, distinct_params: bool) -> Function {
@@ -72,6 +74,12 @@ impl Hoister<'_> {
         let exits: Vec<_> = blocks.iter().flat_map(leaving).collect();
         let insts = blocks.iter().flat_map(|&block| &self.function[block].insts);
         let accesses: Vec<_> = insts.copied().filter(|&value| !self.function[value].op.is_pure()).collect();
+        let is_local_load = |access: &PlainAccess| access.stored.is_none() && access.space == Space::Local;
+        let local_loads =
+            accesses.iter().filter_map(|&value| PlainAccess::of(self.function, value)).filter(is_local_load);
+        let is_outside =
+            |access: &PlainAccess| self.homes[access.base].is_none_or(|home| !loops.contains(around, home));
+        let is_crowded = local_loads.filter(is_outside).count() > MOST_LOCAL_LOADS;
         let (mut wants_rotation, mut moved) = (false, Vec::new());
         for &block in blocks.iter().filter(|&&block| loops.of(block) == Some(around)) {
             if self.function[block].cold {
@@ -91,6 +99,7 @@ impl Hoister<'_> {
                     && accesses.len() <= MOST_ACCESSES
                     && let Some(access) =
                         PlainAccess::of(self.function, value).filter(|access| is_invariant(&access.address))
+                    && !(is_crowded && is_local_load(&access))
                     && let Some(twins) = self.twins(&access, &accesses)
                 {
                     wants_rotation |= !always_runs;

@@ -19,18 +19,23 @@ pub(crate) fn unfuse_sparse_sums(function: &mut Function) {
     let cfg = Cfg::new(function);
     let loops = Loops::new(&cfg);
     for (around, data) in loops.all.iter().filter(|(_, data)| data.is_innermost) {
-        let insts = || loops.blocks(around).iter().flat_map(|&block| function[block].insts.iter().map(move |&it| (block, it)));
+        let insts =
+            || loops.blocks(around).iter().flat_map(|&block| function[block].insts.iter().map(move |&it| (block, it)));
         let computes = |inst: &Inst| inst.ty.scalar.is_float() && !matches!(inst.op, Op::Load(_));
         let mut arithmetic = insts().filter(|&(_, value)| computes(&function[value]));
         let (Some((block, sum)), None) = (arithmetic.next(), arithmetic.next()) else { continue };
         let (Op::MulAdd, &[a, b, before]) = (&function[sum].op, &function[sum].args[..]) else { continue };
         let is_carried = cfg.predecessors(data.header).last().is_some_and(|&latch| match &function[latch].terminator {
-            Terminator::Jump(back) => function[data.header].params.iter().zip(&back.args).any(|pair| pair == (&before, &sum)),
+            Terminator::Jump(back) => {
+                function[data.header].params.iter().zip(&back.args).any(|pair| pair == (&before, &sum))
+            }
             _ => false,
         });
-        let is_loaded_here = |value: Value| matches!(function[value].op, Op::Load(_)) && insts().any(|(_, it)| it == value);
-        let is_scattered =
-            |&factor: &Value| is_loaded_here(factor) && depends_on(function, function[factor].args[0], &is_loaded_here, 0);
+        let is_loaded_here =
+            |value: Value| matches!(function[value].op, Op::Load(_)) && insts().any(|(_, it)| it == value);
+        let is_scattered = |&factor: &Value| {
+            is_loaded_here(factor) && depends_on(function, function[factor].args[0], &is_loaded_here, 0)
+        };
         if is_carried && [a, b].iter().any(is_scattered) {
             let Inst { ty, location, .. } = function[sum];
             let product = function.create(Op::Binary(BinaryOp::FMul), &[a, b], ty, location);

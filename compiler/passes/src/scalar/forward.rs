@@ -52,7 +52,9 @@ pub(crate) fn forward_stores(function: &mut Function, distinct_params: bool) -> 
                 (None, None) if access.space == Space::Constant => continue,
                 (None, None) => {
                     let stores = places.iter_mut().filter(|place| place.unread.is_some());
-                    stores.filter(|it| aliases.may_overlap(function, &it.access, &access)).for_each(|it| it.unread = None);
+                    stores
+                        .filter(|it| aliases.may_overlap(function, &it.access, &access))
+                        .for_each(|it| it.unread = None);
                 }
                 (Some(_), same) => {
                     if let Some(store) = same.and_then(|same| places[same].unread) {
@@ -62,7 +64,11 @@ pub(crate) fn forward_stores(function: &mut Function, distinct_params: bool) -> 
                 }
             }
             places.drain(..usize::from(places.len() == MOST_PLACES));
-            places.push_back(Place { access, holds: access.stored.unwrap_or(value), unread: access.stored.map(|_| value) });
+            places.push_back(Place {
+                access,
+                holds: access.stored.unwrap_or(value),
+                unread: access.stored.map(|_| value),
+            });
         }
         function[block].insts.retain(|&value| !overwritten.contains(value));
     }

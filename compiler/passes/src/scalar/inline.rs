@@ -14,7 +14,7 @@ use super::constants::resolve_for_any_launch;
 use crate::pipeline::settle;
 use crate::rewrite::rebuild::{Rewrite, copy_body, finish};
 use crate::rewrite::simplify::Simplifier;
-use crate::{Error, Program};
+use crate::{Calls, Error, Program};
 
 /// The most values that a kernel may have once everything is inlined.
 pub const LARGEST_KERNEL: usize = 8_000_000;
@@ -36,8 +36,7 @@ pub(crate) struct Inliner<'a, 'r> {
     results: FxHashMap<(Symbol, Args), (Value, Block)>,
     /// Whether the builder at hand is for a flattened function.
     is_flattening: bool,
-    /// Whether the kernel's subroutines are called.
-    keeps_calls: bool,
+    calls: Calls,
     /// For the arguments and variables of those calls.
     frame: Option<Slot>,
     pub error: Option<Error>,
@@ -54,14 +53,14 @@ impl<'a, 'r> Inliner<'a, 'r> {
             purity: FxHashMap::default(),
             results: FxHashMap::default(),
             is_flattening: false,
-            keeps_calls: false,
+            calls: Calls::None,
             frame: None,
             error: None,
         }
     }
 
-    pub fn keeping_calls(self) -> Self {
-        Self { keeps_calls: true, ..self }
+    pub fn keeping(self, calls: Calls) -> Self {
+        Self { calls, ..self }
     }
 
     /// Inlines the function, even if it is a subroutine.
@@ -77,9 +76,7 @@ impl<'a, 'r> Inliner<'a, 'r> {
     fn expand(&mut self, out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
         let result = match inst.op {
             Op::Call(ref callee)
-                if self.keeps_calls
-                    && !self.is_flattening
-                    && self.program.needs(callee).is_some_and(|it| it.is_subroutine) =>
+                if !self.is_flattening && self.program.needs(callee).is_some_and(|it| it.is_called(self.calls)) =>
             {
                 let subroutine =
                     self.program.subroutine(callee, self.has_fma).map_err(|error| self.error = Some(error));
@@ -87,7 +84,9 @@ impl<'a, 'r> Inliner<'a, 'r> {
                     *self.frame.get_or_insert_with(|| out.function_mut().slots.push(SlotData { bytes: 0, align: 8 }));
                 subroutine.ok().and_then(|subroutine| subroutine.call(out, (callee, args), frame, self.rewrite))
             }
-            Op::Call(ref callee) if !self.is_flattening && self.is_worth_sharing(callee) => self.call_once(out, callee, args),
+            Op::Call(ref callee) if !self.is_flattening && self.is_worth_sharing(callee) => {
+                self.call_once(out, callee, args)
+            }
             Op::Call(ref callee) => self.call(out, callee, args),
             Op::CallLanes(ref callee) => self.call_lanes(out, callee, args, inst.ty),
             Op::Copy { bytes, to, from } => fill(out, bytes, (args[0], to), Some((args[1], from))),

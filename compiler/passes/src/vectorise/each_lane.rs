@@ -1,10 +1,11 @@
-//! Atomics and calls, which run once for each lane that is on, in the lanes' order. Arithmetic atomics on one address
+//! Atomics and calls to the host, which run once for each lane that is on, in the lanes' order. Arithmetic atomics on one address
 //! are combined first, which gives what that order would.
 //!
 //! Needs: a lane that is on.
 
 use oxcl_ir::{
-    Access, Args, AtomicOp, BinaryOp, BinaryOp::*, Builder, Condition, Op, Scalar, Space, Type, UnaryOp, Value, eval,
+    Access, Args, AtomicOp, BinaryOp, BinaryOp::*, Builder, Condition, Inst, Op, Scalar, Space, Type, UnaryOp, Value,
+    eval,
 };
 
 use super::widen::{Mask, Widener};
@@ -102,6 +103,21 @@ impl Widener<'_> {
         results.map(|results| self.out.load(PRIVATE, results, wide))
     }
 
+    /// A [subroutine](crate::Subroutine) for a gang takes an array of the lanes' frames, and the bits of those that are on.
+    pub fn call_together(&mut self, inst: &Inst, mask: Mask) {
+        let (frames, on) = (self.vector(inst.args[0]), self.bits_of(mask));
+        let array = self.out.add_slot(self.out.ty(frames).bytes().into(), 64);
+        self.out.store(PRIVATE, array, frames);
+        self.out.emit(inst.op.clone(), &[array, on], Type::VOID);
+    }
+
+    fn bits_of(&mut self, mask: Mask) -> Value {
+        match mask {
+            Some(mask) => self.out.emit(Op::MaskBits, &[mask], Type::I64),
+            None => self.out.int(Type::I64, (u64::MAX >> (64 - self.lanes)) as i64),
+        }
+    }
+
     /// What stays in a place that the lanes store to in turn.
     pub fn last_lane_on(&mut self, lanes: Value, mask: Mask) -> Value {
         let Some(mask) = mask else { return self.out.extract(lanes, self.lanes - 1) };
@@ -123,11 +139,7 @@ impl Widener<'_> {
     }
 
     fn over_lanes(&mut self, mask: Mask, body: impl FnOnce(&mut Simplifier, Value)) {
-        let out = &mut self.out;
-        let all = match mask {
-            Some(mask) => out.emit(Op::MaskBits, &[mask], Type::I64),
-            None => out.int(Type::I64, (u64::MAX >> (64 - self.lanes)) as i64),
-        };
+        let (all, out) = (self.bits_of(mask), &mut self.out);
         let header = out.add_block();
         let left = out.add_param(header, Type::I64);
         out.jump(header, &[all]);

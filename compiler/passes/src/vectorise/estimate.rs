@@ -42,10 +42,12 @@ impl Estimate {
         let workload = Workload::new(function, &shapes.structure.cfg, loops, model.inputs);
         let (mut cost, mut size) = (0.0, 0.0);
         for &block in &loops.order {
-            let once = function[block].insts.iter().map(|&value| gang_cost(function, shapes, model.costs, value));
-            let once: f32 = once.sum();
-            cost += once * workload.runs(block) * if is_ragged(block) { 2.0 } else { 1.0 };
-            size += once;
+            let runs = workload.runs(block) * if is_ragged(block) { 2.0 } else { 1.0 };
+            for &value in &function[block].insts {
+                let once = gang_cost(function, shapes, model.costs, value);
+                cost += once * runs;
+                size += if matches!(function[value].op, Op::Call(_)) { model.costs.scatter } else { once };
+            }
         }
         let warm = loops.order.iter().filter(|&&block| !function[block].cold);
         let deepest = warm.clone().map(|&block| loops.depth(block)).max().unwrap_or(0);
@@ -85,6 +87,7 @@ fn gang_cost(function: &Function, shapes: &Shapes, costs: Costs, value: Value) -
             }
         }
         Op::Assert(_) => 0.0,
+        Op::Call(_) => 3.0 * costs.arithmetic * cost::of(inst) as f32,
         Op::Atomic(..) | Op::Printf if !shapes.is_uniform(inst.args[0]) => {
             f32::from(costs.lanes) * cost::of(inst) as f32
         }

@@ -119,17 +119,8 @@ impl Search<'_> {
         let trip = self.extract((candidate, counted), &outside, &carried)?;
         let count = self.lanes.into();
         let anchored = outside.iter().zip(0..64).filter(|&(&value, _)| self.anchors.contains(value));
-        let lanes = Lanes {
-            id: (Query::Lane, 0),
-            count,
-            is_packed: false,
-            is_aligned: false,
-            origin_factor: 1,
-            speculate: false,
-            peel: false,
-            has_merged_loops: false,
-            anchored_params: Some(anchored.fold(0, |bits, (_, at)| bits | 1 << at)),
-        };
+        let anchored_params = Some(anchored.fold(0, |bits, (_, at)| bits | 1 << at));
+        let lanes = Lanes { anchored_params, ..Lanes::numbered(count) };
         // The trip's parameters are any addresses.
         let memory = Memory { distinct_buffers: false, ..self.memory };
         if outside.iter().any(|&value| function.ty(value).is_vector()) || !stores_advance(&trip, lanes, memory) {

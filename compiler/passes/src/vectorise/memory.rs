@@ -34,7 +34,10 @@ impl Widener<'_> {
         if self.out.ty(indices) != Type::new(Scalar::I32, self.lanes) || !is_whole || !self.shapes.has_runs(address) {
             return access(self, layout);
         }
-        let first = self.out.extract(indices, 0);
+        // The lanes at the ends are the likeliest to be off, and their indices to be clamped.
+        let witness = if mask.is_some() { self.lanes / 2 } else { 0 };
+        let index = self.out.extract(indices, witness);
+        let first = self.out.binary_imm(Sub, index, i64::from(stride) * i64::from(witness));
         let consecutive = Wide::Linear { first, stride: self.out.int(Type::I32, stride.into()), lanes: None };
         let (consecutive, out) = (self.lanes_of(consecutive), &mut self.out);
         let differs = out.compare(Condition::Eq, indices, consecutive);

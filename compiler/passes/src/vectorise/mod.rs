@@ -72,6 +72,23 @@ pub(crate) struct Lanes {
     pub anchored_params: Option<u64>,
 }
 
+impl Lanes {
+    /// For a function that asks for nothing but its lane's number.
+    pub fn numbered(count: u16) -> Self {
+        Self {
+            id: (Query::Lane, 0),
+            count,
+            is_packed: false,
+            is_aligned: false,
+            origin_factor: 1,
+            speculate: false,
+            peel: false,
+            has_merged_loops: false,
+            anchored_params: Some(0),
+        }
+    }
+}
+
 /// Prepares a canonical function for [`estimate`] and [`vectorise`].
 pub(crate) fn split_vectors(function: &Function, memory: Memory) -> Function {
     if let Some(split) = scalarise::scalarise(function) {

@@ -5,6 +5,7 @@ use oxcl_ir::loops::Loops;
 use oxcl_ir::{Block, Function, Op};
 
 use super::Waiting;
+use crate::Calls;
 use crate::diagnostics::Pass;
 
 const LARGEST_PRIVATE_BYTES: u64 = 1 << 18;
@@ -29,7 +30,7 @@ pub enum Obstacle {
 }
 
 impl Obstacle {
-    pub(crate) fn find(function: &Function, waiting: Waiting) -> Option<Self> {
+    pub(crate) fn find(function: &Function, waiting: Waiting, calls: Calls) -> Option<Self> {
         let loops = Loops::new(&Cfg::new(function));
         let is_usual_branch =
             |block: &&Block| function.successors(**block).filter(|&next| !function[next].cold).count() > 1;
@@ -37,7 +38,7 @@ impl Obstacle {
         let obstacles = [
             (Self::PassLimit, !Pass::Vectorise.is_on()),
             (Self::PrivateMemory, private_bytes > LARGEST_PRIVATE_BYTES),
-            (Self::Calls, function.insts().any(|inst| matches!(inst.op, Op::Call(_)))),
+            (Self::Calls, calls == Calls::All && function.insts().any(|inst| matches!(inst.op, Op::Call(_)))),
             (Self::Intricate, loops.order.iter().any(|&block| loops.depth(block) > DEEPEST_LOOP)),
             (Self::Intricate, loops.order.iter().filter(is_usual_branch).count() > MOST_BRANCHES),
             (Self::SpinLoop, waiting == Waiting::Anywhere),

@@ -15,7 +15,9 @@ mod vectors;
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::known_bits::KnownBits;
 use oxcl_ir::numbering::{Key, Numbering};
-use oxcl_ir::{Args, Block, Builder, Cast, Condition, Function, Location, Op, Scalar, Space, Terminator, Type, Value, eval};
+use oxcl_ir::{
+    Args, Block, Builder, Cast, Condition, Function, Location, Op, Scalar, Space, Terminator, Type, Value, eval,
+};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -194,7 +196,7 @@ impl Simplifier {
             Op::Binary(op) => self.simplify_binary(op, args[0], args[1]),
             Op::Fma | Op::MulAdd => self.simplify_mul_add(args[0], args[1], args[2]),
             Op::Compare(condition) => self.simplify_compare(condition, args[0], args[1]),
-            Op::Select => self.simplify_select(args[0], args[1], args[2]),
+            Op::Select => self.select_known_lanes(args, ty).or_else(|| self.simplify_select(args[0], args[1], args[2])),
             Op::Cast(cast) => self.simplify_cast(cast, args[0], ty),
             Op::Bitcast => self.simplify_bitcast(args[0], ty),
             _ => self.simplify_lanes(op, args, ty),
@@ -234,7 +236,8 @@ impl Builder for Simplifier {
         let mut args = Args::from_slice(args);
         if !self.equalities.is_empty() {
             for arg in &mut args {
-                *arg = self.equalities.get(arg).filter(|&&(_, block)| self.follows(block)).map_or(*arg, |known| known.0);
+                *arg =
+                    self.equalities.get(arg).filter(|&&(_, block)| self.follows(block)).map_or(*arg, |known| known.0);
             }
         }
         let version = match op {

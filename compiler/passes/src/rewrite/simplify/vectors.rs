@@ -73,6 +73,15 @@ impl Simplifier {
         }
     }
 
+    /// A constant choice between vectors of scalars is a vector of the chosen ones.
+    pub(super) fn select_known_lanes(&mut self, args: &[Value], ty: Type) -> Option<Value> {
+        let Op::ConstLanes(holds) = &self.function[args[0]].op else { return None };
+        let are_free = ty.lanes <= LONGEST_SOURCE_VECTOR && args[1..].iter().all(|&side| self.is_made_of_scalars(side));
+        let holds = are_free.then(|| holds.clone())?;
+        let lanes: Args = (0..ty.lanes).map(|at| self.extract(args[2 - holds[usize::from(at)] as usize], at)).collect();
+        Some(self.build(&lanes))
+    }
+
     fn is_made_of_scalars(&self, vector: Value) -> bool {
         matches!(self.function[vector].op, Op::Build | Op::Splat | Op::Const(_) | Op::ConstLanes(_))
     }
