@@ -16,6 +16,13 @@ use rayon::{ThreadPool, ThreadPoolBuilder};
 const SPIN: Duration = Duration::from_micros(100);
 const LINGER: Duration = Duration::from_micros(150);
 
+static LINGERING: PerProcess<AtomicUsize> = PerProcess::new();
+
+/// Whether a worker would join a job at once.
+pub fn is_awake() -> bool {
+    LINGERING.get().load(Ordering::Relaxed) > 0
+}
+
 fn workers() -> MutexGuard<'static, Option<(ThreadPool, Crew)>> {
     static WORKERS: PerProcess<Mutex<Option<(ThreadPool, Crew)>>> = PerProcess::new();
     WORKERS.get().lock().unwrap_or_else(PoisonError::into_inner)
@@ -202,9 +209,11 @@ fn linger() {
     if IS_LINGERING.replace(true) {
         return;
     }
-    let mut since = Instant::now();
+    let (mut since, lingering) = (Instant::now(), LINGERING.get());
+    lingering.fetch_add(1, Ordering::Relaxed);
     while since.elapsed() < LINGER {
         if help() { since = Instant::now() } else { std::thread::yield_now() }
     }
+    lingering.fetch_sub(1, Ordering::Relaxed);
     IS_LINGERING.set(false);
 }

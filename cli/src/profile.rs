@@ -68,7 +68,9 @@ impl Recording {
     pub fn finish(self) -> Result<()> {
         let records = fs::read(&self.0).with_context(|| format!("cannot read {}", self.0.display()))?;
         let records = String::from_utf8_lossy(&records);
-        let spans: Vec<_> = records.lines().filter_map(parse).collect();
+        // These lie within launches, whose time they would count twice.
+        let is_whole = |span: &Span| !matches!(span.category, "shared" | "stall");
+        let spans: Vec<_> = records.lines().filter_map(parse).filter(is_whole).collect();
         eprint!("{}", table(&spans));
         self.write(&chrome_trace(&spans))
     }

@@ -34,7 +34,7 @@ impl Routine {
         effort: Effort,
     ) -> Result<Arc<Self>, LaunchError> {
         let started = Instant::now();
-        let callees = source.program.subroutines.prepare(source, body.callees(), plan.lanes())?;
+        let callees = source.program.subroutines.prepare(source, body.callees(), body.lanes_of_calls(plan))?;
         let Lowered { function, gang_bytes, gangs_interleave, may_bail_out } = source.lower(&body, plan, generator);
         let (code, generator) = generate(&function, generator, effort)?;
         let routine = Self { body, plan, generator, code, callees, gang_bytes, gangs_interleave, may_bail_out };

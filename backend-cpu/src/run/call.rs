@@ -1,5 +1,7 @@
 //! Calls machine code for a box of ids: first its gangs, and then other code for what those leave over.
 
+use std::time::{Duration, Instant};
+
 use oxcl_frontend::backend::LaunchError;
 use oxcl_passes::FalseClaim;
 use oxcl_passes::abi::Task;
@@ -33,6 +35,8 @@ pub(super) struct Left {
     pub bailed_out: u64,
     /// With those that bailed out.
     pub all: u64,
+    /// What other code took for them.
+    pub time: Duration,
 }
 
 impl Caller<'_> {
@@ -54,7 +58,7 @@ impl Caller<'_> {
         // SAFETY: as the caller promises; and aligned gangs fill `whole` exactly.
         let bailed_out = if whole.volume() > 0 { unsafe { call(routine, launch, scratch, whole) }? } else { &[] };
         let bailed_items = bailed_out.len() as u64 * lanes;
-        let left = Left { bailed_out: bailed_items, all: bailed_items + (tile.volume() - whole.volume()) };
+        let left = Left { bailed_out: bailed_items, all: bailed_items + (tile.volume() - whole.volume()), time: Duration::ZERO };
         if left.all == 0 {
             return Ok(left);
         }
@@ -62,15 +66,22 @@ impl Caller<'_> {
             Rest::Own(other) => other,
             Rest::General => job.variant.general.for_rest(job.source)?,
         };
-        let gang = |&first: &[u64; 3]| {
-            Tile { start: first, end: first.map(|id| id + 1) }.with(along, first[along], first[along] + lanes)
-        };
-        let ends = [tile.with(along, start, first), tile.with(along, whole.end[along], end)];
-        let mut rest = bailed_out.iter().map(gang).chain(ends).filter(|rest| rest.volume() > 0);
-        let own = Scratch::new(0, other.private_bytes([1; 3]), 0)?;
+        let (own, started) = (Scratch::new(0, other.private_bytes([1; 3]), 0)?, Instant::now());
         // SAFETY: that code takes rows of any length and keeps no list, and rows have no local memory.
-        let run_rest = || rest.try_for_each(|rest| unsafe { call(other, launch, &own, rest) }.map(drop));
-        with_room_for(other.frame_bytes(), run_rest).map(|()| left)
+        let run = |rest: Tile| if rest.volume() > 0 { unsafe { call(other, launch, &own, rest) }.map(drop) } else { Ok(()) };
+        // Gangs that bail out at a bound lie one after another across the rows.
+        let across = usize::from(along == 0);
+        let is_next = |a: &[u64; 3], b: &[u64; 3]| (0..3).all(|d| b[d] == a[d] + u64::from(d == across));
+        let run_rest = || {
+            for gangs in bailed_out.chunk_by(is_next) {
+                let (first, last) = (gangs[0], gangs[gangs.len() - 1]);
+                run(Tile { start: first, end: last.map(|id| id + 1) }.with(along, first[along], first[along] + lanes))?;
+            }
+            run(tile.with(along, start, first))?;
+            run(tile.with(along, whole.end[along], end))
+        };
+        with_room_for(other.frame_bytes(), run_rest)?;
+        Ok(Left { time: started.elapsed(), ..left })
     }
 }
 

@@ -28,6 +28,8 @@ use crate::tune::{Outcome, Samples};
 
 /// A launch that ends sooner is over before a worker has woken.
 pub(super) const WORTH_SHARING: Duration = Duration::from_micros(40);
+/// The same for one that is awake already.
+pub(super) const WORTH_SHARING_AWAKE: Duration = Duration::from_micros(10);
 const SHORTEST_CHUNK: Duration = Duration::from_micros(8);
 const CHUNKS_PER_THREAD: u64 = 32;
 const BATCH_GROWTH: u64 = 8;
@@ -45,6 +47,8 @@ pub(super) struct Job<'a> {
     pub contenders: &'a [Contender],
     pub threads: usize,
     pub expected: Duration,
+    /// Whether workers are called at once.
+    pub is_shared: bool,
     /// Whether it ends soon even if it takes longer than expected.
     pub is_bounded: bool,
 }
@@ -74,6 +78,7 @@ struct Running<'a> {
     /// In work-items.
     bailed_out: AtomicU64,
     left_over: AtomicU64,
+    rest_nanos: AtomicU64,
     samples: Mutex<Samples>,
     failure: OnceLock<LaunchError>,
 }
@@ -95,7 +100,7 @@ impl<'a> Running<'a> {
         let per_thread = if wants_short_chunks { 2 * CHUNKS_PER_THREAD } else { CHUNKS_PER_THREAD };
         let (most, is_trial) = (per_thread * job.threads as u64, job.contenders.len() > 1);
         let fitting = match job.expected {
-            long if long >= WORTH_SHARING => ((long.as_nanos() / SHORTEST_CHUNK.as_nanos()) as u64).min(most),
+            long if job.is_shared => (long.div_duration_f32(SHORTEST_CHUNK) as u64).clamp(if is_trial { 4 } else { 2 }, most),
             _ if is_trial || !job.is_bounded => 4,
             _ => 1,
         };
@@ -113,9 +118,9 @@ impl<'a> Running<'a> {
         let most_gangs = fewest_lanes.map_or(0, |lanes| chunks.size.iter().product::<u64>() / lanes * longest_batch);
         let private_bytes = routines().map(|routine| routine.private_bytes(local_size)).max().unwrap_or(0);
         // Work-groups that may wait start in order, and a short launch is mostly one thread's.
-        let is_shared = job.expected >= WORTH_SHARING && !job.range.waits;
+        let is_shared = job.is_shared && !job.range.waits;
         let shares = Shares::new(chunks.count, if is_shared { job.threads } else { 1 });
-        let (bailed_out, left_over, samples, failure) = Default::default();
+        let (bailed_out, left_over, rest_nanos, samples, failure) = Default::default();
         Self {
             job,
             launch,
@@ -126,6 +131,7 @@ impl<'a> Running<'a> {
             shares,
             bailed_out,
             left_over,
+            rest_nanos,
             samples,
             failure,
         }
@@ -135,7 +141,7 @@ impl<'a> Running<'a> {
         let (threads, work) = (self.job.threads.min(self.chunks.count as usize), || self.take_chunks(None));
         if threads == 1 {
             work();
-        } else if self.job.expected >= WORTH_SHARING {
+        } else if self.job.is_shared {
             trace::span("shared", &self.job.source.kernel.name, || pool::run(threads, &work));
         } else {
             let begin = || {
@@ -148,6 +154,7 @@ impl<'a> Running<'a> {
             items: self.job.part.items(),
             bailed_out: self.bailed_out.into_inner(),
             left_over: self.left_over.into_inner(),
+            rest_time: Duration::from_nanos(self.rest_nanos.into_inner()),
             comparison: self.samples.into_inner().comparison,
             ..Outcome::default()
         };
@@ -197,6 +204,7 @@ impl<'a> Running<'a> {
             if left.all > 0 {
                 self.bailed_out.fetch_add(left.bailed_out, Relaxed);
                 self.left_over.fetch_add(left.all, Relaxed);
+                self.rest_nanos.fetch_add(left.time.as_nanos() as u64, Relaxed);
             }
             start = strip.end[along];
         }

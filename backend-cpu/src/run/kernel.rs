@@ -8,11 +8,13 @@ use oxcl_frontend::backend::{Kernel, Launch, LaunchError, Length};
 use oxcl_passes::{Constant, Inputs, Waiting};
 
 use super::arguments::{Arguments, with_sizes};
-use super::execute::{Job, WORTH_SHARING};
+use super::execute::{Job, WORTH_SHARING, WORTH_SHARING_AWAKE};
 use super::range::{Part, Range, choose_local_size};
 use crate::float_mode::KernelFloatMode;
 use crate::jit::{Contenders, Demand, Lineup, LinkedProgram, Source, Variant};
+use crate::pool;
 use crate::printf::Sink;
+use crate::settings::SETTINGS;
 use crate::tune::Outcome;
 
 /// Of a trial, and the least while code is being made. Each round ends with a wait for the last thread.
@@ -22,6 +24,7 @@ const SHORTEST_ROUND: Duration = Duration::from_micros(500);
 const PROBE_SHARES: u64 = 32;
 /// With fewer pieces for each thread, the slower code of a trial would hold up the launch.
 const PIECES_TO_COMPARE: u64 = 4;
+const FEWEST_TO_TRIM: u64 = 4096;
 
 pub struct CpuKernel {
     program: Arc<LinkedProgram>,
@@ -96,6 +99,15 @@ impl Run<'_> {
         }
     }
 
+    /// Without the work-items that would return at once, if it has enough for that to matter.
+    fn active(&self, part: Part) -> Result<Option<Part>, LaunchError> {
+        if part.items() < FEWEST_TO_TRIM && !SETTINGS.is_forced {
+            return Ok(Some(part));
+        }
+        let mut ranges = self.variant.general.body(self.source)?.active_ids(self.demand.inputs);
+        Ok(ranges.try_fold(part, |part, (dimension, ids)| part.within(dimension, ids)))
+    }
+
     /// Gives false, with nothing run, if the code turns out to have work-items that wait for one another and the range
     /// does not provide for that.
     ///
@@ -105,7 +117,7 @@ impl Run<'_> {
         let Self { source, range, arguments, threads, .. } = *self;
         let mut has_begun = false;
         for whole in range.parts() {
-            let mut left = Some(whole);
+            let mut left = self.active(whole)?;
             while let Some(whole) = left {
                 let Round { part, rest, contenders, expected } = self.next_round(whole)?;
                 let waits = || contenders.iter().any(|it| it.routine.body.waiting() != Waiting::Never);
@@ -114,10 +126,11 @@ impl Run<'_> {
                 }
                 // Work-groups that wait for one another need every thread from the start, and short chunks.
                 let expected = if range.waits { Duration::MAX } else { expected };
+                let is_shared = expected >= WORTH_SHARING || expected >= WORTH_SHARING_AWAKE && pool::is_awake();
                 let is_bounded = part.items() <= source.limits().most_short_items;
                 let (variant, contenders, sink) = (&*self.variant, &contenders[..], &self.sink);
                 let job =
-                    Job { source, variant, range, part, arguments, contenders, sink, threads, expected, is_bounded };
+                    Job { source, variant, range, part, arguments, contenders, sink, threads, expected, is_shared, is_bounded };
                 let started = Instant::now();
                 // SAFETY: the caller vouches for the arguments, and the contenders were chosen for this launch.
                 let outcome = unsafe { job.run() }?;
@@ -130,7 +143,7 @@ impl Run<'_> {
 
     fn record(&self, job: &Job, outcome: Outcome, elapsed: Duration) {
         // Counting each thread in full keeps a launch that sharing has made short from being run alone next.
-        let was_shared = elapsed >= if job.expected >= WORTH_SHARING { WORTH_SHARING / 2 } else { 8 * WORTH_SHARING };
+        let was_shared = elapsed >= if job.is_shared { WORTH_SHARING_AWAKE / 2 } else { 8 * WORTH_SHARING };
         let time = elapsed * if was_shared { job.part.tile.volume().min(job.threads as u64) as u32 } else { 1 };
         let brief_items = WORTH_SHARING.div_duration_f32(time) * outcome.items as f32;
         self.source.code.most_brief_items.store(brief_items as u64, Relaxed);

@@ -2,6 +2,7 @@
 
 use std::array::from_fn;
 use std::cmp::Ordering;
+use std::ops;
 
 use oxcl_frontend::backend::NdRange;
 use oxcl_ir::SUB_GROUP_SIZE;
@@ -49,6 +50,14 @@ pub(super) struct Part {
 impl Part {
     pub fn items(&self) -> u64 {
         self.tile.volume().saturating_mul(if self.by_groups { self.local_size.iter().product() } else { 1 })
+    }
+
+    /// Without the ids outside a range, but for those that keep the gangs aligned. `None` if there are no others.
+    pub fn within(mut self, dimension: usize, ids: ops::Range<u64>) -> Option<Self> {
+        let (start, end) = (self.tile.start[dimension], self.tile.end[dimension].min(ids.end));
+        let skipped = ids.start.saturating_sub(start) / WIDEST_GANG * WIDEST_GANG;
+        self.tile = self.tile.with(dimension, start + skipped, end);
+        (ids.start.max(start) < end).then_some(self)
     }
 
     /// About how many gangs, or work-groups, threads could share.

@@ -10,9 +10,8 @@ use super::agenda::{Agenda, Move};
 use super::{Prospects, Target};
 
 const MOST_LOOP_LANES: u8 = 32;
-/// Shares of a launch's work-items. Fewer than these are not worth a trial, and more than those cannot wait for one.
-const FEW_LEFT: f32 = 1.0 / 128.0;
-const MANY_LEFT: f32 = 1.0 / 8.0;
+/// The share of a launch's time for leftovers, below which they are not worth mending.
+const FEW_LEFT: f32 = 0.03;
 
 /// All that sets one piece of tuned code apart from another.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,7 +33,7 @@ impl Choice {
     }
 }
 
-/// The shares of work-items that the best code has left to other code.
+/// The shares of time that go to the work-items which the best code leaves to other code.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Leftovers {
     pub bailed_out: f32,
@@ -91,13 +90,14 @@ impl Search {
         self.agenda.put_next(change);
     }
 
-    /// Puts first the move that mends large leftovers, and says whether there is one.
-    pub fn hurry(&mut self) -> bool {
-        let urgent =
-            [(Move::StopSpeculating, self.leftovers.bailed_out / 2.0), (Move::MaskRest, self.leftovers.all * 4.0)];
-        let is_new = |change| self.changed(change).is_some_and(|choice| !self.tried.contains(&choice));
-        let change = urgent.into_iter().find(|&(change, share)| share > MANY_LEFT && is_new(change));
-        change.map(|(change, _)| self.agenda.put_next(change)).is_some()
+    /// A move that is yet to be tried and would mend the leftovers, and the share of time that it may save.
+    pub fn remedy(&self) -> Option<(Move, f32)> {
+        let remedies = [(Move::MaskRest, 0.7 * self.leftovers.all), (Move::StopSpeculating, 0.5 * self.leftovers.bailed_out)];
+        remedies.into_iter().find(|&(change, _)| self.changed(change).is_some_and(|choice| !self.tried.contains(&choice)))
+    }
+
+    pub fn put_next(&mut self, change: Move) {
+        self.agenda.put_next(change);
     }
 
     pub fn adopt(&mut self, made_by: Move, winner: Choice) {
@@ -148,7 +148,7 @@ impl Search {
             }
             Move::MaskRest => {
                 let is_slow = self.general_dimension != Some(gang?.dimension);
-                (is_slow && self.leftovers.all > FEW_LEFT && !planner.by_groups).then_some(())?;
+                (is_slow && self.leftovers.all > FEW_LEFT && !base.masks_rest && !planner.by_groups).then_some(())?;
                 Choice { masks_rest: !base.plan.takes_any_row(), ..base }
             }
             Move::Strips => {

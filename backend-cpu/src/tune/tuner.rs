@@ -20,10 +20,9 @@ use super::search::{Choice, Leftovers, Search};
 use super::{Comparison, Prospects};
 use crate::settings::Tuning;
 
-/// The share of a kernel's time that is saved by a first plan that looks no better than the general code, by a change
-/// that mends a known loss, and by a second trial.
+/// The share of a kernel's time that is saved by a first plan that looks no better than the general code, and by a
+/// second trial.
 const LEAST_FIRST_GAIN: f32 = 0.25;
-const URGENT_GAIN: f32 = 0.4;
 const RETRIAL_GAIN: f32 = 0.05;
 /// From this estimated speed-up on, lanes need no trial against the scalar path.
 const SURE_SPEEDUP: f32 = 2.0;
@@ -86,6 +85,8 @@ pub(crate) struct Outcome {
     pub bailed_out: u64,
     /// The work-items that gangs have left to other code, with those that bailed out.
     pub left_over: u64,
+    /// The part of the time that those took.
+    pub rest_time: Duration,
     pub comparison: Comparison,
 }
 
@@ -368,22 +369,18 @@ impl<C> Tuner<C> {
         let Some(search) = self.search.as_mut().filter(|_| outcome.left_over > 0 && self.tuning != Tuning::Off) else {
             return;
         };
-        let share = |items: u64| items as f32 / outcome.items as f32;
-        search.leftovers = Leftovers { bailed_out: share(outcome.bailed_out), all: share(outcome.left_over) };
-        let waiting = match self.stage {
-            Stage::Saving(Job { order: Order::Compile(choice), made_by, gain: ..URGENT_GAIN, .. })
-                if made_by != Move::FirstPlan =>
-            {
-                Some((made_by, choice))
+        let all = outcome.rest_time.div_duration_f32(outcome.time).min(1.0);
+        search.leftovers = Leftovers { bailed_out: all * outcome.bailed_out as f32 / outcome.left_over as f32, all };
+        let Some((remedy, gain)) = search.remedy() else { return };
+        match self.stage {
+            Stage::Saving(job @ Job { order: Order::Compile(choice), .. }) if job.made_by != Move::FirstPlan && job.gain < gain => {
+                search.put_back(job.made_by, choice);
             }
-            Stage::Done => None,
+            Stage::Done => {}
             _ => return,
-        };
-        if search.hurry() {
-            waiting.into_iter().for_each(|(change, choice)| search.put_back(change, choice));
-            search.hurry();
-            self.propose(Some(URGENT_GAIN));
         }
+        search.put_next(remedy);
+        self.propose(Some(gain));
     }
 
     fn end_trial_if(&mut self, has_ended: impl FnOnce(&mut Trial<C>) -> bool) -> Option<Trial<C>> {

@@ -10,7 +10,7 @@ pub(crate) const TEXEL_MARKER: &str = "expect_in_image";
 /// Their first argument is the fence flags.
 pub(crate) const BARRIERS: [&str; 3] = ["barrier", "work_group_barrier", "sub_group_barrier"];
 /// A lane of their result does not depend on that lane of every argument, or not on it alone.
-const PICKERS: [&str; 5] = ["select", "bitselect", "shuffle", "shuffle2", "cross"];
+const PICKERS: [&str; 6] = ["select", "bitselect", "shuffle", "shuffle2", "pick_lanes", "cross"];
 
 /// A built-in's name in OpenCL C.
 pub(crate) fn name(symbol: &str) -> Option<&str> {

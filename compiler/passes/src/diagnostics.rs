@@ -13,6 +13,7 @@ pub enum Pass {
     SeparateConstants,
     Forward,
     Hoist,
+    Bounds,
     LoopLanes,
     Slp,
     PartialUnroll,

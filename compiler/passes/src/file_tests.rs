@@ -111,6 +111,7 @@ fn lanes(case: &Case) -> Lanes {
         origin_factor: 1,
         speculate: case.has("speculate"),
         peel: case.has("peel"),
+        calls_together: case.has("calls-together"),
         anchored_params: None,
         has_merged_loops: case.has("merged-loops"),
     }

@@ -22,7 +22,7 @@ mod self_check;
 mod vectorise;
 
 pub use analysis::cost::{Costs, Model};
-pub use analysis::workload::Inputs;
+pub use analysis::evaluate::Inputs;
 pub use diagnostics::{Diagnostics, Pass};
 pub use kernel::plan::{Gang, LoopForm, Path, Plan, Rows};
 pub use kernel::{Body, Calls, Constant, Constants, Host, Lowered, Needs, Specialisation, Subroutine, abi};

@@ -2,7 +2,7 @@
 
 use oxcl_ir::{BinaryOp::*, Block, Function, Inst, Op, Type, UnaryOp, Value};
 
-use super::workload::Inputs;
+use super::evaluate::Inputs;
 
 /// What a machine's vector instructions cost.
 #[derive(Clone, Copy, Debug)]

@@ -8,41 +8,15 @@
 use cranelift_entity::SecondaryMap;
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::{Loop, Loops};
-use oxcl_ir::{Block, Function, Op, Query, Terminator, Value, eval};
+use oxcl_ir::{Block, Function, Op, Query, Terminator, Value};
 use smallvec::SmallVec;
 
+use super::evaluate::{Inputs, evaluate};
 use crate::abi::Geometry;
 
 /// How many times a loop is taken to run, if nothing tells.
 const UNKNOWN_TRIPS: f32 = 16.0;
 const MOST_RUNS: f32 = 1e12;
-/// The instructions that are looked at for one value.
-const LARGEST_FORMULA: u32 = 64;
-
-/// What a launch gives its work-items.
-#[derive(Clone, Copy)]
-pub struct Inputs<'a> {
-    pub geometry: &'a Geometry,
-    /// As in [`Entry`](crate::abi::Entry).
-    pub arguments: &'a [u64],
-}
-
-impl Inputs<'_> {
-    fn answer(&self, query: Query, dimension: usize) -> Option<u64> {
-        let Geometry { global_size, global_offset, local_size, groups, .. } = self.geometry;
-        Some(match query {
-            Query::LocalId => local_size[dimension] / 2,
-            Query::GlobalId => global_offset[dimension] + global_size[dimension] / 2,
-            Query::GroupId => groups[dimension] / 2,
-            Query::GroupOrigin => global_offset[dimension] + groups[dimension] / 2 * local_size[dimension],
-            Query::LocalSize | Query::EnqueuedLocalSize => local_size[dimension],
-            Query::GlobalSize => global_size[dimension],
-            Query::NumGroups => groups[dimension],
-            Query::GlobalOffset => global_offset[dimension],
-            _ => return None,
-        })
-    }
-}
 
 pub(crate) struct Workload {
     runs: SecondaryMap<Block, f32>,
@@ -53,10 +27,6 @@ pub(crate) struct Workload {
 impl Workload {
     pub fn new(function: &Function, cfg: &Cfg, loops: &Loops, inputs: Option<Inputs>) -> Self {
         let mut walk = Walk { function, inputs, params: SecondaryMap::new() };
-        let arguments = inputs.map_or(&[][..], |inputs| inputs.arguments);
-        for (&param, &bits) in function.params().iter().zip(arguments) {
-            walk.params[param] = Some(bits & function.ty(param).scalar.ones());
-        }
         let (mut runs, mut trips) = (SecondaryMap::<Block, f32>::new(), SecondaryMap::<Block, Option<f32>>::new());
         for &block in &loops.order {
             let of_loop = |around: Option<Loop>| around.map_or(1.0, |around| runs[loops.all[around].header]);
@@ -131,22 +101,22 @@ impl Walk<'_> {
     }
 
     fn value(&self, value: Value) -> Option<u64> {
-        self.value_within(value, &mut LARGEST_FORMULA.clone())
+        evaluate(self.function, value, &|leaf| {
+            let of_launch = |inputs: Inputs| inputs.shared(self.function, leaf).or(middle_id(inputs, &self.function[leaf].op));
+            self.params[leaf].or_else(|| self.inputs.and_then(of_launch))
+        })
     }
+}
 
-    fn value_within(&self, value: Value, visits: &mut u32) -> Option<u64> {
-        let inst = &self.function[value];
-        *visits = visits.checked_sub(1).filter(|_| !inst.ty.is_vector())?;
-        match inst.op {
-            Op::Const(bits) => Some(bits),
-            Op::Param(_) => self.params[value],
-            Op::Query(query, dimension) => Some(self.inputs?.answer(query, dimension.into())? & inst.ty.scalar.ones()),
-            _ if inst.op.is_lanewise() => {
-                let args: SmallVec<[_; 3]> =
-                    inst.args.iter().map(|&arg| self.value_within(arg, visits)).collect::<Option<_>>()?;
-                eval::lane(&inst.op, self.function.ty(*inst.args.last()?).scalar, inst.ty.scalar, &args)
-            }
-            _ => None,
-        }
+fn middle_id(inputs: Inputs, op: &Op) -> Option<u64> {
+    let &Op::Query(query, dimension) = op else { return None };
+    let Geometry { global_size, global_offset, local_size, groups, .. } = inputs.geometry;
+    let [size, offset, local, groups] = [global_size, global_offset, local_size, groups].map(|it| it[usize::from(dimension)]);
+    match query {
+        Query::LocalId => Some(local / 2),
+        Query::GlobalId => Some(offset + size / 2),
+        Query::GroupId => Some(groups / 2),
+        Query::GroupOrigin => Some(offset + groups / 2 * local),
+        _ => None,
     }
 }

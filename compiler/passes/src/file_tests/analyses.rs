@@ -11,10 +11,11 @@ use super::{lanes, memory, number};
 use crate::abi::Geometry;
 use crate::analysis::aliases::{Aliases, PlainAccess};
 use crate::analysis::anchors::Anchors;
+use crate::analysis::bounds::find_bounds;
 use crate::analysis::induction::Trips;
 use crate::analysis::trip_counts::Counted;
-use crate::analysis::workload::{Inputs, Workload};
-use crate::{Model, vectorise};
+use crate::analysis::workload::Workload;
+use crate::{Inputs, Model, vectorise};
 
 /// `None` if the case is for a pass.
 pub(super) fn describe(case: &Case, function: &Function) -> Option<String> {
@@ -27,7 +28,11 @@ pub(super) fn describe(case: &Case, function: &Function) -> Option<String> {
         results.filter_map(|value| Some(format!("{value}: {}\n", line(value)?))).collect()
     };
     let shapes = || vectorise::shapes_along(function, lanes(case), memory(case), &|_| false);
+    let [global_size, local_size, groups] = [1024, 64, 16].map(|first| [first, 1, 1]);
+    let geometry = &Geometry { global_size, local_size, groups, ..Geometry::default() };
+    let inputs = Inputs { geometry, arguments: &[0, number::<i64>(case, "v1").unwrap_or(0) as u64] };
     Some(match case.group {
+        "bounds" => find_bounds(function).iter().map(|it| format!("{:?}\n", it.passing(function, inputs))).collect(),
         "aliases" => {
             let aliases = Aliases::new(function, &cfg, memory(case).distinct_buffers);
             let stores = all().filter_map(|value| PlainAccess::of(function, value).filter(|it| it.stored.is_some()));
@@ -88,10 +93,6 @@ pub(super) fn describe(case: &Case, function: &Function) -> Option<String> {
         "waits" => format!("{:?}\n", vectorise::waiting(function, memory(case))),
         "estimate" => format!("{:#.1?}\n", vectorise::estimate(function, lanes(case), memory(case), Model::TYPICAL)),
         "workload" => {
-            let sizes = |first| [first, 1, 1];
-            let (global_size, local_size, groups) = (sizes(1024), sizes(64), sizes(16));
-            let geometry = &Geometry { global_size, local_size, groups, ..Geometry::default() };
-            let inputs = Inputs { geometry, arguments: &[0, number(case, "v1").unwrap_or(0)] };
             let workload = Workload::new(function, &cfg, &loops, Some(inputs));
             let line = |&block| format!("{block}: {} runs, {:?} trips\n", workload.runs(block), workload.trips[block]);
             loops.order.iter().filter(|&&block| loops.headed_by(block).is_some()).map(line).collect()

@@ -44,6 +44,8 @@ pub(crate) fn lower_rest(function: &Function, needs: &Needs, lanes: u16, host: &
             Some(out.emit(Op::CallHost, &[&[callee, sink], args].concat(), inst.ty))
         }
         Op::Call(ref callee) => {
+            // A call for one work-item passes only its frame.
+            let lanes = if args.len() == 1 { 1 } else { lanes };
             let (callee, params) = (out.int(Type::PTR, (host.subroutine)(callee, lanes) as i64), out.params());
             Some(out.emit(Op::CallHost, &[&[callee, params[0], params[1]], args].concat(), Type::VOID))
         }

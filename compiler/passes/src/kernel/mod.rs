@@ -13,6 +13,7 @@ mod specialise;
 mod subroutine;
 mod work_item_loops;
 
+use std::ops::Range;
 use std::sync::OnceLock;
 
 use oxcl_ir::{Builder, Condition, Function, Kernel, Op, Query, Symbol, Type};
@@ -25,11 +26,12 @@ pub use subroutine::Subroutine;
 pub(crate) use {specialise::specialise, work_item_loops::add_loops};
 
 use crate::analysis::anchors;
+use crate::analysis::bounds::{Bound, find_bounds};
 use crate::diagnostics::Pass;
 use crate::rewrite::rebuild::{self, copy_body};
 use crate::rewrite::simplify::Simplifier;
 use crate::vectorise::{self, Lanes};
-use crate::{Error, Gang, Memory, Plan, Program, Registers, Rows, Waiting, pipeline};
+use crate::{Error, Gang, Inputs, Memory, Plan, Program, Registers, Rows, Waiting, pipeline};
 
 /// The addresses and the machine that code is made for.
 pub struct Host<'a> {
@@ -57,6 +59,7 @@ pub struct Body {
     pub(crate) known: Specialisation,
     pub(crate) function: Function,
     waiting: Waiting,
+    bounds: Vec<Bound>,
     has_merged_loops: bool,
     without_vectors: OnceLock<Function>,
 }
@@ -80,7 +83,9 @@ impl Body {
             true if needs::callees(&function).next().is_some() => Waiting::Anywhere,
             true => vectorise::waiting(&function, known.memory),
         };
+        let has_bounds = !known.by_groups && !known.wide_ids && Pass::Bounds.is_on();
         Ok(Self {
+            bounds: if has_bounds { find_bounds(&function) } else { Vec::new() },
             function,
             known,
             waiting,
@@ -102,6 +107,11 @@ impl Body {
         self
     }
 
+    /// Ranges of global ids, by dimension, outside which the work-items of this launch do nothing.
+    pub fn active_ids(&self, inputs: Inputs) -> impl Iterator<Item = (usize, Range<u64>)> {
+        self.bounds.iter().filter_map(move |bound| bound.passing(&self.function, inputs))
+    }
+
     pub fn waiting(&self) -> Waiting {
         self.waiting
     }
@@ -109,6 +119,11 @@ impl Body {
     /// What it takes for granted.
     pub fn known(&self) -> &Specialisation {
         &self.known
+    }
+
+    /// The lanes that its subroutines are made for, under this plan.
+    pub fn lanes_of_calls(&self, plan: Plan) -> u16 {
+        if self.known.calls == Calls::Leaves { plan.lanes() } else { 1 }
     }
 
     /// The subroutines that it calls, some of them several times.
@@ -133,6 +148,7 @@ impl Body {
             origin_factor,
             speculate: gang.rows == Rows::Speculative && Pass::Speculate.is_on(),
             peel: gang.peel && Pass::Peel.is_on(),
+            calls_together: self.known.calls == Calls::Leaves,
             anchored_params: None,
             has_merged_loops: self.has_merged_loops,
         }

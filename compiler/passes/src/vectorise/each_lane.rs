@@ -1,4 +1,4 @@
-//! Atomics and calls to the host, which run once for each lane that is on, in the lanes' order. Arithmetic atomics on one address
+//! Atomics and most calls, which run once for each lane that is on, in the lanes' order. Arithmetic atomics on one address
 //! are combined first, which gives what that order would.
 //!
 //! Needs: a lane that is on.

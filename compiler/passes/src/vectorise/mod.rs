@@ -68,6 +68,8 @@ pub(crate) struct Lanes {
     pub peel: bool,
     /// Whether lanes may come to one barrier in different trips of a loop.
     pub has_merged_loops: bool,
+    /// Whether the subroutines that it calls have forms for a gang.
+    pub calls_together: bool,
     /// As [`Anchors`](crate::analysis::anchors::Anchors) takes them.
     pub anchored_params: Option<u64>,
 }
@@ -84,6 +86,7 @@ impl Lanes {
             speculate: false,
             peel: false,
             has_merged_loops: false,
+            calls_together: false,
             anchored_params: Some(0),
         }
     }

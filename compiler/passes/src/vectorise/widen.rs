@@ -28,6 +28,7 @@ pub(super) struct Widener<'a> {
     pub out: Simplifier,
     pub lanes: u16,
     pub is_packed: bool,
+    pub calls_together: bool,
     pub values: SecondaryMap<Value, Option<Wide>>,
     pub is_used: EntitySet<Value>,
     pub anchors: Anchors<'a>,
@@ -47,7 +48,7 @@ pub(super) struct Widener<'a> {
 }
 
 pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Function {
-    let Lanes { count: lanes, is_packed, peel, anchored_params, .. } = lanes;
+    let Lanes { count: lanes, is_packed, peel, calls_together, anchored_params, .. } = lanes;
     let mut out = Simplifier::like(source);
     out.function_mut().slots = source.slots.clone();
     let (mut values, targets, has_arrivals, waiting) = <(SecondaryMap<_, _>, _, _, _)>::default();
@@ -59,6 +60,7 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Functio
         out,
         lanes,
         is_packed,
+        calls_together,
         values,
         is_used,
         anchors: Anchors::new(source, &shapes.structure.cfg, anchored_params),
