@@ -11,6 +11,7 @@ use oxcl_frontend::fork::{self, PerProcess};
 use oxcl_frontend::system;
 use parking_lot::Mutex;
 
+use crate::float_mode::KernelFloatMode;
 use crate::pool;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -78,7 +79,8 @@ impl Queues {
     }
 
     fn serve(&'static self) {
-        let [wanted, ahead] = &self.waiting;
+        // A worker has the mode of the thread that started it, in which the arithmetic of estimates may trap.
+        let (_mode, [wanted, ahead]) = (KernelFloatMode::enter(), &self.waiting);
         loop {
             while wanted.is_empty() && pool::help() {}
             let Some(next) = wanted.pop().or_else(|| ahead.pop()) else { break };

@@ -44,6 +44,7 @@ impl<T> Lazy<T> {
 #[derive(Clone, Copy)]
 pub(super) struct Occasion<'a> {
     pub rows: [u16; 3],
+    pub local_size: Option<[u32; 3]>,
     pub inputs: Inputs<'a>,
     pub items: u64,
     /// On the scalar path.
@@ -59,7 +60,7 @@ pub(crate) struct General {
     body: Lazy<Arc<Body>>,
     /// For any launch.
     routine: Lazy<Arc<Routine>>,
-    /// Gangs without masks, for the launches whose rows they fit. It is only ever made ahead.
+    /// Gangs without masks, for the launches whose rows they fit.
     wide: Lazy<Option<Arc<Routine>>>,
     /// Stands in for `routine` in launches that end sooner than that would be made.
     quick: Lazy<Arc<Routine>>,
@@ -123,30 +124,30 @@ impl General {
         LAST_ROW.store(if self.known.by_groups { 0 } else { rows[0] }, Relaxed);
         let Some(generator) = source.generator() else { return };
         let is_likely = self.fits(Target::of(generator).costs.lanes, 0, rows, local_size);
-        if self.wide.making.is_locked() && is_likely && expected > 4 * self.price(generator) {
+        if self.wide.making.is_locked() && is_likely && expected > self.price(generator) / 4 {
             source.stalling(|| drop(self.wide.making.lock()));
         }
     }
 
-    /// Makes what a usual launch will start on. Says whether that leaves work-items to code which is yet to be made.
+    /// Makes what a usual launch will start on. Says whether that is likely to leave work-items to other code.
     pub fn compile_ahead(&self, source: Source, generator: Generator) -> Result<bool, LaunchError> {
         if self.is_launched.load(Relaxed) {
             return Ok(false);
         }
         let mut plan_for_any = None;
-        let compile = |plan| Routine::compile(source, self.body(source)?.clone(), plan, generator, Effort::Full);
+        let compile = |plan| source.routine(self.body(source)?, plan, generator);
         let wide = self.wide.get_or(|| {
             let body = self.body(source)?;
             source.compiling(|| {
                 let prospects = self.prospects(source, body, generator, None);
                 plan_for_any = Some(prospects.general(None));
-                prospects.ahead().map(compile).transpose()
+                prospects.wide(None).map(compile).transpose()
             })
         })?;
         if let (None, Some(plan)) = (wide, plan_for_any) {
             self.routine.get_or(|| source.compiling(|| compile(plan)))?;
         }
-        Ok(wide.as_ref().is_some_and(|wide| wide.may_bail_out))
+        Ok(wide.as_ref().is_some_and(|wide| wide.may_bail_out && wide.body.has_bounds()))
     }
 
     fn prospects(&self, source: Source, body: &Body, generator: Generator, occasion: Option<Occasion>) -> Prospects {
@@ -165,36 +166,43 @@ impl General {
         Target::of(generator).compile_time(self.body.value.get().map_or(0, |body| body.instructions()) as f32)
     }
 
-    pub(super) fn code_for(&self, source: Source, occasion: Occasion) -> Result<&Arc<Routine>, LaunchError> {
+    /// Makes code that [`Self::ready`] will give for this launch: that which makes compiling and running end soonest.
+    pub(super) fn make_for(&self, source: Source, occasion: Occasion) -> Result<(), LaunchError> {
         let (body, needs) = (self.body(source)?, source.needs);
-        let is_light = source.generator().is_some_and(|generator| occasion.expected < self.price(generator));
-        if !is_light
-            || needs.has_loops
-            || needs.has_sub_groups
-            || SETTINGS.is_forced
-            || body.instructions() > LARGEST_QUICK
-        {
-            return self.routine(source, Some(occasion));
+        let Some(generator) = source.generator().filter(|_| !SETTINGS.is_forced && !needs.has_sub_groups) else {
+            return self.routine(source, Some(occasion)).map(drop);
+        };
+        let price = self.price(generator);
+        if occasion.expected < price && !needs.has_loops && body.instructions() <= LARGEST_QUICK {
+            let compile = || Routine::compile(source, body.clone(), Plan::SCALAR, Generator::Cranelift, Effort::Quick);
+            return self.quick.get_or(|| source.compiling(compile)).map(drop);
         }
-        let compile = || Routine::compile(source, body.clone(), Plan::SCALAR, Generator::Cranelift, Effort::Quick);
-        self.quick.get_or(|| source.compiling(compile))
+        source.compiling(|| {
+            // For the shortest launches, even the estimates would take too long.
+            let prospects =
+                (occasion.expected > price / 4).then(|| self.prospects(source, body, generator, Some(occasion)));
+            let items = Some(occasion.items as f32);
+            let fits = |plan: &Plan| self.fits(plan.lanes(), plan.dimension(), occasion.rows, occasion.local_size);
+            if let Some(plan) = prospects.and_then(|prospects| prospects.wide(items)).filter(fits) {
+                self.wide.get_or(|| source.routine(body, plan, generator).map(Some))?;
+            }
+            if !matches!(self.ready(occasion.rows, occasion.local_size), Some((_, true))) {
+                let plan = prospects.map_or(Plan::SCALAR, |prospects| prospects.general(items));
+                self.routine.get_or(|| source.routine(body, plan, generator))?;
+            }
+            Ok(())
+        })
     }
 
     pub(super) fn routine(&self, source: Source, occasion: Option<Occasion>) -> Result<&Arc<Routine>, LaunchError> {
         let body = self.body(source)?;
-        let is_forced = SETTINGS.is_forced || source.needs.has_sub_groups;
         let compile = || {
             let Some(generator) = source.generator() else {
                 let generator = SETTINGS.wide.filter(|_| source.program.options.is_checked);
                 let generator = generator.unwrap_or(Generator::Cranelift);
                 return Routine::compile(source, body.clone(), Plan::SCALAR, generator, Effort::Quick);
             };
-            let plan = match occasion {
-                // Even the estimates would take longer than the launch.
-                Some(occasion) if occasion.expected < self.price(generator) / 4 && !is_forced => Plan::SCALAR,
-                _ => self.prospects(source, body, generator, occasion).general(occasion.map(|it| it.items as f32)),
-            };
-            Routine::compile(source, body.clone(), plan, generator, Effort::Full)
+            source.routine(body, self.prospects(source, body, generator, occasion).general(None), generator)
         };
         self.routine.get_or(|| source.compiling(compile))
     }

@@ -223,8 +223,14 @@ impl Variant {
 
     /// For these work-items, which would take this long on it.
     pub fn make_general(&self, source: Source, demand: &Demand, items: u64, time: Duration) -> Result<(), LaunchError> {
-        let occasion = Occasion { rows: self.rows, inputs: demand.inputs, items, expected: time };
-        source.stalling(|| self.general.code_for(source, occasion).map(drop))
+        let occasion = Occasion {
+            rows: self.rows,
+            local_size: self.known.local_size,
+            inputs: demand.inputs,
+            items,
+            expected: time,
+        };
+        source.stalling(|| self.general.make_for(source, occasion))
     }
 
     /// `ran` are the launch's contenders, which another thread may have outdated.

@@ -58,7 +58,11 @@ impl Caller<'_> {
         // SAFETY: as the caller promises; and aligned gangs fill `whole` exactly.
         let bailed_out = if whole.volume() > 0 { unsafe { call(routine, launch, scratch, whole) }? } else { &[] };
         let bailed_items = bailed_out.len() as u64 * lanes;
-        let left = Left { bailed_out: bailed_items, all: bailed_items + (tile.volume() - whole.volume()), time: Duration::ZERO };
+        let left = Left {
+            bailed_out: bailed_items,
+            all: bailed_items + (tile.volume() - whole.volume()),
+            time: Duration::ZERO,
+        };
         if left.all == 0 {
             return Ok(left);
         }
@@ -68,7 +72,8 @@ impl Caller<'_> {
         };
         let (own, started) = (Scratch::new(0, other.private_bytes([1; 3]), 0)?, Instant::now());
         // SAFETY: that code takes rows of any length and keeps no list, and rows have no local memory.
-        let run = |rest: Tile| if rest.volume() > 0 { unsafe { call(other, launch, &own, rest) }.map(drop) } else { Ok(()) };
+        let run =
+            |rest: Tile| if rest.volume() > 0 { unsafe { call(other, launch, &own, rest) }.map(drop) } else { Ok(()) };
         // Gangs that bail out at a bound lie one after another across the rows.
         let across = usize::from(along == 0);
         let is_next = |a: &[u64; 3], b: &[u64; 3]| (0..3).all(|d| b[d] == a[d] + u64::from(d == across));

@@ -100,7 +100,9 @@ impl<'a> Running<'a> {
         let per_thread = if wants_short_chunks { 2 * CHUNKS_PER_THREAD } else { CHUNKS_PER_THREAD };
         let (most, is_trial) = (per_thread * job.threads as u64, job.contenders.len() > 1);
         let fitting = match job.expected {
-            long if job.is_shared => (long.div_duration_f32(SHORTEST_CHUNK) as u64).clamp(if is_trial { 4 } else { 2 }, most),
+            long if job.is_shared => {
+                (long.div_duration_f32(SHORTEST_CHUNK) as u64).clamp(if is_trial { 4 } else { 2 }, most)
+            }
             _ if is_trial || !job.is_bounded => 4,
             _ => 1,
         };

@@ -129,8 +129,19 @@ impl Run<'_> {
                 let is_shared = expected >= WORTH_SHARING || expected >= WORTH_SHARING_AWAKE && pool::is_awake();
                 let is_bounded = part.items() <= source.limits().most_short_items;
                 let (variant, contenders, sink) = (&*self.variant, &contenders[..], &self.sink);
-                let job =
-                    Job { source, variant, range, part, arguments, contenders, sink, threads, expected, is_shared, is_bounded };
+                let job = Job {
+                    source,
+                    variant,
+                    range,
+                    part,
+                    arguments,
+                    contenders,
+                    sink,
+                    threads,
+                    expected,
+                    is_shared,
+                    is_bounded,
+                };
                 let started = Instant::now();
                 // SAFETY: the caller vouches for the arguments, and the contenders were chosen for this launch.
                 let outcome = unsafe { job.run() }?;

@@ -18,9 +18,8 @@ const MOSTLY_VECTORS: f32 = 0.8;
 /// General code is vectorised only if it is estimated to gain this much, and to compile this soon.
 const GENERAL_SPEEDUP: f32 = 1.5;
 const LONGEST_GENERAL_COMPILE: Duration = Duration::from_millis(8);
-/// The same for gangs without masks that are made ahead.
-const AHEAD_SPEEDUP: f32 = 1.5;
-const LONGEST_AHEAD_COMPILE: Duration = Duration::from_millis(60);
+/// Gangs without masks are mostly the kernel's final code.
+const LONGEST_WIDE_COMPILE: Duration = Duration::from_millis(60);
 /// Up to this many instructions, a kernel with loops starts with two registers a value at least.
 const LARGEST_PAIRED: usize = 600;
 
@@ -113,14 +112,23 @@ impl Prospects {
         (vectorised.unwrap_or(self.scalar.0), vectorised.err())
     }
 
-    /// The gangs to make before any launch, if they are likely to be wanted.
-    pub fn ahead(&self) -> Option<Plan> {
+    /// The gangs without masks that general code should have. `items` are those of the launch that waits for it, if one
+    /// does.
+    pub fn wide(&self, items: Option<f32>) -> Option<Plan> {
         let (plan, _) = self.first();
-        let gains = self.speedup() >= Some(AHEAD_SPEEDUP) || plan.gang()?.packed;
-        (gains && !plan.takes_any_row() && self.compile_time(plan) <= LONGEST_AHEAD_COMPILE).then_some(plan)
+        let gains = self.speedup() >= Some(GENERAL_SPEEDUP) || plan.gang()?.packed;
+        let pays = self.pays((plan, self.guess.ok()?.cost), items, LONGEST_WIDE_COMPILE);
+        (gains && pays && !plan.takes_any_row()).then_some(plan)
     }
 
-    /// The plan of code that serves any launch. `items` are those of the launch that waits for it, if one does.
+    /// Whether a plan with this cost for each work-item wins back what it takes to compile beyond the plain scalar one.
+    fn pays(&self, (plan, cost): (Plan, f32), items: Option<f32>, longest: Duration) -> bool {
+        let saved = items.map_or(Duration::MAX, |items| Target::running_time(items * (self.plain_cost - cost)));
+        let price = self.compile_time(plan);
+        price <= longest && price.saturating_sub(self.compile_time(Plan::SCALAR)) <= saved
+    }
+
+    /// The plan of code that serves any launch.
     pub fn general(&self, items: Option<f32>) -> Plan {
         let masked = self.guess.ok().map(|guess| (self.planner.masked(guess.plan.dimension()), guess.cost));
         if let (Some((masked, _)), true) = (masked, self.planner.must_vectorise) {
@@ -129,11 +137,7 @@ impl Prospects {
         let gains = self.speedup() >= Some(GENERAL_SPEEDUP) && self.guess.is_ok_and(|guess| guess.packed.is_none());
         // Without a launch to go by, the few work-items that gangs leave over matter only if they have loops.
         let masked = masked.filter(|_| gains && (items.is_some() || self.planner.has_loops));
-        let pays = |&(plan, cost): &(Plan, f32)| {
-            let saved = items.map_or(Duration::MAX, |items| Target::running_time(items * (self.plain_cost - cost)));
-            let price = self.compile_time(plan);
-            price <= LONGEST_GENERAL_COMPILE && price.saturating_sub(self.compile_time(Plan::SCALAR)) <= saved
-        };
+        let pays = |&option: &(Plan, f32)| self.pays(option, items, LONGEST_GENERAL_COMPILE);
         masked.into_iter().chain([self.scalar]).find(pays).map_or(Plan::SCALAR, |(plan, _)| plan)
     }
 

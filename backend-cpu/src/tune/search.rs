@@ -92,8 +92,11 @@ impl Search {
 
     /// A move that is yet to be tried and would mend the leftovers, and the share of time that it may save.
     pub fn remedy(&self) -> Option<(Move, f32)> {
-        let remedies = [(Move::MaskRest, 0.7 * self.leftovers.all), (Move::StopSpeculating, 0.5 * self.leftovers.bailed_out)];
-        remedies.into_iter().find(|&(change, _)| self.changed(change).is_some_and(|choice| !self.tried.contains(&choice)))
+        let remedies =
+            [(Move::MaskRest, 0.7 * self.leftovers.all), (Move::StopSpeculating, 0.5 * self.leftovers.bailed_out)];
+        remedies
+            .into_iter()
+            .find(|&(change, _)| self.changed(change).is_some_and(|choice| !self.tried.contains(&choice)))
     }
 
     pub fn put_next(&mut self, change: Move) {

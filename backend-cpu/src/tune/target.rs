@@ -7,8 +7,8 @@ use std::time::Duration;
 use oxcl_codegen::Generator;
 use oxcl_passes::Costs;
 
-/// Of one simple operation, as the estimates count them.
-const OPERATION_NANOS: f32 = 0.15;
+/// Of one simple operation, as the estimates count them, with the waits for memory of a first launch.
+const OPERATION_NANOS: f32 = 0.3;
 /// To inline and optimise one instruction of a work-item, and to estimate its plans.
 const BODY_NANOS: f32 = 2000.0;
 /// Of any piece of code, for mapping it and for the loops around it.

@@ -373,7 +373,9 @@ impl<C> Tuner<C> {
         search.leftovers = Leftovers { bailed_out: all * outcome.bailed_out as f32 / outcome.left_over as f32, all };
         let Some((remedy, gain)) = search.remedy() else { return };
         match self.stage {
-            Stage::Saving(job @ Job { order: Order::Compile(choice), .. }) if job.made_by != Move::FirstPlan && job.gain < gain => {
+            Stage::Saving(job @ Job { order: Order::Compile(choice), .. })
+                if job.made_by != Move::FirstPlan && job.gain < gain =>
+            {
                 search.put_back(job.made_by, choice);
             }
             Stage::Done => {}

@@ -37,14 +37,20 @@ pub struct Overload<'a> {
     parameters: SmallVec<[PlainType; 4]>,
 }
 
+impl Overload<'_> {
+    pub(crate) fn has_parameters_of(&self, other: &Self) -> bool {
+        self.parameters == other.parameters
+    }
+}
+
 /// A type, or with `pointee` a pointer to it so qualified.
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 struct PlainType {
     base: Base,
     pointee: Option<Qualifiers>,
 }
 
-#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 enum Base {
     Void,
     Number(Scalar, u8),

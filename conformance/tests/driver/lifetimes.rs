@@ -12,6 +12,7 @@ cases![
     threads_build_the_same_source,
     null_buffers_are_valid_arguments,
     kernels_run_after_fork,
+    kernels_that_were_being_compiled_run_after_fork,
     machine_code_is_unmapped,
 ];
 

@@ -1,5 +1,6 @@
 //! Kernels of shapes that the random ones seldom or never have.
 
+mod real_programs;
 mod sharing;
 mod wrapping;
 

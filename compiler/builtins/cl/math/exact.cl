@@ -19,6 +19,10 @@ MATH_FUNCTION REAL round(REAL x) {
 __attribute__((elementwise(1))) REAL fmax(REAL x, REAL y) { return y != y ? x : __oxcl_max(x, y); }
 __attribute__((elementwise(1))) REAL fmin(REAL x, REAL y) { return y != y ? x : __oxcl_min(x, y); }
 
+// With -cl-finite-math-only, these stand in for those.
+__attribute__((elementwise(1))) REAL __finite_fmax(REAL x, REAL y) { return __oxcl_max(x, y); }
+__attribute__((elementwise(1))) REAL __finite_fmin(REAL x, REAL y) { return __oxcl_min(x, y); }
+
 MATH_FUNCTION REAL maxmag(REAL x, REAL y) {
     return fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y);
 }

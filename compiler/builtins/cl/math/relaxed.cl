@@ -22,3 +22,12 @@ MATH_FUNCTION float half_divide(float x, float y) { return x / y; }
 
 MATH_FUNCTION float native_powr(float x, float y) { return exp2(y * log2(x)); }
 MATH_FUNCTION float half_powr(float x, float y) { return native_powr(x, y); }
+
+// With -cl-fast-relaxed-math, these stand in for the functions without the prefix. They round the logarithm,
+// whose error then grows with the result's exponent.
+MATH_FUNCTION float __relaxed_powr(float x, float y) { return native_powr(x, y); }
+
+MATH_FUNCTION float __relaxed_pow(float x, float y) {
+    float power = sign_if_odd(native_powr(fabs(x), y), x, (int)y);
+    return y == 2 ? x * x : y == 0 ? 1 : power;
+}

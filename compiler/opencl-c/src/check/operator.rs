@@ -18,6 +18,10 @@ pub fn by_kind<T>(scalar: Scalar, signed: T, unsigned: T, float: T) -> T {
     }
 }
 
+fn is_constant(value: Expr) -> bool {
+    matches!(value.kind, ExprKind::Constant(_) | ExprKind::ConstantLanes(_))
+}
+
 impl<'a> Checker<'_, 'a> {
     fn combine(&self, op: BinaryOp, left: Expr<'a>, right: Expr<'a>, loc: Loc) -> Expr<'a> {
         self.operation(Op::Binary(op), &[left, right], left.ty.kind.into(), loc)
@@ -129,6 +133,11 @@ impl<'a> Checker<'_, 'a> {
             Punct::Plus => by_kind(scalar, Add, Add, FAdd),
             Punct::Minus => by_kind(scalar, Sub, Sub, FSub),
             Punct::Star => by_kind(scalar, Mul, Mul, FMul),
+            // The reciprocal of a constant folds, and that of any divisor is shared and leaves loops.
+            Punct::Slash if self.session.options.unsafe_math && scalar == Scalar::Float && !is_constant(left) => {
+                let one = self.constant(right.ty.unqualified(), 1_f32.to_bits().into(), loc);
+                return Some(self.combine(FMul, left, self.combine(FDiv, one, right, loc), loc));
+            }
             Punct::Slash => by_kind(scalar, SDiv, UDiv, FDiv),
             Punct::Percent => by_kind(scalar, Some(SRem), Some(URem), None)?,
             Punct::Amp if !scalar.is_float() => And,

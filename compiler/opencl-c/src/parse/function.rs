@@ -39,10 +39,18 @@ impl<'a> Parser<'_, 'a> {
 
     pub(super) fn builtins(&mut self, name: Name) -> &'a [&'a Function<'a>] {
         let (text, library, arena) = (self.text(name), self.library, self.arena);
+        let options = &self.check.session.options;
+        let prefixes = [(options.finite_math_only, "__finite_"), (options.fast_relaxed_math, "__relaxed_")];
         self.linked.entry(name).builtins.get_or_insert_with(|| {
-            arena.alloc_slice_fill_iter(
-                library.overloads(text).into_iter().map(|overload| overload.into_function(arena)),
-            )
+            let mut overloads = library.overloads(text);
+            // The library has quicker forms of some, for the options that allow them.
+            for (_, prefix) in prefixes.into_iter().filter(|&(is_allowed, _)| is_allowed) {
+                for quicker in library.overloads(&format!("{prefix}{text}")) {
+                    let exact = overloads.iter_mut().find(|exact| exact.has_parameters_of(&quicker));
+                    _ = exact.map(|exact| *exact = quicker);
+                }
+            }
+            arena.alloc_slice_fill_iter(overloads.into_iter().map(|overload| overload.into_function(arena)))
         })
     }
 

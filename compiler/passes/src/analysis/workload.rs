@@ -102,7 +102,8 @@ impl Walk<'_> {
 
     fn value(&self, value: Value) -> Option<u64> {
         evaluate(self.function, value, &|leaf| {
-            let of_launch = |inputs: Inputs| inputs.shared(self.function, leaf).or(middle_id(inputs, &self.function[leaf].op));
+            let of_launch =
+                |inputs: Inputs| inputs.shared(self.function, leaf).or(middle_id(inputs, &self.function[leaf].op));
             self.params[leaf].or_else(|| self.inputs.and_then(of_launch))
         })
     }
@@ -111,7 +112,8 @@ impl Walk<'_> {
 fn middle_id(inputs: Inputs, op: &Op) -> Option<u64> {
     let &Op::Query(query, dimension) = op else { return None };
     let Geometry { global_size, global_offset, local_size, groups, .. } = inputs.geometry;
-    let [size, offset, local, groups] = [global_size, global_offset, local_size, groups].map(|it| it[usize::from(dimension)]);
+    let [size, offset, local, groups] =
+        [global_size, global_offset, local_size, groups].map(|it| it[usize::from(dimension)]);
     match query {
         Query::LocalId => Some(local / 2),
         Query::GlobalId => Some(offset + size / 2),

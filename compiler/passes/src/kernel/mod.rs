@@ -112,6 +112,11 @@ impl Body {
         self.bounds.iter().filter_map(move |bound| bound.passing(&self.function, inputs))
     }
 
+    /// Whether it starts with a test of its id.
+    pub fn has_bounds(&self) -> bool {
+        !self.bounds.is_empty()
+    }
+
     pub fn waiting(&self) -> Waiting {
         self.waiting
     }

@@ -105,7 +105,9 @@ impl Widener<'_> {
                 self.call_together(inst, mask);
                 return None;
             }
-            (Op::Atomic(..) | Op::Printf | Op::CallHost | Op::Call(_), _) => Wide::Varying(self.each_lane(value, mask)?),
+            (Op::Atomic(..) | Op::Printf | Op::CallHost | Op::Call(_), _) => {
+                Wide::Varying(self.each_lane(value, mask)?)
+            }
             (_, Shape::Uniform) => Wide::Uniform(self.on_first_lanes(inst)),
             (_, Shape::Linear { stride, exact }) => self.linear(inst, stride, exact),
             (Op::Load(access), _) => Wide::Varying(self.load(*access, inst.args[0], inst.ty, mask)),

@@ -204,6 +204,25 @@ static void kernels_run_after_fork(void) {
     }
 }
 
+// Workers compile kernels from the moment that they are created, so the child finds some done and some not begun.
+static void kernels_that_were_being_compiled_run_after_fork(void) {
+    enum { KERNELS = 12 };
+    Handle context = new_context(device), queue = clCreateCommandQueue(context, device, 0, NULL);
+    Handle out = clCreateBuffer(context, CL_MEM_READ_WRITE, MANY * sizeof(int), NULL, NULL), kernels[KERNELS];
+    for (int round = 0; round < 10; round++) {
+        for (int salt = 0; salt < KERNELS; salt++) kernels[salt] = built(context, salt);
+        for (int salt = 0; salt < KERNELS; salt++) kernels[salt] = bound_kernel(kernels[salt], out);
+        usleep(300 * round);
+        pid_t child = fork();
+        CHECK(child >= 0);
+        alarm(120);
+        for (int salt = 0; salt < KERNELS; salt++) launch_and_check(queue, kernels[salt], out, MANY, salt);
+        if (child == 0) _exit(0);
+        int status;
+        CHECK(waitpid(child, &status, 0) == child && status == 0);
+    }
+}
+
 // The bytes that can be executed and that no file on disk backs.
 static size_t machine_code_bytes(void) {
     FILE* maps = fopen("/proc/self/maps", "r");
@@ -251,6 +270,7 @@ int main(int argc, char** argv) {
     CASE(threads_build_the_same_source);
     CASE(null_buffers_are_valid_arguments);
     CASE(kernels_run_after_fork);
+    CASE(kernels_that_were_being_compiled_run_after_fork);
     CASE(machine_code_is_unmapped);
     CASE(release_everything);
     CHECK(!"a known case");
