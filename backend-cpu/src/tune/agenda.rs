@@ -40,10 +40,10 @@ impl Move {
     /// The share of a kernel's time that it saves, on average over wins and losses.
     pub(super) fn usual_gain(self, prospects: &Prospects) -> f32 {
         match self {
-            Self::OtherPath if prospects.speedup() >= Some(CLOSE_CALL) => 0.04,
-            Self::Specialise if !prospects.planner.has_loops || prospects.instructions > LONG_KERNEL => 0.07,
-            Self::Narrower | Self::Unroll | Self::Strips | Self::HalfWidth => 0.07,
-            _ => 0.15,
+            Self::OtherPath if prospects.speedup() < Some(CLOSE_CALL) => 0.15,
+            Self::Specialise if !prospects.planner.has_loops || prospects.instructions > LONG_KERNEL => 0.035,
+            Self::OtherPath | Self::Narrower | Self::Unroll | Self::Strips | Self::HalfWidth => 0.035,
+            _ => 0.07,
         }
     }
 }

@@ -8,8 +8,11 @@ use oxcl_passes::{Body, Estimate, Gang, Inputs, LoopForm, Model, Obstacle, Path,
 use super::planner::{FEWEST_LANES, MOST_LANES};
 use super::{Planner, Target};
 
-/// In instructions. A larger gang starts with one register a value, since its code would outgrow the caches.
-const LARGEST_REPEATED: usize = 3000;
+/// In instructions: the largest kernels that start with four registers a value, with two, and with loops unrolled.
+/// Longer ones have enough independent work already, and each copy takes as long again to compile.
+const LARGEST_QUADRUPLED: usize = 250;
+const LARGEST_PAIRED: usize = 700;
+const LARGEST_UNROLLED: usize = 3000;
 /// Between two dimensions' estimated costs.
 const CLOSE_COSTS: f32 = 1.6;
 pub(super) const LONG_KERNEL: usize = 500;
@@ -20,8 +23,6 @@ const GENERAL_SPEEDUP: f32 = 1.5;
 const LONGEST_GENERAL_COMPILE: Duration = Duration::from_millis(8);
 /// Gangs without masks are mostly the kernel's final code.
 const LONGEST_WIDE_COMPILE: Duration = Duration::from_millis(60);
-/// Up to this many instructions, a kernel with loops starts with two registers a value at least.
-const LARGEST_PAIRED: usize = 600;
 
 #[derive(Clone, Copy, Debug, strum::Display)]
 pub(crate) enum WhyScalar {
@@ -221,8 +222,8 @@ impl Prospects {
     }
 
     fn sized(&self, gang: Gang, estimate: &Estimate) -> Plan {
-        let unroll = estimate.walks_rows && self.can_unroll && self.instructions <= LARGEST_REPEATED;
-        let is_narrow = unroll || self.instructions > LARGEST_REPEATED;
+        let unroll = estimate.walks_rows && self.can_unroll && self.instructions <= LARGEST_UNROLLED;
+        let is_narrow = unroll || self.instructions > LARGEST_PAIRED;
         let registers = if is_narrow { 1 } else { self.registers_per_value(estimate) };
         let lanes = u64::from(self.planner.register * registers).min(estimate.most_lanes) as u16;
         Plan { path: Path::Gang(self.planner.with_lanes(gang, lanes)), unroll }
@@ -237,8 +238,9 @@ impl Prospects {
             (false, true) => target.cheap_spills,
             (false, false) => 2 * target.cheap_spills + 1,
         };
-        let fewest = if has_loops && !estimate.has_ragged_loop && self.instructions <= LARGEST_PAIRED { 2 } else { 1 };
-        let fitting = ((target.free_registers + allowance) / estimate.live_words.max(1)).clamp(fewest, 4);
+        let fewest = if has_loops && !estimate.has_ragged_loop { 2 } else { 1 };
+        let most = if self.instructions <= LARGEST_QUADRUPLED { 4 } else { 2 };
+        let fitting = ((target.free_registers + allowance) / estimate.live_words.max(1)).clamp(fewest, most);
         (1 << fitting.ilog2()).max(8 / register)
     }
 }

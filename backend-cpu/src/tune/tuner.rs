@@ -23,7 +23,7 @@ use crate::settings::Tuning;
 /// The share of a kernel's time that is saved by a first plan that looks no better than the general code, and by a
 /// second trial.
 const LEAST_FIRST_GAIN: f32 = 0.25;
-const RETRIAL_GAIN: f32 = 0.05;
+const RETRIAL_GAIN: f32 = 0.025;
 /// From this estimated speed-up on, lanes need no trial against the scalar path.
 const SURE_SPEEDUP: f32 = 2.0;
 /// A trial that gets too few pairs in this many launches ends.
@@ -234,6 +234,9 @@ impl<C> Tuner<C> {
         let (choice, speedup) = (search.base, prospects.speedup().unwrap_or(1.0));
         let gain = match (baseline, choice.plan.gang()) {
             (Baseline::General(plan), _) if plan == choice.plan && !knows_more => return self.move_on(),
+            (Baseline::General(plan), Some(gang)) if !plan.takes_any_row() && plan.dimension() == gang.dimension => {
+                LEAST_FIRST_GAIN / 2.0
+            }
             (Baseline::General(plan), _) if plan.lanes() > 1 => LEAST_FIRST_GAIN,
             (Baseline::General(plan), None) => {
                 let from_lanes = if plan == Plan::SCALAR { prospects.gain_from_loop_lanes() } else { 0.0 };

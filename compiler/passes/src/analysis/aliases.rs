@@ -55,15 +55,20 @@ impl PlainAccess {
             (Op::Store(access), &[address, stored]) => (access, address, Some(stored)),
             _ => return None,
         };
-        let (base, offset) = match function[address].args[..] {
-            [base, offset] if function[address].op == Op::Binary(BinaryOp::PtrAdd) => {
+        let (base, offset) = Self::without_constant(function, address);
+        let ty = function.ty(stored.unwrap_or(value));
+        (!access.volatile).then_some(Self { address, base, offset, ty, space: access.space, stored })
+    }
+
+    /// An address as its base and its offset.
+    pub fn without_constant(function: &Function, address: Value) -> (Value, i64) {
+        match function[address].args[..] {
+            [base, offset] if matches!(function[address].op, Op::Binary(BinaryOp::PtrAdd)) => {
                 function.as_signed(offset).filter(|offset| offset.unsigned_abs() < 1 << 40).map(|offset| (base, offset))
             }
             _ => None,
         }
-        .unwrap_or((address, 0));
-        let ty = function.ty(stored.unwrap_or(value));
-        (!access.volatile).then_some(Self { address, base, offset, ty, space: access.space, stored })
+        .unwrap_or((address, 0))
     }
 
     /// Whether both are to exactly the same bytes, as one type.

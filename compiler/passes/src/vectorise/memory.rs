@@ -8,6 +8,10 @@ use super::addresses::Layout;
 use super::each_lane::element;
 use super::values::Wide;
 use super::widen::{Mask, Widener};
+use crate::analysis::aliases::PlainAccess;
+
+/// This many gathers with the same indices repay the work of freeing them from their mask.
+const MANY_LOADS: u32 = 3;
 
 /// Whether a whole vector may be accessed for the sake of some of its lanes: no other thread sees this memory, and
 /// it is padded. A masked load or store of it needs at least one lane on.
@@ -76,6 +80,8 @@ impl Widener<'_> {
             return loaded;
         }
         let (wide, near_mask) = (self.wide_type(ty), mask.filter(|_| !is_own(access)));
+        let base = PlainAccess::without_constant(self.source, address).0;
+        let is_wide_read = ty.is_vector() || self.loads_near.get(&base).is_some_and(|&count| count >= MANY_LOADS);
         let load = |this: &mut Self, layout| {
             Some(match layout {
                 Layout::Contiguous(first) => this.masked(Op::Load(access), &[first], near_mask, wide),
@@ -84,10 +90,30 @@ impl Widener<'_> {
                     let loaded = this.masked(Op::Load(access), &[lowest], mask, wide);
                     this.reversed(loaded)
                 }
+                Layout::Spread([base, indices], spread)
+                    if let Some(mask) = mask.filter(|_| is_wide_read && !access.volatile)
+                        && this.out.ty(indices) == Type::new(Scalar::I32, this.lanes) =>
+                {
+                    let indices = this.with_valid_indices(indices, mask);
+                    this.out.emit(Op::Gather(access, spread), &[base, indices], wide)
+                }
                 Layout::Spread(place, spread) => this.masked(Op::Gather(access, spread), &place, mask, wide),
             })
         };
         self.in_best_form(address, ty, mask, load).expect("each form loads")
+    }
+
+    /// Gives the lanes that are off the index of one that is on. They then read what it reads, which cannot fault, and
+    /// need no mask. Some lane is on wherever code runs.
+    fn with_valid_indices(&mut self, indices: Value, mask: Value) -> Value {
+        let (out, lanes) = (&mut self.out, self.lanes);
+        let lowest = out.int(out.ty(indices), i32::MIN.into());
+        let mut greatest = out.select(mask, indices, lowest);
+        for distance in (0..lanes.ilog2()).rev().map(|log| 1 << log) {
+            let others = out.shuffle(&[greatest], (0..lanes).map(|lane| lane ^ distance));
+            greatest = out.binary(SMax, greatest, others);
+        }
+        out.select(mask, indices, greatest)
     }
 
     pub fn store(&mut self, access: Access, address: Value, value: Value, mask: Mask) {

@@ -9,11 +9,12 @@
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::{BinaryOp, Block, Builder, Edge, Function, Op, Scalar, Terminator, Type, Value};
+use rustc_hash::FxHashMap;
 
 use super::Lanes;
 use super::shapes::{Shape, Shapes};
 use super::values::Wide;
-use crate::analysis::aliases::Aliases;
+use crate::analysis::aliases::{Aliases, PlainAccess};
 use crate::analysis::anchors::Anchors;
 use crate::rewrite::simplify::Simplifier;
 use crate::rewrite::ssa;
@@ -31,6 +32,8 @@ pub(super) struct Widener<'a> {
     pub calls_together: bool,
     pub values: SecondaryMap<Value, Option<Wide>>,
     pub is_used: EntitySet<Value>,
+    /// How many loads read near each address, by its [base](PlainAccess::base).
+    pub loads_near: FxHashMap<Value, u32>,
     pub anchors: Anchors<'a>,
     pub aliases: Aliases,
     /// Where the edges to each open label and loop lead.
@@ -54,6 +57,9 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Functio
     let (mut values, targets, has_arrivals, waiting) = <(SecondaryMap<_, _>, _, _, _)>::default();
     source.params().iter().zip(out.params()).for_each(|(&param, new)| values[param] = Some(Wide::Uniform(new)));
     let is_used = used_values(source);
+    let mut loads_near = FxHashMap::default();
+    let accesses = source.blocks.values().flat_map(|block| &block.insts).filter_map(|&it| PlainAccess::of(source, it));
+    accesses.filter(|access| access.stored.is_none()).for_each(|load| *loads_near.entry(load.base).or_default() += 1);
     let mut widener = Widener {
         source,
         shapes,
@@ -63,6 +69,7 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Functio
         calls_together,
         values,
         is_used,
+        loads_near,
         anchors: Anchors::new(source, &shapes.structure.cfg, anchored_params),
         aliases: Aliases::new(source, &shapes.structure.cfg, false),
         targets,
