@@ -71,9 +71,11 @@ impl Caller<'_> {
             Rest::General => job.variant.general.for_rest(job.source)?,
         };
         let (own, started) = (Scratch::new(0, other.private_bytes([1; 3]), 0)?, Instant::now());
-        // SAFETY: that code takes rows of any length and keeps no list, and rows have no local memory.
-        let run =
-            |rest: Tile| if rest.volume() > 0 { unsafe { call(other, launch, &own, rest) }.map(drop) } else { Ok(()) };
+        let run = |rest: Tile| match rest.volume() {
+            0 => Ok(()),
+            // SAFETY: that code takes rows of any length and keeps no list, and rows have no local memory.
+            _ => unsafe { call(other, launch, &own, rest) }.map(drop),
+        };
         // Gangs that bail out at a bound lie one after another across the rows.
         let across = usize::from(along == 0);
         let is_next = |a: &[u64; 3], b: &[u64; 3]| (0..3).all(|d| b[d] == a[d] + u64::from(d == across));

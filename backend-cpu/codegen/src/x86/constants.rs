@@ -20,13 +20,6 @@ const REUSE_DISTANCE: usize = 4;
 
 pub fn place(program: &mut Program) {
     let mut blocks = std::mem::take(&mut program.blocks);
-    for block in &mut blocks {
-        block.for_each_use(|_, register| {
-            while let Meaning::Same(other) = program.registers[register.vreg()] {
-                *register = other;
-            }
-        });
-    }
     for inner in program.inner_loops.clone() {
         hoist(program, &mut blocks, inner);
     }
@@ -34,6 +27,11 @@ pub fn place(program: &mut Program) {
         make_nearby(program, block);
     }
     program.blocks = blocks;
+}
+
+/// Whether every lane of this size is the same.
+pub fn repeats(bytes: &[u8], lane_bytes: usize) -> bool {
+    bytes.chunks(lane_bytes).all(|lane| lane == &bytes[..lane_bytes])
 }
 
 /// A new register, and the instruction that puts the constant there without changing the flags.
@@ -51,6 +49,11 @@ fn make(program: &mut Program, constant: VReg) -> Option<(VReg, Instruction)> {
         _ if bytes == [0; 64] => Instruction::new(Kind::Idiom(opcodes::PXOR[0]), &[Arg::Def(register, Size::Xmm)]),
         _ if bytes == [0xff; 64] && !program.evex => {
             Instruction::new(Kind::Idiom(size.choose(opcodes::PCMPEQ[0])), &[Arg::Def(register, size)])
+        }
+        _ if size == Size::Zmm
+            && let Some(log) = [2, 3].into_iter().find(|log| repeats(&bytes, 1 << log)) =>
+        {
+            plain(size.choose(opcodes::BROADCAST[log]), size, Arg::Memory(Base::Pool(entry).into()))
         }
         _ => plain(size.choose(opcodes::LOAD), size, Arg::Memory(Base::Pool(entry).into())),
     };

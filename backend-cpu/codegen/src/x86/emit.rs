@@ -7,6 +7,8 @@ use iced_x86::{Code, Encoder, IcedError, MemoryOperand, OpKind, Register};
 use regalloc2::{Allocation, Block, Edit, Function, InstOrEdit, Output, PReg};
 use smallvec::SmallVec;
 
+use super::constants::repeats;
+use super::embed::Lanewise;
 use super::evex;
 use super::machine::{Allocatable, Arg, Base, CALLEE_SAVED, GENERAL, Instruction, Kind, MASK, Size};
 use super::opcodes::{self, Flag};
@@ -80,7 +82,8 @@ struct Emitter<'a> {
     forwards: Vec<Block>,
     starts: Vec<Option<usize>>,
     to_blocks: Vec<Reference>,
-    to_pool: Vec<Reference>,
+    /// Each with the bytes that are read of its entry.
+    to_pool: Vec<(usize, Reference)>,
 }
 
 /// The image, and how many of its bytes are instructions.
@@ -145,15 +148,19 @@ impl Frame {
 
 impl Emitter<'_> {
     fn finish(mut self) -> (Image, usize) {
-        let entry_bytes = self.view.program.widest.bytes() as usize;
-        let (mut bytes, pool) = (self.encoder.take_buffer(), self.length.next_multiple_of(entry_bytes));
-        bytes.resize(pool, 0xcc);
-        bytes.extend(self.view.program.pool.iter().flat_map(|entry| &entry[..entry_bytes]));
-        let blocks = self.to_blocks.iter().map(|reference| (reference, self.starts[reference.to].unwrap_or_default()));
-        for (reference, to) in
-            blocks.chain(self.to_pool.iter().map(|reference| (reference, pool + entry_bytes * reference.to)))
-        {
+        let mut bytes = self.encoder.take_buffer();
+        let point = |bytes: &mut [u8], reference: &Reference, to: usize| {
             bytes[reference.at..][..4].copy_from_slice(&(to.wrapping_sub(reference.from) as u32).to_le_bytes());
+        };
+        self.to_blocks.iter().for_each(|jump| point(&mut bytes, jump, self.starts[jump.to].unwrap_or_default()));
+        // The pool holds only what is read. The widest come first, so that all are aligned without gaps.
+        self.to_pool.sort_unstable_by_key(|(read, reference)| (std::cmp::Reverse(*read), reference.to));
+        for readers in self.to_pool.chunk_by(|a, b| (a.0, a.1.to) == (b.0, b.1.to)) {
+            let (read, entry) = (readers[0].0, readers[0].1.to);
+            let start = bytes.len().next_multiple_of(read);
+            bytes.resize(start, 0xcc);
+            bytes.extend(&self.view.program.pool[entry][..read]);
+            readers.iter().for_each(|(_, reference)| point(&mut bytes, reference, start));
         }
         // The return address and the saved registers lie above the frame.
         let frame_bytes = self.frame.bytes as u32 + 8 * self.frame.saved.len() as u32 + 8 + FRAME_ALIGNMENT;
@@ -357,7 +364,7 @@ impl Emitter<'_> {
                 Some(Place::Mask(register(Size::Mask)?, matches!(arg, Arg::Zeroing(_))))
             }
             Arg::FixedDef(..) | Arg::FixedUse(..) => allocations.next().and(None),
-            Arg::Memory(address) => {
+            Arg::Memory(address) | Arg::Broadcast(address) => {
                 let base = match address.base {
                     Base::Register(_) => register(Size::Qword)?,
                     Base::Scratch => Register::RSP,
@@ -366,13 +373,8 @@ impl Emitter<'_> {
                 let index = address.index.and_then(|(_, size)| register(size)).unwrap_or_default();
                 let (scale, displacement) = (address.scale.into(), address.displacement.into());
                 let size = u32::from(displacement != 0);
-                Some(Place::Memory(MemoryOperand::with_base_index_scale_displ_size(
-                    base,
-                    index,
-                    scale,
-                    displacement,
-                    size,
-                )))
+                let memory = MemoryOperand::with_base_index_scale_displ_size(base, index, scale, displacement, size);
+                Some(Place::Memory(MemoryOperand { is_broadcast: matches!(arg, Arg::Broadcast(_)), ..memory }))
             }
         }
     }
@@ -405,7 +407,10 @@ impl Emitter<'_> {
                 Place::Memory(memory) => memory,
                 Place::Pool(entry) => {
                     pool_entry = Some(entry as usize);
-                    MemoryOperand::with_base_displ_size(Register::RIP, 0, 8)
+                    let constant = &self.view.program.pool[entry as usize];
+                    let is_broadcast =
+                        Lanewise::of(code).is_some_and(|form| repeats(&constant[..form.bytes], form.lane_bytes));
+                    MemoryOperand { is_broadcast, ..MemoryOperand::with_base_displ_size(Register::RIP, 0, 8) }
                 }
             };
             instruction.try_set_op_kind(operand, OpKind::Memory)?;
@@ -414,12 +419,13 @@ impl Emitter<'_> {
             instruction.set_memory_index_scale(memory.scale);
             instruction.set_memory_displacement64(memory.displacement as u64);
             instruction.set_memory_displ_size(memory.displ_size);
+            instruction.set_is_broadcast(memory.is_broadcast);
         }
         let start = self.length;
         self.length += self.encoder.encode(&instruction, start as u64)?;
         if let Some(to) = pool_entry {
             let at = start + self.encoder.get_constant_offsets().displacement_offset();
-            self.to_pool.push(Reference { at, from: self.length, to });
+            self.to_pool.push((instruction.memory_size().size(), Reference { at, from: self.length, to }));
         }
         Ok(())
     }

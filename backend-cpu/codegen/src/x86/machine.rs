@@ -119,6 +119,8 @@ pub enum Arg {
     /// The first register takes the place of the second.
     Tied(VReg, VReg, Size),
     Memory(Address),
+    /// One element, for every lane.
+    Broadcast(Address),
     Immediate(OpKind, i64),
     /// The mask register that governs the lanes.
     Governing(VReg),
@@ -144,6 +146,18 @@ impl Arg {
         }
     }
 
+    /// Of the register that it names.
+    pub fn size(&self) -> Option<Size> {
+        match *self {
+            Self::Def(_, size)
+            | Self::EarlyDef(_, size)
+            | Self::Use(_, size)
+            | Self::Any(_, size)
+            | Self::Tied(.., size) => Some(size),
+            _ => None,
+        }
+    }
+
     pub fn for_each_use(&mut self, mut visit: impl FnMut(&mut VReg)) {
         match self {
             Self::Use(register, _)
@@ -152,7 +166,7 @@ impl Arg {
             | Self::Governing(register)
             | Self::Zeroing(register)
             | Self::FixedUse(register, _) => visit(register),
-            Self::Memory(address) => {
+            Self::Memory(address) | Self::Broadcast(address) => {
                 if let Base::Register(base) = &mut address.base {
                     visit(base);
                 }
@@ -222,6 +236,7 @@ impl MachineBlock {
 #[derive(Clone, Copy)]
 pub enum Meaning {
     Itself,
+    /// Only until the selector has ended.
     Same(VReg),
     /// An entry of the pool, of which this much is read.
     Constant(u32, Size),

@@ -3,6 +3,7 @@
 mod address;
 mod constants;
 mod copies;
+mod embed;
 mod emit;
 mod evex;
 mod isolate;
@@ -75,6 +76,9 @@ pub fn generate(function: &Function, generator: Generator, verifies: bool) -> Re
     let mut legal = legalize(function, target(generator), verifies)?;
     let (loops, inner_loops) = order::arrange(&mut legal.function);
     let mut program = select::select(&legal, &loops, inner_loops, generator == Generator::Avx512);
+    if program.evex {
+        embed::fold(&mut program);
+    }
     constants::place(&mut program);
     isolate::isolate_loops(&mut program);
     if program.registers.len() >= VReg::MAX {

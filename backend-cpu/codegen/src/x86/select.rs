@@ -75,6 +75,13 @@ pub fn select(Legal { function, masks }: &Legal, loops: &Loops, inner_loops: Vec
     let blocks = loops.order.iter().zip(last_epochs).rev();
     let mut blocks: Vec<_> = blocks.map(|(&block, epoch)| selector.select_block(block, epoch)).collect();
     blocks.reverse();
+    for block in &mut blocks {
+        block.for_each_use(|_, register| {
+            while let Meaning::Same(other) = selector.program.registers[register.vreg()] {
+                *register = other;
+            }
+        });
+    }
     let scratch_bytes = function.slots.values().map(|slot| slot.bytes as u32).sum();
     Program { blocks, inner_loops, scratch_bytes, evex, ..selector.program }
 }
@@ -296,9 +303,15 @@ impl<'a> Selector<'a> {
     pub fn suits_memory(&self, value: Value, bytes: u32) -> u8 {
         match self.original(value) {
             _ if self.loaded_from(value, bytes).is_some() => 3,
+            value if self.evex && self.is_broadcast_load(value) => 3,
             value if self.function[value].op.is_const() => 2,
             value => (self.facts[value].block != self.block).into(),
         }
+    }
+
+    fn is_broadcast_load(&self, value: Value) -> bool {
+        let inst = &self.function[value];
+        inst.op == Op::Splat && self.facts[value].uses == 1 && self.loaded_from(inst.args[0], 4).is_some()
     }
 
     /// How well the value suits an operand that is overwritten: best is one that dies here and that a loop carries.
