@@ -325,6 +325,8 @@ impl<C> Tuner<C> {
     /// Drops the code that was made for arguments which have changed, and keeps what has been learnt. Says whether a
     /// job in hand is no longer wanted.
     pub fn arguments_changed(&mut self, has_constants: bool) -> bool {
+        // Other arguments may mean other work.
+        self.pace.1 = false;
         self.search.iter_mut().for_each(|search| search.has_constants = has_constants);
         self.retrials.retain(|trial| !trial.choice.is_specialised);
         self.runner_up.take_if(|(trial, _)| trial.choice.is_specialised);

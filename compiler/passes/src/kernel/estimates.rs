@@ -78,7 +78,8 @@ impl Body {
         let saving = |lanes: u8| {
             let of_loop = |(header, wide): &(_, vectorise::WideLoop)| {
                 let blocks = loops.headed_by(*header).map_or(&[][..], |headed| loops.blocks(headed));
-                let covered = workload.trips[*header].map_or(1.0, |trips| 1.0 - trips % f32::from(lanes) / trips);
+                let own = f32::from(wide.lanes_under(lanes));
+                let covered = workload.trips[*header].map_or(1.0, |trips| 1.0 - trips % own / trips);
                 covered * wide.saving * workload.sum(function, blocks, |value| cost::alone(function, value))
             };
             (lanes, wide.iter().map(of_loop).sum::<f32>())

@@ -34,6 +34,9 @@ use oxcl_ir::uses::{Incoming, incoming};
 const LARGEST_TRIP: usize = 2000;
 /// Analysing a loop takes time in proportion to its whole function.
 const MOST_CANDIDATES: usize = 16;
+/// In instructions. A longer trip has enough independent work without a second register.
+const LONG_TRIP: usize = 40;
+const FEWEST_LANES: u8 = 4;
 
 pub(crate) struct WideLoop {
     /// Takes `outside` and then the header's arguments, with the address of a vector in place of each reduction.
@@ -41,6 +44,8 @@ pub(crate) struct WideLoop {
     outside: Vec<Value>,
     carried: Vec<(Carried, Type)>,
     lanes: Lanes,
+    /// How many times the plan's count of lanes is halved for this loop.
+    halvings: u32,
     memory: Memory,
     /// The share of the loop's cost that lanes take off.
     pub saving: f32,
@@ -117,7 +122,11 @@ impl Search<'_> {
         let carried: Vec<_> = function[blocks[0]].params.iter().zip(&back.args).map(classify).collect::<Option<_>>()?;
         self.stores_stand_apart(candidate).then_some(())?;
         let trip = self.extract((candidate, counted), &outside, &carried)?;
-        let count = self.lanes.into();
+        // Fewer lanes make less code, and leave fewer trips to the scalar loop.
+        let accesses = insts().filter_map(|value| PlainAccess::of(function, value));
+        let is_wide = accesses.map(|access| access.ty.bytes()).min() == Some(8);
+        let halvings = u32::from(is_wide) + u32::from(insts().count() > LONG_TRIP);
+        let count = halved(self.lanes, halvings).into();
         let anchored = outside.iter().zip(0..64).filter(|&(&value, _)| self.anchors.contains(value));
         let anchored_params = Some(anchored.fold(0, |bits, (_, at)| bits | 1 << at));
         let lanes = Lanes { anchored_params, ..Lanes::numbered(count) };
@@ -127,10 +136,11 @@ impl Search<'_> {
             return None;
         }
         let alone = self.workload.sum(function, blocks, |value| cost::alone(function, value));
-        let of_trip = estimate(&trip, lanes, memory, Model::TYPICAL).cost / f32::from(Model::TYPICAL.costs.lanes);
+        let typical = Model::TYPICAL.costs.lanes;
+        let of_trip = estimate(&trip, Lanes { count: typical, ..lanes }, memory, Model::TYPICAL).cost / f32::from(typical);
         let together = of_trip * self.workload.runs(blocks[0]);
         let saving = 1.0 - together / alone;
-        (1.5 * together < alone).then_some(WideLoop { trip, outside, carried, lanes, memory, saving })
+        (1.5 * together < alone).then_some(WideLoop { trip, outside, carried, lanes, halvings, memory, saving })
     }
 
     /// Whether a trip stores at most once to each place, and no other address in the loop can reach such a place.
@@ -181,6 +191,10 @@ impl Search<'_> {
     }
 }
 
+fn halved(lanes: u8, times: u32) -> u8 {
+    (lanes >> times).max(lanes.min(FEWEST_LANES))
+}
+
 /// Whether the accesses beside each store lie in an element that no other trip touches.
 fn stores_advance(trip: &Function, lanes: Lanes, memory: Memory) -> bool {
     let shapes = shapes_along(trip, lanes, memory, &|_| false);
@@ -202,6 +216,11 @@ impl WideLoop {
 
     pub fn lanes(&self) -> u8 {
         self.lanes.count as u8
+    }
+
+    /// Those that it would have under a plan with this count.
+    pub fn lanes_under(&self, planned: u8) -> u8 {
+        halved(planned, self.halvings)
     }
 
     /// For each reduction, a variable with a part for each lane.
