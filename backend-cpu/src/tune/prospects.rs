@@ -153,7 +153,8 @@ impl Prospects {
             }
             (Path::Gang(gang), _) => scalar * f32::from(gang.lanes),
         };
-        self.planner.target.compile_time(size * times(plan.unroll, 2.5))
+        // Loops need more passes, and values that live across them slow the register allocator.
+        self.planner.target.compile_time(size * times(plan.unroll, 2.5) * times(self.planner.has_loops, 2.0))
     }
 
     /// Whether a plan that was made for `other` can be lowered for this body too.
