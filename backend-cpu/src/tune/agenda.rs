@@ -104,8 +104,10 @@ impl Agenda {
             Move::OtherPath if winner.lanes() == 1 => moves.extend([Move::PackFewer(4), Move::Prefetch]),
             Move::StopSpeculating if !moves.contains(&Move::Peel) => moves.push(Move::Peel),
             Move::Pack | Move::PackFewer(_) => moves.push(Move::Wider),
-            // Known trip counts have changed the loops, and with them the best width.
-            Move::Specialise | Move::Unroll if !moves.contains(&Move::Wider) => moves.push(Move::Wider),
+            // The loops or the accesses have changed, and with them the best width.
+            Move::Specialise | Move::Unroll | Move::Peel | Move::Turn if !moves.contains(&Move::Wider) => {
+                moves.push(Move::Wider)
+            }
             _ => {}
         }
     }

@@ -194,7 +194,8 @@ impl Prospects {
         // With more lanes, a value that was linear becomes varying. That matters only if accesses then scatter.
         let stays_cheap = |&lanes: &u16| {
             u64::from(lanes) <= estimate.most_lanes
-                || self.planner.has_loops && body.estimate(Gang { lanes, ..gang }, model).cost < 1.5 * estimate.cost
+                || (self.planner.has_loops || has_sub_groups)
+                    && body.estimate(Gang { lanes, ..gang }, model).cost < 1.5 * estimate.cost
         };
         let doubled = std::iter::successors(Some(2 * register), |lanes| Some(2 * lanes));
         let most_lanes = doubled.take_while(|&lanes| lanes <= rows[usize::from(gang.dimension)].min(MOST_LANES));

@@ -195,7 +195,8 @@ impl Search {
             (Move::Wider | Move::Narrower, Path::Gang(gang)) => {
                 let lanes = if change == Move::Wider { gang.lanes * 2 } else { gang.lanes / 2 };
                 // Past that, accesses that are contiguous would be scattered.
-                (change == Move::Narrower || gang.packed || u64::from(lanes) <= guess?.most_lanes).then_some(())?;
+                let is_estimated = !gang.packed && gang.dimension == guess?.plan.dimension();
+                (change == Move::Narrower || !is_estimated || u64::from(lanes) <= guess?.most_lanes).then_some(())?;
                 plan.with(if gang.packed { packed(gang, Some(lanes))? } else { planner.with_lanes(gang, lanes) })
             }
             (Move::StopSpeculating, Path::Gang(gang @ Gang { rows: Rows::Speculative, .. })) => {

@@ -97,7 +97,7 @@ fn a_kernel_that_hardly_runs_gets_no_more_code() {
 fn the_search_finds_the_best_width_and_ends_on_every_target() {
     for generator in [Generator::Cranelift, Generator::Avx2, Generator::Avx512] {
         let mut machine = Machine::new(generator, 6.0);
-        machine.launch(2000, by_lanes);
+        machine.launch(8000, by_lanes);
         assert_eq!(machine.plan().lanes(), 32, "{generator:?}");
         assert!(machine.tuner.is_done());
         let compiled = &machine.compiled;
@@ -159,4 +159,13 @@ fn slow_leftovers_get_code_of_their_own_before_any_other_change() {
     machine.left_over = 0.5;
     machine.launch(20, by_lanes);
     assert!(machine.compiled[1].masks_rest && machine.compiled[1].shares_code_with(&machine.compiled[0]));
+}
+
+#[test]
+fn a_launch_with_other_arguments_is_timed_before_it_runs_whole() {
+    let mut machine = Machine::new(Generator::Avx2, 6.0);
+    machine.launch(2000, by_lanes);
+    assert!(!machine.tuner.wants_timing());
+    machine.tuner.arguments_changed(true);
+    assert!(machine.tuner.wants_timing());
 }

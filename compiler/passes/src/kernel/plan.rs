@@ -24,7 +24,7 @@ pub enum Path {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LoopForm {
     Plain,
-    /// This many independent trips run side by side.
+    /// Up to this many independent trips run side by side.
     Lanes(u8),
     /// Like reductions share a vector.
     Slp,
@@ -106,7 +106,7 @@ impl Display for Plan {
             Path::Scalar { loops, prefetch } => {
                 match loops {
                     LoopForm::Plain => write!(f, "scalar")?,
-                    LoopForm::Lanes(lanes) => write!(f, "scalar, with loops in {lanes} lanes")?,
+                    LoopForm::Lanes(lanes) => write!(f, "scalar, with loops in up to {lanes} lanes")?,
                     LoopForm::Slp => write!(f, "scalar, with packed reductions")?,
                 }
                 f.write_str(remark(prefetch, ", prefetching"))?;

@@ -137,7 +137,8 @@ impl Search<'_> {
         }
         let alone = self.workload.sum(function, blocks, |value| cost::alone(function, value));
         let typical = Model::TYPICAL.costs.lanes;
-        let of_trip = estimate(&trip, Lanes { count: typical, ..lanes }, memory, Model::TYPICAL).cost / f32::from(typical);
+        let of_trip =
+            estimate(&trip, Lanes { count: typical, ..lanes }, memory, Model::TYPICAL).cost / f32::from(typical);
         let together = of_trip * self.workload.runs(blocks[0]);
         let saving = 1.0 - together / alone;
         (1.5 * together < alone).then_some(WideLoop { trip, outside, carried, lanes, halvings, memory, saving })
