@@ -6,7 +6,7 @@ use oxcl_frontend::backend::{
     AccessQualifier, Compiler, Device, DeviceDescription, ImageFormat, ImageLimits, Memory, NamedVersion, SpirvSupport,
     Version,
 };
-use oxcl_ir::SUB_GROUP_SIZE;
+use oxcl_ir::SUB_GROUP_SIZES;
 
 use crate::check::{self, CheckedMemory};
 use crate::memory::HostMemory;
@@ -40,7 +40,6 @@ impl CpuDevice {
     fn new() -> Self {
         // Clients that size their work by the device's memory must leave some for themselves and the system.
         let global_memory_size = ((host::memory() >> 20) / 4 * 3) << 20;
-        let max_allocation_size = (global_memory_size / 4).max(global_memory_size.min(2 << 30));
 
         let has_feature = |feature| oxcl_opencl_c::FEATURES.contains(&feature);
         let spirv = oxcl_spirv::Support::new(|name| {
@@ -49,7 +48,7 @@ impl CpuDevice {
         let description = DeviceDescription {
             compute_units: host::threads(),
             global_memory_size,
-            max_allocation_size,
+            max_allocation_size: global_memory_size,
             max_constant_size: 2 << 20,
             max_constant_arguments: 64,
             cache_line_size: 64,
@@ -66,14 +65,15 @@ impl CpuDevice {
             preferred_work_group_multiple: 64,
             native_vector_size: host::vector_size(),
             max_sub_groups: if has_feature("__opencl_c_subgroups") {
-                MAX_WORK_GROUP_SIZE as u32 / u32::from(SUB_GROUP_SIZE)
+                MAX_WORK_GROUP_SIZE as u32 / u32::from(SUB_GROUP_SIZES[0])
             } else {
                 0
             },
+            sub_group_sizes: SUB_GROUP_SIZES.map(usize::from).into(),
             images: ImageLimits {
                 max_2d_side: 16384,
                 max_3d_side: 2048,
-                max_buffer_width: (max_allocation_size as usize / 16).min(1 << 27),
+                max_buffer_width: (global_memory_size as usize / 16).min(1 << 27),
                 max_layers: 2048,
                 max_arguments: 128,
             },

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 
 use oxcl_codegen::Generator;
 use oxcl_frontend::log::{self, Level};
+use oxcl_ir::SUB_GROUP_SIZES;
 use oxcl_passes::Diagnostics;
 
 #[derive(Clone, Copy, Default, PartialEq, strum::EnumString)]
@@ -28,6 +29,8 @@ pub(crate) struct Settings {
     pub tuning: Tuning,
     /// With [`Tuning::All`], whether each plan shares its first launch with the one before.
     pub always_compares: bool,
+    /// For the kernels that require none.
+    pub sub_group_size: u16,
     pub diagnostics: Diagnostics,
     pub dump: Option<PathBuf>,
     pub perf_map: bool,
@@ -57,7 +60,13 @@ pub(crate) static SETTINGS: LazyLock<Settings> = LazyLock::new(|| {
     if pass_limit.is_some() && log::enabled(Level::Info) {
         diagnostics.passes().zip(1..).for_each(|(pass, number)| log::write(format_args!("pass {number}: {pass}")));
     }
+    let wanted = env::var("OXCL_SUB_GROUP_SIZE").unwrap_or_default();
+    let sub_group_size = SUB_GROUP_SIZES.into_iter().find(|size| size.to_string() == wanted);
+    if sub_group_size.is_none() && !wanted.is_empty() {
+        log::error(format_args!("OXCL_SUB_GROUP_SIZE={wanted} is not one of {SUB_GROUP_SIZES:?}, and is ignored"));
+    }
     Settings {
+        sub_group_size: sub_group_size.unwrap_or(SUB_GROUP_SIZES[0]),
         wide,
         is_forced,
         tuning,

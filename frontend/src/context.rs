@@ -1,19 +1,22 @@
-//! Contexts and their shared virtual memory.
+//! Contexts.
 
-use std::collections::BTreeMap;
-use std::sync::Arc;
+mod pointers;
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
 
 use opencl_sys::*;
 use parking_lot::Mutex;
 
-use crate::backend::{self, AccessQualifier, Allocation, Argument, DeviceDescription, Strided};
+use self::pointers::Pointers;
+use crate::backend::{self, Allocation, DeviceDescription};
 use crate::device::{self, Device};
 use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
-use crate::mem::flags;
 use crate::object::{Destructors, Kind, Object};
 use crate::platform::Platform;
-use crate::{ensure, properties, require};
+use crate::queue::Queue;
+use crate::{ensure, properties, require, scheduler};
 
 pub type Context = Object<ContextData>;
 
@@ -26,15 +29,11 @@ pub struct ContextData {
     pub(crate) description: &'static DeviceDescription,
     properties: Vec<u64>,
     pub(crate) notify: Option<Notify>,
-    /// By address.
-    svm: Mutex<BTreeMap<usize, SvmAllocation>>,
+    pub(crate) pointers: Pointers,
+    queues: Mutex<Vec<Weak<Queue>>>,
+    /// Those that have no status yet.
+    pub(crate) open_user_events: AtomicUsize,
     pub destructors: Destructors,
-}
-
-struct SvmAllocation {
-    size: usize,
-    access: AccessQualifier,
-    _memory: Box<dyn Allocation>,
 }
 
 impl Kind for ContextData {
@@ -63,7 +62,9 @@ impl Context {
             description: first.description,
             properties: list.to_vec(),
             notify,
-            svm: Mutex::default(),
+            pointers: Pointers::default(),
+            queues: Mutex::default(),
+            open_user_events: AtomicUsize::new(0),
             destructors: Destructors::default(),
         }))
     }
@@ -100,56 +101,23 @@ impl Context {
         Ok(require!(memory, CL_MEM_OBJECT_ALLOCATION_FAILURE, "{size} bytes cannot be allocated"))
     }
 
-    pub fn allocate_svm(&self, svm_flags: cl_svm_mem_flags, size: usize, alignment: usize) -> Result<usize> {
-        const MAX_ALIGNMENT: usize = 4096;
-        flags::check(svm_flags & !(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS), flags::KERNEL_ACCESS)?;
-        if svm_flags & CL_MEM_SVM_ATOMICS != 0 {
-            let is_fine = svm_flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
-            ensure!(is_fine, CL_INVALID_VALUE, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
-            let has_atomics = self.devices[0].svm_capabilities() & CL_DEVICE_SVM_ATOMICS != 0;
-            ensure!(has_atomics, CL_INVALID_VALUE, "the device has no SVM atomics");
+    pub(crate) fn add_queue(&self, queue: &Queue) {
+        let mut queues = self.queues.lock();
+        if queues.len() == queues.capacity() {
+            queues.retain(|queue| queue.strong_count() > 0);
         }
-        self.check_allocation_size(size)?;
-        ensure!(
-            alignment == 0 || (alignment.is_power_of_two() && alignment <= MAX_ALIGNMENT),
-            CL_INVALID_VALUE,
-            "alignment {alignment} is not a power of two up to {MAX_ALIGNMENT}"
-        );
-        let memory = self.allocate(size, alignment)?;
-        let address = memory.address();
-        if svm_flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0 {
-            let (region, extent) = Strided::row(address, size);
-            self.backend.memory().expose(region, extent);
-        }
-        let access = flags::kernel_access(svm_flags);
-        self.svm.lock().insert(address, SvmAllocation { size, access, _memory: memory });
-        Ok(address)
+        queues.push(queue.watch());
     }
 
-    pub fn free_svm(&self, address: usize) -> Result {
-        let allocation = self.svm.lock().remove(&address);
-        ensure!(address == 0 || allocation.is_some(), CL_INVALID_VALUE, "{address:#x} is not from clSVMAlloc");
+    /// Keeps `value` until all that has been enqueued has ended. It waits for that, unless the commands may be waiting
+    /// for a user event that the caller has yet to set.
+    fn drop_after_commands(&self, value: impl Send + Sync + 'static) -> Result {
+        let queues: Vec<_> = self.queues.lock().iter().filter_map(Weak::upgrade).collect();
+        let (value, busy) = (Arc::new(value), queues.iter().filter(|queue| !queue.activity.is_idle()));
+        let markers: Vec<_> = busy.map(|queue| queue.marker().hold(value.clone())).collect::<Result<_>>()?;
+        if self.open_user_events.load(Ordering::Relaxed) == 0 {
+            markers.iter().flatten().for_each(|marker| scheduler::wait(marker));
+        }
         Ok(())
-    }
-
-    /// The bytes from `address` to the end of the SVM allocation that holds it.
-    pub(crate) fn svm_bytes_from(&self, address: usize) -> Option<usize> {
-        let svm = self.svm.lock();
-        let (start, allocation) = svm.range(..=address).next_back()?;
-        (start + allocation.size).checked_sub(address).filter(|&bytes| bytes > 0)
-    }
-
-    /// `address` as a kernel's argument. A pointer to the end of an allocation belongs to that allocation, or to
-    /// whatever follows it, so its bounds are as unknown as those of the client's own memory.
-    pub(crate) fn svm_argument(&self, address: usize) -> Argument {
-        let svm = self.svm.lock();
-        let reaching =
-            svm.range(..=address).rev().take_while(|&(start, allocation)| address - start <= allocation.size);
-        match reaching.last().map(|(start, allocation)| (address - start, allocation)) {
-            Some((before, &SvmAllocation { size, access, .. })) if before < size => {
-                Argument::Buffer { address, size: size - before, before, access }
-            }
-            _ => Argument::unbounded(address),
-        }
     }
 }

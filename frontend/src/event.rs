@@ -39,6 +39,7 @@ impl Kind for EventData {
 
 impl Event {
     pub fn user(context: &Context) -> Arc<Self> {
+        context.open_user_events.fetch_add(1, Ordering::Relaxed);
         context.create(EventData {
             owner: Owner::User(context.share()),
             command_type: CL_COMMAND_USER,
@@ -91,6 +92,7 @@ impl Event {
         ensure!(self.queue().is_none(), CL_INVALID_EVENT, "the event is not a user event");
         ensure!(status <= CL_COMPLETE, CL_INVALID_VALUE, "execution_status is neither CL_COMPLETE nor negative");
         ensure!(scheduler::end_user_event(self, status), CL_INVALID_OPERATION, "the status has already been set");
+        self.context().open_user_events.fetch_sub(1, Ordering::Relaxed);
         Ok(())
     }
 

@@ -165,7 +165,8 @@ impl Kernel {
             CL_KERNEL_LOCAL_MEM_SIZE => {
                 answer(code.local_memory_size().saturating_add(self.arguments.lock().local_bytes()))
             }
-            CL_KERNEL_PRIVATE_MEM_SIZE => answer(code.private_memory_size()),
+            // All of it is in memory until code has been made for a launch.
+            CL_KERNEL_PRIVATE_MEM_SIZE | CL_KERNEL_SPILL_MEM_SIZE_INTEL => answer(code.private_memory_size()),
             _ => Err(unknown_query(name)),
         }
     }

@@ -18,6 +18,9 @@ use crate::info::{Info, answer, unknown_query};
 use crate::object::{Destructors, Kind, Object};
 use crate::{ensure, properties, require};
 
+/// Of `cl_ext_buffer_device_address`, which `opencl_sys` has under an older name.
+const CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT: u64 = 0x5000;
+
 pub type Mem = Object<MemData>;
 
 pub struct MemData {
@@ -29,7 +32,7 @@ pub struct MemData {
     view: Option<ImageView>,
     /// The object whose memory a sub-buffer or an image shares.
     pub(crate) parent: Option<Arc<Mem>>,
-    _allocation: Option<Box<dyn Allocation>>,
+    allocation: Option<Box<dyn Allocation>>,
     /// How often each address is mapped.
     mappings: Mutex<FxHashMap<usize, u32>>,
     pub destructors: Destructors,
@@ -41,7 +44,14 @@ impl Kind for MemData {
 
     fn destroy(&mut self, handle: usize) {
         self.destructors.run(handle);
+        if self.allocation.is_some() && has_device_address(&self.properties) {
+            self.context.pointers.remove_buffer(self.address);
+        }
     }
+}
+
+fn has_device_address(properties: &[u64]) -> bool {
+    properties.as_chunks().0.contains(&[CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT, CL_TRUE.into()])
 }
 
 #[derive(Clone, Copy, PartialEq)]
@@ -67,8 +77,10 @@ enum Storage<'a> {
 }
 
 impl MemRequest<'_> {
-    fn check(&self) -> Result {
-        properties::parse(self.properties, [], CL_INVALID_PROPERTY)?;
+    /// `names` are the properties that this kind of object may have, all of them truth values.
+    fn check<const N: usize>(&self, names: [u64; N]) -> Result {
+        let values = properties::parse(self.properties, names, CL_INVALID_PROPERTY)?;
+        ensure!(values.iter().all(|&value| value <= Some(1)), CL_INVALID_PROPERTY, "a property is not a cl_bool");
         flags::check(self.flags, flags::ALL)
     }
 
@@ -115,7 +127,7 @@ impl MemRequest<'_> {
             size,
             view: view.map(|view| ImageView { address, ..view }),
             parent,
-            _allocation: allocation,
+            allocation,
             mappings: Mutex::default(),
             destructors: Destructors::default(),
         })
@@ -125,16 +137,19 @@ impl MemRequest<'_> {
     /// A host address must be valid for `size` bytes: during the call if it is copied, and for as long as the buffer
     /// lives if it is used.
     pub unsafe fn create_buffer(mut self, size: usize) -> Result<Arc<Mem>> {
-        self.check()?;
+        self.check([CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT])?;
         self.context.check_allocation_size(size)?;
         self.check_host_address()?;
         if self.host_address != 0 {
-            let available = self.context.svm_bytes_from(self.host_address).unwrap_or(size);
+            let available = self.context.pointers.bytes_from(self.host_address).unwrap_or(size);
             ensure!(size <= available, CL_INVALID_BUFFER_SIZE, "size {size} passes the end of the SVM allocation");
         }
         self.flags = flags::or_default(self.flags);
         // SAFETY: as this function requires.
         let storage = unsafe { self.storage([size, 1, 1], [size, size]) }?;
+        if let (Storage::Own(memory), true) = (&storage, has_device_address(self.properties)) {
+            self.context.pointers.add_buffer(memory.address(), size, flags::kernel_access(self.flags));
+        }
         Ok(self.create(storage, size, None))
     }
 }
@@ -231,7 +246,12 @@ impl Mem {
             CL_MEM_CONTEXT => answer(&self.context),
             CL_MEM_ASSOCIATED_MEMOBJECT => answer(&self.parent),
             CL_MEM_OFFSET => answer(self.parent.as_ref().map_or(0, |parent| self.address - parent.address)),
-            CL_MEM_USES_SVM_POINTER => answer(uses_host_memory && self.context.svm_bytes_from(self.address).is_some()),
+            CL_MEM_USES_SVM_POINTER => answer(uses_host_memory && self.context.pointers.is_svm(self.address)),
+            CL_MEM_DEVICE_ADDRESS_EXT => {
+                let has_address = self.view.is_none() && has_device_address(&self.root().properties);
+                ensure!(has_address, CL_INVALID_OPERATION, "it was not created with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
+                answer(vec![self.address; self.context.devices.len()])
+            }
             CL_MEM_PROPERTIES => answer(&self.properties),
             _ => Err(unknown_query(name)),
         }

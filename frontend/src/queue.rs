@@ -88,14 +88,16 @@ impl Queue {
     fn with_list(context: &Context, device: &Device, properties: u64, property_list: Vec<u64>) -> Result<Arc<Self>> {
         context.check_device(device)?;
         check_properties(properties)?;
-        Ok(context.create(QueueData {
+        let queue = context.create(QueueData {
             context: context.share(),
             device: device.share(),
             properties: AtomicU64::new(properties),
             property_list,
             activity: Activity::default(),
             failure: AtomicI32::new(CL_SUCCESS),
-        }))
+        });
+        context.add_queue(&queue);
+        Ok(queue)
     }
 
     fn properties(&self) -> cl_command_queue_properties {
@@ -136,9 +138,12 @@ impl Queue {
         if self.activity.is_idle() {
             return self.take_failure();
         }
-        let marker =
-            Command { queue: self, command_type: CL_COMMAND_MARKER, waits: &[], blocking: true, wants_event: false };
-        marker.synchronize().map(drop)
+        Command { blocking: true, wants_event: false, ..self.marker() }.synchronize().map(drop)
+    }
+
+    /// It follows all that has been enqueued.
+    pub(crate) fn marker(&self) -> Command<'_> {
+        Command { queue: self, command_type: CL_COMMAND_MARKER, waits: &[], blocking: false, wants_event: true }
     }
 
     pub fn flush(&self) {
@@ -260,6 +265,14 @@ impl Command<'_> {
     /// A command with nothing to do but take its place in the order, such as a marker or a barrier.
     pub fn synchronize(self) -> Enqueued {
         self.submit(true, || Ok(()))
+    }
+
+    /// A command that only keeps `value` until its turn has come.
+    pub(crate) fn hold(self, value: impl Send + 'static) -> Enqueued {
+        self.submit(true, move || {
+            drop(value);
+            Ok(())
+        })
     }
 
     /// Runs a function of the client's, and keeps `objects` alive until it has returned.

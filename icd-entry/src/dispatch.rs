@@ -16,7 +16,7 @@ use oxcl_frontend::sampler::SamplerData;
 use crate::abi::In;
 use crate::call::{clRelease, clRetain};
 use crate::{context::*, enqueue::*, event::*, kernel::*, mem::*, platform::*, program::*, queue::*, sampler::*};
-use crate::{svm::*, unsupported::*};
+use crate::{svm::*, unsupported::*, usm::*};
 
 #[cfg(target_arch = "x86_64")]
 macro_rules! jump {
@@ -118,15 +118,29 @@ pub fn table_address() -> usize {
     std::ptr::from_ref(&TABLE).expose_provenance()
 }
 
+/// The address of the function that `name` stands for: one of the first list, or one of the second under another name.
+macro_rules! by_name {
+    ($name:expr; $($own:ident)*; $($function:expr => $($alias:ident)*;)*) => {
+        match $name {
+            $(stringify!($own) => $own as *const (),)*
+            $($(stringify!($alias))|* => $function as *const (),)*
+            _ => std::ptr::null(),
+        }
+    };
+}
+
 pub extern "C" fn clGetExtensionFunctionAddress(name: In<c_char>) -> usize {
-    let function = match name.c_string() {
-        b"clIcdGetPlatformIDsKHR" => clIcdGetPlatformIDsKHR as *const (),
-        b"clGetPlatformInfo" => clGetPlatformInfo as *const (),
-        b"clCreateCommandQueueWithPropertiesKHR" => clCreateCommandQueueWithProperties as *const (),
-        b"clCreateProgramWithILKHR" => clCreateProgramWithIL as *const (),
-        b"clGetKernelSubGroupInfoKHR" => clGetKernelSubGroupInfo as *const (),
-        b"clGetKernelSuggestedLocalWorkSizeKHR" => clGetKernelSuggestedLocalWorkSize as *const (),
-        _ => std::ptr::null(),
+    let function = by_name! {
+        &*name.text();
+        clIcdGetPlatformIDsKHR clGetPlatformInfo
+        clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL clMemBlockingFreeINTEL
+        clGetMemAllocInfoINTEL clEnqueueMemcpyINTEL clEnqueueMemFillINTEL clEnqueueMemsetINTEL clEnqueueMigrateMemINTEL
+        clEnqueueMemAdviseINTEL;
+        clCreateCommandQueueWithProperties => clCreateCommandQueueWithPropertiesKHR;
+        clCreateProgramWithIL => clCreateProgramWithILKHR;
+        clGetKernelSubGroupInfo => clGetKernelSubGroupInfoKHR;
+        clGetKernelSuggestedLocalWorkSize => clGetKernelSuggestedLocalWorkSizeKHR;
+        clSetKernelArgSVMPointer => clSetKernelArgMemPointerINTEL clSetKernelArgDevicePointerEXT;
     };
     function.expose_provenance()
 }

@@ -17,6 +17,7 @@ mod reserve;
 mod sampler;
 mod svm;
 mod unsupported;
+mod usm;
 
 /// The dynamic loader calls it, before any thread can call in.
 #[used]

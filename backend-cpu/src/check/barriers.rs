@@ -1,7 +1,7 @@
 //! Counts the work-items at each barrier.
 
 use oxcl_check::Action;
-use oxcl_ir::{SUB_GROUP_SIZE, Scope};
+use oxcl_ir::Scope;
 
 use super::report::Fault;
 use super::spans::Span;
@@ -31,7 +31,7 @@ impl Worker<'_> {
             }
             return;
         }
-        let (size, missing) = (usize::from(SUB_GROUP_SIZE), lanes.trailing_ones() as usize);
+        let (size, missing) = (self.order.sub_group_size(), lanes.trailing_ones() as usize);
         let absent = item - item % size + missing;
         if action != Action::Exchange && missing < size && absent < self.order.items {
             self.report(site, item, Fault::Divergent(absent, None));

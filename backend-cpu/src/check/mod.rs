@@ -113,7 +113,8 @@ impl CheckedKernel {
         let module = self.program.module();
         let subject = Subject { module, kernel: &module.kernels[self.index], checked };
         let local = launch.range.local.unwrap_or_else(|| self.suggested_local_size(launch));
-        let grid = order::Grid::new(&launch.range, local, checked)?;
+        let sub_group_size = self.program.source(self.index).needs.sub_group_size.into();
+        let grid = order::Grid::new(&launch.range, local, sub_group_size, checked)?;
         let objects = spans::Objects::new(subject, launch.arguments, &self.program, grid.items())?;
         let run = worker::Run { subject, grid, objects, reports: report::Reports::default() };
         let crew = worker::Crew::new(&run);

@@ -8,12 +8,11 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 
 use oxcl_check::{Action, Checked};
 use oxcl_frontend::backend::{LaunchError, NdRange};
-use oxcl_ir::{SUB_GROUP_SIZE, Scope};
+use oxcl_ir::Scope;
 
 use super::memory::Zeroed;
 
 const FEWEST_CLOCK_BITS: u32 = 4;
-const SUB_GROUP: usize = SUB_GROUP_SIZE as usize;
 
 /// How far apart work-items are that nothing orders. In a stamp, it says that others made the same access.
 pub(super) type Spread = u64;
@@ -65,6 +64,7 @@ pub(super) struct Grid {
     fields: Fields,
     /// Whether anything orders the accesses of a sub-group alone.
     has_sub_groups: bool,
+    sub_group_size: usize,
     /// For each group, what [`Order::released`] holds, as far as atomics on global memory go. There is none if no
     /// work-item can learn anything from an atomic.
     released: Option<Zeroed>,
@@ -73,7 +73,7 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    pub fn new(range: &NdRange, local: [usize; 3], checked: &Checked) -> Result<Self, LaunchError> {
+    pub fn new(range: &NdRange, local: [usize; 3], sub_group_size: usize, checked: &Checked) -> Result<Self, LaunchError> {
         let (groups, local) = (from_fn(|d| range.global[d].div_ceil(local[d]) as u64), local.map(|size| size as u64));
         let [group_count, group_items] = [groups, local].map(|sizes| sizes.iter().product::<u64>());
         let bits = |count: u64| (count.max(2) - 1).ilog2() + 1;
@@ -90,7 +90,7 @@ impl Grid {
             synchronises.then(|| Zeroed::new(8 * group_count * (group_items + 1), false).ok_or_else(too_large));
         let has_sub_groups = has(|action| matches!(action, Action::Barrier(Scope::SubGroup) | Action::Exchange));
         let (released, has_stopped_clock) = (released.transpose()?, AtomicBool::new(false));
-        Ok(Self { range: *range, local, groups, fields, has_sub_groups, released, has_stopped_clock })
+        Ok(Self { range: *range, local, groups, fields, has_sub_groups, sub_group_size, released, has_stopped_clock })
     }
 
     pub fn items(&self) -> u64 {
@@ -136,7 +136,7 @@ pub(super) struct Order<'a> {
 impl<'a> Order<'a> {
     pub fn new(grid: &'a Grid) -> Self {
         let items = grid.local.iter().product::<u64>() as usize;
-        let sub_group_fences = vec![[0; 2]; items.div_ceil(SUB_GROUP)];
+        let sub_group_fences = vec![[0; 2]; items.div_ceil(grid.sub_group_size)];
         let (acquired, released) = (vec![ORDERED; items], vec![0; items + 1]);
         let (now, is_blind, fences, meeting) = Default::default();
         Self { grid, fields: grid.fields, now, items, is_blind, fences, sub_group_fences, meeting, acquired, released }
@@ -153,6 +153,14 @@ impl<'a> Order<'a> {
         }
         self.tick();
         (self.fences, self.meeting) = ([self.now; 2], self.now);
+    }
+
+    pub fn sub_group_size(&self) -> usize {
+        self.grid.sub_group_size
+    }
+
+    fn sub_group_of(&self, item: usize) -> usize {
+        item >> self.grid.sub_group_size.trailing_zeros()
     }
 
     fn tick(&mut self) {
@@ -173,11 +181,12 @@ impl<'a> Order<'a> {
     pub fn meet(&mut self, sub_group_of: Option<usize>, fenced: [bool; 2]) {
         self.tick();
         self.meeting = self.now;
-        let sub_group = sub_group_of.map(|item| item / SUB_GROUP);
+        let size = self.sub_group_size();
+        let sub_group = sub_group_of.map(|item| item / size);
         let fences = sub_group.map_or(&mut self.fences, |sub_group| &mut self.sub_group_fences[sub_group]);
         *fences = from_fn(|space| if fenced[space] { self.now } else { fences[space] });
         if self.grid.released.is_some() {
-            let members = sub_group.map_or(0..self.items, |it| it * SUB_GROUP..self.items.min((it + 1) * SUB_GROUP));
+            let members = sub_group.map_or(0..self.items, |it| it * size..self.items.min((it + 1) * size));
             let known = self.acquired[members.clone()].iter().copied().max().unwrap_or(ORDERED);
             self.acquired[members].fill(known);
         }
@@ -220,9 +229,9 @@ impl<'a> Order<'a> {
             if is_local { ORDERED } else { IN_LAUNCH }
         } else if stamp < self.fences[usize::from(is_local)] || (other == item && spread == ORDERED) {
             ORDERED
-        } else if !self.grid.has_sub_groups || spread == IN_GROUP || other / SUB_GROUP != item / SUB_GROUP {
+        } else if !self.grid.has_sub_groups || spread == IN_GROUP || self.sub_group_of(other) != self.sub_group_of(item) {
             IN_GROUP
-        } else if stamp < self.sub_group_fences[item / SUB_GROUP][usize::from(is_local)] {
+        } else if stamp < self.sub_group_fences[self.sub_group_of(item)][usize::from(is_local)] {
             ORDERED
         } else {
             IN_SUB_GROUP

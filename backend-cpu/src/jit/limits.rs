@@ -3,7 +3,6 @@
 //! The sizes are those before optimisation, so that no answer depends on the code that a launch happens to get.
 
 use oxcl_frontend::backend::LaunchError;
-use oxcl_ir::SUB_GROUP_SIZE;
 use oxcl_passes::Calls;
 
 use super::Source;
@@ -32,7 +31,7 @@ impl Limits {
         // Subroutines share their memory among their calls.
         let inlined_bytes = if source.tuned_calls() == Calls::All { 0 } else { needs.array_bytes };
         let item_bytes = needs.private_bytes.max(inlined_bytes).max(1);
-        let fewest_bytes = item_bytes.saturating_mul(if needs.has_sub_groups { SUB_GROUP_SIZE.into() } else { 1 });
+        let fewest_bytes = item_bytes.saturating_mul(needs.fewest_lanes().into());
         let refusal = match needs.check_size(source.tuned_calls()) {
             Err(error) => Some(error.to_string()),
             Ok(()) => (fewest_bytes > LARGEST_PRIVATE).then(|| {

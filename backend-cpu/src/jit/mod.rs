@@ -79,7 +79,8 @@ impl LinkedProgram {
     #[inline]
     pub(crate) fn source(self: &Arc<Self>, index: usize) -> Source<'_> {
         let kernel = &self.module.kernels[index];
-        let code = self.kernels[index].get_or_init(|| KernelCode::new(Needs::of(&self.for_passes(), &kernel.function)));
+        let needs = || Needs::of(&self.for_passes(), kernel, SETTINGS.sub_group_size);
+        let code = self.kernels[index].get_or_init(|| KernelCode::new(needs()));
         Source { program: self, index, kernel, needs: &code.needs, code }
     }
 

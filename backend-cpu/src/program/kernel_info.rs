@@ -19,6 +19,7 @@ pub fn describe(kernel: &ir::Kernel, has_argument_info: bool) -> KernelInfo {
         has_argument_info,
         required_work_group_size: kernel.required_group_size.map(|sizes| sizes.map(|size| size as usize)),
         required_sub_groups: kernel.required_sub_groups.map(|count| count as usize),
+        required_sub_group_size: kernel.required_sub_group_size.map(usize::from),
         uniform_work_groups: kernel.uniform_groups,
     }
 }

@@ -226,7 +226,9 @@ impl Kernel for CpuKernel {
     }
 
     fn sub_group_size(&self, local: [usize; 3]) -> Option<usize> {
-        Some(local.iter().product::<usize>().min(oxcl_ir::SUB_GROUP_SIZE.into()))
+        let Source { kernel, needs, .. } = self.source();
+        let most = if kernel.required_sub_group_size.is_some() { usize::MAX } else { local.iter().product() };
+        Some(most.min(needs.sub_group_size.into()))
     }
 
     fn local_memory_size(&self) -> u64 {

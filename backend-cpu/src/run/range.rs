@@ -5,7 +5,6 @@ use std::cmp::Ordering;
 use std::ops;
 
 use oxcl_frontend::backend::NdRange;
-use oxcl_ir::SUB_GROUP_SIZE;
 use oxcl_passes::abi::Geometry;
 use oxcl_passes::{Calls, LARGEST_NARROW_ID, Needs, Specialisation};
 
@@ -135,7 +134,7 @@ impl Range {
         let by_groups =
             shares || is_at_end || is_ordered || !is_uniform || (range.offset[0] != 0 && local[0].is_multiple_of(16));
         // Otherwise each row is a whole number of sub-groups.
-        let one_row = needs.has_sub_groups && !(is_uniform && local[0].is_multiple_of(SUB_GROUP_SIZE.into()));
+        let one_row = needs.has_sub_groups && !(is_uniform && local[0].is_multiple_of(needs.sub_group_size.into()));
         Self {
             geometry,
             by_groups,

@@ -1,6 +1,6 @@
 //! Which gangs fit a kind of launch.
 
-use oxcl_ir::{SUB_GROUP_SIZE, Type};
+use oxcl_ir::Type;
 use oxcl_passes::{Gang, Needs, Plan, Rows, Specialisation, Waiting};
 
 use super::Target;
@@ -22,6 +22,8 @@ pub(crate) struct Planner {
     pub(super) has_loops: bool,
     /// Whether to use lanes even where the scalar path would be faster.
     pub(super) must_vectorise: bool,
+    /// Those of a sub-group, if it has any.
+    pub(super) fewest_lanes: u16,
     most_lanes: u16,
 }
 
@@ -29,13 +31,14 @@ impl Planner {
     pub fn new(known: &Specialisation, needs: &Needs, rows: [u16; 3], target: Target, is_forced: bool) -> Self {
         Self {
             target,
-            register: target.costs.lanes.max(if needs.has_sub_groups { SUB_GROUP_SIZE } else { 0 }),
+            register: target.costs.lanes.max(needs.fewest_lanes()),
             rows,
             by_groups: known.by_groups,
             row_lengths: [0, 1, 2].map(|dimension| known.row_length(dimension)),
             has_sub_groups: needs.has_sub_groups,
             has_loops: needs.has_loops,
             must_vectorise: needs.has_sub_groups || is_forced,
+            fewest_lanes: needs.fewest_lanes(),
             most_lanes: MOST_LANES,
         }
     }
@@ -43,7 +46,7 @@ impl Planner {
     /// Sub-groups that may wait for one another cannot share a gang.
     pub(super) fn for_waiting(self, waiting: Waiting) -> Self {
         match self.has_sub_groups && waiting == Waiting::Anywhere {
-            true => Self { register: SUB_GROUP_SIZE, most_lanes: SUB_GROUP_SIZE, ..self },
+            true => Self { register: self.fewest_lanes, most_lanes: self.fewest_lanes, ..self },
             false => self,
         }
     }
@@ -80,7 +83,7 @@ impl Planner {
     /// With as many of `lanes` as the rows allow.
     pub(super) fn with_lanes(&self, gang: Gang, lanes: u16) -> Gang {
         let (row, fitting) = (self.rows[usize::from(gang.dimension)], self.fitting(gang.dimension));
-        let fewest = if self.has_sub_groups { SUB_GROUP_SIZE } else { FEWEST_LANES };
+        let fewest = self.fewest_lanes.max(FEWEST_LANES);
         match fitting < self.register.min(row).max(fewest) {
             true => Gang::new(self.register, gang.dimension, Rows::Masked),
             false => Gang { lanes: lanes.clamp(self.register, self.most_lanes).min(fitting), ..unmasked(gang) },

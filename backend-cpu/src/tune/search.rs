@@ -3,7 +3,6 @@
 use std::time::Duration;
 
 use oxcl_codegen::Generator;
-use oxcl_ir::SUB_GROUP_SIZE;
 use oxcl_passes::{Gang, LoopForm, Path, Plan, Rows, Waiting};
 
 use super::agenda::{Agenda, Move};
@@ -160,7 +159,8 @@ impl Search {
                 Choice { strip: Some(u32::from(base.plan.lanes()).max(16)), ..base }
             }
             Move::HalfWidth => {
-                let halve = |gang: Gang| Gang { lanes: (gang.lanes / 2).max(gang.lanes.min(SUB_GROUP_SIZE)), ..gang };
+                let fewest = Target::of(Generator::Avx2).costs.lanes.max(planner.fewest_lanes);
+                let halve = |gang: Gang| Gang { lanes: (gang.lanes / 2).max(gang.lanes.min(fewest)), ..gang };
                 let plan = gang.map_or(base.plan, |gang| base.plan.with(halve(gang)));
                 Choice { plan, generator: Generator::Avx2, ..base }
             }

@@ -6,7 +6,7 @@
 use oxcl_builtins::Builtins;
 use oxcl_codegen::cross::Machine;
 use oxcl_ir::{
-    Access, BinaryOp, Builder, Cast, Condition, Cursor, Function, Module, Op, Query, SUB_GROUP_SIZE, Scalar, Space,
+    Access, BinaryOp, Builder, Cast, Condition, Cursor, Function, Module, Op, Query, SUB_GROUP_SIZES, Scalar, Space,
     Symbols, Terminator, Type,
 };
 use oxcl_passes::{Body, Gang, Host, Needs, OptimisedFunctions, Plan, Program, Rows, Specialisation};
@@ -46,7 +46,7 @@ fn caller(symbol: &str) -> Function {
 fn vectorised(module: &Module, machine: Machine) -> Function {
     let program = Program { module, optimised: &OptimisedFunctions::new(module, u64::MAX), library: &Builtins };
     let (kernel, lanes) = (&module.kernels[0], machine.generator().vector_bytes() as u16 / 4);
-    let needs = Needs::of(&program, &kernel.function);
+    let needs = Needs::of(&program, kernel, SUB_GROUP_SIZES[0]);
     let known = Specialisation {
         dimensions: 1,
         by_groups: true,
@@ -55,7 +55,7 @@ fn vectorised(module: &Module, machine: Machine) -> Function {
         ..Specialisation::default()
     };
     let body = Body::new(&program, kernel, &needs, known, machine.has_fma()).unwrap();
-    let lanes = lanes.max(if needs.has_sub_groups { SUB_GROUP_SIZE } else { 0 });
+    let lanes = lanes.max(needs.fewest_lanes());
     let plan = if lanes > 1 { Gang::new(lanes, 0, Rows::Whole).into() } else { Plan::SCALAR };
     let registers = oxcl_passes::Registers { count: 16, bytes: machine.generator().vector_bytes() };
     body.lower(

@@ -28,3 +28,4 @@
 #include "image_texel.cl"
 #include "image_sampling.cl"
 #include "image.cl"
+#include "intel_sub_group.cl"

@@ -2,7 +2,9 @@
 // short. Every exchange counts only the active work-items, so the uniform and non-uniform forms differ only in that
 // the former tell the vectoriser that all must have come.
 
-#define SUB_GROUP_SIZE 8u
+#define SUB_GROUP_SIZE ((uint)__oxcl_sub_group_size(0))
+// As the size of a cluster.
+#define WHOLE_SUB_GROUP 64
 #define TOGETHER(call) (__oxcl_converge(), call)
 
 static uint sub_groups_for(size_t items) { return ((uint)items + SUB_GROUP_SIZE - 1) / SUB_GROUP_SIZE; }
@@ -15,7 +17,9 @@ uint get_sub_group_id(void) { return (uint)get_local_linear_id() / SUB_GROUP_SIZ
 uint get_sub_group_local_id(void) { return (uint)get_local_linear_id() % SUB_GROUP_SIZE; }
 uint get_num_sub_groups(void) { return sub_groups_for(items_in_group()); }
 uint get_enqueued_num_sub_groups(void) { return sub_groups_for(items_in_enqueued_group()); }
-uint get_max_sub_group_size(void) { return min((uint)items_in_enqueued_group(), SUB_GROUP_SIZE); }
+uint get_max_sub_group_size(void) {
+    return __oxcl_required_sub_group_size(0) ? SUB_GROUP_SIZE : min((uint)items_in_enqueued_group(), SUB_GROUP_SIZE);
+}
 
 // The first test lets the size be a constant.
 uint get_sub_group_size(void) {
@@ -34,10 +38,11 @@ void sub_group_barrier(cl_mem_fence_flags flags, memory_scope scope) {
 
 // Votes and ballots.
 
-static uint active_lanes(void) { return __oxcl_sub_group_ballot(true); }
-static uint existing_lanes(void) { return (1u << get_max_sub_group_size()) - 1; }
-static uint own_lane(void) { return 1u << get_sub_group_local_id(); }
-static uint4 as_ballot(uint lanes) { return (uint4)(lanes, 0, 0, 0); }
+static ulong active_lanes(void) { return __oxcl_sub_group_ballot(true); }
+static ulong existing_lanes(void) { return ULONG_MAX >> (64 - get_max_sub_group_size()); }
+static ulong own_lane(void) { return 1ul << get_sub_group_local_id(); }
+static uint4 as_ballot(ulong lanes) { return (uint4)((uint)lanes, (uint)(lanes >> 32), 0, 0); }
+static ulong lanes_of(uint4 ballot) { return SUB_GROUP_SIZE > 32 ? upsample(ballot.y, ballot.x) : ballot.x; }
 
 int sub_group_non_uniform_any(int predicate) { return __oxcl_sub_group_ballot(predicate != 0) != 0; }
 int sub_group_non_uniform_all(int predicate) { return !sub_group_non_uniform_any(!predicate); }
@@ -52,18 +57,18 @@ uint4 get_sub_group_ge_mask(void) { return as_ballot(existing_lanes() & -own_lan
 uint4 get_sub_group_gt_mask(void) { return as_ballot(existing_lanes() & -(2 * own_lane())); }
 
 uint4 sub_group_ballot(int predicate) { return as_ballot(__oxcl_sub_group_ballot(predicate != 0)); }
-int sub_group_ballot_bit_extract(uint4 ballot, uint lane) { return ballot.x >> lane & 1; }
-int sub_group_inverse_ballot(uint4 ballot) { return (ballot.x & own_lane()) != 0; }
-uint sub_group_ballot_bit_count(uint4 ballot) { return popcount(ballot.x & existing_lanes()); }
-uint sub_group_ballot_inclusive_scan(uint4 ballot) { return popcount(ballot.x & get_sub_group_le_mask().x); }
-uint sub_group_ballot_exclusive_scan(uint4 ballot) { return popcount(ballot.x & get_sub_group_lt_mask().x); }
-uint sub_group_ballot_find_lsb(uint4 ballot) { return ctz(ballot.x); }
-uint sub_group_ballot_find_msb(uint4 ballot) { return 31 - clz(ballot.x & existing_lanes()); }
+int sub_group_ballot_bit_extract(uint4 ballot, uint lane) { return lanes_of(ballot) >> lane & 1; }
+int sub_group_inverse_ballot(uint4 ballot) { return (lanes_of(ballot) & own_lane()) != 0; }
+uint sub_group_ballot_bit_count(uint4 ballot) { return popcount(lanes_of(ballot) & existing_lanes()); }
+uint sub_group_ballot_inclusive_scan(uint4 ballot) { return popcount(lanes_of(ballot) & (2 * own_lane() - 1)); }
+uint sub_group_ballot_exclusive_scan(uint4 ballot) { return popcount(lanes_of(ballot) & (own_lane() - 1)); }
+uint sub_group_ballot_find_lsb(uint4 ballot) { return ctz(lanes_of(ballot)); }
+uint sub_group_ballot_find_msb(uint4 ballot) { return 63 - clz(lanes_of(ballot) & existing_lanes()); }
 
 // Moving values between work-items. The lane index wraps.
 
 static uint rotated_lane(int delta) {
-    int size = get_max_sub_group_size(), lane = get_sub_group_local_id();
+    int size = min((uint)items_in_enqueued_group(), SUB_GROUP_SIZE), lane = get_sub_group_local_id();
     return size == SUB_GROUP_SIZE ? lane + delta : (lane + delta % size + size) % size;
 }
 
@@ -87,7 +92,7 @@ EACH_TYPE(EXCHANGES)
 
 #define SCANS(T, operation, operand)                                                                                   \
     T sub_group_non_uniform_reduce_##operation(T x) {                                                                  \
-        return __oxcl_sub_group_reduce_##operation(operand, SUB_GROUP_SIZE);                                           \
+        return __oxcl_sub_group_reduce_##operation(operand, WHOLE_SUB_GROUP);                                          \
     }                                                                                                                  \
     T sub_group_non_uniform_scan_inclusive_##operation(T x) {                                                          \
         return __oxcl_sub_group_inclusive_##operation(operand);                                                        \
@@ -97,44 +102,44 @@ EACH_TYPE(EXCHANGES)
     }
 
 #define UNIFORM(T, name) T sub_group_##name(T x) { return TOGETHER(sub_group_non_uniform_##name(x)); }
-
 #define CLUSTERED(T, operation, operand)                                                                               \
     T sub_group_clustered_reduce_##operation(T x, uint size) {                                                         \
         if (size == 1) return operand;                                                                                 \
         if (size == 2) return __oxcl_sub_group_reduce_##operation(operand, 2);                                         \
         if (size == 4) return __oxcl_sub_group_reduce_##operation(operand, 4);                                         \
-        return __oxcl_sub_group_reduce_##operation(operand, SUB_GROUP_SIZE);                                           \
+        if (size == 8) return __oxcl_sub_group_reduce_##operation(operand, 8);                                         \
+        if (size == 16) return __oxcl_sub_group_reduce_##operation(operand, 16);                                       \
+        if (size == 32) return __oxcl_sub_group_reduce_##operation(operand, 32);                                       \
+        return __oxcl_sub_group_reduce_##operation(operand, WHOLE_SUB_GROUP);                                          \
     }
 
-#define NON_UNIFORM(T, operation, operand) SCANS(T, operation, operand) CLUSTERED(T, operation, operand)
-#define UNIFORM_TOO(T, operation, operand)                                                                             \
-    NON_UNIFORM(T, operation, operand)                                                                                 \
+#define EVERY_FORM(T, operation, operand)                                                                              \
+    SCANS(T, operation, operand) CLUSTERED(T, operation, operand)                                                      \
     UNIFORM(T, reduce_##operation) UNIFORM(T, scan_inclusive_##operation) UNIFORM(T, scan_exclusive_##operation)
 
 #define INTEGER_SCANS(T)                                                                                               \
-    UNIFORM_TOO(T, add, x) UNIFORM_TOO(T, min, x) UNIFORM_TOO(T, max, x)                                               \
-    NON_UNIFORM(T, mul, x) NON_UNIFORM(T, and, x) NON_UNIFORM(T, or, x) NON_UNIFORM(T, xor, x)
+    EVERY_FORM(T, add, x) EVERY_FORM(T, min, x) EVERY_FORM(T, max, x)                                                  \
+    EVERY_FORM(T, mul, x) EVERY_FORM(T, and, x) EVERY_FORM(T, or, x) EVERY_FORM(T, xor, x)
 EACH_INTEGER(INTEGER_SCANS)
 
 // A NaN takes no part in a minimum or a maximum.
 #define FLOAT_SCANS(T)                                                                                                 \
-    UNIFORM_TOO(T, add, x) NON_UNIFORM(T, mul, x)                                                                      \
-    UNIFORM_TOO(T, min, fmin(x, (T)INFINITY)) UNIFORM_TOO(T, max, fmax(x, (T)-INFINITY))
+    EVERY_FORM(T, add, x) EVERY_FORM(T, mul, x)                                                                        \
+    EVERY_FORM(T, min, fmin(x, (T)INFINITY)) EVERY_FORM(T, max, fmax(x, (T)-INFINITY))
 EACH_FLOAT(FLOAT_SCANS)
 
-#define LOGICAL_SCANS(operation)                                                                                       \
-    int sub_group_non_uniform_reduce_logical_##operation(int x) {                                                      \
-        return sub_group_non_uniform_reduce_##operation(x != 0);                                                       \
-    }                                                                                                                  \
-    int sub_group_non_uniform_scan_inclusive_logical_##operation(int x) {                                              \
-        return sub_group_non_uniform_scan_inclusive_##operation(x != 0);                                               \
-    }                                                                                                                  \
-    int sub_group_non_uniform_scan_exclusive_logical_##operation(int x) {                                              \
-        return sub_group_non_uniform_scan_exclusive_##operation(x != 0) & 1;                                           \
-    }                                                                                                                  \
+// The identity of a bitwise `and` has all bits set.
+#define LOGICAL_SCAN(start, operation) int start##logical_##operation(int x) { return start##operation(x != 0) & 1; }
+#define LOGICAL_SPAN(start) LOGICAL_SCAN(start, and) LOGICAL_SCAN(start, or) LOGICAL_SCAN(start, xor)
+#define LOGICAL_SCANS(group)                                                                                           \
+    LOGICAL_SPAN(group##reduce_) LOGICAL_SPAN(group##scan_inclusive_) LOGICAL_SPAN(group##scan_exclusive_)
+LOGICAL_SCANS(sub_group_)
+LOGICAL_SCANS(sub_group_non_uniform_)
+
+#define LOGICAL_CLUSTERS(operation)                                                                                    \
     int sub_group_clustered_reduce_logical_##operation(int x, uint size) {                                             \
         return sub_group_clustered_reduce_##operation(x != 0, size);                                                   \
     }
-LOGICAL_SCANS(and)
-LOGICAL_SCANS(or)
-LOGICAL_SCANS(xor)
+LOGICAL_CLUSTERS(and)
+LOGICAL_CLUSTERS(or)
+LOGICAL_CLUSTERS(xor)

@@ -79,9 +79,15 @@ static size_t index_in_group(size_t x, size_t y, size_t z) {
     }
 
 #define SUM_OF(a, b) ((a) + (b))
+#define PRODUCT_OF(a, b) ((a) * (b))
+#define AND_OF(a, b) ((a) & (b))
+#define OR_OF(a, b) ((a) | (b))
+#define XOR_OF(a, b) ((a) ^ (b))
 
 #define INTEGER_COLLECTIVES(T)                                                                                         \
     GROUP_STORAGE(T)                                                                                                   \
+    COLLECTIVES(T, mul, PRODUCT_OF, 1)                                                                                 \
+    COLLECTIVES(T, and, AND_OF, ~(T)0) COLLECTIVES(T, or, OR_OF, 0) COLLECTIVES(T, xor, XOR_OF, 0)                     \
     COLLECTIVES(T, add, SUM_OF, 0) COLLECTIVES(T, min, min, GREATEST_OF(T)) COLLECTIVES(T, max, max, LEAST_OF(T))
 INTEGER_COLLECTIVES(int)
 INTEGER_COLLECTIVES(uint)
@@ -90,8 +96,11 @@ INTEGER_COLLECTIVES(ulong)
 
 #define FLOAT_COLLECTIVES(T)                                                                                           \
     GROUP_STORAGE(T)                                                                                                   \
+    COLLECTIVES(T, mul, PRODUCT_OF, 1)                                                                                 \
     COLLECTIVES(T, add, SUM_OF, 0) COLLECTIVES(T, min, fmin, INFINITY) COLLECTIVES(T, max, fmax, -INFINITY)
 EACH_FLOAT(FLOAT_COLLECTIVES)
+
+LOGICAL_SCANS(work_group_)
 
 int work_group_all(int predicate) { return work_group_reduce_min(predicate != 0); }
 int work_group_any(int predicate) { return work_group_reduce_max(predicate != 0); }

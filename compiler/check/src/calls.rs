@@ -22,7 +22,7 @@ impl Emitter<'_> {
         let lanes = match action {
             Action::Barrier(Scope::SubGroup) => {
                 let yes = self.out.int(Type::BOOL, 1);
-                self.out.emit(Op::SubGroup(SubGroupOp::Ballot), &[yes], Type::I32)
+                self.out.emit(Op::SubGroup(SubGroupOp::Ballot), &[yes], Type::I64)
             }
             _ => self.number(0),
         };

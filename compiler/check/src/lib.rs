@@ -148,7 +148,7 @@ pub struct Checked {
 /// Also gives a module with one kernel. Its parameters are the client's, `launch`, the gates, and then those that the
 /// driver fills in.
 pub fn instrument(program: &Program, kernel: &Kernel, runtime: &Runtime) -> Result<(Checked, Module), Error> {
-    Needs::of(program, &kernel.function).check_size(oxcl_passes::Calls::None)?;
+    Needs::of(program, kernel, oxcl_ir::SUB_GROUP_SIZES[0]).check_size(oxcl_passes::Calls::None)?;
     let (mut source, notes) = flatten::flatten(program, &kernel.function)?;
     variables::promote_all(&mut source);
     let cfg = Cfg::new(&source);

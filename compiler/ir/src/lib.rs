@@ -30,7 +30,7 @@ pub use module::{
     Variable,
 };
 pub use op::{
-    Access, AtomicOp, BinaryOp, Cast, Claim, Condition, Op, Query, SMALLEST_PAGE, SUB_GROUP_SIZE, Scope, Space, Spread,
+    Access, AtomicOp, BinaryOp, Cast, Claim, Condition, Op, Query, LARGEST_SUB_GROUP, SMALLEST_PAGE, SUB_GROUP_SIZES, Scope, Space, Spread,
     SubGroupOp, UnaryOp,
 };
 pub use types::{Scalar, Type};

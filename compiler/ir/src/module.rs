@@ -80,6 +80,8 @@ pub struct Kernel {
     pub required_group_size: Option<[u32; 3]>,
     /// How many sub-groups a work-group must have.
     pub required_sub_groups: Option<u32>,
+    /// One of [`SUB_GROUP_SIZES`](crate::SUB_GROUP_SIZES).
+    pub required_sub_group_size: Option<u16>,
     /// The text of `CL_KERNEL_ATTRIBUTES`.
     pub attributes: String,
     /// Whether the local size must divide the global size.

@@ -93,6 +93,10 @@ keywords! {
         WorkDim,
         /// The local id, counted through all dimensions with the first fastest.
         LinearLocalId,
+        /// The work-items in a full sub-group.
+        SubGroupSize,
+        /// The same if the kernel requires that size, and else 0.
+        RequiredSubGroupSize,
         /// The three bounds of a thread's scratch memory: local memory is between 0 and 1, private between 1 and 2.
         Scratch,
         /// The global id of the work-group's first work-item. Only passes ask this.
@@ -158,17 +162,19 @@ impl Condition {
 /// If one byte of an aligned stretch of this many can be read, all can.
 pub const SMALLEST_PAGE: i64 = 4096;
 
-/// A sub-group is this many work-items with consecutive linear local ids; the last may have fewer.
-pub const SUB_GROUP_SIZE: u16 = 8;
+/// A sub-group is one of these many work-items with consecutive linear local ids; the last may have fewer. The first is
+/// for kernels that ask for none.
+pub const SUB_GROUP_SIZES: [u16; 4] = [8, 16, 32, 64];
+pub const LARGEST_SUB_GROUP: u8 = 64;
 
 /// An exchange among those work-items of a sub-group that run it together. Values are scalars.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum SubGroupOp {
-    /// `[bool]`: an `i32` with a bit for each work-item for which it holds.
+    /// `[bool]`: an `i64` with a bit for each work-item for which it holds.
     Ballot,
     /// `[value, i32 index]`: the value of that work-item. The index wraps.
     Shuffle,
-    /// `[value]`: combined over aligned clusters of this size, a power of two.
+    /// `[value]`: combined over aligned clusters of this size, a power of two, or over the sub-group if that is smaller.
     Reduce(BinaryOp, u8),
     /// `[value]`: combined up to and with this work-item.
     Scan(BinaryOp),

@@ -193,7 +193,7 @@ fn is_well_typed(op: &Op, args: &[Type], ty: Type) -> bool {
         }
         (Query(_, dimension), []) => *dimension < 3 && matches!(ty, Type::I32 | Type::I64),
         (Get(_), []) => !void,
-        (SubGroup(SubGroupOp::Ballot), &[Type::BOOL]) => ty == Type::I32,
+        (SubGroup(SubGroupOp::Ballot), &[Type::BOOL]) => ty == Type::I64,
         (SubGroup(SubGroupOp::Shuffle), &[a, Type::I32]) => a == ty && is_number(ty) && !ty.is_vector(),
         (SubGroup(SubGroupOp::Reduce(op, _) | SubGroupOp::Scan(op) | SubGroupOp::ScanExclusive(op)), &[a]) => {
             a == ty && is_number(ty) && !ty.is_vector() && takes(*op, ty.scalar)

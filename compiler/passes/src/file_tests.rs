@@ -45,7 +45,7 @@ fn transformed(case: &Case, module: &Module, mut function: Function) -> Function
     let optimised = &OptimisedFunctions::new(module, number(case, "largest-inlined").unwrap_or(u64::MAX));
     let program = Program { module, optimised, library: &Module::default() };
     let (kernel, memory, known) = (&module.kernels[0], memory(case), specialisation(case));
-    let needs = Needs::of(&program, &kernel.function);
+    let needs = Needs::of(&program, &kernel, 8);
     let mut in_place = |pass: fn(&mut Function)| {
         pass(&mut function);
         function.clone()
@@ -106,6 +106,7 @@ fn lanes(case: &Case) -> Lanes {
     Lanes {
         id: (Query::GlobalId, 0),
         count: number(case, "lanes").unwrap_or(4),
+        sub_group_size: number(case, "sub-group").unwrap_or(8),
         is_packed: case.has("packed"),
         is_aligned: case.has("aligned"),
         origin_factor: 1,
@@ -163,6 +164,7 @@ fn module(case: &Case) -> Module {
         params: module.functions["test"].1.param_types().into_iter().enumerate().map(param).collect(),
         required_group_size: None,
         required_sub_groups: None,
+required_sub_group_size: None,
         attributes: String::new(),
         uniform_groups: false,
     });

@@ -132,7 +132,7 @@ impl Translator<'_> {
     fn statement(&mut self, label: Id, inst: &Instruction<'_>, graph: &Graph<'_>) -> Result<()> {
         use Op::*;
         match inst.op {
-            Nop | SelectionMerge | LifetimeStart | LifetimeStop | AssumeTrueKHR | FunctionEnd => {}
+            Nop | SelectionMerge | LoopControlINTEL | LifetimeStart | LifetimeStop | AssumeTrueKHR | FunctionEnd => {}
             ExtInst if self.ignored_sets.contains(&inst.word(2)?) => {}
             Line => self.ir.location = self.location(inst)?,
             NoLine => self.ir.location = Location::default(),
@@ -147,6 +147,7 @@ impl Translator<'_> {
             ControlBarrier | MemoryBarrier | GroupWaitEvents | AtomicStore | AtomicFlagClear => {
                 self.synchronise(inst)?
             }
+            SubgroupBlockWriteINTEL | SubgroupImageBlockWriteINTEL => self.write_block(inst)?,
             ImageWrite => self.write_image(inst)?,
             SampledImage => drop(self.locals.sampled_images.insert(inst.word(1)?, [inst.word(2)?, inst.word(3)?])),
             _ => {

@@ -12,15 +12,15 @@ fn combiner(op: Op) -> Option<(&'static str, bool)> {
     use Op::*;
     let name = match op {
         GroupIAdd | GroupFAdd | GroupNonUniformIAdd | GroupNonUniformFAdd => "add",
-        GroupNonUniformIMul | GroupNonUniformFMul => "mul",
+        GroupNonUniformIMul | GroupNonUniformFMul | GroupIMulKHR | GroupFMulKHR => "mul",
         GroupFMin | GroupUMin | GroupSMin | GroupNonUniformFMin | GroupNonUniformUMin | GroupNonUniformSMin => "min",
         GroupFMax | GroupUMax | GroupSMax | GroupNonUniformFMax | GroupNonUniformUMax | GroupNonUniformSMax => "max",
-        GroupNonUniformBitwiseAnd => "and",
-        GroupNonUniformBitwiseOr => "or",
-        GroupNonUniformBitwiseXor => "xor",
-        GroupNonUniformLogicalAnd => "logical_and",
-        GroupNonUniformLogicalOr => "logical_or",
-        GroupNonUniformLogicalXor => "logical_xor",
+        GroupNonUniformBitwiseAnd | GroupBitwiseAndKHR => "and",
+        GroupNonUniformBitwiseOr | GroupBitwiseOrKHR => "or",
+        GroupNonUniformBitwiseXor | GroupBitwiseXorKHR => "xor",
+        GroupNonUniformLogicalAnd | GroupLogicalAndKHR => "logical_and",
+        GroupNonUniformLogicalOr | GroupLogicalOrKHR => "logical_or",
+        GroupNonUniformLogicalXor | GroupLogicalXorKHR => "logical_xor",
         _ => return None,
     };
     Some((name, matches!(op, GroupSMin | GroupSMax | GroupNonUniformSMin | GroupNonUniformSMax)))
@@ -60,7 +60,8 @@ impl Translator<'_> {
         let operation = it.operands.word(1).ok().and_then(GroupOperation::from_u32);
         let unknown = || Err("the group operation is not supported".to_owned());
         let (name, skipped, signed, by_lanes) = if let Some((combiner, signed)) = combiner(it.op) {
-            let is_uniform = (it.op as u32) < Op::GroupNonUniformElect as u32;
+            let non_uniform = Op::GroupNonUniformElect as u32..=Op::GroupNonUniformQuadSwap as u32;
+            let is_uniform = !non_uniform.contains(&(it.op as u32));
             let prefix = if is_uniform { "" } else { "non_uniform_" };
             let name = match operation {
                 Some(Reduce) => format!("{prefix}reduce_{combiner}"),

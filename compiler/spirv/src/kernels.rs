@@ -48,6 +48,7 @@ impl Translator<'_> {
             params,
             required_group_size: shape.size,
             required_sub_groups: shape.sub_groups,
+            required_sub_group_size: shape.sub_group_size()?,
             attributes: String::new(),
             uniform_groups: self.settings.uniform_groups,
         })

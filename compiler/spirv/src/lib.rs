@@ -10,6 +10,7 @@ mod extension;
 mod groups;
 mod images;
 mod imports;
+mod intel_sub_groups;
 mod intrinsics;
 mod kernels;
 mod local_initializers;

@@ -1,6 +1,6 @@
 //! Execution modes. Each is honoured, refused, or known to change no result.
 
-use oxcl_ir::SUB_GROUP_SIZE;
+use oxcl_ir::SUB_GROUP_SIZES;
 use spirv::ExecutionMode;
 
 use crate::Result;
@@ -12,18 +12,23 @@ use crate::translator::Translator;
 pub struct GroupShape {
     pub size: Option<[u32; 3]>,
     pub sub_groups: Option<u32>,
+    sub_group_size: Option<u16>,
 }
 
 impl GroupShape {
+    /// The size that it names, or else the least that gives the count of sub-groups that it names.
+    pub fn sub_group_size(self) -> Result<Option<u16>> {
+        let (Some(size), Some(count)) = (self.size, self.sub_groups) else { return Ok(self.sub_group_size) };
+        let items = size.into_iter().fold(1, u32::saturating_mul);
+        let mut allowed = SUB_GROUP_SIZES.into_iter().filter(|&it| self.sub_group_size.is_none_or(|named| named == it));
+        let fitting = allowed.find(|&it| items.div_ceil(it.into()) == count);
+        fitting.map(Some).ok_or_else(|| format!("a work-group of {size:?} cannot have {count} sub-groups"))
+    }
+
     fn check(self) -> Result<()> {
-        let sub_groups_in =
-            |size: [u32; 3]| size.into_iter().fold(1, u32::saturating_mul).div_ceil(SUB_GROUP_SIZE.into());
         match (self.size, self.sub_groups) {
             (Some(size), _) if size.contains(&0) => Err("a work-group size is 0".into()),
             (_, Some(0)) => Err("a work-group cannot have 0 sub-groups".into()),
-            (Some(size), Some(count)) if sub_groups_in(size) != count => {
-                Err(format!("a work-group of {size:?} cannot have {count} sub-groups of {SUB_GROUP_SIZE}"))
-            }
             _ => Ok(()),
         }
     }
@@ -40,11 +45,13 @@ impl Translator<'_> {
             _ if self.settings.is_lenient() => {}
             (Some(SubgroupsPerWorkgroup), &[count]) => shape.sub_groups = Some(count),
             (Some(SubgroupsPerWorkgroupId), &[count]) => shape.sub_groups = Some(constant(count)?),
-            (Some(SubgroupSize), &[size]) if size != SUB_GROUP_SIZE.into() => {
-                return Err(format!("sub-groups have {SUB_GROUP_SIZE} work-items, not {size}"));
+            (Some(SubgroupSize), &[size]) => {
+                let known = SUB_GROUP_SIZES.into_iter().find(|&known| size == known.into());
+                let refusal = || format!("sub-groups may have {SUB_GROUP_SIZES:?} work-items, not {size}");
+                shape.sub_group_size = Some(known.ok_or_else(refusal)?);
             }
             // All code runs so.
-            (Some(SubgroupSize | DenormPreserve | SignedZeroInfNanPreserve | RoundingModeRTE), _) => {}
+            (Some(DenormPreserve | SignedZeroInfNanPreserve | RoundingModeRTE), _) => {}
             // The first is read before any function is; the others are hints.
             (Some(ContractionOff | LocalSizeHint | LocalSizeHintId | VecTypeHint), _) => {}
             (Some(mode), _) => return Err(format!("the execution mode {mode:?} is not supported")),

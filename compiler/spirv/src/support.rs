@@ -7,10 +7,10 @@ use crate::Result;
 use crate::reader::Instruction;
 
 /// SPIR-V 1.0 up to 1.this.
-pub const NEWEST_MINOR_VERSION: u32 = 4;
+pub const NEWEST_MINOR_VERSION: u32 = 6;
 
 /// The OpenCL extensions that the translator provides; each is of version 1.0.0.
-pub const EXTENSIONS: &[&str] = &["cl_khr_spirv_linkonce_odr", "cl_khr_spirv_no_integer_wrap_decoration"];
+pub const EXTENSIONS: &[&str] = &["cl_intel_spirv_subgroups", "cl_khr_spirv_linkonce_odr", "cl_khr_spirv_no_integer_wrap_decoration"];
 
 pub const INSTRUCTION_SETS: &[&std::ffi::CStr] = &[c"OpenCL.std"];
 
@@ -38,6 +38,12 @@ const ROWS: &[(Option<&str>, &[&std::ffi::CStr], &[Capability])] = &[
         &[c"SPV_EXT_shader_atomic_float_add", c"SPV_EXT_shader_atomic_float_min_max"],
         &[AtomicFloat32AddEXT, AtomicFloat64AddEXT, AtomicFloat32MinMaxEXT, AtomicFloat64MinMaxEXT],
     ),
+    (
+        Some("cl_intel_subgroups"),
+        &[c"SPV_INTEL_subgroups"],
+        &[SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL],
+    ),
+    (Some("cl_khr_work_group_uniform_arithmetic"), &[c"SPV_KHR_uniform_group_instructions"], &[GroupUniformArithmeticKHR]),
     (Some("cl_khr_subgroup_non_uniform_vote"), &[], &[GroupNonUniform, GroupNonUniformVote]),
     (Some("cl_khr_subgroup_ballot"), &[], &[GroupNonUniformBallot]),
     (Some("cl_khr_subgroup_non_uniform_arithmetic"), &[], &[GroupNonUniformArithmetic]),
@@ -47,8 +53,15 @@ const ROWS: &[(Option<&str>, &[&std::ffi::CStr], &[Capability])] = &[
     (Some("cl_khr_subgroup_rotate"), &[c"SPV_KHR_subgroup_rotate"], &[GroupNonUniformRotateKHR]),
 ];
 
-/// LLVM's optimiser makes integers of odd widths out of ordinary OpenCL C.
-const TOLERATED: &[Capability] = &[ArbitraryPrecisionIntegersALTERA];
+/// LLVM's optimiser makes integers of odd widths out of ordinary OpenCL C. The rest allow only hints and promises.
+const TOLERATED: &[Capability] = &[
+    ArbitraryPrecisionIntegersALTERA,
+    FPFastMathModeINTEL,
+    MemoryAccessAliasingINTEL,
+    OptNoneEXT,
+    UniformDecoration,
+    UnstructuredLoopControlsINTEL,
+];
 
 /// The answers of `cl_khr_spirv_queries`.
 #[derive(Debug, Default)]

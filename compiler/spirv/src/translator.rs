@@ -129,6 +129,8 @@ impl Translator<'_> {
             Extension | ModuleProcessed | EntryPoint | ExecutionMode | ExecutionModeId => Ok(()),
             Decorate | DecorateId | DecorateString | MemberDecorate | MemberDecorateString => Ok(()),
             DecorationGroup | GroupDecorate | GroupMemberDecorate => Ok(()),
+            // Promises that pointers do not alias.
+            AliasDomainDeclINTEL | AliasScopeDeclINTEL | AliasScopeListDeclINTEL => Ok(()),
             _ if self.declare_type(inst)? => Ok(()),
             _ => self.declare_constant(inst),
         }
@@ -142,7 +144,7 @@ impl Translator<'_> {
     pub fn compute(&mut self, it: &Operation<'_>) -> Result<Value> {
         self.check_conversion_decorations(it)?;
         let families =
-            [Self::arithmetic, Self::access, Self::composite, Self::extended, Self::atomic, Self::image, Self::group];
+            [Self::arithmetic, Self::access, Self::composite, Self::extended, Self::atomic, Self::image, Self::group, Self::intel_sub_group];
         for family in families {
             let Some(value) = family(self, it)? else { continue };
             if self.ir.ty(value) != it.to {

@@ -53,6 +53,8 @@ pub struct DeviceDescription {
     pub native_vector_size: u32,
     /// 0 without sub-groups.
     pub max_sub_groups: u32,
+    /// Those that a kernel may require.
+    pub sub_group_sizes: Vec<usize>,
     pub images: ImageLimits,
     pub extensions: Vec<NamedVersion>,
     pub c_versions: Vec<Version>,

@@ -94,6 +94,7 @@ pub struct KernelInfo {
     pub required_work_group_size: Option<[usize; 3]>,
     /// How many sub-groups a work-group must have.
     pub required_sub_groups: Option<usize>,
+    pub required_sub_group_size: Option<usize>,
     /// Whether the local size must divide the global size.
     pub uniform_work_groups: bool,
 }

@@ -90,6 +90,7 @@ impl Device {
             CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => answer(description.preferred_work_group_multiple),
             CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => answer(true),
             CL_DEVICE_MAX_NUM_SUB_GROUPS => answer(description.max_sub_groups),
+            CL_DEVICE_SUB_GROUP_SIZES_INTEL => answer(&description.sub_group_sizes),
             CL_DEVICE_MAX_PARAMETER_SIZE => answer(description.max_parameter_size),
             CL_DEVICE_PRINTF_BUFFER_SIZE => answer(description.printf_buffer_size),
             CL_DEVICE_PROFILING_TIMER_RESOLUTION => answer(1usize),
@@ -132,6 +133,12 @@ impl Device {
                 answer(description.max_global_variable_size)
             }
             CL_DEVICE_SVM_CAPABILITIES => answer(self.svm_capabilities()),
+            CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => answer(
+                CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
+                    | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
+                    | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ACCESS_INTEL
+                    | CL_UNIFIED_SHARED_MEMORY_CONCURRENT_ATOMIC_ACCESS_INTEL,
+            ),
             CL_DEVICE_PREFERRED_PLATFORM_ATOMIC_ALIGNMENT | CL_DEVICE_PREFERRED_GLOBAL_ATOMIC_ALIGNMENT => {
                 answer(description.cache_line_size)
             }

@@ -134,7 +134,7 @@ impl ArgumentSlot<'_> {
                 Argument::Local(size)
             }
             (Pointer(Global | Constant), Value::Mem(None) | Value::Svm(0)) => Argument::buffer(0, 0),
-            (Pointer(Global | Constant), Value::Svm(address)) => context.svm_argument(address),
+            (Pointer(Global | Constant), Value::Svm(address)) => context.pointers.argument(address),
             (ParameterKind::Sampler, Value::Sampler(sampler)) => {
                 context.check_same(&sampler.context, "the sampler")?;
                 Argument::Sampler(sampler.value)

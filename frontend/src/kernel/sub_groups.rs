@@ -59,6 +59,7 @@ impl Kernel {
             CL_KERNEL_SUB_GROUP_COUNT_FOR_NDRANGE => answer(count_in(code, local()?)?),
             CL_KERNEL_MAX_NUM_SUB_GROUPS => answer(count_in(code, required.unwrap_or([limit, 1, 1]))?),
             CL_KERNEL_COMPILE_NUM_SUB_GROUPS => answer(self.info.required_sub_groups.unwrap_or(0)),
+            CL_KERNEL_COMPILE_SUB_GROUP_SIZE_INTEL => answer(self.info.required_sub_group_size.unwrap_or(0)),
             CL_KERNEL_LOCAL_SIZE_FOR_SUB_GROUP_COUNT => {
                 ensure!(input.len() == 1, CL_INVALID_VALUE, "input_value is not one size_t");
                 let local = required.unwrap_or([input[0].saturating_mul(widest), 1, 1]);

@@ -108,7 +108,7 @@ impl MemRequest<'_> {
     /// A host address must be valid for the whole image: during the call if it is copied, and for as long as the image
     /// lives if it is used.
     pub unsafe fn create_image(mut self, request: &ImageRequest) -> Result<Arc<Mem>> {
-        self.check()?;
+        self.check([])?;
         let mut view = request.view(self.context)?;
         self.flags = match request.parent {
             Some(parent) => {

@@ -175,15 +175,7 @@ impl Command<'_> {
     pub fn unmap(self, object: &Mem, address: usize) -> Enqueued {
         self.check_context(object)?;
         ensure!(object.remove_mapping(address), CL_INVALID_VALUE, "mapped_ptr is not a mapping of this object");
-        self.hold(object).inspect_err(|_| object.add_mapping(address))
-    }
-
-    fn hold(self, object: &Mem) -> Enqueued {
-        let owner = object.share();
-        self.submit(true, move || {
-            drop(owner);
-            Ok(())
-        })
+        self.hold(object.share()).inspect_err(|_| object.add_mapping(address))
     }
 }
 

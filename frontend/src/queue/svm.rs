@@ -9,7 +9,7 @@ use crate::error::Result;
 
 impl Command<'_> {
     fn svm_region(&self, address: usize, size: usize) -> Result<Region> {
-        let available = self.queue.context.svm_bytes_from(address).unwrap_or(size);
+        let available = self.queue.context.pointers.bytes_from(address).unwrap_or(size);
         ensure!(size <= available, CL_INVALID_VALUE, "size {size} passes the end of the allocation, {available} away");
         Region::host(address, size)
     }

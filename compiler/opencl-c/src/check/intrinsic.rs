@@ -95,6 +95,7 @@ impl Intrinsic {
             "work_dim" => Self::Nullary(Op::Query(Query::WorkDim, 0), Some(Scalar::ULong)),
             "barrier" => Self::Nullary(Op::Barrier(Scope::WorkGroup), None),
             "sub_group_barrier" => Self::Nullary(Op::Barrier(Scope::SubGroup), None),
+            "sub_group_size" => Self::Query(Query::SubGroupSize),
             "sub_group_ballot" => Self::SubGroupBallot,
             "sub_group_shuffle" => Self::SubGroupShuffle,
             _ if let Some(name) = name.strip_prefix("sub_group_") => Self::sub_group_combine(name)?,
@@ -194,7 +195,7 @@ impl<'a> Checker<'_, 'a> {
             (Intrinsic::SubGroupCombine(span, ops), _) => self.sub_group_combine(span, ops, arguments, loc),
             (Intrinsic::SubGroupBallot, [vote]) => {
                 let vote = self.implicit(vote, Scalar::Bool.into())?;
-                Some(self.operation(Op::SubGroup(SubGroupOp::Ballot), &[vote], Scalar::UInt.into(), loc))
+                Some(self.operation(Op::SubGroup(SubGroupOp::Ballot), &[vote], Scalar::ULong.into(), loc))
             }
             (Intrinsic::SubGroupShuffle, &[value, lane]) if let Some(scalar) = value.ty.scalar() => {
                 let operands = [value, self.implicit(lane, Scalar::UInt.into())?];

@@ -8,11 +8,12 @@ use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{Scalar, Type, VECTOR_LANES};
 use crate::{Revision, limits};
-use oxcl_ir::{SUB_GROUP_SIZE, Unroll};
+use oxcl_ir::{SUB_GROUP_SIZES, Unroll};
 
 #[derive(Clone, Default)]
 pub struct KernelAttributes {
     pub required_group_size: Option<[u32; 3]>,
+    pub required_sub_group_size: Option<u16>,
     /// Each as `CL_KERNEL_ATTRIBUTES` reports it.
     pub spellings: Vec<String>,
 }
@@ -119,13 +120,12 @@ impl<'a> Parser<'_, 'a> {
             }
             "intel_reqd_sub_group_size" if is_second => {
                 let size = self.bracketed(Self::count)?;
-                if size != SUB_GROUP_SIZE.into() {
-                    bail!(
-                        loc,
-                        "the kernel requires sub-groups of {size} work-items, and this device has {SUB_GROUP_SIZE}"
-                    );
-                }
-                attributes.kernel.get_or_insert_default().spellings.push(format!("{name}({size})"));
+                let Some(size) = SUB_GROUP_SIZES.into_iter().find(|&known| size == known.into()) else {
+                    bail!(loc, "the kernel requires sub-groups of {size} work-items; they may have {SUB_GROUP_SIZES:?}");
+                };
+                let kernel = attributes.kernel.get_or_insert_default();
+                kernel.required_sub_group_size = Some(size);
+                kernel.spellings.push(format!("{name}({size})"));
             }
             "ext_vector_type" => attributes.vector_size = Some(VectorSize::Lanes(self.bracketed(Self::count)?)),
             "vector_size" => attributes.vector_size = Some(VectorSize::Bytes(self.bracketed(Self::count)?)),

@@ -87,6 +87,7 @@ impl<'a> Parser<'_, 'a> {
         if specifiers.is_kernel || linked.kernel.is_some() {
             let kernel = linked.kernel.get_or_insert_default();
             if let Some(new) = &attributes.kernel {
+                kernel.required_sub_group_size = new.required_sub_group_size.or(kernel.required_sub_group_size);
                 kernel.required_group_size = new.required_group_size.or(kernel.required_group_size);
                 kernel.spellings.retain(|old| !new.spellings.contains(old));
                 kernel.spellings.extend_from_slice(&new.spellings);
@@ -213,6 +214,7 @@ impl<'a> Parser<'_, 'a> {
             params: declarator.parameters.iter().map(|it| self.kernel_parameter(it)).collect::<Result<_>>()?,
             required_group_size: attributes.required_group_size,
             required_sub_groups: None,
+required_sub_group_size: attributes.required_sub_group_size,
             attributes: attributes.spellings.join(" "),
             uniform_groups: session.version < Version::V2_0 || session.options.uniform_work_group_size,
         }))

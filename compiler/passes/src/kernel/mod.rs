@@ -61,6 +61,7 @@ pub struct Body {
     waiting: Waiting,
     bounds: Vec<Bound>,
     has_merged_loops: bool,
+    sub_group_size: u16,
     without_vectors: OnceLock<Function>,
 }
 
@@ -90,6 +91,7 @@ impl Body {
             known,
             waiting,
             has_merged_loops: needs.has_merged_loops,
+            sub_group_size: needs.sub_group_size,
             without_vectors: OnceLock::new(),
         })
     }
@@ -148,6 +150,7 @@ impl Body {
         Lanes {
             id: (id, gang.dimension),
             count: gang.lanes,
+            sub_group_size: self.sub_group_size,
             is_packed: gang.packed,
             is_aligned,
             origin_factor,

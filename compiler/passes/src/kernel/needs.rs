@@ -3,7 +3,7 @@
 //! Each function of a program is summed up once, with all that it calls. Kernels that share a call graph share the work.
 
 use oxcl_ir::cfg::Cfg;
-use oxcl_ir::{Block, Function, Op, Query, Scope, Space, Symbol, Variable};
+use oxcl_ir::{Block, Function, Kernel, Op, Query, Scope, Space, Symbol, Variable};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::layout::slack;
@@ -41,7 +41,9 @@ pub struct Needs {
     pub has_subroutines: bool,
     /// The most bytes that one instruction copies or clears.
     pub largest_copy: u64,
-    /// For the variables that it declares. This and the next two are found only for a kernel.
+    /// This and the next three are found only for a kernel.
+    pub sub_group_size: u16,
+    /// For the variables that it declares.
     pub local_bytes: u64,
     pub(crate) local_align: u64,
     pub(crate) local_offsets: FxHashMap<Symbol, u64>,
@@ -57,7 +59,9 @@ pub struct Needs {
 }
 
 impl Needs {
-    pub fn of(program: &Program, kernel: &Symbol) -> Self {
+    /// `sub_group_size` is for a kernel that requires none.
+    pub fn of(program: &Program, kernel: &Kernel, sub_group_size: u16) -> Self {
+        let (sub_group_size, kernel) = (kernel.required_sub_group_size.unwrap_or(sub_group_size), &kernel.function);
         let (mut library, mut seen) = (FxHashMap::<&Symbol, Self>::default(), FxHashSet::default());
         // A function comes up twice: to list its callees, and to be summed once they have been.
         let mut pending = vec![(kernel, false)];
@@ -72,7 +76,7 @@ impl Needs {
                 pending.extend(callees(function).map(|callee| (callee, false)));
             }
         }
-        let mut needs = program.needs(kernel).cloned().unwrap_or_default();
+        let mut needs = Self { sub_group_size, ..program.needs(kernel).cloned().unwrap_or_default() };
         needs.place_local_variables(program, kernel);
         needs
     }
@@ -88,6 +92,11 @@ impl Needs {
 
     pub fn check_size(&self, calls: Calls) -> Result<(), Error> {
         if self.own_instructions(calls) > LARGEST_KERNEL as u64 { Err(Error::TooLarge) } else { Ok(()) }
+    }
+
+    /// The fewest that may run together.
+    pub fn fewest_lanes(&self) -> u16 {
+        if self.has_sub_groups { self.sub_group_size } else { 1 }
     }
 
     /// Whether the work-items of a group depend on one another, apart from through local arguments.

@@ -176,6 +176,10 @@ pub(crate) fn specialise(
     };
     let mut resolve = |out: &mut Simplifier, inst: &Inst, args: &[Value]| match inst.op {
         Op::Query(Query::Scratch, _) => None,
+        Op::Query(Query::SubGroupSize, _) => Some(out.int(inst.ty, needs.sub_group_size.into())),
+        Op::Query(Query::RequiredSubGroupSize, _) => {
+            Some(out.int(inst.ty, kernel.required_sub_group_size.unwrap_or(0).into()))
+        }
         // Lanes meet by themselves in the loops that the source wrote.
         Op::Converge if !needs.has_merged_loops => Some(out.int(inst.ty, 0)),
         Op::Query(query, dimension) => {

@@ -18,7 +18,7 @@
 //! Needs and keeps: LCSSA.
 
 use oxcl_ir::{
-    BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, Op, SUB_GROUP_SIZE, Scope, SubGroupOp, Type, Value,
+    BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, Op, LARGEST_SUB_GROUP, Scope, SubGroupOp, Type, Value,
 };
 use rustc_hash::FxHashSet;
 
@@ -75,7 +75,7 @@ fn innermost_stops(
 
 /// Sends round again the lanes whose stop is not the earliest in their sub-group.
 fn hold_back_later_lanes(out: &mut Cursor, header: Block, which: Value) {
-    let least = Op::SubGroup(SubGroupOp::Reduce(BinaryOp::UMin, SUB_GROUP_SIZE as u8));
+    let least = Op::SubGroup(SubGroupOp::Reduce(BinaryOp::UMin, LARGEST_SUB_GROUP));
     let earliest = out.emit(least, &[which], Type::I32);
     let (is_due, resume, hold) = (out.compare(Condition::Eq, which, earliest), out.add_block(), out.add_block());
     out.branch(is_due, Edge::from(resume), Edge::from(hold));

@@ -56,6 +56,8 @@ pub(crate) struct Lanes {
     pub id: (Query, u8),
     /// A power of two from 2 to 64.
     pub count: u16,
+    /// No more than `count`, if the function has sub-group operations.
+    pub sub_group_size: u16,
     /// Whether the function still has its own vectors.
     pub is_packed: bool,
     /// Whether the first lane's id is a multiple of `count`.
@@ -80,6 +82,7 @@ impl Lanes {
         Self {
             id: (Query::Lane, 0),
             count,
+            sub_group_size: count,
             is_packed: false,
             is_aligned: false,
             origin_factor: 1,

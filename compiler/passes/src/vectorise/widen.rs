@@ -30,6 +30,7 @@ pub(super) struct Widener<'a> {
     pub lanes: u16,
     pub is_packed: bool,
     pub calls_together: bool,
+    pub sub_group_size: u16,
     pub values: SecondaryMap<Value, Option<Wide>>,
     pub is_used: EntitySet<Value>,
     /// How many loads read near each address, by its [base](PlainAccess::base).
@@ -51,7 +52,7 @@ pub(super) struct Widener<'a> {
 }
 
 pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Function {
-    let Lanes { count: lanes, is_packed, peel, calls_together, anchored_params, .. } = lanes;
+    let Lanes { sub_group_size, count: lanes, is_packed, peel, calls_together, anchored_params, .. } = lanes;
     let mut out = Simplifier::like(source);
     out.function_mut().slots = source.slots.clone();
     let (mut values, targets, has_arrivals, waiting) = <(SecondaryMap<_, _>, _, _, _)>::default();
@@ -67,6 +68,7 @@ pub(super) fn widen(source: &Function, shapes: &Shapes, lanes: Lanes) -> Functio
         lanes,
         is_packed,
         calls_together,
+        sub_group_size,
         values,
         is_used,
         loads_near,

@@ -1,0 +1,174 @@
+//! Memory that the client names by its address: SVM, Intel's unified shared memory, and buffers with a device address.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use opencl_sys::*;
+use parking_lot::Mutex;
+
+use super::Context;
+use crate::backend::{AccessQualifier, Allocation, Argument, Strided};
+use crate::device::Device;
+use crate::error::Result;
+use crate::info::{Info, answer, unknown_query};
+use crate::mem::flags;
+use crate::{ensure, properties, require};
+
+const MAX_ALIGNMENT: usize = 4096;
+
+/// By address.
+#[derive(Default)]
+pub(crate) struct Pointers(Mutex<BTreeMap<usize, Block>>);
+
+struct Block {
+    size: usize,
+    access: AccessQualifier,
+    origin: Origin,
+    /// A buffer keeps its own.
+    memory: Option<Box<dyn Allocation>>,
+}
+
+#[derive(Clone)]
+enum Origin {
+    Svm,
+    Usm(Usm),
+    Buffer,
+}
+
+#[derive(Clone)]
+struct Usm {
+    kind: cl_unified_shared_memory_type_intel,
+    device: Option<Arc<Device>>,
+    flags: cl_mem_alloc_flags_intel,
+}
+
+impl Pointers {
+    /// What `read` makes of the block that holds `address`, and of its start.
+    fn find<T>(&self, address: usize, read: impl FnOnce(usize, &Block) -> Option<T>) -> Option<T> {
+        let blocks = self.0.lock();
+        let (&start, block) = blocks.range(..=address).next_back()?;
+        (address - start < block.size).then(|| read(start, block))?
+    }
+
+    fn remove_if(&self, address: usize, is_it: impl FnOnce(&Origin) -> bool) -> Option<Block> {
+        let mut blocks = self.0.lock();
+        blocks.get(&address).is_some_and(|block| is_it(&block.origin)).then(|| blocks.remove(&address))?
+    }
+
+    pub fn add_buffer(&self, address: usize, size: usize, access: AccessQualifier) {
+        self.0.lock().insert(address, Block { size, access, origin: Origin::Buffer, memory: None });
+    }
+
+    pub fn remove_buffer(&self, address: usize) {
+        self.remove_if(address, |origin| matches!(origin, Origin::Buffer));
+    }
+
+    /// The bytes from `address` to the end of the block that holds it.
+    pub fn bytes_from(&self, address: usize) -> Option<usize> {
+        self.find(address, |start, block| Some(start + block.size - address))
+    }
+
+    pub fn is_svm(&self, address: usize) -> bool {
+        self.find(address, |_, block| matches!(block.origin, Origin::Svm).then_some(())).is_some()
+    }
+
+    /// `address` as a kernel's argument. A pointer to the end of a block belongs to that block, or to whatever follows
+    /// it, so its bounds are as unknown as those of the client's own memory.
+    pub fn argument(&self, address: usize) -> Argument {
+        let blocks = self.0.lock();
+        let reaching = blocks.range(..=address).rev().take_while(|&(start, block)| address - start <= block.size);
+        match reaching.last().map(|(start, block)| (address - start, block)) {
+            Some((before, &Block { size, access, .. })) if before < size => {
+                Argument::Buffer { address, size: size - before, before, access }
+            }
+            _ => Argument::unbounded(address),
+        }
+    }
+}
+
+impl Context {
+    /// `is_exposed` says whether the host may write to it at any time.
+    fn allocate_block(&self, block: Block, alignment: usize, is_exposed: bool) -> Result<usize> {
+        self.check_allocation_size(block.size)?;
+        ensure!(
+            alignment == 0 || (alignment.is_power_of_two() && alignment <= MAX_ALIGNMENT),
+            CL_INVALID_VALUE,
+            "alignment {alignment} is not a power of two up to {MAX_ALIGNMENT}"
+        );
+        let memory = self.allocate(block.size, alignment)?;
+        let address = memory.address();
+        if is_exposed {
+            let (region, extent) = Strided::row(address, block.size);
+            self.backend.memory().expose(region, extent);
+        }
+        self.pointers.0.lock().insert(address, Block { memory: Some(memory), ..block });
+        Ok(address)
+    }
+
+    pub fn allocate_svm(&self, svm_flags: cl_svm_mem_flags, size: usize, alignment: usize) -> Result<usize> {
+        flags::check(svm_flags & !(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS), flags::KERNEL_ACCESS)?;
+        let is_fine = svm_flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
+        if svm_flags & CL_MEM_SVM_ATOMICS != 0 {
+            ensure!(is_fine, CL_INVALID_VALUE, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
+            let has_atomics = self.devices[0].svm_capabilities() & CL_DEVICE_SVM_ATOMICS != 0;
+            ensure!(has_atomics, CL_INVALID_VALUE, "the device has no SVM atomics");
+        }
+        let block = Block { size, access: flags::kernel_access(svm_flags), origin: Origin::Svm, memory: None };
+        self.allocate_block(block, alignment, is_fine)
+    }
+
+    pub fn free_svm(&self, address: usize) -> Result {
+        let block = self.pointers.remove_if(address, |origin| matches!(origin, Origin::Svm));
+        ensure!(address == 0 || block.is_some(), CL_INVALID_VALUE, "{address:#x} is not from clSVMAlloc");
+        Ok(())
+    }
+
+    /// All three kinds are the same memory. The flags are hints.
+    pub fn allocate_usm(
+        &self,
+        kind: cl_unified_shared_memory_type_intel,
+        device: Option<&Device>,
+        list: &[u64],
+        size: usize,
+        alignment: usize,
+    ) -> Result<usize> {
+        let is_ours = |device: &Device| device.position_in(&self.devices).is_some();
+        ensure!(device.is_none_or(is_ours), CL_INVALID_DEVICE, "the device is not in the context");
+        let [flags] = properties::parse(list, [CL_MEM_ALLOC_FLAGS_INTEL], CL_INVALID_PROPERTY)?;
+        let flags = flags.unwrap_or(0);
+        let placements = [CL_MEM_ALLOC_INITIAL_PLACEMENT_DEVICE_INTEL, CL_MEM_ALLOC_INITIAL_PLACEMENT_HOST_INTEL];
+        let placement = flags & !CL_MEM_ALLOC_WRITE_COMBINED_INTEL;
+        let is_valid = placement == 0 || kind == CL_MEM_TYPE_SHARED_INTEL && placements.contains(&placement);
+        ensure!(is_valid, CL_INVALID_PROPERTY, "the allocation flags {flags:#x} are not valid for this kind of memory");
+        let origin = Origin::Usm(Usm { kind, device: device.map(Device::share), flags });
+        let block = Block { size, access: AccessQualifier::ReadWrite, origin, memory: None };
+        self.allocate_block(block, alignment, kind != CL_MEM_TYPE_DEVICE_INTEL)
+    }
+
+    /// With `after_commands`, the memory lasts until all that has been enqueued has ended.
+    pub fn free_usm(&self, address: usize, after_commands: bool) -> Result {
+        if address == 0 {
+            return Ok(());
+        }
+        let block = self.pointers.remove_if(address, |origin| matches!(origin, Origin::Usm(_)));
+        let block = require!(block, CL_INVALID_VALUE, "{address:#x} is not the start of unified shared memory");
+        if after_commands { self.drop_after_commands(block.memory) } else { Ok(()) }
+    }
+
+    pub fn usm_info(&self, address: usize, name: cl_mem_info_intel) -> Result<Info> {
+        let found = self.pointers.find(address, |start, block| match &block.origin {
+            Origin::Usm(usm) => Some((start, block.size, usm.clone())),
+            _ => None,
+        });
+        let unknown = (0, 0, Usm { kind: CL_MEM_TYPE_UNKNOWN_INTEL, device: None, flags: 0 });
+        let (start, size, Usm { kind, device, flags }) = found.unwrap_or(unknown);
+        match name {
+            CL_MEM_ALLOC_TYPE_INTEL => answer(kind),
+            CL_MEM_ALLOC_BASE_PTR_INTEL => answer(start),
+            CL_MEM_ALLOC_SIZE_INTEL => answer(size),
+            CL_MEM_ALLOC_DEVICE_INTEL => answer(&device),
+            _ if u64::from(name) == CL_MEM_ALLOC_FLAGS_INTEL => answer(flags),
+            _ => Err(unknown_query(name)),
+        }
+    }
+}
