@@ -28,7 +28,8 @@ fn workers() -> MutexGuard<'static, Option<(ThreadPool, Crew)>> {
     WORKERS.get().lock().unwrap_or_else(PoisonError::into_inner)
 }
 
-/// How many workers there are, once they have started. The thread of a launch makes up the compute units.
+/// How many workers there are, once they have started. The thread of a launch makes up the compute units. A single
+/// core still gets one, so that no call of the client waits for better code.
 pub fn size() -> usize {
     crate::device().description().compute_units.max(2) - 1
 }

@@ -10,8 +10,11 @@ use std::fs::File;
 use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::os::fd::FromRawFd;
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
+use oxcl_frontend::backend::LaunchError;
+use oxcl_ir::TrapCause;
 use parking_lot::Mutex;
 
 pub(crate) use self::format::render;
@@ -25,14 +28,19 @@ unsafe extern "C" {
 
 static AVOIDS_STREAM: AtomicBool = AtomicBool::new(false);
 
-/// The output of one launch. Each call's text stays in one piece.
+/// What the work-items of one launch have to say.
 #[derive(Default)]
-pub(crate) struct Sink(Mutex<Vec<u8>>);
+pub(crate) struct Sink {
+    /// Each call's text stays in one piece.
+    text: Mutex<Vec<u8>>,
+    /// The first [`TrapCause`].
+    trap: OnceLock<u32>,
+}
 
 impl Sink {
     /// A full buffer is written out early, so nothing is lost.
     fn append(&self, text: &[u8]) {
-        let mut pending = self.0.lock();
+        let mut pending = self.text.lock();
         if pending.len() + text.len() > PRINTF_BUFFER_SIZE {
             write_out(&mut pending);
         }
@@ -40,8 +48,21 @@ impl Sink {
     }
 
     pub(crate) fn flush(&self) {
-        write_out(&mut self.0.lock());
+        write_out(&mut self.text.lock());
     }
+
+    /// Fails if a work-item of the kernel has trapped.
+    pub(crate) fn outcome(&self, kernel: &str) -> Result<(), LaunchError> {
+        self.trap.get().map_or(Ok(()), |&cause| {
+            let is_deep = cause == TrapCause::DeepRecursion as u32;
+            let what = if is_deep { "recursed past the limit" } else { "trapped, or failed an assertion" };
+            Err(LaunchError(format!("a work-item of '{kernel}' {what}")))
+        })
+    }
+}
+
+pub(crate) extern "C" fn trap(sink: &Sink, cause: u32) {
+    sink.trap.get_or_init(|| cause);
 }
 
 /// Goes through the client's own stream, to keep the order with what it has printed.

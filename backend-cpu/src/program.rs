@@ -7,7 +7,9 @@ use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
 use oxcl_builtins::Builtins;
-use oxcl_frontend::backend::{BinaryKind, BuildError, Built, Compiler, Header, Kernel, KernelInfo, Program, Source};
+use oxcl_frontend::backend::{
+    BinaryKind, BuildError, Built, Compiler, Header, Kernel, KernelInfo, LaunchError, Program, Source,
+};
 use oxcl_frontend::system;
 use oxcl_ir::{LinkTarget, Module, Space};
 use oxcl_opencl_c::{Language, Options, Revision, Stage};
@@ -170,9 +172,12 @@ impl Job {
         target: LinkTarget,
     ) -> Result<Built, BuildError> {
         let is_library = matches!(target, LinkTarget::Library);
-        let module = oxcl_ir::link(modules, target, &Builtins).map_err(|error| self.fail(error))?;
+        let mut module = oxcl_ir::link(modules, target, &Builtins).map_err(|error| self.fail(error))?;
         if is_library {
             return Ok(self.finish(BinaryKind::Library, units, Code::Linkable(module)));
+        }
+        if module.has_recursion {
+            module = crate::jit::without_recursion(module).map_err(|LaunchError(reason)| self.fail(reason))?;
         }
         let options: Vec<_> = units
             .iter()

@@ -10,8 +10,10 @@ use opencl_sys::*;
 use spin::mutex::SpinMutex;
 
 use self::arguments::Arguments;
+pub(crate) use self::arguments::Owners;
 pub use self::arguments::{ArgumentSlot, ArgumentValue};
 pub use self::launch::RangeRequest;
+pub(crate) use self::launch::ReadyLaunch;
 use crate::backend::{self, AccessQualifier, AddressSpace, KernelInfo, Parameter, ParameterKind};
 use crate::device::Device;
 use crate::error::Result;
@@ -74,6 +76,10 @@ impl Kernel {
         state.attached_kernels += 1;
         let arguments = SpinMutex::new(triomphe::Arc::new(Arguments::unset(info.parameters.len())));
         Ok(program.create(KernelData { program: program.share(), info, code, arguments }))
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.info.name
     }
 
     pub fn duplicate(&self) -> Arc<Self> {

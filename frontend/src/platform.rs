@@ -16,9 +16,11 @@ pub(crate) const PROFILE: &str = "FULL_PROFILE";
 pub(crate) const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// The extensions that need nothing of a backend.
-pub(crate) const EXTENSIONS: [NamedVersion; 7] = [
+pub(crate) const EXTENSIONS: [NamedVersion; 9] = [
     NamedVersion { name: "cl_ext_buffer_device_address", version: Version(1, 0, 2) },
     NamedVersion { name: "cl_intel_unified_shared_memory", version: Version(1, 1, 0) },
+    NamedVersion { name: "cl_khr_command_buffer", version: Version(0, 9, 8) },
+    NamedVersion { name: "cl_khr_command_buffer_mutable_dispatch", version: Version(0, 9, 5) },
     extension("cl_khr_create_command_queue"),
     extension("cl_khr_device_uuid"),
     extension("cl_khr_extended_versioning"),

@@ -14,6 +14,7 @@ use opencl_sys::*;
 use self::activity::Activity;
 pub use self::region::Rect;
 use crate::backend::Length;
+use crate::command_buffer::Recorder;
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::{Error, Result, contain_panic};
@@ -54,6 +55,8 @@ pub struct Command<'a> {
     pub waits: &'a [&'a Event],
     pub blocking: bool,
     pub wants_event: bool,
+    /// If there is one, a copy or a fill goes to it and not to the queue.
+    pub recorder: Option<&'a Recorder>,
 }
 
 /// The command's event, which is there if it was wanted.
@@ -143,7 +146,14 @@ impl Queue {
 
     /// It follows all that has been enqueued.
     pub(crate) fn marker(&self) -> Command<'_> {
-        Command { queue: self, command_type: CL_COMMAND_MARKER, waits: &[], blocking: false, wants_event: true }
+        Command {
+            queue: self,
+            command_type: CL_COMMAND_MARKER,
+            waits: &[],
+            blocking: false,
+            wants_event: true,
+            recorder: None,
+        }
     }
 
     pub fn flush(&self) {
@@ -206,6 +216,19 @@ impl Command<'_> {
     pub(crate) fn submit(self, is_brief: bool, work: impl FnOnce() -> Result + Send + 'static) -> Enqueued {
         let length = if is_brief { Length::Brief } else { Length::Long };
         self.submit_named(None, Profile { length, printer: None }, work)
+    }
+
+    /// The same for work that a command buffer can repeat.
+    #[inline]
+    fn submit_or_record(self, is_brief: bool, work: impl Fn() + Send + Sync + 'static) -> Enqueued {
+        if let Some(recorder) = self.recorder {
+            recorder.take_down(is_brief, work);
+            return Ok(None);
+        }
+        self.submit(is_brief, move || {
+            work();
+            Ok(())
+        })
     }
 
     #[inline]

@@ -55,6 +55,7 @@ pub(crate) fn command_name(command_type: cl_command_type) -> &'static str {
         CL_COMMAND_NDRANGE_KERNEL | CL_COMMAND_TASK => "empty launch",
         CL_COMMAND_NATIVE_KERNEL => "native kernel",
         CL_COMMAND_SVM_FREE => "free",
+        CL_COMMAND_COMMAND_BUFFER_KHR => "command buffer",
         CL_COMMAND_BARRIER => "barrier",
         _ => "marker",
     }

@@ -76,6 +76,10 @@ impl<T: Copy> In<T> {
         self.0.is_null()
     }
 
+    pub fn address(self) -> usize {
+        self.0.expose_provenance()
+    }
+
     pub fn cast<U>(self) -> In<U> {
         In(self.0.cast())
     }

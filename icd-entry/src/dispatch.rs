@@ -5,6 +5,7 @@ use std::ffi::c_char;
 use std::mem::transmute;
 
 use opencl_sys::cl_icd::cl_icd_dispatch;
+use oxcl_frontend::command_buffer::CommandBufferData;
 use oxcl_frontend::context::ContextData;
 use oxcl_frontend::event::EventData;
 use oxcl_frontend::kernel::KernelData;
@@ -15,8 +16,8 @@ use oxcl_frontend::sampler::SamplerData;
 
 use crate::abi::In;
 use crate::call::{clRelease, clRetain};
+use crate::{command_buffer::*, svm::*, unsupported::*, usm::*};
 use crate::{context::*, enqueue::*, event::*, kernel::*, mem::*, platform::*, program::*, queue::*, sampler::*};
-use crate::{svm::*, unsupported::*, usm::*};
 
 #[cfg(target_arch = "x86_64")]
 macro_rules! jump {
@@ -135,12 +136,19 @@ pub extern "C" fn clGetExtensionFunctionAddress(name: In<c_char>) -> usize {
         clIcdGetPlatformIDsKHR clGetPlatformInfo
         clHostMemAllocINTEL clDeviceMemAllocINTEL clSharedMemAllocINTEL clMemFreeINTEL clMemBlockingFreeINTEL
         clGetMemAllocInfoINTEL clEnqueueMemcpyINTEL clEnqueueMemFillINTEL clEnqueueMemsetINTEL clEnqueueMigrateMemINTEL
-        clEnqueueMemAdviseINTEL;
+        clEnqueueMemAdviseINTEL
+        clCreateCommandBufferKHR clFinalizeCommandBufferKHR clEnqueueCommandBufferKHR clGetCommandBufferInfoKHR
+        clCommandBarrierWithWaitListKHR clCommandCopyBufferKHR clCommandCopyBufferRectKHR clCommandCopyBufferToImageKHR
+        clCommandCopyImageKHR clCommandCopyImageToBufferKHR clCommandFillBufferKHR clCommandFillImageKHR
+        clCommandSVMMemcpyKHR clCommandSVMMemFillKHR clCommandNDRangeKernelKHR clUpdateMutableCommandsKHR
+        clGetMutableCommandInfoKHR clSetKernelArgDevicePointerEXT;
+        clRetain::<CommandBufferData> => clRetainCommandBufferKHR;
+        clRelease::<CommandBufferData> => clReleaseCommandBufferKHR;
         clCreateCommandQueueWithProperties => clCreateCommandQueueWithPropertiesKHR;
         clCreateProgramWithIL => clCreateProgramWithILKHR;
         clGetKernelSubGroupInfo => clGetKernelSubGroupInfoKHR;
         clGetKernelSuggestedLocalWorkSize => clGetKernelSuggestedLocalWorkSizeKHR;
-        clSetKernelArgSVMPointer => clSetKernelArgMemPointerINTEL clSetKernelArgDevicePointerEXT;
+        clSetKernelArgSVMPointer => clSetKernelArgMemPointerINTEL;
     };
     function.expose_provenance()
 }

@@ -11,14 +11,22 @@ use oxcl_frontend::queue::{Queue, Rect};
 use crate::abi::{Handle, In, Out};
 use crate::queue::{Events, commands, enqueue};
 
-type Triple = In<[usize; 3]>;
+pub type Triple = In<[usize; 3]>;
 
-fn rect(origin: Triple, row_pitch: usize, slice_pitch: usize) -> Result<Rect> {
+pub fn rect(origin: Triple, row_pitch: usize, slice_pitch: usize) -> Result<Rect> {
     Ok(Rect { origin: origin.required("an origin")?, row_pitch, slice_pitch })
 }
 
-fn corner(image: &Handle<Mem>, origin: Triple) -> Result<(&Mem, [usize; 3])> {
+pub fn corner(image: &Handle<Mem>, origin: Triple) -> Result<(&Mem, [usize; 3])> {
     Ok((image.get()?, origin.required("an origin")?))
+}
+
+/// That of a depth image is one float.
+pub fn fill_color(image: &Mem, color: In<u32>) -> Result<[u32; 4]> {
+    match image.image()?.format.order as cl_channel_order {
+        CL_DEPTH => Ok([color.required("fill_color")?; 4]),
+        _ => color.cast().required("fill_color"),
+    }
 }
 
 /// Reading and writing take the same arguments.
@@ -106,12 +114,7 @@ commands! {
     clEnqueueFillImage(image: Handle<Mem>, color: In<u32>, origin: Triple, region: Triple)
     => CL_COMMAND_FILL_IMAGE, CL_FALSE, |command| {
         let corner = corner(&image, origin)?;
-        // The colour of a depth image is one float.
-        let color = match corner.0.image()?.format.order as cl_channel_order {
-            CL_DEPTH => [color.required("fill_color")?; 4],
-            _ => color.cast().required("fill_color")?,
-        };
-        command.fill_image(corner, region.required("region")?, color)
+        command.fill_image(corner, region.required("region")?, fill_color(corner.0, color)?)
     };
 
     clEnqueueUnmapMemObject(object: Handle<Mem>, mapped: usize)

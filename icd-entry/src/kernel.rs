@@ -51,17 +51,20 @@ fn set_object(slot: ArgumentSlot, size: usize, value: In<u8>) -> Result {
 }
 
 pub extern "C" fn clSetKernelArg(kernel: Handle<Kernel>, index: cl_uint, size: usize, value: In<u8>) -> cl_int {
-    quick_status(|| {
-        let slot = kernel.get()?.argument(index as usize)?;
-        match slot.kind {
-            ParameterKind::Value(_) => {
-                ensure!(!value.is_null(), CL_INVALID_ARG_VALUE, "arg_value is null for argument {index}");
-                slot.set(ArgumentValue::Bytes(value.slice(size)))
-            }
-            ParameterKind::Pointer(AddressSpace::Global | AddressSpace::Constant) => set_object(slot, size, value),
-            _ => set_rarer_argument(kernel.get()?, index as usize, size, value),
+    quick_status(|| set_argument(kernel.get()?, index, size, value))
+}
+
+#[inline(always)]
+pub fn set_argument(kernel: &Kernel, index: cl_uint, size: usize, value: In<u8>) -> Result {
+    let slot = kernel.argument(index as usize)?;
+    match slot.kind {
+        ParameterKind::Value(_) => {
+            ensure!(!value.is_null(), CL_INVALID_ARG_VALUE, "arg_value is null for argument {index}");
+            slot.set(ArgumentValue::Bytes(value.slice(size)))
         }
-    })
+        ParameterKind::Pointer(AddressSpace::Global | AddressSpace::Constant) => set_object(slot, size, value),
+        _ => set_rarer_argument(kernel, index as usize, size, value),
+    }
 }
 
 /// With these kinds apart, the common ones need no table of jumps, which would take a quarter of their time.
@@ -86,24 +89,39 @@ pub extern "C" fn clSetKernelArgSVMPointer(kernel: Handle<Kernel>, index: cl_uin
     status(|| kernel.get()?.argument(index as usize)?.set(ArgumentValue::Svm(address)))
 }
 
-/// Every kernel can reach all of the client's memory, so there is nothing to record.
+pub extern "C" fn clSetKernelArgDevicePointerEXT(kernel: Handle<Kernel>, index: cl_uint, address: usize) -> cl_int {
+    status(|| {
+        let slot = kernel.get()?.argument(index as usize)?;
+        let is_pointer = matches!(slot.kind, ParameterKind::Pointer(AddressSpace::Global | AddressSpace::Constant));
+        ensure!(is_pointer, CL_INVALID_ARG_INDEX, "argument {index} is not a pointer to global memory");
+        slot.set(ArgumentValue::Svm(address))
+    })
+}
+
 pub extern "C" fn clSetKernelExecInfo(
     kernel: Handle<Kernel>,
     name: cl_kernel_exec_info,
     size: usize,
     value: In<u8>,
 ) -> cl_int {
-    status(|| {
-        kernel.get()?;
-        let size_fits = match name {
-            CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL | CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => size.is_multiple_of(size_of::<usize>()),
-            CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size == size_of::<cl_bool>(),
-            _ => return Err(error!(CL_INVALID_VALUE, "param_name {name:#x} is not valid")),
-        };
-        ensure!(size_fits, CL_INVALID_VALUE, "param_value_size {size} does not suit param_name");
-        ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "param_value is null");
-        Ok(())
-    })
+    status(|| kernel.get().and_then(|_| check_exec_info(name, size, value)))
+}
+
+/// Every kernel can reach all of the client's memory, so there is nothing to record.
+pub fn check_exec_info(name: cl_kernel_exec_info, size: usize, value: In<u8>) -> Result {
+    let size_fits = match name {
+        CL_KERNEL_EXEC_INFO_SVM_PTRS | CL_KERNEL_EXEC_INFO_USM_PTRS_INTEL | CL_KERNEL_EXEC_INFO_DEVICE_PTRS_EXT => {
+            size.is_multiple_of(size_of::<usize>())
+        }
+        CL_KERNEL_EXEC_INFO_SVM_FINE_GRAIN_SYSTEM
+        | CL_KERNEL_EXEC_INFO_INDIRECT_HOST_ACCESS_INTEL
+        | CL_KERNEL_EXEC_INFO_INDIRECT_DEVICE_ACCESS_INTEL
+        | CL_KERNEL_EXEC_INFO_INDIRECT_SHARED_ACCESS_INTEL => size == size_of::<cl_bool>(),
+        _ => return Err(error!(CL_INVALID_VALUE, "param_name {name:#x} is not valid")),
+    };
+    ensure!(size_fits, CL_INVALID_VALUE, "param_value_size {size} does not suit param_name");
+    ensure!(size == 0 || !value.is_null(), CL_INVALID_VALUE, "param_value is null");
+    Ok(())
 }
 
 pub extern "C" fn clGetKernelInfo(
@@ -155,7 +173,7 @@ pub extern "C" fn clGetKernelSubGroupInfo(
 }
 
 #[inline]
-fn range_request<'a>(dimensions: cl_uint, arrays: [In<usize>; 3]) -> RangeRequest<'a> {
+pub fn range_request<'a>(dimensions: cl_uint, arrays: [In<usize>; 3]) -> RangeRequest<'a> {
     let count = if dimensions <= 3 { dimensions as usize } else { 0 };
     let [offset, global, local] = arrays.map(|array| array.slice(count));
     RangeRequest { dimensions, offset, global, local }

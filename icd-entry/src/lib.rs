@@ -4,6 +4,7 @@
 
 mod abi;
 mod call;
+mod command_buffer;
 mod context;
 mod dispatch;
 mod enqueue;

@@ -21,25 +21,32 @@ pub fn enqueue<F: FnOnce(Command) -> Enqueued>(
     queue: Handle<Queue>,
     command_type: cl_command_type,
     blocking: cl_bool,
-    Events(count, waits, event): Events,
+    events: Events,
     body: F,
 ) -> cl_int {
-    status_of::<F>(|| {
-        let queue = queue.get()?;
-        let waits = waits
-            .objects(count, "event_wait_list")
-            .map_err(|error| Error { code: CL_INVALID_EVENT_WAIT_LIST, ..error })?;
-        let wants_event = !event.is_null();
-        // However full the memory is, the client can still fetch its results.
-        if blocking == CL_FALSE || wants_event {
-            reserve::check()?;
-        }
-        let created = body(Command { queue, command_type, waits, blocking: blocking != CL_FALSE, wants_event })?;
-        if let Some(created) = created.filter(|_| wants_event) {
-            event.set(Handle::give(created));
-        }
-        Ok(())
-    })
+    status_of::<F>(|| submit(queue.get()?, command_type, blocking, events, body))
+}
+
+#[inline]
+pub fn submit(
+    queue: &Queue,
+    command_type: cl_command_type,
+    blocking: cl_bool,
+    Events(count, waits, event): Events,
+    body: impl FnOnce(Command) -> Enqueued,
+) -> Result<(), Error> {
+    let waits =
+        waits.objects(count, "event_wait_list").map_err(|error| Error { code: CL_INVALID_EVENT_WAIT_LIST, ..error })?;
+    let (blocking, wants_event) = (blocking != CL_FALSE, !event.is_null());
+    // However full the memory is, the client can still fetch its results.
+    if !blocking || wants_event {
+        reserve::check()?;
+    }
+    let created = body(Command { queue, command_type, waits, blocking, wants_event, recorder: None })?;
+    if let Some(created) = created.filter(|_| wants_event) {
+        event.set(Handle::give(created));
+    }
+    Ok(())
 }
 
 /// Defines enqueuing calls, which start with a queue and end with a wait list and an event.

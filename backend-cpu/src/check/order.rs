@@ -73,7 +73,12 @@ pub(super) struct Grid {
 }
 
 impl Grid {
-    pub fn new(range: &NdRange, local: [usize; 3], sub_group_size: usize, checked: &Checked) -> Result<Self, LaunchError> {
+    pub fn new(
+        range: &NdRange,
+        local: [usize; 3],
+        sub_group_size: usize,
+        checked: &Checked,
+    ) -> Result<Self, LaunchError> {
         let (groups, local) = (from_fn(|d| range.global[d].div_ceil(local[d]) as u64), local.map(|size| size as u64));
         let [group_count, group_items] = [groups, local].map(|sizes| sizes.iter().product::<u64>());
         let bits = |count: u64| (count.max(2) - 1).ilog2() + 1;
@@ -229,7 +234,8 @@ impl<'a> Order<'a> {
             if is_local { ORDERED } else { IN_LAUNCH }
         } else if stamp < self.fences[usize::from(is_local)] || (other == item && spread == ORDERED) {
             ORDERED
-        } else if !self.grid.has_sub_groups || spread == IN_GROUP || self.sub_group_of(other) != self.sub_group_of(item) {
+        } else if !self.grid.has_sub_groups || spread == IN_GROUP || self.sub_group_of(other) != self.sub_group_of(item)
+        {
             IN_GROUP
         } else if stamp < self.sub_group_fences[self.sub_group_of(item)][usize::from(is_local)] {
             ORDERED

@@ -30,7 +30,7 @@ use oxcl_passes::{Needs, OptimisedFunctions, Program};
 pub use describe::Emit;
 use kernel::KernelCode;
 pub(crate) use routine::Routine;
-pub(crate) use source::{Source, on_large_stack, self_check_failure};
+pub(crate) use source::{Source, on_large_stack, self_check_failure, without_recursion};
 use subroutines::Subroutines;
 use variables::Variables;
 pub(crate) use variant::{Contender, Contenders, Demand, Lineup, Rest, Variant};

@@ -6,7 +6,7 @@ use oxcl_codegen::{Code, Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
 use oxcl_frontend::{fork, system, trace};
-use oxcl_ir::Function;
+use oxcl_ir::{Function, Module};
 use oxcl_passes::{Body, Calls, Host, Lowered, Needs, Plan, Registers, Specialisation};
 
 use super::LinkedProgram;
@@ -56,6 +56,20 @@ pub(crate) fn on_large_stack<T: Send>(
     running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }
 
+/// Turns the recursion of a program that has just been linked into loops.
+pub(crate) fn without_recursion(mut module: Module) -> Result<Module, LaunchError> {
+    let blocks = module.functions.values().map(|(_, function)| function.blocks.len() as u64).max();
+    on_large_stack(stack_bytes(blocks.unwrap_or(0)), move || {
+        let _mode = KernelFloatMode::enter();
+        oxcl_passes::remove_recursion(&mut module);
+        Ok(module)
+    })
+}
+
+fn stack_bytes(blocks: u64) -> usize {
+    (blocks.min(1 << 18) * STACK_BYTES_PER_BLOCK) as usize
+}
+
 impl Source<'_> {
     /// Runs passes on a stack that is large enough for this kernel.
     pub fn compiling<T: Send>(&self, work: impl FnOnce() -> Result<T, LaunchError> + Send) -> Result<T, LaunchError> {
@@ -68,7 +82,7 @@ impl Source<'_> {
         let from_unrolling =
             if self.needs.has_loops { self.needs.blocks.saturating_mul(256).min(MOST_UNROLLED_BLOCKS) } else { 0 };
         let blocks = self.needs.blocks.saturating_add(from_unrolling);
-        let stack_bytes = (blocks.min(1 << 18) * STACK_BYTES_PER_BLOCK) as usize;
+        let stack_bytes = stack_bytes(blocks);
         if blocks <= BLOCKS_ON_ANY_STACK || stack_bytes <= pool::spare_stack() {
             return work();
         }
@@ -127,9 +141,15 @@ impl Source<'_> {
             variable: &|symbol| self.program.variables.address(symbol),
             subroutine: &|symbol, lanes| self.program.subroutines.address(symbol, lanes),
             printf: crate::printf::printf as *const () as u64,
+            trap: crate::printf::trap as *const () as u64,
+            clock: read_clock as *const () as u64,
             registers: Registers { count: generator.vector_registers(), bytes: generator.vector_bytes() },
         })
     }
+}
+
+extern "C" fn read_clock() -> u64 {
+    system::now()
 }
 
 /// Cranelift takes what another generator declines, but for a self-check, which must not let that go unseen.

@@ -186,7 +186,7 @@ impl Kernel for CpuKernel {
             let has_run = unsafe { run.run() };
             run.sink.flush();
             if has_run? {
-                return Ok(());
+                return run.sink.outcome(&source.kernel.name);
             }
             source.code.waits.store(true, Relaxed);
         }

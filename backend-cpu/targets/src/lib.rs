@@ -62,7 +62,14 @@ fn vectorised(module: &Module, machine: Machine) -> Function {
         kernel,
         &needs,
         plan,
-        &Host { variable: &|_| 1 << 20, subroutine: &|_, _| 0, printf: 1 << 21, registers },
+        &Host {
+            variable: &|_| 1 << 20,
+            subroutine: &|_, _| 0,
+            printf: 1 << 21,
+            trap: 1 << 23,
+            clock: 1 << 22,
+            registers,
+        },
     )
     .function
 }

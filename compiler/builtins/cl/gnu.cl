@@ -104,3 +104,10 @@ GNU_ATOMICS(ulong)
 
 void __sync_synchronize(void) { __oxcl_fence(); }
 void __atomic_thread_fence(int order) { __oxcl_fence(); }
+
+// What C's `assert` calls, in the SPIR-V that is made from C++.
+void __assert_fail(const void *expression, const void *file, uint line, const void *function) {
+    printf("%s:%u: %s: work-item (%lu, %lu, %lu): assertion `%s` failed\n", (const char *)file, line,
+           (const char *)function, get_global_id(0), get_global_id(1), get_global_id(2), (const char *)expression);
+    __builtin_trap();
+}

@@ -4,6 +4,7 @@
 
 #include "work_item.cl"
 #include "synchronization.cl"
+#include "clock.cl"
 #include "address_space.cl"
 #include "conversion.cl"
 #include "integer.cl"
@@ -23,6 +24,7 @@
 #include "sub_group.cl"
 #include "work_group.cl"
 #include "gnu.cl"
+#include "clang_vector.cl"
 #include "int128.cl"
 
 #include "image_texel.cl"

@@ -30,8 +30,8 @@ pub use module::{
     Variable,
 };
 pub use op::{
-    Access, AtomicOp, BinaryOp, Cast, Claim, Condition, Op, Query, LARGEST_SUB_GROUP, SMALLEST_PAGE, SUB_GROUP_SIZES, Scope, Space, Spread,
-    SubGroupOp, UnaryOp,
+    Access, AtomicOp, BinaryOp, Cast, Claim, Condition, LARGEST_SUB_GROUP, Op, Query, SMALLEST_PAGE, SUB_GROUP_SIZES,
+    Scope, Space, Spread, SubGroupOp, TrapCause, UnaryOp,
 };
 pub use types::{Scalar, Type};
 pub use verify::verify;

@@ -23,8 +23,6 @@ pub enum LinkError {
     Undefined { symbol: Symbol, user: Symbol },
     #[error("'{user}' calls '{symbol}' with types that its definition does not have")]
     Mismatch { symbol: Symbol, user: Symbol },
-    #[error("'{user}' calls '{symbol}' recursively, which OpenCL does not allow")]
-    Recursion { symbol: Symbol, user: Symbol },
 }
 
 pub fn link(modules: Vec<Module>, target: LinkTarget, builtins: &dyn Symbols) -> Result<Module, LinkError> {
@@ -33,7 +31,8 @@ pub fn link(modules: Vec<Module>, target: LinkTarget, builtins: &dyn Symbols) ->
         Err(modules) => merge(modules)?,
     };
     if target == LinkTarget::Executable {
-        let reached = Walk::from_roots(&linked, builtins)?;
+        let Walk { visits: reached, has_recursion, .. } = Walk::from_roots(&linked, builtins)?;
+        linked.has_recursion = has_recursion;
         linked.functions.retain(|symbol, _| reached.contains_key(symbol));
         linked.variables.retain(|symbol, _| reached.contains_key(symbol));
     }
@@ -104,18 +103,19 @@ struct Walk<'m> {
     module: &'m Module,
     builtins: &'m dyn Symbols,
     visits: FxHashMap<Symbol, Visit>,
+    has_recursion: bool,
 }
 
 impl<'m> Walk<'m> {
-    fn from_roots(module: &'m Module, builtins: &'m dyn Symbols) -> Result<FxHashMap<Symbol, Visit>, LinkError> {
-        let mut walk = Self { module, builtins, visits: FxHashMap::default() };
+    fn from_roots(module: &'m Module, builtins: &'m dyn Symbols) -> Result<Self, LinkError> {
+        let mut walk = Self { module, builtins, visits: FxHashMap::default(), has_recursion: false };
         for kernel in &module.kernels {
             walk.calls_from(&kernel.function)?;
         }
         for (symbol, _) in module.variables.iter().filter(|(_, (_, variable))| variable.space == Space::Global) {
             walk.variable(symbol, symbol)?;
         }
-        Ok(walk.visits)
+        Ok(walk)
     }
 
     fn calls_from(&mut self, root: &'m Symbol) -> Result<(), LinkError> {
@@ -132,6 +132,7 @@ impl<'m> Walk<'m> {
             match insts.next() {
                 Some(call @ Inst { op: Op::Call(symbol) | Op::CallLanes(symbol), .. }) => {
                     self.check_call(symbol, call, user, function)?;
+                    self.has_recursion |= self.visits.get(symbol) == Some(&Visit::Open);
                     entered = Some(symbol);
                 }
                 Some(Inst { op: Op::VariableAddress(symbol), .. }) => self.variable(symbol, user)?,
@@ -154,8 +155,6 @@ impl<'m> Walk<'m> {
         let taken = callee.params().iter().map(|&param| callee.ty(param)).chain([callee.result]);
         if !given.map(|ty| if per_lane { ty.element() } else { ty }).eq(taken) {
             Err(LinkError::Mismatch { symbol, user })
-        } else if self.visits.get(&symbol) == Some(&Visit::Open) {
-            Err(LinkError::Recursion { symbol, user })
         } else {
             Ok(())
         }

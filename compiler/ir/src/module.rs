@@ -31,6 +31,8 @@ pub struct Module {
     pub variables: BTreeMap<Symbol, (Linkage, Variable)>,
     /// In source order.
     pub kernels: Vec<Kernel>,
+    /// Whether linking has found functions that call themselves, or one another.
+    pub has_recursion: bool,
     /// The names that locations refer to.
     pub files: Vec<String>,
     /// The text of source lines by file and number, as far as it has been kept for reports on running kernels.

@@ -182,6 +182,13 @@ pub enum SubGroupOp {
     ScanExclusive(BinaryOp),
 }
 
+/// The operand of [`Op::Trap`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TrapCause {
+    Asked,
+    DeepRecursion,
+}
+
 /// How memory is accessed. No access needs an aligned address, but for atomics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Access {
@@ -297,6 +304,10 @@ pub enum Op {
     HasFma,
     /// `[format address, packed arguments' address, their i64 byte count]`, giving an `i32` status.
     Printf,
+    /// The nanoseconds of a monotonic clock, as an `i64`.
+    Clock,
+    /// `[i32 cause]`: fails the launch, and ends the work-item.
+    Trap,
     /// Reads a numbered register, which passes use while they rearrange a graph.
     Get(u32),
     /// `[value]`
@@ -331,7 +342,7 @@ impl Op {
         match self {
             Load(access) | Gather(access, _) => access.volatile,
             Store(_) | Scatter(..) | Atomic(..) | Fence | Prefetch | CallHost | Copy { .. } | Zero { .. } => true,
-            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Converge | Printf => true,
+            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Converge | Printf | Clock | Trap => true,
             Set(_) | Rare | BailOut | Assert(_) => true,
             _ => false,
         }

@@ -27,7 +27,7 @@ pub(crate) use print::InstText;
 use crate::{Op, Scalar, SubGroupOp, Type};
 
 /// The operations without immediates whose names no keyword gives.
-const PLAIN_OPS: [(&str, Op); 20] = [
+const PLAIN_OPS: [(&str, Op); 22] = [
     ("fma", Op::Fma),
     ("muladd", Op::MulAdd),
     ("select", Op::Select),
@@ -43,6 +43,8 @@ const PLAIN_OPS: [(&str, Op); 20] = [
     ("imageformat", Op::ImageFormat),
     ("hasfma", Op::HasFma),
     ("printf", Op::Printf),
+    ("clock", Op::Clock),
+    ("trap", Op::Trap),
     ("converge", Op::Converge),
     ("ballot", Op::SubGroup(SubGroupOp::Ballot)),
     ("exchange", Op::SubGroup(SubGroupOp::Shuffle)),

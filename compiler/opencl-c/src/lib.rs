@@ -17,6 +17,7 @@ mod source;
 mod token;
 mod tree;
 mod types;
+mod warnings;
 
 pub use features::{DEFAULT_VERSION, EXTENSIONS, FEATURES, VERSIONS, Version};
 pub use library::{Argument, ArgumentKind, Library, Overload, call_builtin, number_name};

@@ -2,6 +2,7 @@
 
 use crate::features::{DEFAULT_VERSION, VERSIONS, Version};
 use crate::revision::Revision;
+use crate::warnings::Severities;
 use std::path::PathBuf;
 
 /// The call that an option string was given to.
@@ -72,6 +73,7 @@ pub struct Options {
     pub debug: bool,
     pub no_warnings: bool,
     pub warnings_are_errors: bool,
+    pub severities: Severities,
     pub create_library: bool,
     pub enable_link_options: bool,
     /// No option sets this. It fills the module's `lines`, and has each declaration take its slot's address again.
@@ -88,13 +90,11 @@ impl Options {
         let mut options = Self { stage, revision, ..Self::default() };
         let mut words = split_words(text, revision)?.into_iter();
         while let Some(word) = words.next() {
+            // Clients pass one string to both the compiler and the linker, on which its options have no effect.
             let known = options.set_math_flag(&word)
-                || match stage {
-                    Stage::Link => options.set_link_flag(&word),
-                    Stage::Build | Stage::Compile => {
-                        options.set_compile_flag(&word) || options.set_valued(&word, &mut words)?
-                    }
-                };
+                || stage == Stage::Link && options.set_link_flag(&word)
+                || options.set_compile_flag(&word)
+                || options.set_valued(&word, &mut words)?;
             if !known {
                 return Err(OptionError::Unknown(word));
             }
@@ -153,10 +153,16 @@ impl Options {
             "-Werror" => &mut self.warnings_are_errors,
             // This is no warning: it passes options to the preprocessor.
             _ if word.starts_with("-Wp,") => return self.revision == Revision::First,
-            // These permit or request things that never change a program's meaning.
-            _ => {
-                return matches!(word, "-cl-strict-aliasing" | "-O0" | "-O1" | "-O2" | "-O3") || word.starts_with("-W");
+            "-Wno-error" => {
+                self.warnings_are_errors = false;
+                return true;
             }
+            _ if let Some(option) = word.strip_prefix("-W") => {
+                self.severities.apply(option);
+                return true;
+            }
+            // These permit or request things that never change a program's meaning.
+            _ => return matches!(word, "-cl-strict-aliasing" | "-O0" | "-O1" | "-O2" | "-O3"),
         };
         *flag = true;
         true

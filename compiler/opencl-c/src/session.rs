@@ -4,6 +4,7 @@ use crate::limits;
 use crate::names::Names;
 use crate::options::Options;
 use crate::source::{Loc, Sources};
+use crate::warnings::{Regions, Severity, Warning};
 use bumpalo::Bump;
 use std::fmt::Write;
 
@@ -40,6 +41,9 @@ pub struct Session<'a> {
     pub sources: Sources<'a>,
     pub log: String,
     pub errors: usize,
+    pub severities: Regions,
+    /// Set for the text from a binary. It has been built before, and has lost the pragmas that hid its warnings.
+    pub is_rebuild: bool,
     /// Set when the stack budget ran out, so that a larger stack would get further.
     pub out_of_stack: bool,
     /// Of the static variables' initial values so far.
@@ -68,6 +72,8 @@ impl<'a> Session<'a> {
             sources: Sources::default(),
             log: String::new(),
             errors: 0,
+            severities: Regions::new(options.severities),
+            is_rebuild: false,
             out_of_stack: false,
             initial_bytes: 0,
             room: ROOM_TAKEN_FOR_GRANTED,
@@ -118,13 +124,17 @@ impl<'a> Session<'a> {
         self.write("error", error.loc, &error.message);
     }
 
-    pub fn warn(&mut self, loc: Loc, message: std::fmt::Arguments<'_>) {
-        if self.options.no_warnings || self.warnings == limits::WARNINGS {
-            return;
-        }
+    pub fn warn(&mut self, warning: Warning, loc: Loc, message: std::fmt::Arguments<'_>) {
+        let is_error = match self.severities.severity(warning, loc.site) {
+            _ if self.is_rebuild || self.warnings == limits::WARNINGS => return,
+            Severity::Error => true,
+            Severity::Usual if !self.options.no_warnings => self.options.warnings_are_errors,
+            Severity::NeverError if !self.options.no_warnings => false,
+            _ => return,
+        };
         self.warnings += 1;
-        self.errors += usize::from(self.options.warnings_are_errors);
-        self.write(if self.options.warnings_are_errors { "error" } else { "warning" }, loc, &message.to_string());
+        self.errors += usize::from(is_error);
+        self.write(if is_error { "error" } else { "warning" }, loc, &format!("{message} [-W{}]", warning.name()));
     }
 
     fn write(&mut self, severity: &str, loc: Loc, message: &str) {

@@ -22,6 +22,8 @@ const HOST: Host = Host {
     variable: &|_| 0x10000,
     subroutine: &|_, _| 0x20000,
     printf: 0x30000,
+    trap: 0x30200,
+    clock: 0x30100,
     registers: Registers { count: 8, bytes: 32 },
 };
 
@@ -45,7 +47,7 @@ fn transformed(case: &Case, module: &Module, mut function: Function) -> Function
     let optimised = &OptimisedFunctions::new(module, number(case, "largest-inlined").unwrap_or(u64::MAX));
     let program = Program { module, optimised, library: &Module::default() };
     let (kernel, memory, known) = (&module.kernels[0], memory(case), specialisation(case));
-    let needs = Needs::of(&program, &kernel, 8);
+    let needs = Needs::of(&program, kernel, 8);
     let mut in_place = |pass: fn(&mut Function)| {
         pass(&mut function);
         function.clone()
@@ -164,7 +166,7 @@ fn module(case: &Case) -> Module {
         params: module.functions["test"].1.param_types().into_iter().enumerate().map(param).collect(),
         required_group_size: None,
         required_sub_groups: None,
-required_sub_group_size: None,
+        required_sub_group_size: None,
         attributes: String::new(),
         uniform_groups: false,
     });

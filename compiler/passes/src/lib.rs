@@ -25,7 +25,9 @@ pub use analysis::cost::{Costs, Model};
 pub use analysis::evaluate::Inputs;
 pub use diagnostics::{Diagnostics, Pass};
 pub use kernel::plan::{Gang, LoopForm, Path, Plan, Rows};
-pub use kernel::{Body, Calls, Constant, Constants, Host, Lowered, Needs, Specialisation, Subroutine, abi};
+pub use kernel::{
+    Body, Calls, Constant, Constants, Host, Lowered, Needs, Specialisation, Subroutine, abi, remove_recursion,
+};
 pub use loops::fission::Registers;
 pub use oxcl_ir::known_bits::LARGEST_NARROW_ID;
 pub use pipeline::optimise;

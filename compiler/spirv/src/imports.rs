@@ -24,6 +24,10 @@ impl Translator<'_> {
         if let "__to_global" | "__to_local" | "__to_private" = symbol {
             return self.builtin_on(symbol.trim_start_matches('_'), ids, false).ok();
         }
+        // The second also takes the work-item's ids.
+        if let "__assert_fail" | "__devicelib_assert_fail" = symbol {
+            return self.builtin_on("__assert_fail", ids.get(..4)?, false).ok();
+        }
         let (name, parameters) = demangle(symbol).filter(|(_, parameters)| parameters.len() == ids.len())?;
         if name == "wait_group_events" {
             // A copy is done at once, so the events need not be read.

@@ -95,7 +95,8 @@ impl Translator<'_> {
             return if value.ty == ty { self.store(to, value) } else { Err("the value has the wrong type".into()) };
         }
         // The source may have flags of its own, after the target's and their operands.
-        let with_operand = MemoryAccess::ALIGNED | MemoryAccess::ALIAS_SCOPE_INTEL_MASK | MemoryAccess::NO_ALIAS_INTEL_MASK;
+        let with_operand =
+            MemoryAccess::ALIGNED | MemoryAccess::ALIAS_SCOPE_INTEL_MASK | MemoryAccess::NO_ALIAS_INTEL_MASK;
         let own_operands = flags.map_or(0, |flags| (flags & with_operand.bits()).count_ones()) as usize;
         let from = self.address(inst.word(1)?, operands.get(1 + own_operands).or(flags))?.0;
         if inst.op == Op::CopyMemory {

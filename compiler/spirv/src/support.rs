@@ -10,13 +10,14 @@ use crate::reader::Instruction;
 pub const NEWEST_MINOR_VERSION: u32 = 6;
 
 /// The OpenCL extensions that the translator provides; each is of version 1.0.0.
-pub const EXTENSIONS: &[&str] = &["cl_intel_spirv_subgroups", "cl_khr_spirv_linkonce_odr", "cl_khr_spirv_no_integer_wrap_decoration"];
+pub const EXTENSIONS: &[&str] =
+    &["cl_intel_spirv_subgroups", "cl_khr_spirv_linkonce_odr", "cl_khr_spirv_no_integer_wrap_decoration"];
 
 pub const INSTRUCTION_SETS: &[&std::ffi::CStr] = &[c"OpenCL.std"];
 
 /// Each row has the OpenCL extension or feature that it goes with, if any.
 const ROWS: &[(Option<&str>, &[&std::ffi::CStr], &[Capability])] = &[
-    (None, &[], &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, Vector16]),
+    (None, &[], &[Addresses, Float16Buffer, Int8, Int16, Int64, Kernel, Linkage, UniformDecoration, Vector16]),
     (None, &[c"SPV_KHR_linkonce_odr", c"SPV_KHR_no_integer_wrap_decoration"], &[]),
     (Some("__opencl_c_images"), &[], &[ImageBasic, Image1D, ImageBuffer, LiteralSampler, Sampled1D, SampledBuffer]),
     (Some("__opencl_c_read_write_images"), &[], &[ImageReadWrite]),
@@ -43,7 +44,12 @@ const ROWS: &[(Option<&str>, &[&std::ffi::CStr], &[Capability])] = &[
         &[c"SPV_INTEL_subgroups"],
         &[SubgroupShuffleINTEL, SubgroupBufferBlockIOINTEL, SubgroupImageBlockIOINTEL],
     ),
-    (Some("cl_khr_work_group_uniform_arithmetic"), &[c"SPV_KHR_uniform_group_instructions"], &[GroupUniformArithmeticKHR]),
+    (
+        Some("__opencl_c_work_group_collective_functions"),
+        &[c"SPV_KHR_uniform_group_instructions"],
+        &[GroupUniformArithmeticKHR],
+    ),
+    (Some("cl_khr_kernel_clock"), &[c"SPV_KHR_shader_clock"], &[ShaderClockKHR]),
     (Some("cl_khr_subgroup_non_uniform_vote"), &[], &[GroupNonUniform, GroupNonUniformVote]),
     (Some("cl_khr_subgroup_ballot"), &[], &[GroupNonUniformBallot]),
     (Some("cl_khr_subgroup_non_uniform_arithmetic"), &[], &[GroupNonUniformArithmetic]),
@@ -59,7 +65,6 @@ const TOLERATED: &[Capability] = &[
     FPFastMathModeINTEL,
     MemoryAccessAliasingINTEL,
     OptNoneEXT,
-    UniformDecoration,
     UnstructuredLoopControlsINTEL,
 ];
 

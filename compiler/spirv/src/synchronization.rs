@@ -83,6 +83,10 @@ impl Translator<'_> {
                 let old = self.atomic_on(word(0)?, AtomicOp::Exchange, &[one], ir::Type::I32)?;
                 return Ok(Some(self.ir.compare_imm(Condition::Ne, old, 0)));
             }
+            ReadClockKHR => {
+                let now = self.ir.emit(ir::Op::Clock, &[], ir::Type::I64);
+                return Ok(Some(self.ir.bitcast(now, it.to)));
+            }
             AtomicFAddEXT => return self.builtin_on("atomic_fetch_add", &[word(0)?, word(3)?], true).map(Some),
             AtomicFMinEXT => return self.builtin_on("atomic_fetch_min", &[word(0)?, word(3)?], true).map(Some),
             AtomicFMaxEXT => return self.builtin_on("atomic_fetch_max", &[word(0)?, word(3)?], true).map(Some),

@@ -143,8 +143,16 @@ impl Translator<'_> {
 
     pub fn compute(&mut self, it: &Operation<'_>) -> Result<Value> {
         self.check_conversion_decorations(it)?;
-        let families =
-            [Self::arithmetic, Self::access, Self::composite, Self::extended, Self::atomic, Self::image, Self::group, Self::intel_sub_group];
+        let families = [
+            Self::arithmetic,
+            Self::access,
+            Self::composite,
+            Self::extended,
+            Self::atomic,
+            Self::image,
+            Self::group,
+            Self::intel_sub_group,
+        ];
         for family in families {
             let Some(value) = family(self, it)? else { continue };
             if self.ir.ty(value) != it.to {

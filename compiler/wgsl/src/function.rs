@@ -176,7 +176,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             params,
             required_group_size: Some(entry.workgroup_size),
             required_sub_groups: None,
-required_sub_group_size: None,
+            required_sub_group_size: None,
             attributes: format!("reqd_work_group_size({x},{y},{z})"),
             uniform_groups: true,
         })

@@ -50,6 +50,12 @@ const SUITES: &[(&str, &str, &[&str])] = &[
     ("workgroups", "test_workgroups", &[]),
     ("subgroups", "test_subgroups", &[]),
     ("spirv_new", "test_spirv_new", &[]),
+    ("pipes", "test_pipes", &[]),
+    ("device_execution", "test_device_execution", &[]),
+    ("command_buffer", "test_cl_khr_command_buffer", &[]),
+    ("mutable_dispatch", "test_cl_khr_mutable_dispatch", &[]),
+    ("kernel_clock", "test_cl_khr_kernel_clock", &[]),
+    ("buffer_device_address", "test_cl_ext_buffer_device_address", &[]),
 ];
 
 /// What tests print when a reduced mode leaves them out. They then report a pass.

@@ -43,7 +43,7 @@ pub trait Kernel: Send + Sync {
 }
 
 /// How long a command will take.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Length {
     /// It is certain to end so soon that a client that did not ask to wait may be made to.
     Brief,

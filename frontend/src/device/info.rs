@@ -6,7 +6,7 @@ use super::Device;
 use crate::backend::{NamedVersion, Version};
 use crate::error::Result;
 use crate::info::{Info, answer, names, unknown_query};
-use crate::{platform, queue};
+use crate::{command_buffer, platform, queue};
 
 /// Outside the ranges of PCI and of Khronos, so that no client takes the device for another vendor's.
 const VENDOR_ID: u32 = u32::from_be_bytes(*b"OxCL");
@@ -95,7 +95,20 @@ impl Device {
             CL_DEVICE_PRINTF_BUFFER_SIZE => answer(description.printf_buffer_size),
             CL_DEVICE_PROFILING_TIMER_RESOLUTION => answer(1usize),
             CL_DEVICE_EXECUTION_CAPABILITIES => answer(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
-            CL_DEVICE_QUEUE_ON_HOST_PROPERTIES => answer(queue::SUPPORTED_PROPERTIES),
+            CL_DEVICE_QUEUE_ON_HOST_PROPERTIES | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
+                answer(queue::SUPPORTED_PROPERTIES)
+            }
+            CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => answer(0u64),
+            CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => answer(
+                CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR,
+            ),
+            CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => answer(command_buffer::UPDATABLE_FIELDS),
+            CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => answer(self.flag_if(
+                "cl_khr_kernel_clock",
+                CL_DEVICE_KERNEL_CLOCK_SCOPE_DEVICE_KHR
+                    | CL_DEVICE_KERNEL_CLOCK_SCOPE_WORK_GROUP_KHR
+                    | CL_DEVICE_KERNEL_CLOCK_SCOPE_SUB_GROUP_KHR,
+            )),
             CL_DEVICE_BUILT_IN_KERNELS => answer(""),
             CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Ok(Info::new()),
             CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS | CL_DEVICE_PIPE_SUPPORT => answer(false),

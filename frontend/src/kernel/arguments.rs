@@ -23,6 +23,8 @@ pub enum ArgumentValue<'a> {
     Svm(usize),
 }
 
+pub type Owners = SmallVec<[Arc<Mem>; 8]>;
+
 #[derive(Clone)]
 pub struct Arguments {
     pub values: Vec<Argument>,
@@ -63,16 +65,20 @@ impl Arguments {
         self.values.iter().map(size).fold(0, u64::saturating_add)
     }
 
+    pub fn are_all_set(&self) -> bool {
+        !self.sources.iter().any(|source| matches!(source, Source::Unset))
+    }
+
     /// Owners of the memory objects, for as long as a launch needs them.
     #[inline]
-    pub fn owners(&self) -> Result<SmallVec<[Arc<Mem>; 8]>> {
+    pub fn owners(&self, must_all_be_set: bool) -> Result<Owners> {
         let mut owners = SmallVec::new();
         for (index, source) in self.sources.iter().enumerate() {
             match source {
-                Source::Unset => {
+                Source::Unset if must_all_be_set => {
                     return Err(crate::error!(CL_INVALID_KERNEL_ARGS, "argument {index} has not been set"));
                 }
-                Source::Plain => {}
+                Source::Unset | Source::Plain => {}
                 Source::Mem { object, root } => owners.push(require!(
                     object.upgrade().or_else(|| root.as_ref()?.upgrade()),
                     CL_INVALID_KERNEL_ARGS,

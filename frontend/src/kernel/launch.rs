@@ -5,6 +5,7 @@ use std::sync::Arc;
 use opencl_sys::*;
 
 use super::Kernel;
+use super::arguments::{Arguments, Owners};
 use crate::backend::{self, Launch, LaunchError, NdRange};
 use crate::error::{Error, Result};
 use crate::queue::{Command, Enqueued, Queue};
@@ -32,6 +33,36 @@ pub(super) fn work_items(sizes: [usize; 3]) -> usize {
 
 fn out_of_resources(LaunchError(reason): LaunchError) -> Error {
     crate::error!(CL_OUT_OF_RESOURCES, "{reason}")
+}
+
+/// A launch that has been validated, and owns all that it needs.
+pub(crate) struct ReadyLaunch {
+    code: Arc<dyn backend::Kernel>,
+    range: NdRange,
+    arguments: triomphe::Arc<Arguments>,
+    threads: usize,
+    _owners: Owners,
+}
+
+impl ReadyLaunch {
+    #[inline]
+    fn for_backend(&self) -> Launch<'_> {
+        Launch { range: self.range, arguments: &self.arguments.values, threads: self.threads }
+    }
+
+    #[inline]
+    pub fn admit(&self) -> Result<Profile> {
+        let length = self.code.admit(&self.for_backend()).map_err(out_of_resources)?;
+        Ok(Profile { length, printer: self.code.has_output().then(|| self.code.clone()) })
+    }
+
+    /// # Safety
+    /// As for [`Kernel::enqueue`].
+    #[inline]
+    pub unsafe fn run(&self) -> Result {
+        // SAFETY: each argument was checked against its parameter, and the owners keep the memory objects alive.
+        unsafe { self.code.launch(&self.for_backend()) }.map_err(out_of_resources)
+    }
 }
 
 impl Kernel {
@@ -81,22 +112,30 @@ impl Kernel {
     pub fn suggested_local_size(&self, queue: &Queue, request: RangeRequest) -> Result<[usize; 3]> {
         let code = self.code_for_queue(queue)?;
         let arguments = self.arguments.lock().clone();
-        arguments.owners()?;
+        arguments.owners(true)?;
         let range = self.range(&**code, request)?;
         let range = require!(range, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or holds a 0");
         let launch = Launch { range, arguments: &arguments.values, threads: queue.device.compute_units };
         Ok(range.local.unwrap_or_else(|| code.suggested_local_size(&launch)))
     }
 
-    /// # Safety
-    /// The kernel runs in the client's process: it must keep to its memory, and SVM arguments must stay valid.
-    #[inline]
-    pub unsafe fn enqueue(&self, command: Command, request: RangeRequest) -> Enqueued {
-        let queue = command.queue;
+    pub(crate) fn has_all_arguments(&self) -> bool {
+        self.arguments.lock().are_all_set()
+    }
+
+    /// Validates all of a launch that does not depend on its arguments.
+    pub(crate) fn prepare_without_arguments(&self, queue: &Queue, request: RangeRequest) -> Result<Owners> {
+        self.range(&**self.code_for_queue(queue)?, request)?;
+        self.arguments.lock().owners(false)
+    }
+
+    /// `None` if there are no work-items.
+    #[inline(always)]
+    pub(crate) fn prepare(&self, queue: &Queue, request: RangeRequest) -> Result<Option<ReadyLaunch>> {
         let code = self.code_for_queue(queue)?.clone();
         let arguments = self.arguments.lock().clone();
-        let owners = arguments.owners()?;
-        let Some(range) = self.range(&*code, request)? else { return command.synchronize() };
+        let _owners = arguments.owners(true)?;
+        let Some(range) = self.range(&*code, request)? else { return Ok(None) };
         let needed = code.local_memory_size().saturating_add(arguments.local_bytes());
         let limit = queue.context.description.local_memory_size;
         ensure!(
@@ -104,15 +143,15 @@ impl Kernel {
             CL_OUT_OF_RESOURCES,
             "the kernel needs {needed} bytes of local memory; the limit is {limit}"
         );
+        Ok(Some(ReadyLaunch { code, range, arguments, threads: queue.device.compute_units, _owners }))
+    }
 
-        let threads = queue.device.compute_units;
-        let length = code.admit(&Launch { range, arguments: &arguments.values, threads }).map_err(out_of_resources)?;
-        let profile = Profile { length, printer: code.has_output().then(|| code.clone()) };
-        command.submit_named(Some(&self.info.name), profile, move || {
-            // SAFETY: each argument was checked against its parameter, and `owners` keeps the memory objects alive.
-            let outcome = unsafe { code.launch(&Launch { range, arguments: &arguments.values, threads }) };
-            drop(owners);
-            outcome.map_err(out_of_resources)
-        })
+    /// # Safety
+    /// The kernel runs in the client's process: it must keep to its memory, and SVM arguments must stay valid.
+    #[inline]
+    pub unsafe fn enqueue(&self, command: Command, request: RangeRequest) -> Enqueued {
+        let Some(launch) = self.prepare(command.queue, request)? else { return command.synchronize() };
+        // SAFETY: as this function requires.
+        command.submit_named(Some(&self.info.name), launch.admit()?, move || unsafe { launch.run() })
     }
 }

@@ -100,11 +100,11 @@ impl Command<'_> {
     #[inline]
     pub(super) unsafe fn copy(self, from: Region, to: Region) -> Enqueued {
         let backend = self.queue.context.backend;
-        self.submit(from.is_brief(), move || {
+        self.submit_or_record(from.is_brief(), move || {
+            // The closure must own the whole of each.
+            let (from, to) = (&from, &to);
             // SAFETY: the regions own their memory objects, and the caller answers for the client's memory.
             unsafe { backend.memory().copy(from.place, to.place, from.extent) };
-            drop((from, to));
-            Ok(())
         })
     }
 
@@ -138,11 +138,11 @@ impl Command<'_> {
     pub(super) unsafe fn fill(self, to: Region, pattern: &[u8]) -> Enqueued {
         let backend = self.queue.context.backend;
         let pattern = SmallVec::<[u8; 16]>::from_slice(pattern);
-        self.submit(to.is_brief(), move || {
+        self.submit_or_record(to.is_brief(), move || {
+            // The closure must own the whole of it.
+            let to = &to;
             // SAFETY: the region owns its memory object, and the caller answers for the client's memory.
             unsafe { backend.memory().fill(to.place, to.extent, &pattern) };
-            drop(to);
-            Ok(())
         })
     }
 

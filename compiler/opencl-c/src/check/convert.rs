@@ -6,6 +6,7 @@ use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::tree::{Expr, ExprKind};
 use crate::types::{Scalar, Type, TypeKind};
+use crate::warnings::Warning;
 use oxcl_ir::{Cast, Condition, ImageAccess, Op, Space};
 use std::cmp::Ordering;
 
@@ -166,16 +167,16 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn pass(&mut self, expr: Expr<'a>, to: Type<'a>, to_builtin: bool) -> Result<Expr<'a>> {
         let value = self.value(expr);
-        let problem = match fit(value, to, to_builtin || self.session.library_mode) {
+        let (warning, problem) = match fit(value, to, to_builtin || self.session.library_mode) {
             Some(Fit::Exact) => return Ok(value),
-            Some(Fit::DropsQualifiers) => "discards qualifiers",
-            Some(Fit::IncompatiblePointer) => "mixes incompatible pointer types",
-            Some(Fit::PointerAndInteger) => "mixes a pointer and an integer without a cast",
+            Some(Fit::DropsQualifiers) => (Warning::IncompatiblePointerTypesDiscardsQualifiers, "discards qualifiers"),
+            Some(Fit::IncompatiblePointer) => (Warning::IncompatiblePointerTypes, "mixes incompatible pointer types"),
+            Some(Fit::PointerAndInteger) => (Warning::IntConversion, "mixes a pointer and an integer without a cast"),
             Some(_) => return Ok(self.convert(value, to)),
             None => return self.refuse_conversion(value, to),
         };
         let (from_name, to_name) = (self.show(value.ty), self.show(to));
-        self.session.warn(expr.loc, format_args!("converting {from_name} to {to_name} {problem}"));
+        self.session.warn(warning, expr.loc, format_args!("converting {from_name} to {to_name} {problem}"));
         Ok(self.convert(value, to))
     }
 

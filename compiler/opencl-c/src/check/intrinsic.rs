@@ -8,7 +8,7 @@ use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::tree::{Expr, ExprKind, Storage, Variable};
 use crate::types::{Scalar, Type, TypeKind, VECTOR_LANES};
-use oxcl_ir::{self as ir, AtomicOp, BinaryOp, Op, Query, Scope, SubGroupOp, UnaryOp, eval};
+use oxcl_ir::{self as ir, AtomicOp, BinaryOp, Op, Query, Scope, SubGroupOp, TrapCause, UnaryOp, eval};
 
 #[derive(Clone)]
 pub enum Intrinsic {
@@ -41,6 +41,9 @@ pub enum Intrinsic {
     /// Advice that is not taken, and whose arguments are not evaluated.
     Hint,
     Prefetch,
+    Trap,
+    /// Of the call.
+    Line,
     IsConstant,
     Choose,
     ShuffleVector,
@@ -100,6 +103,7 @@ impl Intrinsic {
             "sub_group_shuffle" => Self::SubGroupShuffle,
             _ if let Some(name) = name.strip_prefix("sub_group_") => Self::sub_group_combine(name)?,
             "converge" => Self::Nullary(Op::Converge, None),
+            "clock" => Self::Nullary(Op::Clock, Some(Scalar::ULong)),
             "rare" => Self::Nullary(Op::Rare, None),
             "fence" => Self::Nullary(Op::Fence, None),
             "image" => Self::ImageDescriptor,
@@ -158,6 +162,8 @@ impl Intrinsic {
             ("expect" | "expect_with_probability" | "unpredictable", _) => Self::Expect,
             ("assume_aligned", _) => Self::Identity,
             ("assume" | "unreachable", _) => Self::Hint,
+            ("trap" | "debugtrap", _) => Self::Trap,
+            ("LINE", _) => Self::Line,
             ("prefetch", _) => Self::Prefetch,
             ("constant_p", _) => Self::IsConstant,
             ("choose_expr", _) => Self::Choose,
@@ -234,6 +240,13 @@ impl<'a> Checker<'_, 'a> {
             (Intrinsic::Prefetch, [address, ..]) if is_second => Some(self.retype(address, Type::void(), loc)),
             (Intrinsic::Hint | Intrinsic::Prefetch, _) => {
                 Some(self.retype(self.constant(Scalar::Int, 0, loc), Type::void(), loc))
+            }
+            (Intrinsic::Trap, []) => {
+                let cause = self.constant(Scalar::Int, TrapCause::Asked as u64, loc);
+                Some(self.operation(Op::Trap, &[cause], Type::void(), loc))
+            }
+            (Intrinsic::Line, []) => {
+                Some(self.constant(Scalar::UInt, self.session.sources.position(loc.site).line.into(), loc))
             }
             (Intrinsic::IsConstant, [value]) => Some(self.constant(Scalar::Int, value.is_constant().into(), loc)),
             (Intrinsic::Choose, &[test, a, b]) => test.integer_constant().map(|test| if test != 0 { a } else { b }),

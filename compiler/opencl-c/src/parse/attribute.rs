@@ -7,6 +7,7 @@ use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{Scalar, Type, VECTOR_LANES};
+use crate::warnings::Warning;
 use crate::{Revision, limits};
 use oxcl_ir::{SUB_GROUP_SIZES, Unroll};
 
@@ -121,7 +122,10 @@ impl<'a> Parser<'_, 'a> {
             "intel_reqd_sub_group_size" if is_second => {
                 let size = self.bracketed(Self::count)?;
                 let Some(size) = SUB_GROUP_SIZES.into_iter().find(|&known| size == known.into()) else {
-                    bail!(loc, "the kernel requires sub-groups of {size} work-items; they may have {SUB_GROUP_SIZES:?}");
+                    bail!(
+                        loc,
+                        "the kernel requires sub-groups of {size} work-items; they may have {SUB_GROUP_SIZES:?}"
+                    );
                 };
                 let kernel = attributes.kernel.get_or_insert_default();
                 kernel.required_sub_group_size = Some(size);
@@ -160,7 +164,11 @@ impl<'a> Parser<'_, 'a> {
             _ if is_second && is_listed(REFUSED, name) => bail!(loc, "the attribute '{name}' is not supported"),
             _ => {
                 if !is_known_attribute(name) {
-                    self.check.session.warn(loc, format_args!("unknown attribute '{name}' ignored"));
+                    self.check.session.warn(
+                        Warning::UnknownAttributes,
+                        loc,
+                        format_args!("unknown attribute '{name}' ignored"),
+                    );
                 }
                 self.skip_brackets()?;
             }

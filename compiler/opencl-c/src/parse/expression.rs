@@ -9,6 +9,7 @@ use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct, Token};
 use crate::tree::{Data, Expr, ExprKind};
 use crate::types::{Qualifiers, Scalar, Type};
+use crate::warnings::Warning;
 use oxcl_ir::Space;
 
 /// The operator that a compound assignment applies.
@@ -271,7 +272,11 @@ impl<'a> Parser<'_, 'a> {
             && self.text(token.name).ends_with(['l', 'L'])
             && revision > Revision::First
         {
-            self.check.session.warn(token.loc, format_args!("this 'long double' constant is taken to be a 'double'"));
+            self.check.session.warn(
+                Warning::LongDouble,
+                token.loc,
+                format_args!("this 'long double' constant is taken to be a 'double'"),
+            );
         }
         match number {
             Ok(Number::Integer(bits, scalar)) => Ok(self.check.integer(scalar, bits.cast_signed(), token.loc)),

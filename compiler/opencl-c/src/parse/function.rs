@@ -214,7 +214,7 @@ impl<'a> Parser<'_, 'a> {
             params: declarator.parameters.iter().map(|it| self.kernel_parameter(it)).collect::<Result<_>>()?,
             required_group_size: attributes.required_group_size,
             required_sub_groups: None,
-required_sub_group_size: attributes.required_sub_group_size,
+            required_sub_group_size: attributes.required_sub_group_size,
             attributes: attributes.spellings.join(" "),
             uniform_groups: session.version < Version::V2_0 || session.options.uniform_work_group_size,
         }))

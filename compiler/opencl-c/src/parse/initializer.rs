@@ -8,6 +8,7 @@ use crate::source::Loc;
 use crate::token::{Kind, Punct};
 use crate::tree::{Expr, ExprKind, Initializer};
 use crate::types::{Array, Record, Scalar, Type, TypeKind};
+use crate::warnings::Warning;
 use rustc_hash::FxHashMap;
 use std::cmp::Reverse;
 
@@ -139,7 +140,11 @@ impl<'a> Parser<'_, 'a> {
         let text = self.string_bytes()?;
         let room = ty.size().unwrap_or(u64::MAX);
         if text.len() as u64 > room {
-            self.check.session.warn(loc, format_args!("the string is longer than the array"));
+            self.check.session.warn(
+                Warning::ExcessInitializers,
+                loc,
+                format_args!("the string is longer than the array"),
+            );
         }
         let bytes = (0..room).zip(&text);
         parts
@@ -215,7 +220,7 @@ impl<'a> Parser<'_, 'a> {
             }
             path.push(Cursor::new(ty, offset));
         }
-        self.check.session.warn(loc, format_args!("excess element in initializer"));
+        self.check.session.warn(Warning::ExcessInitializers, loc, format_args!("excess element in initializer"));
         if parsed.is_none() {
             self.assignment()?;
         }

@@ -7,6 +7,7 @@ use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{Qualifiers, Scalar, Type, TypeKind};
+use crate::warnings::Warning;
 use crate::{Revision, Version};
 use oxcl_ir::{ImageAccess, Space};
 
@@ -141,7 +142,11 @@ impl<'a> Parser<'_, 'a> {
         let declarator_follows =
             [Punct::Assign, Punct::LParen, Punct::Semicolon].iter().any(|&it| self.ahead(1).is(it));
         if words.is_empty() && self.is(Kind::Identifier) && declarator_follows {
-            self.check.session.warn(self.loc(), format_args!("the type is missing, and is taken to be 'int'"));
+            self.check.session.warn(
+                Warning::ImplicitInt,
+                self.loc(),
+                format_args!("the type is missing, and is taken to be 'int'"),
+            );
         } else if words.is_empty() && self.is(Kind::Identifier) {
             bail!(self.loc(), "unknown type name '{}'", self.text(self.token().name));
         } else if words.is_empty() {

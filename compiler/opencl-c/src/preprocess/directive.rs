@@ -6,6 +6,7 @@ use crate::parse::changes_meaning;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Kind, Punct, Token};
+use crate::warnings::{Severity, Warning};
 
 /// An `#if` whose `#endif` is still to come.
 pub struct Conditional {
@@ -35,7 +36,7 @@ impl<'a> Preprocessor<'_, 'a> {
             "error" => bail!(loc, "{}", String::from_utf8_lossy(self.lexer().skip_line()?.trim_ascii())),
             "warning" => {
                 let message = String::from_utf8_lossy(self.lexer().skip_line()?.trim_ascii());
-                self.session.warn(loc, format_args!("{message}"));
+                self.session.warn(Warning::Directive, loc, format_args!("{message}"));
             }
             name @ ("if" | "ifdef" | "ifndef") => {
                 let taken = self.test(name, loc)?;
@@ -149,12 +150,17 @@ impl<'a> Preprocessor<'_, 'a> {
         let words: Vec<&[u8]> = line.iter().map(|token| token.spelling(&self.session.names)).collect();
         match words[..] {
             [b"once"] => self.included_once.extend(self.files.last().map(|file| file.origin.clone())),
-            [b"oxcl", b"preprocessed"] => self.expands_macros = false,
+            [b"oxcl", b"preprocessed"] => (self.expands_macros, self.session.is_rebuild) = (false, true),
+            [b"clang" | b"GCC", b"diagnostic", action, ..] => self.diagnostic_pragma(action, line.get(3), loc),
             [b"OPENCL" | b"STDC", b"FP_CONTRACT", state @ (b"ON" | b"OFF" | b"DEFAULT"), ..] => {
                 self.push_contraction(state != b"OFF", loc)?;
             }
             [b"OPENCL" | b"STDC", b"FP_CONTRACT", ..] => {
-                self.session.warn(loc, format_args!("FP_CONTRACT takes ON, OFF or DEFAULT; the pragma is ignored"));
+                self.session.warn(
+                    Warning::IgnoredPragmas,
+                    loc,
+                    format_args!("FP_CONTRACT takes ON, OFF or DEFAULT; the pragma is ignored"),
+                );
             }
             [b"clang", b"fp", ref settings @ ..] => {
                 for setting in settings.chunks(4) {
@@ -186,7 +192,11 @@ impl<'a> Preprocessor<'_, 'a> {
                 if !self.session.library_mode && !crate::EXTENSIONS.iter().any(|known| known.as_bytes() == name) =>
             {
                 let name = String::from_utf8_lossy(name);
-                self.session.warn(line[2].loc, format_args!("OpenCL extension '{name}' is not supported"));
+                self.session.warn(
+                    Warning::IgnoredPragmas,
+                    line[2].loc,
+                    format_args!("OpenCL extension '{name}' is not supported"),
+                );
             }
             [b"pack", ..] => self.pack(&line[1..], loc)?,
             [b"unroll", ..] => self.push_unroll_hint(&line[1..], loc)?,
@@ -213,6 +223,20 @@ impl<'a> Preprocessor<'_, 'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    fn diagnostic_pragma(&mut self, action: &[u8], option: Option<&Token>, loc: Loc) {
+        let option = option.map_or("", |token| self.session.names.text(token.name));
+        let (regions, group) = (&mut self.session.severities, option.trim_matches('"').trim_start_matches("-W"));
+        match action {
+            b"push" => regions.saved.push(regions.current),
+            b"pop" => regions.current = regions.saved.pop().unwrap_or(regions.current),
+            b"ignored" => regions.current.set(group, Severity::Ignored),
+            b"warning" => regions.current.set(group, Severity::NeverError),
+            b"error" | b"fatal" => regions.current.set(group, Severity::Error),
+            _ => {}
+        }
+        regions.go_on_at(loc.site);
     }
 
     fn push_contraction(&mut self, contracts: bool, loc: Loc) -> Result<()> {

@@ -6,6 +6,7 @@ use crate::lexer::Lexer;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Kind, Punct, Token};
+use crate::warnings::Warning;
 use crate::{limits, literal};
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -125,7 +126,18 @@ impl<'a> Preprocessor<'_, 'a> {
         // Whether the left operand of a `##` here has any token.
         let mut has_left_operand = false;
         self.charge(1, 0, site)?;
+        let mut has_variable_arguments = false;
+        if definition.variadic && definition.body.iter().any(|piece| piece.optional.is_some()) {
+            let last = arguments.written.len() - 1;
+            let range = self.expand_argument(&mut arguments.tokens, arguments.written[last].clone(), site)?;
+            (has_variable_arguments, expanded[last]) = (!range.is_empty(), Some(range));
+        }
         for (index, piece) in definition.body.iter().enumerate() {
+            if let Some(place) = piece.optional.filter(|_| !has_variable_arguments) {
+                // All of it together is one empty operand.
+                has_left_operand &= piece.pasted || place > 0;
+                continue;
+            }
             let start = output.len();
             let loc = Loc { site: site.site, spelling: piece.token.loc.spelling };
             let mut joins = piece.pasted && has_left_operand;
@@ -268,6 +280,7 @@ impl<'a> Preprocessor<'_, 'a> {
                 let (name, quoted) = self.header_name(operand, loc)?;
                 self.find_header(&name, quoted).is_some()
             }
+            Computed::HasWarning => word.trim_matches('"').strip_prefix("-W").is_some_and(Warning::is_known),
             Computed::HasAttribute => crate::parse::is_known_attribute(word),
             Computed::HasBuiltin => {
                 crate::parse::is_compiler_builtin(word)

@@ -38,6 +38,7 @@ impl<'a> Preprocessor<'_, 'a> {
         }
         self.session.check_room(4 * (self.session.sources.end() as usize + raw.len()), directive)?;
         let (text, base) = self.session.sources.add(self.session.arena, name, raw);
+        self.session.severities.go_on_at(base);
         self.files.push(OpenFile {
             lexer: Lexer::new(text, base),
             origin,

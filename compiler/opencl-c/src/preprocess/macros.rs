@@ -5,6 +5,7 @@ use crate::names::Name;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Kind, Punct, Token};
+use crate::warnings::Warning;
 use rustc_hash::FxHashMap;
 
 #[derive(Clone, Copy)]
@@ -47,11 +48,15 @@ pub struct Piece {
     pub stringify: bool,
     /// `##` joins it to the piece before.
     pub pasted: bool,
+    /// Its place within a `__VA_OPT__`.
+    pub optional: Option<u32>,
 }
 
 impl Macro<'_> {
     fn same_as(&self, other: &Self) -> bool {
-        let key = |piece: &Piece| (piece.token.kind, piece.token.name, piece.parameter, piece.stringify, piece.pasted);
+        let key = |piece: &Piece| {
+            (piece.token.kind, piece.token.name, piece.parameter, piece.stringify, piece.pasted, piece.optional)
+        };
         self.parameters == other.parameters && self.body.iter().map(key).eq(other.body.iter().map(key))
     }
 }
@@ -76,7 +81,7 @@ impl<'a> Preprocessor<'_, 'a> {
             && !old.same_as(new)
         {
             let name = self.session.names.text(name);
-            self.session.warn(line[0].loc, format_args!("'{name}' macro redefined"));
+            self.session.warn(Warning::MacroRedefined, line[0].loc, format_args!("'{name}' macro redefined"));
         }
         Ok(())
     }
@@ -96,7 +101,26 @@ impl<'a> Preprocessor<'_, 'a> {
         let mut body = bumpalo::collections::Vec::with_capacity_in(rest.len(), self.session.arena);
         let mut pasted = false;
         let mut tokens = rest.iter();
+        // Of an open `__VA_OPT__`: where its pieces start, and how many brackets are open within it.
+        let mut option: Option<(usize, usize)> = None;
         while let Some(&token) = tokens.next() {
+            match (&mut option, token.kind) {
+                (_, Kind::Identifier) if variadic && self.session.names.bytes(token.name) == b"__VA_OPT__" => {
+                    if option.replace((body.len(), 0)).is_some()
+                        || !tokens.next().is_some_and(|it| it.is(Punct::LParen))
+                    {
+                        bail!(token.loc, "'__VA_OPT__' needs brackets, and cannot be nested");
+                    }
+                    continue;
+                }
+                (Some((start, 0)), Kind::Punct(Punct::RParen)) => {
+                    (pasted, option) = (pasted && *start < body.len(), None);
+                    continue;
+                }
+                (Some((_, depth)), Kind::Punct(Punct::RParen)) => *depth -= 1,
+                (Some((_, depth)), Kind::Punct(Punct::LParen)) => *depth += 1,
+                _ => {}
+            }
             if token.is(Punct::HashHash) {
                 if body.is_empty() || tokens.len() == 0 {
                     bail!(token.loc, "'##' cannot be at either end of a macro");
@@ -109,7 +133,11 @@ impl<'a> Preprocessor<'_, 'a> {
             if stringify && parameter.is_none() {
                 bail!(token.loc, "'#' is not followed by a macro parameter");
             }
-            body.push(Piece { token, parameter, stringify, pasted: std::mem::take(&mut pasted) });
+            let optional = option.map(|(start, _)| (body.len() - start) as u32);
+            body.push(Piece { token, parameter, stringify, pasted: std::mem::take(&mut pasted), optional });
+        }
+        if let (Some(_), Some(last)) = (option, rest.last()) {
+            bail!(last.loc, "missing ')' after '__VA_OPT__'");
         }
         let parameters = function_like.then_some(indices.len());
         Ok(self.session.arena.alloc(Macro { parameters, variadic, predefined, body: body.into_bump_slice() }))

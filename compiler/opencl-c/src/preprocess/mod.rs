@@ -201,6 +201,9 @@ impl<'a> Preprocessor<'_, 'a> {
         if let Some(open) = self.open_conditional() {
             bail!(open.loc, "unterminated conditional directive");
         }
-        Ok(self.files.len() > 1 && self.files.pop().is_some())
+        let is_included = self.files.len() > 1 && self.files.pop().is_some();
+        let resumption = self.lexer().loc().site;
+        self.session.severities.go_on_at(resumption);
+        Ok(is_included)
     }
 }

@@ -52,8 +52,12 @@ fn objects_carry_their_alignment_into_the_module() {
 #[test]
 fn a_required_sub_group_size_is_honoured_or_refused() {
     let kernel = |size| format!("__attribute__((intel_reqd_sub_group_size({size}))) kernel void k() {{}}");
-    assert_eq!(accepted(kernel(8), "").kernels[0].attributes, "intel_reqd_sub_group_size(8)");
-    refused(&kernel(16), "", "requires sub-groups of 16 work-items, and this device has 8");
+    for size in [8, 16, 32, 64] {
+        let found = &accepted(kernel(size), "").kernels[0];
+        assert_eq!(found.attributes, format!("intel_reqd_sub_group_size({size})"));
+        assert_eq!(found.required_sub_group_size, Some(size));
+    }
+    refused(&kernel(12), "", "sub-groups of 12");
 }
 
 #[test]

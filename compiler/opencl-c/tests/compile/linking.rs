@@ -24,7 +24,6 @@ fn faults_name_their_symbols() {
         ("", "'k' uses 'f', which is not defined"),
         ("kernel void k() {}", "'k' is defined more than once"),
         ("int f(float x) { return x; }", "'k' calls 'f' with types that its definition does not have"),
-        ("void k(); int f(int x) { k(); return x; }", "'f' calls 'k' recursively, which OpenCL does not allow"),
     ] {
         assert_eq!(linked(&[kernel, other], LinkTarget::Executable).unwrap_err().to_string(), message);
     }

@@ -39,7 +39,7 @@ fn relaxed_math_implies_the_weaker_options() {
 fn bad_options_are_named() {
     for (text, stage, error) in [
         ("-create-library", Stage::Build, OptionError::Unknown("-create-library".to_owned())),
-        ("-DA", Stage::Link, OptionError::Unknown("-DA".to_owned())),
+        ("-nonsense", Stage::Link, OptionError::Unknown("-nonsense".to_owned())),
         ("-Wp,-DA", Stage::Build, OptionError::Unknown("-Wp,-DA".to_owned())),
         ("é", Stage::Build, OptionError::Unknown("é".to_owned())),
         ("-I", Stage::Compile, OptionError::MissingValue("-I".to_owned())),

@@ -38,10 +38,14 @@ pub(crate) fn lower_rest(function: &Function, needs: &Needs, lanes: u16, host: &
             }
             None => out.int(Type::PTR, (host.variable)(symbol) as i64),
         }),
-        Op::Printf => {
-            let (callee, sink) =
-                (out.int(Type::PTR, host.printf as i64), read_once(out, 0, offset_of!(Geometry, printf_sink)));
+        Op::Printf | Op::Trap => {
+            let callee = out.int(Type::PTR, if inst.op == Op::Trap { host.trap } else { host.printf } as i64);
+            let sink = read_once(out, 0, offset_of!(Geometry, printf_sink));
             Some(out.emit(Op::CallHost, &[&[callee, sink], args].concat(), inst.ty))
+        }
+        Op::Clock => {
+            let callee = out.int(Type::PTR, host.clock as i64);
+            Some(out.emit(Op::CallHost, &[callee], inst.ty))
         }
         Op::Call(ref callee) => {
             // A call for one work-item passes only its frame.

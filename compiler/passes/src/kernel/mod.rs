@@ -8,6 +8,7 @@ mod layout;
 mod lower_rest;
 mod needs;
 pub(crate) mod plan;
+mod recursion;
 mod regions;
 mod specialise;
 mod subroutine;
@@ -20,6 +21,7 @@ use oxcl_ir::{Builder, Condition, Function, Kernel, Op, Query, Symbol, Type};
 
 pub(crate) use lower_rest::lower_rest;
 pub use needs::Needs;
+pub use recursion::remove_recursion;
 pub use specialise::{Calls, Constant, Constants, Specialisation};
 pub use subroutine::Subroutine;
 #[cfg(test)]
@@ -41,6 +43,10 @@ pub struct Host<'a> {
     pub subroutine: &'a dyn Fn(&Symbol, u16) -> u64,
     /// Takes the sink and then the operands of [`Op::Printf`].
     pub printf: u64,
+    /// The same for [`Op::Trap`].
+    pub trap: u64,
+    /// Gives the result of [`Op::Clock`].
+    pub clock: u64,
     pub registers: Registers,
 }
 

@@ -34,6 +34,7 @@ pub struct Needs {
     /// Whether it has an atomic, a fence or a volatile load.
     synchronises: bool,
     pub has_printf: bool,
+    pub(crate) has_traps: bool,
     has_local_variables: bool,
     is_subroutine: bool,
     is_long_leaf: bool,
@@ -124,7 +125,8 @@ impl Needs {
         needs.private_bytes = needs.private_bytes.saturating_add(deepest);
         if is_own {
             let (size, largest_inlined) = (needs.own_instructions(Calls::All), program.largest_inlined());
-            needs.is_subroutine = !needs.shares_within_groups() && size > largest_inlined;
+            // Only inlined code can end its work-item.
+            needs.is_subroutine = !needs.shares_within_groups() && !needs.has_traps && size > largest_inlined;
             needs.is_long_leaf = needs.is_subroutine
                 && !needs.has_subroutines
                 && size > LONG_LEAF * largest_inlined
@@ -168,6 +170,7 @@ impl Needs {
                 Op::Barrier(Scope::WorkGroup) => needs.has_barriers = true,
                 Op::Barrier(Scope::SubGroup) | Op::SubGroup(_) => needs.has_sub_groups = true,
                 Op::Query(WorkDim, _) => needs.counts_dimensions = true,
+                Op::Trap => needs.has_traps = true,
                 Op::Printf => needs.has_printf = true,
                 Op::Copy { bytes, .. } | Op::Zero { bytes, .. } => needs.largest_copy = needs.largest_copy.max(bytes),
                 Op::Query(LocalId | LinearLocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups, _) => {
@@ -187,6 +190,7 @@ impl Needs {
         self.has_loops |= callee.has_loops;
         self.has_merged_loops |= callee.has_merged_loops;
         self.synchronises |= callee.synchronises;
+        self.has_traps |= callee.has_traps;
         self.has_printf |= callee.has_printf;
         self.has_local_variables |= callee.has_local_variables;
         self.has_subroutines |= callee.has_subroutines || callee.is_subroutine;

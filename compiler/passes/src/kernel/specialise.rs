@@ -4,12 +4,14 @@
 //! Needs: every launch that runs the code to fit the [`Specialisation`]. The result is canonical.
 
 use oxcl_ir::cfg::Cfg;
-use oxcl_ir::{BinaryOp::*, Builder, Function, Inst, Kernel, Op, ParamKind, Query, Scalar, Space, Type, Value};
+use oxcl_ir::{
+    BinaryOp::*, Builder, Function, Inst, Kernel, Op, ParamKind, Query, Scalar, Space, Terminator, Type, Value,
+};
 use smallvec::SmallVec;
 
 use crate::analysis::aliases::{Aliases, Root};
 use crate::pipeline::settle_and_unroll;
-use crate::rewrite::rebuild::{finish, rewrite};
+use crate::rewrite::rebuild::{finish, rebuild, rewrite};
 use crate::rewrite::simplify::Simplifier;
 use crate::scalar::constants::{read_constant, table};
 use crate::scalar::inline::Inliner;
@@ -197,9 +199,21 @@ pub(crate) fn specialise(
     if let Some(error) = inliner.error {
         return Err(error);
     }
-    let mut function = fold_inlined(program, finish(out, None));
+    let inlined = finish(out, None);
+    let mut function = fold_inlined(program, if needs.has_traps { ending_at_traps(inlined) } else { inlined });
     resolve_generic_accesses(&mut function, program, kernel);
     Ok(function)
+}
+
+fn ending_at_traps(mut function: Function) -> Function {
+    for block in function.blocks.keys() {
+        if let Some(at) = function[block].insts.iter().position(|&value| function[value].op == Op::Trap) {
+            let data = &mut function[block];
+            data.insts.truncate(at + 1);
+            (data.terminator, data.cold) = (Terminator::Return(None), block != Function::ENTRY);
+        }
+    }
+    rebuild(&function)
 }
 
 pub(super) fn fold_inlined(program: &Program, function: Function) -> Function {

@@ -18,7 +18,7 @@
 //! Needs and keeps: LCSSA.
 
 use oxcl_ir::{
-    BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, Op, LARGEST_SUB_GROUP, Scope, SubGroupOp, Type, Value,
+    BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, LARGEST_SUB_GROUP, Op, Scope, SubGroupOp, Type, Value,
 };
 use rustc_hash::FxHashSet;
 

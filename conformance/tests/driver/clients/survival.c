@@ -286,12 +286,15 @@ static void threads_follow_affinity(void) {
     CHECK(units == 1);
     build_and_run(new_context(device), MANY, 1);
     DIR* tasks = opendir("/proc/self/task");
+    int workers = 0;
     for (struct dirent* task; (task = readdir(tasks));) {
         char path[300], name[32] = "";
         snprintf(path, sizeof path, "/proc/self/task/%s/comm", task->d_name);
         FILE* file = fopen(path, "r");
-        CHECK(!file || !fgets(name, sizeof name, file) || !strstr(name, "worker"));
+        workers += file && fgets(name, sizeof name, file) && strstr(name, "worker");
     }
+    // One may have started to make better code.
+    CHECK(workers <= 1);
 }
 
 // The test has given this process a group with one core's time and 1 GiB.

@@ -113,7 +113,7 @@ fn what_cannot_be_honoured_is_refused_but_for_version_1_binaries() {
         ("ExecutionMode %k ExecutionMode.DenormFlushToZero 32", "DenormFlushToZero is not supported"),
         ("ExecutionMode %k ExecutionMode.RoundingModeRTZ 32", "RoundingModeRTZ is not supported"),
         ("ExecutionMode %k ExecutionMode.Initializer", "Initializer is not supported"),
-        ("ExecutionMode %k ExecutionMode.SubgroupSize 64", "not 64"),
+        ("ExecutionMode %k ExecutionMode.SubgroupSize 12", "not 12"),
         ("ExecutionMode %k ExecutionMode.SubgroupsPerWorkgroup 0", "cannot have 0 sub-groups"),
         ("ExecutionMode %k 999", "999 is unknown"),
         (too_few, "cannot have 3 sub-groups"),
