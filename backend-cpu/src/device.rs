@@ -9,6 +9,7 @@ use oxcl_frontend::backend::{
 use oxcl_ir::SUB_GROUP_SIZES;
 
 use crate::check::{self, CheckedMemory};
+use crate::family::MOST_COMMANDS;
 use crate::memory::HostMemory;
 use crate::program::CpuCompiler;
 use crate::{host, memory, pixel};
@@ -60,6 +61,8 @@ impl CpuDevice {
                 0
             },
             printf_buffer_size: PRINTF_BUFFER_SIZE,
+            max_pipe_packet_size: 1 << 16,
+            on_device_queue_size: 64 * MOST_COMMANDS as u32,
             base_alignment: memory::ALIGNMENT,
             max_work_group_size: MAX_WORK_GROUP_SIZE,
             preferred_work_group_multiple: 64,
@@ -121,6 +124,11 @@ impl Device for CpuDevice {
 
     fn compiler(&self) -> &dyn Compiler {
         &CpuCompiler
+    }
+
+    /// As `compiler/builtins/cl/pipe.cl` reads it.
+    fn pipe_header(&self, packet_size: u32, packets: u32) -> Vec<u8> {
+        [packets, packet_size].into_iter().flat_map(u32::to_ne_bytes).chain([0; 248]).collect()
     }
 
     fn image_formats(&self, access: AccessQualifier) -> Vec<ImageFormat> {

@@ -2,6 +2,7 @@
 
 mod check;
 mod device;
+mod family;
 mod float_mode;
 mod host;
 mod image_descriptor;
@@ -12,6 +13,7 @@ mod pool;
 mod printf;
 mod program;
 mod run;
+mod services;
 mod settings;
 mod tune;
 

@@ -10,15 +10,13 @@ use std::fs::File;
 use std::io::Write;
 use std::mem::ManuallyDrop;
 use std::os::fd::FromRawFd;
-use std::sync::OnceLock;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
-use oxcl_frontend::backend::LaunchError;
-use oxcl_ir::TrapCause;
 use parking_lot::Mutex;
 
 pub(crate) use self::format::render;
 use crate::device::PRINTF_BUFFER_SIZE;
+use crate::services::Sink;
 
 unsafe extern "C" {
     static stdout: *mut libc::FILE;
@@ -28,16 +26,14 @@ unsafe extern "C" {
 
 static AVOIDS_STREAM: AtomicBool = AtomicBool::new(false);
 
-/// What the work-items of one launch have to say.
+/// What the work-items of one launch have printed.
 #[derive(Default)]
-pub(crate) struct Sink {
+pub(crate) struct Output {
     /// Each call's text stays in one piece.
     text: Mutex<Vec<u8>>,
-    /// The first [`TrapCause`].
-    trap: OnceLock<u32>,
 }
 
-impl Sink {
+impl Output {
     /// A full buffer is written out early, so nothing is lost.
     fn append(&self, text: &[u8]) {
         let mut pending = self.text.lock();
@@ -50,19 +46,6 @@ impl Sink {
     pub(crate) fn flush(&self) {
         write_out(&mut self.text.lock());
     }
-
-    /// Fails if a work-item of the kernel has trapped.
-    pub(crate) fn outcome(&self, kernel: &str) -> Result<(), LaunchError> {
-        self.trap.get().map_or(Ok(()), |&cause| {
-            let is_deep = cause == TrapCause::DeepRecursion as u32;
-            let what = if is_deep { "recursed past the limit" } else { "trapped, or failed an assertion" };
-            Err(LaunchError(format!("a work-item of '{kernel}' {what}")))
-        })
-    }
-}
-
-pub(crate) extern "C" fn trap(sink: &Sink, cause: u32) {
-    sink.trap.get_or_init(|| cause);
 }
 
 /// Goes through the client's own stream, to keep the order with what it has printed.
@@ -105,7 +88,7 @@ pub(crate) unsafe extern "C" fn printf(sink: &Sink, format: *const u8, arguments
     let arguments = if bytes == 0 { &[] } else { unsafe { std::slice::from_raw_parts(arguments, bytes as usize) } };
     match string_at(format as usize).and_then(|format| render(format, arguments, &string_at)) {
         Some(text) => {
-            sink.append(&text);
+            sink.output.append(&text);
             0
         }
         None => -1,

@@ -76,8 +76,8 @@ impl CpuProgram {
 
 /// The code of each kernel of an executable, as text.
 pub fn describe(program: &dyn Program, emit: Emit) -> Result<Vec<String>, String> {
-    let Code::Executable(linked, kernels) = &CpuProgram::of(program).code else { return Ok(Vec::new()) };
-    (0..kernels.len()).map(|index| linked.describe(index, emit)).collect()
+    let Code::Executable(linked, _) = &CpuProgram::of(program).code else { return Ok(Vec::new()) };
+    (0..linked.module().kernels.len()).map(|index| linked.describe(index, emit)).collect()
 }
 
 fn parse_options(revision: Revision, text: &str, stage: Stage) -> Result<Options, BuildError> {
@@ -184,8 +184,12 @@ impl Job {
             .map(|unit| parse_options(unit.revision, &unit.options, Stage::Build))
             .collect::<Result<_, _>>()?;
         let has_argument_info = options.iter().any(|options| options.kernel_arg_info);
-        let kernels =
-            module.kernels.iter().map(|kernel| Arc::new(kernel_info::describe(kernel, has_argument_info))).collect();
+        let kernels = module
+            .kernels
+            .iter()
+            .filter(|kernel| !kernel.is_child())
+            .map(|kernel| Arc::new(kernel_info::describe(kernel, has_argument_info)))
+            .collect();
         let optimise = !options.iter().any(|options| options.opt_disable);
         let flush_denormals = options.iter().all(|options| options.denorms_are_zero);
         let options = RunOptions { optimise, flush_denormals, is_checked: false };

@@ -4,6 +4,7 @@
 mod api;
 mod context;
 mod event;
+mod extensions;
 mod memory;
 mod object;
 mod program;
@@ -12,6 +13,7 @@ mod svm;
 
 pub use api::{Error, FUNCTION_SLOTS, LOADER, Result, Target};
 pub use context::Session;
+pub use extensions::{CommandBuffer, SharedMemory};
 pub use memory::ImageShape;
 pub use object::{Context, Device, Event, Info, Kernel, Memory, Object, Platform, Program, Queue, Sampler};
 pub use program::{Arg, Local};

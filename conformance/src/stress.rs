@@ -4,6 +4,7 @@
 //! whose buffer has been released.
 
 mod actions;
+mod extensions;
 mod mistakes;
 mod world;
 

@@ -99,7 +99,7 @@ impl CommandBuffer {
             (flags.unwrap_or(0), CL_COMMAND_BUFFER_SIMULTANEOUS_USE_KHR | CL_COMMAND_BUFFER_MUTABLE_KHR);
         ensure!(flags & !known == 0, CL_INVALID_VALUE, "the flags {flags:#x} are not valid");
         Ok(queue.create(CommandBufferData {
-            queue: queue.share(),
+            queue: queue.on_host()?.share(),
             property_list: list.to_vec(),
             is_mutable: flags & CL_COMMAND_BUFFER_MUTABLE_KHR != 0,
             asserts: check_asserts(asserts)?,

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
 use crate::object::{Destructors, Kind, Object};
 use crate::platform::Platform;
-use crate::queue::Queue;
+use crate::queue::{DefaultQueues, Queue};
 use crate::{ensure, properties, require, scheduler};
 
 pub type Context = Object<ContextData>;
@@ -31,6 +31,7 @@ pub struct ContextData {
     pub(crate) notify: Option<Notify>,
     pub(crate) pointers: Pointers,
     queues: Mutex<Vec<Weak<Queue>>>,
+    pub(crate) default_queues: DefaultQueues,
     /// Those that have no status yet.
     pub(crate) open_user_events: AtomicUsize,
     pub destructors: Destructors,
@@ -64,6 +65,7 @@ impl Context {
             notify,
             pointers: Pointers::default(),
             queues: Mutex::default(),
+            default_queues: DefaultQueues::default(),
             open_user_events: AtomicUsize::new(0),
             destructors: Destructors::default(),
         }))

@@ -144,18 +144,25 @@ impl Kernel {
                 ParameterKind::Pointer(AddressSpace::Global) | ParameterKind::Image(..) => CL_KERNEL_ARG_ADDRESS_GLOBAL,
                 ParameterKind::Pointer(AddressSpace::Constant) => CL_KERNEL_ARG_ADDRESS_CONSTANT,
                 ParameterKind::Pointer(AddressSpace::Local) => CL_KERNEL_ARG_ADDRESS_LOCAL,
-                ParameterKind::Value(_) | ParameterKind::Sampler => CL_KERNEL_ARG_ADDRESS_PRIVATE,
+                ParameterKind::Value(_) | ParameterKind::Sampler | ParameterKind::Pipe(_) | ParameterKind::Queue => {
+                    CL_KERNEL_ARG_ADDRESS_PRIVATE
+                }
             }),
             CL_KERNEL_ARG_ACCESS_QUALIFIER => answer(match parameter.kind {
-                ParameterKind::Image(_, AccessQualifier::ReadOnly) => CL_KERNEL_ARG_ACCESS_READ_ONLY,
-                ParameterKind::Image(_, AccessQualifier::WriteOnly) => CL_KERNEL_ARG_ACCESS_WRITE_ONLY,
+                ParameterKind::Image(_, AccessQualifier::ReadOnly) | ParameterKind::Pipe(AccessQualifier::ReadOnly) => {
+                    CL_KERNEL_ARG_ACCESS_READ_ONLY
+                }
+                ParameterKind::Image(_, AccessQualifier::WriteOnly) | ParameterKind::Pipe(_) => {
+                    CL_KERNEL_ARG_ACCESS_WRITE_ONLY
+                }
                 ParameterKind::Image(_, AccessQualifier::ReadWrite) => CL_KERNEL_ARG_ACCESS_READ_WRITE,
                 _ => CL_KERNEL_ARG_ACCESS_NONE,
             }),
             CL_KERNEL_ARG_TYPE_QUALIFIER => answer(cl_bitfield::from(
                 (u32::from(parameter.is_const) * CL_KERNEL_ARG_TYPE_CONST)
                     | (u32::from(parameter.is_restrict) * CL_KERNEL_ARG_TYPE_RESTRICT)
-                    | (u32::from(parameter.is_volatile) * CL_KERNEL_ARG_TYPE_VOLATILE),
+                    | (u32::from(parameter.is_volatile) * CL_KERNEL_ARG_TYPE_VOLATILE)
+                    | (u32::from(matches!(parameter.kind, ParameterKind::Pipe(_))) * CL_KERNEL_ARG_TYPE_PIPE),
             )),
             _ => Err(unknown_query(name)),
         }

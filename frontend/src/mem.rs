@@ -2,6 +2,7 @@
 
 pub(crate) mod flags;
 mod image;
+mod pipe;
 
 use std::collections::hash_map::Entry;
 use std::sync::Arc;
@@ -29,13 +30,20 @@ pub struct MemData {
     properties: Vec<u64>,
     pub(crate) address: usize,
     pub(crate) size: usize,
-    view: Option<ImageView>,
+    shape: Shape,
     /// The object whose memory a sub-buffer or an image shares.
     pub(crate) parent: Option<Arc<Mem>>,
     allocation: Option<Box<dyn Allocation>>,
     /// How often each address is mapped.
     mappings: Mutex<FxHashMap<usize, u32>>,
     pub destructors: Destructors,
+}
+
+#[derive(Clone, Copy)]
+enum Shape {
+    Buffer,
+    Image(ImageView),
+    Pipe { packet_size: u32, packets: u32 },
 }
 
 impl Kind for MemData {
@@ -112,8 +120,8 @@ impl MemRequest<'_> {
         Ok(Storage::Own(allocation))
     }
 
-    /// The view's address is set here.
-    fn create(&self, storage: Storage, size: usize, view: Option<ImageView>) -> Arc<Mem> {
+    /// An image's address is set here.
+    fn create(&self, storage: Storage, size: usize, shape: Shape) -> Arc<Mem> {
         let (address, parent, allocation) = match storage {
             Storage::Own(allocation) => (allocation.address(), None, Some(allocation)),
             Storage::Client(address) => (address, None, None),
@@ -125,7 +133,7 @@ impl MemRequest<'_> {
             properties: self.properties.to_vec(),
             address,
             size,
-            view: view.map(|view| ImageView { address, ..view }),
+            shape: if let Shape::Image(view) = shape { Shape::Image(ImageView { address, ..view }) } else { shape },
             parent,
             allocation,
             mappings: Mutex::default(),
@@ -150,7 +158,7 @@ impl MemRequest<'_> {
         if let (Storage::Own(memory), true) = (&storage, has_device_address(self.properties)) {
             self.context.pointers.add_buffer(memory.address(), size, flags::kernel_access(self.flags));
         }
-        Ok(self.create(storage, size, None))
+        Ok(self.create(storage, size, Shape::Buffer))
     }
 }
 
@@ -168,7 +176,7 @@ impl Mem {
             "{offset} is not a multiple of {alignment}"
         );
         let request = MemRequest { context: &self.context, properties: &[], flags, host_address: 0 };
-        Ok(request.create(Storage::Shared(self, offset), size, None))
+        Ok(request.create(Storage::Shared(self, offset), size, Shape::Buffer))
     }
 
     /// The object that owns, or was given, this one's memory.
@@ -190,12 +198,20 @@ impl Mem {
 
     #[inline]
     pub(crate) fn check_is_buffer(&self) -> Result {
-        ensure!(self.view.is_none(), CL_INVALID_MEM_OBJECT, "an image was given where a buffer is needed");
+        ensure!(
+            matches!(self.shape, Shape::Buffer),
+            CL_INVALID_MEM_OBJECT,
+            "an image or a pipe was given where a buffer is needed"
+        );
         Ok(())
     }
 
     pub fn image(&self) -> Result<&ImageView> {
-        Ok(require!(&self.view, CL_INVALID_MEM_OBJECT, "a buffer was given where an image is needed"))
+        Ok(require!(self.view(), CL_INVALID_MEM_OBJECT, "a buffer or a pipe was given where an image is needed"))
+    }
+
+    fn view(&self) -> Option<&ImageView> {
+        if let Shape::Image(view) = &self.shape { Some(view) } else { None }
     }
 
     #[inline]
@@ -237,7 +253,8 @@ impl Mem {
     pub fn info(&self, name: cl_mem_info) -> Result<Info> {
         let uses_host_memory = self.flags & CL_MEM_USE_HOST_PTR != 0;
         match name {
-            CL_MEM_TYPE => answer(self.view.map_or(CL_MEM_OBJECT_BUFFER, |view| view.kind as u32)),
+            CL_MEM_TYPE if self.is_pipe() => answer(CL_MEM_OBJECT_PIPE),
+            CL_MEM_TYPE => answer(self.view().map_or(CL_MEM_OBJECT_BUFFER, |view| view.kind as u32)),
             CL_MEM_FLAGS => answer(self.flags),
             CL_MEM_SIZE => answer(self.size),
             CL_MEM_HOST_PTR => answer(if uses_host_memory { self.address } else { 0 }),
@@ -248,7 +265,7 @@ impl Mem {
             CL_MEM_OFFSET => answer(self.parent.as_ref().map_or(0, |parent| self.address - parent.address)),
             CL_MEM_USES_SVM_POINTER => answer(uses_host_memory && self.context.pointers.is_svm(self.address)),
             CL_MEM_DEVICE_ADDRESS_EXT => {
-                let has_address = self.view.is_none() && has_device_address(&self.root().properties);
+                let has_address = self.view().is_none() && has_device_address(&self.root().properties);
                 ensure!(has_address, CL_INVALID_OPERATION, "it was not created with CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT");
                 answer(vec![self.address; self.context.devices.len()])
             }

@@ -3,6 +3,7 @@
 mod activity;
 mod buffer;
 mod image;
+mod on_device;
 mod region;
 mod svm;
 
@@ -12,6 +13,7 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 use opencl_sys::*;
 
 use self::activity::Activity;
+pub(crate) use self::on_device::DefaultQueues;
 pub use self::region::Rect;
 use crate::backend::Length;
 use crate::command_buffer::Recorder;
@@ -36,6 +38,7 @@ pub struct QueueData {
     pub(crate) device: Arc<Device>,
     properties: AtomicU64,
     property_list: Vec<u64>,
+    size_on_device: Option<u32>,
     pub(crate) activity: Activity,
     /// The error of a command that failed after its call had returned, until a blocking call reports it. Commands
     /// that are enqueued meanwhile fail too, since they may need what that one should have written.
@@ -71,24 +74,41 @@ fn check_properties(properties: cl_command_queue_properties) -> Result {
         CL_INVALID_VALUE,
         "the queue properties {properties:#x} are not valid"
     );
-    ensure!(on_device == 0, CL_INVALID_QUEUE_PROPERTIES, "the device has no on-device queues");
+    Ok(())
+}
+
+fn check_host_properties(properties: cl_command_queue_properties) -> Result {
+    check_properties(properties)?;
+    let is_on_host = properties & CL_QUEUE_ON_DEVICE == 0;
+    ensure!(is_on_host, CL_INVALID_QUEUE_PROPERTIES, "an on-device queue needs clCreateCommandQueueWithProperties");
     Ok(())
 }
 
 impl Queue {
     pub fn new(context: &Context, device: &Device, properties: cl_command_queue_properties) -> Result<Arc<Self>> {
-        Self::with_list(context, device, properties, Vec::new())
+        check_host_properties(properties)?;
+        Self::with_list(context, device, properties, Vec::new(), None)
     }
 
     pub fn with_properties(context: &Context, device: &Device, list: &[u64]) -> Result<Arc<Self>> {
         let [bits, size] =
             properties::parse(list, [CL_QUEUE_PROPERTIES.into(), CL_QUEUE_SIZE.into()], CL_INVALID_VALUE)?;
-        let queue = Self::with_list(context, device, bits.unwrap_or(0), list.to_vec())?;
-        ensure!(size.is_none(), CL_INVALID_VALUE, "CL_QUEUE_SIZE is only for on-device queues");
-        Ok(queue)
+        let (bits, limit) = (bits.unwrap_or(0), context.description.on_device_queue_size);
+        let is_on_device = bits & CL_QUEUE_ON_DEVICE != 0;
+        ensure!(is_on_device || size.is_none(), CL_INVALID_VALUE, "CL_QUEUE_SIZE is only for on-device queues");
+        ensure!(size <= Some(limit.into()), CL_INVALID_VALUE, "CL_QUEUE_SIZE exceeds {limit}");
+        let size = is_on_device.then_some(size.map_or(limit, |size| size as u32));
+        let queue = Self::with_list(context, device, bits, list.to_vec(), size)?;
+        Ok(if bits & CL_QUEUE_ON_DEVICE_DEFAULT != 0 { context.default_queues.set(&queue, false) } else { queue })
     }
 
-    fn with_list(context: &Context, device: &Device, properties: u64, property_list: Vec<u64>) -> Result<Arc<Self>> {
+    fn with_list(
+        context: &Context,
+        device: &Device,
+        properties: u64,
+        property_list: Vec<u64>,
+        size_on_device: Option<u32>,
+    ) -> Result<Arc<Self>> {
         context.check_device(device)?;
         check_properties(properties)?;
         let queue = context.create(QueueData {
@@ -96,6 +116,7 @@ impl Queue {
             device: device.share(),
             properties: AtomicU64::new(properties),
             property_list,
+            size_on_device,
             activity: Activity::default(),
             failure: AtomicI32::new(CL_SUCCESS),
         });
@@ -113,7 +134,7 @@ impl Queue {
 
     /// Returns the properties as they were.
     pub fn set_properties(&self, properties: cl_command_queue_properties, enable: bool) -> Result<u64> {
-        check_properties(properties)?;
+        check_host_properties(properties)?;
         if properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE != 0 {
             self.finish()?;
         }
@@ -130,7 +151,8 @@ impl Queue {
             CL_QUEUE_REFERENCE_COUNT => answer(self.reference_count()),
             CL_QUEUE_PROPERTIES => answer(self.properties()),
             CL_QUEUE_PROPERTIES_ARRAY => answer(&self.property_list),
-            CL_QUEUE_DEVICE_DEFAULT => answer(0usize),
+            CL_QUEUE_DEVICE_DEFAULT => answer(self.context.default_queues.get(&self.device)),
+            CL_QUEUE_SIZE if let Some(size) = self.size_on_device => answer(size),
             CL_QUEUE_SIZE => Err(crate::error!(CL_INVALID_COMMAND_QUEUE, "only an on-device queue has a size")),
             _ => Err(unknown_query(name)),
         }

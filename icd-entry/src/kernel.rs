@@ -81,6 +81,11 @@ fn set_rarer_argument(kernel: &Kernel, index: usize, size: usize, value: In<u8>)
             let sampler = require!(sampler, CL_INVALID_SAMPLER, "arg_value is null for argument {index}");
             slot.set(ArgumentValue::Sampler(sampler.get()?))
         }
+        ParameterKind::Queue => {
+            let queue = handle_argument::<Queue>(size, value)?.unwrap_or_default();
+            let queue = require!(queue.get().ok(), CL_INVALID_DEVICE_QUEUE, "argument {index} is not a queue");
+            slot.set(ArgumentValue::Queue(queue))
+        }
         _ => set_object(slot, size, value),
     }
 }

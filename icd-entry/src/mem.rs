@@ -36,6 +36,27 @@ pub extern "C" fn clCreateBufferWithProperties(
     })
 }
 
+pub extern "C" fn clCreatePipe(
+    context: Handle<Context>,
+    flags: cl_mem_flags,
+    packet_size: cl_uint,
+    packets: cl_uint,
+    properties: In<u64>,
+    errcode: Out<cl_int>,
+) -> Handle<Mem> {
+    create(errcode, || Mem::pipe(context.get()?, flags, packet_size, packets, properties.properties()))
+}
+
+pub extern "C" fn clGetPipeInfo(
+    pipe: Handle<Mem>,
+    name: cl_uint,
+    size: usize,
+    value: Out<u8>,
+    size_ret: Out<usize>,
+) -> cl_int {
+    query(size, value, size_ret, || pipe.get()?.pipe_info(name))
+}
+
 pub extern "C" fn clCreateSubBuffer(
     buffer: Handle<Mem>,
     flags: cl_mem_flags,

@@ -35,6 +35,7 @@ pub fn submit(
     Events(count, waits, event): Events,
     body: impl FnOnce(Command) -> Enqueued,
 ) -> Result<(), Error> {
+    queue.on_host()?;
     let waits =
         waits.objects(count, "event_wait_list").map_err(|error| Error { code: CL_INVALID_EVENT_WAIT_LIST, ..error })?;
     let (blocking, wants_event) = (blocking != CL_FALSE, !event.is_null());
@@ -103,12 +104,23 @@ pub extern "C" fn clSetCommandQueueProperty(
     status(|| queue.get()?.set_properties(properties, enable != CL_FALSE).map(|previous| old.set(previous)))
 }
 
+pub extern "C" fn clSetDefaultDeviceCommandQueue(
+    context: Handle<Context>,
+    device: Handle<Device>,
+    queue: Handle<Queue>,
+) -> cl_int {
+    status(|| {
+        let (context, device) = (context.get()?, device.get()?);
+        queue.get()?.make_default(context, device)
+    })
+}
+
 pub extern "C" fn clFlush(queue: Handle<Queue>) -> cl_int {
-    status(|| queue.get().map(Queue::flush))
+    status(|| queue.get()?.on_host().map(Queue::flush))
 }
 
 pub extern "C" fn clFinish(queue: Handle<Queue>) -> cl_int {
-    status(|| queue.get()?.finish())
+    status(|| queue.get()?.on_host()?.finish())
 }
 
 commands! {

@@ -1,10 +1,8 @@
 //! The entry points of features that the device does not advertise. Loaders call them without looking.
 
 use opencl_sys::*;
-use oxcl_frontend::context::Context;
 use oxcl_frontend::error;
 use oxcl_frontend::error::Result;
-use oxcl_frontend::mem::Mem;
 use oxcl_frontend::program::Program;
 
 use crate::abi::{Handle, Out};
@@ -16,26 +14,6 @@ fn refuse(feature: &str) -> Result {
 
 // In C's calling conventions a function may ignore the arguments at the end, so each of these declares only as many as
 // it needs to reach the last that it uses.
-
-pub extern "C" fn clGetPipeInfo(pipe: Handle<Mem>) -> cl_int {
-    status(|| pipe.get().and_then(|_| Err(error!(CL_INVALID_MEM_OBJECT, "the object is not a pipe"))))
-}
-
-pub extern "C" fn clCreatePipe(
-    context: Handle<Context>,
-    _: u64,
-    _: cl_uint,
-    _: cl_uint,
-    _: usize,
-    errcode: Out<cl_int>,
-) -> usize {
-    errcode.set(status(|| context.get().and_then(|_| refuse("pipes"))));
-    0
-}
-
-pub extern "C" fn clSetDefaultDeviceCommandQueue(context: Handle<Context>) -> cl_int {
-    status(|| context.get().and_then(|_| refuse("on-device queues")))
-}
 
 pub extern "C" fn clSetProgramReleaseCallback(program: Handle<Program>) -> cl_int {
     status(|| program.get().and_then(|_| refuse("destructors of program-scope variables")))

@@ -25,9 +25,10 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 pub use self::memory::CheckedMemory;
+use crate::family::{self, Family};
 use crate::float_mode::KernelFloatMode;
 use crate::jit::{LinkedProgram, RunOptions};
-use crate::run::CpuKernel;
+use crate::run::{CpuKernel, run_alone};
 
 #[derive(Clone, Copy, PartialEq)]
 enum Mode {
@@ -52,21 +53,23 @@ pub fn enabled() -> bool {
 pub struct CheckedKernels(Mutex<FxHashMap<usize, Arc<CheckedKernel>>>);
 
 impl CheckedKernels {
-    pub fn get(&self, program: &Arc<LinkedProgram>, index: usize) -> Arc<dyn Kernel> {
+    pub fn get(&self, program: &Arc<LinkedProgram>, index: usize) -> Arc<CheckedKernel> {
         let create = || {
             let (plain, code) = (CpuKernel::new(program.clone(), index), OnceLock::new());
-            Arc::new(CheckedKernel { program: program.clone(), index, plain, code })
+            Arc::new(CheckedKernel { program: program.clone(), index, plain, code, relatives: Self::default() })
         };
         self.0.lock().entry(index).or_insert_with(create).clone()
     }
 }
 
-struct CheckedKernel {
+pub struct CheckedKernel {
     program: Arc<LinkedProgram>,
     index: usize,
     /// Answers the client's queries, and never runs.
     plain: Arc<CpuKernel>,
-    code: OnceLock<Result<(Checked, Arc<CpuKernel>), LaunchError>>,
+    code: OnceLock<Result<(Checked, Arc<LinkedProgram>), LaunchError>>,
+    /// The kernels that have run as part of its launches.
+    relatives: CheckedKernels,
 }
 
 /// A kernel, and what the pass has found out about it.
@@ -78,7 +81,7 @@ struct Subject<'a> {
 }
 
 impl CheckedKernel {
-    fn compile(&self) -> Result<(Checked, Arc<CpuKernel>), LaunchError> {
+    fn compile(&self) -> Result<(Checked, Arc<LinkedProgram>), LaunchError> {
         let (_mode, _delay) = (KernelFloatMode::enter(), fork::Delay::begin());
         let variable = |symbol: &str| self.program.address_of(symbol);
         let kernel = &self.program.module().kernels[self.index];
@@ -86,10 +89,10 @@ impl CheckedKernel {
             .map_err(|error| LaunchError(error.to_string()))?;
         // Lanes gain nothing where each access is a call.
         let options = RunOptions { optimise: false, is_checked: true, ..self.program.options() };
-        Ok((checked, CpuKernel::new(LinkedProgram::new(module, options).map_err(LaunchError)?, 0)))
+        Ok((checked, LinkedProgram::new(module, options).map_err(LaunchError)?))
     }
 
-    fn code(&self) -> Result<&(Checked, Arc<CpuKernel>), LaunchError> {
+    fn code(&self) -> Result<&(Checked, Arc<LinkedProgram>), LaunchError> {
         self.code.get_or_init(|| self.compile()).as_ref().map_err(Clone::clone)
     }
 
@@ -108,7 +111,7 @@ impl CheckedKernel {
 
     /// # Safety
     /// As for [`Kernel::launch`].
-    unsafe fn run(&self, launch: &Launch) -> Result<(), LaunchError> {
+    unsafe fn run(&self, launch: &Launch, family: Option<&Family>) -> Result<(), LaunchError> {
         let (checked, code) = self.code()?;
         let module = self.program.module();
         let subject = Subject { module, kernel: &module.kernels[self.index], checked };
@@ -121,7 +124,7 @@ impl CheckedKernel {
         let arguments = &[launch.arguments, &[crew.as_argument()], &run.objects.gates].concat();
         let range = NdRange { local: Some(local), ..launch.range };
         // SAFETY: the caller vouches for its arguments, and the others are those that the pass has added.
-        let result = unsafe { code.launch(&Launch { range, arguments, ..*launch }) };
+        let result = unsafe { run_alone(code.source(0), &Launch { range, arguments, ..*launch }, family) };
         run.reports.sum_up(crew.tallies());
         if run.grid.has_stopped_clock.load(Relaxed) {
             self.report_unchecked("a work-group has synchronised too often to be checked for more data races");
@@ -140,8 +143,12 @@ impl CheckedKernel {
 
 impl Kernel for CheckedKernel {
     unsafe fn launch(&self, launch: &Launch) -> Result<(), LaunchError> {
-        // SAFETY: as the caller promises.
-        self.reporting_failure(|| unsafe { self.run(launch) })
+        let run = |index, launch: &Launch, family: Option<&Family>| {
+            let relative = (index != self.index).then(|| self.relatives.get(&self.program, index));
+            // SAFETY: the caller's promise covers what its kernel enqueues.
+            unsafe { relative.as_deref().unwrap_or(self).run(launch, family) }
+        };
+        self.reporting_failure(|| family::launch(&self.program, self.index, launch, &run))
     }
 
     fn admit(&self, launch: &Launch) -> Result<Length, LaunchError> {

@@ -24,8 +24,10 @@ use std::sync::atomic::AtomicU64;
 use std::sync::{Arc, OnceLock};
 
 use oxcl_builtins::Builtins;
-use oxcl_ir::Module;
+use oxcl_frontend::backend::LaunchError;
+use oxcl_ir::{KernelRole, Module};
 use oxcl_passes::{Needs, OptimisedFunctions, Program};
+use rustc_hash::FxHashMap;
 
 pub use describe::Emit;
 use kernel::KernelCode;
@@ -60,6 +62,10 @@ pub struct LinkedProgram {
     kernels: Vec<OnceLock<KernelCode>>,
     /// The instructions of the kernels that have been compiled before any launch.
     compiled_ahead: AtomicU64,
+    /// The indices of the kernels that are blocks, by their tokens' addresses.
+    children: FxHashMap<u64, usize>,
+    /// How the initializers have ended, if there are any.
+    pub(crate) initialisation: Option<OnceLock<Result<(), LaunchError>>>,
 }
 
 impl LinkedProgram {
@@ -68,7 +74,23 @@ impl LinkedProgram {
         let (optimised, variables) = (OptimisedFunctions::new(&module, largest_inlined), Variables::new(&module)?);
         let kernels = module.kernels.iter().map(|_| OnceLock::new()).collect();
         let (subroutines, compiled_ahead) = Default::default();
-        Ok(Arc::new(Self { module, optimised, subroutines, variables, options, kernels, compiled_ahead }))
+        let child = |(index, kernel): (usize, &oxcl_ir::Kernel)| match &kernel.role {
+            KernelRole::Child(token) if module.variables.contains_key(token) => Some((variables.address(token), index)),
+            _ => None,
+        };
+        let children = module.kernels.iter().enumerate().filter_map(child).collect();
+        let initialisation = module.kernels.iter().any(|it| it.role == KernelRole::Initializer).then(OnceLock::new);
+        Ok(Arc::new(Self {
+            module,
+            optimised,
+            subroutines,
+            variables,
+            options,
+            kernels,
+            compiled_ahead,
+            children,
+            initialisation,
+        }))
     }
 
     pub fn module(&self) -> &Module {
@@ -82,6 +104,10 @@ impl LinkedProgram {
         let needs = || Needs::of(&self.for_passes(), kernel, SETTINGS.sub_group_size);
         let code = self.kernels[index].get_or_init(|| KernelCode::new(needs()));
         Source { program: self, index, kernel, needs: &code.needs, code }
+    }
+
+    pub(crate) fn child(self: &Arc<Self>, token: u64) -> Option<Source<'_>> {
+        self.children.get(&token).map(|&index| self.source(index))
     }
 
     pub(crate) fn options(&self) -> RunOptions {

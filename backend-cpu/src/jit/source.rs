@@ -12,9 +12,9 @@ use oxcl_passes::{Body, Calls, Host, Lowered, Needs, Plan, Registers, Specialisa
 use super::LinkedProgram;
 use super::kernel::KernelCode;
 use crate::float_mode::KernelFloatMode;
-use crate::pool;
 use crate::settings::{SETTINGS, Tuning};
 use crate::tune::{Planner, Target};
+use crate::{pool, services};
 
 /// A kernel with more of its own instructions takes long to inline, and a work-item seldom runs many of them.
 const LARGEST_INLINED_AT_ONCE: u64 = 40_000;
@@ -89,6 +89,12 @@ impl Source<'_> {
         on_large_stack(stack_bytes, work)
     }
 
+    /// Whether other launches may belong to one of this kernel's.
+    #[inline]
+    pub fn has_family(&self) -> bool {
+        self.needs.enqueues || self.program.initialisation.as_ref().is_some_and(|it| it.get() != Some(&Ok(())))
+    }
+
     /// Does `work`, for which a launch stands still.
     pub fn stalling<T>(&self, work: impl FnOnce() -> T) -> T {
         trace::span("stall", &self.kernel.name, work)
@@ -141,15 +147,12 @@ impl Source<'_> {
             variable: &|symbol| self.program.variables.address(symbol),
             subroutine: &|symbol, lanes| self.program.subroutines.address(symbol, lanes),
             printf: crate::printf::printf as *const () as u64,
-            trap: crate::printf::trap as *const () as u64,
-            clock: read_clock as *const () as u64,
+            trap: services::trap as *const () as u64,
+            serve: services::serve as *const () as u64,
+            clock: services::read_clock as *const () as u64,
             registers: Registers { count: generator.vector_registers(), bytes: generator.vector_bytes() },
         })
     }
-}
-
-extern "C" fn read_clock() -> u64 {
-    system::now()
 }
 
 /// Cranelift takes what another generator declines, but for a self-check, which must not let that go unseen.

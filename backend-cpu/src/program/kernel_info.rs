@@ -27,13 +27,17 @@ pub fn describe(kernel: &ir::Kernel, has_argument_info: bool) -> KernelInfo {
 fn parameter_kind(kind: ParamKind) -> ParameterKind {
     match kind {
         // Three lanes take the room of four.
-        ParamKind::Value(value_type) => ParameterKind::Value((value_type.bytes() as usize).next_power_of_two()),
+        ParamKind::Value(value_type) => {
+            ParameterKind::Value((value_type.stored().bytes() as usize).next_power_of_two())
+        }
         ParamKind::Aggregate { bytes, .. } => ParameterKind::Value(bytes as usize),
         ParamKind::Pointer(Space::Local) => ParameterKind::Pointer(AddressSpace::Local),
         ParamKind::Pointer(Space::Constant) => ParameterKind::Pointer(AddressSpace::Constant),
         ParamKind::Pointer(_) => ParameterKind::Pointer(AddressSpace::Global),
         ParamKind::Image(kind, access) => ParameterKind::Image(image_kind(kind), access_qualifier(access)),
         ParamKind::Sampler => ParameterKind::Sampler,
+        ParamKind::Pipe(access) => ParameterKind::Pipe(access_qualifier(access)),
+        ParamKind::Queue => ParameterKind::Queue,
     }
 }
 

@@ -22,7 +22,8 @@ pub(super) struct Arguments<'a> {
     pub memory: Memory,
     /// Image formats and samplers, on which code is always specialised.
     pub formats: Constants,
-    _images: Vec<ImageDescriptor>,
+    /// The words of images point here.
+    pub images: Vec<ImageDescriptor>,
 }
 
 impl<'a> Arguments<'a> {
@@ -56,7 +57,7 @@ impl<'a> Arguments<'a> {
         let mut objects: SmallVec<[_; 8]> = arguments.iter().filter_map(Argument::extent).collect();
         objects.extend(source.program.variables_extent());
         let memory = what_is_known(&mut objects);
-        Self { given: arguments, words, local_bytes, memory, formats, _images: images }
+        Self { given: arguments, words, local_bytes, memory, formats, images }
     }
 
     /// The integers, which often are sizes, and the words of small structs and vectors, which may hold some.
@@ -115,7 +116,7 @@ pub(super) fn with_sizes<'a>(
 }
 
 fn is_scalar(param: &KernelParam) -> bool {
-    matches!(param.kind, ParamKind::Value(ty) if !ty.is_vector())
+    param.kind == ParamKind::Queue || matches!(param.kind, ParamKind::Value(ty) if !ty.is_vector())
 }
 
 fn number(bytes: &[u8]) -> u64 {

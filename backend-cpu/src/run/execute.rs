@@ -23,7 +23,7 @@ use super::shares::Shares;
 use crate::float_mode::KernelFloatMode;
 use crate::jit::{Contender, Source, Variant};
 use crate::pool;
-use crate::printf::Sink;
+use crate::services::Sink;
 use crate::tune::{Outcome, Samples};
 
 /// A launch that ends sooner is over before a worker has woken.
@@ -41,7 +41,7 @@ pub(super) struct Job<'a> {
     pub variant: &'a Variant,
     pub range: &'a Range,
     pub part: Part,
-    pub sink: &'a Sink,
+    pub sink: &'a Sink<'a>,
     pub arguments: &'a Arguments<'a>,
     /// With two, they take neighbouring chunks and are timed.
     pub contenders: &'a [Contender],
@@ -57,8 +57,8 @@ impl Job<'_> {
     /// # Safety
     /// The arguments must be valid for the kernel, and the contenders made for this kind of launch.
     pub unsafe fn run(&self) -> Result<Outcome, LaunchError> {
-        let printf_sink = &raw const *self.sink as u64;
-        let geometry = Geometry { local_size: self.part.local_size, printf_sink, ..self.range.geometry };
+        let sink = &raw const *self.sink as u64;
+        let geometry = Geometry { local_size: self.part.local_size, sink, ..self.range.geometry };
         let mut launch = SmallVec::<[u64; 32]>::from_slice(&geometry.words());
         launch.extend_from_slice(&self.arguments.words);
         Running::new(self, &launch).run()

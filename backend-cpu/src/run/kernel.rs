@@ -10,10 +10,11 @@ use oxcl_passes::{Constant, Inputs, Waiting};
 use super::arguments::{Arguments, with_sizes};
 use super::execute::{Job, WORTH_SHARING, WORTH_SHARING_AWAKE};
 use super::range::{Part, Range, choose_local_size};
+use crate::family::{self, Family};
 use crate::float_mode::KernelFloatMode;
 use crate::jit::{Contenders, Demand, Lineup, LinkedProgram, Source, Variant};
 use crate::pool;
-use crate::printf::Sink;
+use crate::services::Sink;
 use crate::settings::SETTINGS;
 use crate::tune::Outcome;
 
@@ -50,7 +51,7 @@ struct Run<'a> {
     demand: &'a Demand<'a>,
     variant: Arc<Variant>,
     threads: usize,
-    sink: Sink,
+    sink: Sink<'a>,
 }
 
 /// Work-items that run on the same code.
@@ -162,34 +163,51 @@ impl Run<'_> {
     }
 }
 
+/// Runs one kernel, without those that belong to it.
+///
+/// # Safety
+/// As for [`Kernel::launch`].
+pub(crate) unsafe fn run_alone(source: Source, launch: &Launch, family: Option<&Family>) -> Result<(), LaunchError> {
+    // The arithmetic of timing must neither trap nor leave flags on the client's thread.
+    let (_mode, threads) = (KernelFloatMode::enter(), launch.threads);
+    let (params, largest_group) = (&source.kernel.params, source.limits().largest_group);
+    let given = with_sizes(params, launch.arguments)?;
+    let mut arguments = Arguments::new(source, &given);
+    family.into_iter().for_each(|family| family.keep(std::mem::take(&mut arguments.images)));
+    let arguments = &arguments;
+    // Only the code for a launch can tell whether its work-items wait for one another, which changes their order.
+    loop {
+        let waits = source.code.waits.load(Relaxed);
+        let range = &Range::new(&launch.range, source.needs, arguments, threads, largest_group, waits);
+        let demand = &Demand {
+            inputs: Inputs { geometry: &range.geometry, arguments: &arguments.words },
+            argument: &|&Constant { param, word, .. }| arguments.bits(params, param, word),
+            constants: &|| arguments.constants(params),
+            can_compare: range.pieces() >= PIECES_TO_COMPARE * threads as u64,
+        };
+        let variant = source.variant(&range.specialisation(arguments), range.row_class(), demand)?;
+        let run = Run { source, range, arguments, demand, variant, threads, sink: Sink::new(family) };
+        // SAFETY: as the caller promises.
+        let has_run = unsafe { run.run() };
+        run.sink.output.flush();
+        if has_run? {
+            return run.sink.outcome(&source.kernel.name);
+        }
+        source.code.waits.store(true, Relaxed);
+    }
+}
+
 impl Kernel for CpuKernel {
     unsafe fn launch(&self, launch: &Launch) -> Result<(), LaunchError> {
-        // The arithmetic of timing must neither trap nor leave flags on the client's thread.
-        let _mode = KernelFloatMode::enter();
-        let (source, threads) = (self.source(), launch.threads);
-        let (params, largest_group) = (&source.kernel.params, source.limits().largest_group);
-        let given = with_sizes(params, launch.arguments)?;
-        let arguments = &Arguments::new(source, &given);
-        // Only the code for a launch can tell whether its work-items wait for one another, which changes their order.
-        loop {
-            let waits = source.code.waits.load(Relaxed);
-            let range = &Range::new(&launch.range, source.needs, arguments, threads, largest_group, waits);
-            let demand = &Demand {
-                inputs: Inputs { geometry: &range.geometry, arguments: &arguments.words },
-                argument: &|&Constant { param, word, .. }| arguments.bits(params, param, word),
-                constants: &|| arguments.constants(params),
-                can_compare: range.pieces() >= PIECES_TO_COMPARE * threads as u64,
-            };
-            let variant = source.variant(&range.specialisation(arguments), range.row_class(), demand)?;
-            let run = Run { source, range, arguments, demand, variant, threads, sink: Sink::default() };
+        let source = self.source();
+        if !source.has_family() {
             // SAFETY: as the caller promises.
-            let has_run = unsafe { run.run() };
-            run.sink.flush();
-            if has_run? {
-                return run.sink.outcome(&source.kernel.name);
-            }
-            source.code.waits.store(true, Relaxed);
+            return unsafe { run_alone(source, launch, None) };
         }
+        // SAFETY: the caller's promise covers what its kernel enqueues.
+        family::launch(&self.program, self.index, launch, &|index, launch, family| unsafe {
+            run_alone(self.program.source(index), launch, family)
+        })
     }
 
     fn admit(&self, launch: &Launch) -> Result<Length, LaunchError> {
@@ -202,6 +220,7 @@ impl Kernel for CpuKernel {
             with_sizes(params, launch.arguments)?;
         }
         Ok(match launch.range.global.iter().fold(1_u64, |items, &size| items.saturating_mul(size as u64)) {
+            _ if self.source().has_family() => Length::Long,
             items if items > self.source().code.most_brief_items.load(Relaxed) => Length::Long,
             items if items > limits.most_short_items => Length::LikelyBrief,
             _ => Length::Brief,
@@ -209,7 +228,8 @@ impl Kernel for CpuKernel {
     }
 
     fn has_output(&self) -> bool {
-        self.source().needs.has_printf
+        let source = self.source();
+        source.needs.has_printf || source.has_family()
     }
 
     fn abandon(&self) {

@@ -9,4 +9,4 @@ mod range;
 mod scratch;
 mod shares;
 
-pub(crate) use kernel::CpuKernel;
+pub(crate) use kernel::{CpuKernel, run_alone};

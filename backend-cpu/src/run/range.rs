@@ -127,7 +127,7 @@ impl Range {
             local_size: local,
             enqueued_local_size: local,
             groups,
-            printf_sink: 0,
+            sink: 0,
         };
         // Groups that share nothing run side by side, with their ids worked out, unless an offset would hide that a
         // gang lies in one group.

@@ -67,6 +67,7 @@ fn vectorised(module: &Module, machine: Machine) -> Function {
             subroutine: &|_, _| 0,
             printf: 1 << 21,
             trap: 1 << 23,
+            serve: 1 << 23,
             clock: 1 << 22,
             registers,
         },

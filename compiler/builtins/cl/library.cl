@@ -26,6 +26,9 @@
 #include "gnu.cl"
 #include "clang_vector.cl"
 #include "int128.cl"
+#include "complex.cl"
+#include "pipe.cl"
+#include "enqueue.cl"
 
 #include "image_texel.cl"
 #include "image_sampling.cl"

@@ -33,7 +33,7 @@ pub(crate) fn suspects(roots: &Roots) -> EntitySet<Value> {
                         root => matches!(root, Root::Unknown | Root::Pending),
                     },
                     Op::Param(_) => roots.incoming[value].iter().any(|&arg| suspects.contains(arg)),
-                    Op::Atomic(..) | Op::Printf | Op::Clock => false,
+                    Op::Atomic(..) | Op::Printf | Op::Clock | Op::Serve => false,
                     ref op => is_uninitialised(op) || inst.args.iter().any(|&arg| suspects.contains(arg)),
                 };
                 changed |= is_suspect && suspects.insert(value);

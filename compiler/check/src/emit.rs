@@ -99,9 +99,7 @@ impl Emitter<'_> {
         (0..own).for_each(|index| copy(self, &mut params, index));
         // Code is never specialised on a pointer, as it may be on an integer.
         let mut add = |space| {
-            let (name, type_name, is_const, is_restrict, is_volatile, measures) = Default::default();
-            let kind = ParamKind::Pointer(space);
-            params.push(KernelParam { name, type_name, kind, is_const, is_restrict, is_volatile, measures });
+            params.push(KernelParam::new(String::new(), String::new(), ParamKind::Pointer(space)));
             self.out.add_param(Function::ENTRY, Type::PTR)
         };
         let launch = add(Space::Global);

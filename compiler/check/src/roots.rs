@@ -124,7 +124,10 @@ impl<'a> Roots<'a> {
                 ParamKind::Pointer(space) => (space, None, Root::Object(index)),
                 ParamKind::Aggregate { bytes, .. } => (Space::Constant, Some(bytes.into()), Root::Object(index)),
                 ParamKind::Image(..) => (Space::Global, None, Root::Descriptor(index)),
-                ParamKind::Value(_) | ParamKind::Sampler => (Space::Constant, Some(0), Root::Unknown),
+                ParamKind::Pipe(_) => (Space::Global, None, Root::Object(index)),
+                ParamKind::Value(_) | ParamKind::Sampler | ParamKind::Queue => {
+                    (Space::Constant, Some(0), Root::Unknown)
+                }
             };
             self.add(Home::Argument, space, bytes);
             self.roots[value] = root;

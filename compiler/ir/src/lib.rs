@@ -26,12 +26,12 @@ pub use function::{Args, Block, BlockData, Edge, Function, Inst, Location, Slot,
 pub use link::{LinkError, LinkTarget, link};
 pub use lowering::{Address, Leaves, MOST_LEAVES};
 pub use module::{
-    ImageAccess, ImageKind, Kernel, KernelParam, Linkage, Measure, Module, ParamKind, Relocation, Symbol, Symbols,
-    Variable,
+    ImageAccess, ImageKind, Kernel, KernelParam, KernelRole, Linkage, Measure, Module, ParamKind, Relocation, Symbol,
+    Symbols, Variable,
 };
 pub use op::{
     Access, AtomicOp, BinaryOp, Cast, Claim, Condition, LARGEST_SUB_GROUP, Op, Query, SMALLEST_PAGE, SUB_GROUP_SIZES,
-    Scope, Space, Spread, SubGroupOp, TrapCause, UnaryOp,
+    Scope, Service, Space, Spread, SubGroupOp, TrapCause, UnaryOp,
 };
 pub use types::{Scalar, Type};
 pub use verify::verify;

@@ -5,7 +5,7 @@ use std::collections::btree_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Function, Inst, Linkage, Module, Op, Space, Symbol, Symbols};
+use crate::{Function, Inst, Kernel, KernelRole, Linkage, Module, Op, Space, Symbol, Symbols};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LinkTarget {
@@ -33,6 +33,7 @@ pub fn link(modules: Vec<Module>, target: LinkTarget, builtins: &dyn Symbols) ->
     if target == LinkTarget::Executable {
         let Walk { visits: reached, has_recursion, .. } = Walk::from_roots(&linked, builtins)?;
         linked.has_recursion = has_recursion;
+        linked.kernels.sort_by_key(Kernel::is_child);
         linked.functions.retain(|symbol, _| reached.contains_key(symbol));
         linked.variables.retain(|symbol, _| reached.contains_key(symbol));
     }
@@ -62,14 +63,20 @@ fn merge(modules: Vec<Module>) -> Result<Module, LinkError> {
             variable.relocations.iter_mut().for_each(|relocation| relocation.target = rename(&relocation.target));
             define(&mut merged.variables, rename(&symbol), linkage, variable)?;
         }
-        module.kernels.iter_mut().for_each(|kernel| kernel.function = rename(&kernel.function));
+        for kernel in &mut module.kernels {
+            kernel.function = rename(&kernel.function);
+            if let KernelRole::Child(token) = &mut kernel.role {
+                *token = rename(token);
+            }
+        }
         merged.kernels.append(&mut module.kernels);
         merged.files.append(&mut module.files);
         let lines = module.lines.into_iter();
         merged.lines.extend(lines.map(|((file, number), text)| ((file.saturating_add(first_file), number), text)));
     }
     let mut names = FxHashSet::default();
-    let repeated_kernel = merged.kernels.iter().find(|kernel| !names.insert(&kernel.name)).map(|it| &it.function);
+    let repeated_kernel = merged.kernels.iter().find(|it| !it.is_child() && !names.insert(&it.name));
+    let repeated_kernel = repeated_kernel.map(|kernel| &kernel.function);
     match repeated_kernel.or_else(|| merged.variables.keys().find(|symbol| merged.functions.contains_key(*symbol))) {
         Some(symbol) => Err(LinkError::Duplicate(symbol.clone())),
         None => Ok(merged),

@@ -29,7 +29,7 @@ pub enum Linkage {
 pub struct Module {
     pub functions: BTreeMap<Symbol, (Linkage, Function)>,
     pub variables: BTreeMap<Symbol, (Linkage, Variable)>,
-    /// In source order.
+    /// In source order. Linking moves the [children](KernelRole::Child) to the end.
     pub kernels: Vec<Kernel>,
     /// Whether linking has found functions that call themselves, or one another.
     pub has_recursion: bool,
@@ -88,6 +88,40 @@ pub struct Kernel {
     pub attributes: String,
     /// Whether the local size must divide the global size.
     pub uniform_groups: bool,
+    pub role: KernelRole,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum KernelRole {
+    Plain,
+    /// It constructs the program's variables, and runs once before any other kernel.
+    Initializer,
+    /// A block that only kernels can enqueue. They name it by the address of this variable, its token.
+    Child(Symbol),
+}
+
+impl Kernel {
+    /// A plain one, with no demands on its work-groups.
+    pub fn new(name: String, function: Symbol, params: Vec<KernelParam>) -> Self {
+        let (required_group_size, required_sub_groups, required_sub_group_size, attributes, uniform_groups) =
+            Default::default();
+        let role = KernelRole::Plain;
+        Self {
+            name,
+            function,
+            params,
+            required_group_size,
+            required_sub_groups,
+            required_sub_group_size,
+            attributes,
+            uniform_groups,
+            role,
+        }
+    }
+
+    pub fn is_child(&self) -> bool {
+        matches!(self.role, KernelRole::Child(_))
+    }
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -103,6 +137,13 @@ pub struct KernelParam {
     pub measures: Option<Measure>,
 }
 
+impl KernelParam {
+    /// With no qualifiers.
+    pub fn new(name: String, type_name: String, kind: ParamKind) -> Self {
+        Self { name, type_name, kind, is_const: false, is_restrict: false, is_volatile: false, measures: None }
+    }
+}
+
 /// Has the driver pass the bytes of a buffer as an `i64`, and refuse a launch if they are too few.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Measure {
@@ -114,7 +155,7 @@ pub struct Measure {
 /// What the client passes, and so what the kernel's function receives.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum ParamKind {
-    /// A scalar or vector of this type. The client pads three lanes to four.
+    /// A scalar or vector of this type. The client pads three lanes to four, and passes a byte for a `bool`.
     Value(Type),
     /// A struct or union, received as the address of bytes that all work-items share and none may write.
     Aggregate { bytes: u32, align: u32 },
@@ -124,6 +165,10 @@ pub enum ParamKind {
     Image(ImageKind, ImageAccess),
     /// The sampler's bits, as an `i32`.
     Sampler,
+    /// The address of its header, in global memory.
+    Pipe(ImageAccess),
+    /// The handle of an on-device queue, as an `i64`.
+    Queue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]

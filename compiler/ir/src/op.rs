@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, EnumIter, EnumString};
+use strum::{Display, EnumIter, EnumString, FromRepr};
 
 use crate::{Block, Slot, Symbol};
 
@@ -189,6 +189,34 @@ pub enum TrapCause {
     DeepRecursion,
 }
 
+/// What [`Op::Serve`] asks of the driver, for kernels that enqueue kernels. A service that fails gives 0.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, EnumString, FromRepr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Service {
+    DefaultQueue,
+    /// `(token)` begins a list of words with the address of a [child's](crate::KernelRole::Child) variable, or with 0 for
+    /// a marker. There follow the queue; the count of dimensions and three offsets, global and local sizes; the length
+    /// of the wait list and its events; and the arguments, each padded to whole words, with its size for a local one.
+    Draft,
+    /// `(draft, word)` gives the draft.
+    Append,
+    /// `(draft, whether the caller keeps the event)` takes the draft, and gives the command's event.
+    Submit,
+    /// `(draft)` takes it, and gives the count and the size of its sub-groups, as the upper and the lower half.
+    SubGroups,
+    /// `(token)` gives the most work-items in a work-group.
+    GroupSize,
+    CreateEvent,
+    /// `(event)`
+    IsEvent,
+    /// `(event, 1 or -1)`
+    CountReferences,
+    /// `(user event, status)`
+    SetStatus,
+    /// `(event, address)` has two `u64` written there once the event is complete.
+    Profile,
+}
+
 /// How memory is accessed. No access needs an aligned address, but for atomics.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Access {
@@ -308,6 +336,8 @@ pub enum Op {
     Clock,
     /// `[i32 cause]`: fails the launch, and ends the work-item.
     Trap,
+    /// `[service, two operands]`, all `i64` as the result is; see [`Service`].
+    Serve,
     /// Reads a numbered register, which passes use while they rearrange a graph.
     Get(u32),
     /// `[value]`
@@ -342,7 +372,7 @@ impl Op {
         match self {
             Load(access) | Gather(access, _) => access.volatile,
             Store(_) | Scatter(..) | Atomic(..) | Fence | Prefetch | CallHost | Copy { .. } | Zero { .. } => true,
-            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Converge | Printf | Clock | Trap => true,
+            Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Converge | Printf | Clock | Trap | Serve => true,
             Set(_) | Rare | BailOut | Assert(_) => true,
             _ => false,
         }

@@ -27,7 +27,7 @@ pub(crate) use print::InstText;
 use crate::{Op, Scalar, SubGroupOp, Type};
 
 /// The operations without immediates whose names no keyword gives.
-const PLAIN_OPS: [(&str, Op); 22] = [
+const PLAIN_OPS: [(&str, Op); 23] = [
     ("fma", Op::Fma),
     ("muladd", Op::MulAdd),
     ("select", Op::Select),
@@ -45,6 +45,7 @@ const PLAIN_OPS: [(&str, Op); 22] = [
     ("printf", Op::Printf),
     ("clock", Op::Clock),
     ("trap", Op::Trap),
+    ("serve", Op::Serve),
     ("converge", Op::Converge),
     ("ballot", Op::SubGroup(SubGroupOp::Ballot)),
     ("exchange", Op::SubGroup(SubGroupOp::Shuffle)),

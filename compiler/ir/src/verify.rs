@@ -201,7 +201,7 @@ fn is_well_typed(op: &Op, args: &[Type], ty: Type) -> bool {
         (ImageFormat, &[PTR]) | (Printf, &[PTR, PTR, Type::I64]) => ty == Type::I32,
         (Assert(_), &[a, b, ref mask @ ..]) => void && a == b && a.scalar.is_int() && is_optional_mask(mask, a.lanes),
         (Trap, &[Type::I32]) => void,
-        (Clock, []) => ty == Type::I64,
+        (Clock, []) | (Serve, &[Type::I64, Type::I64, Type::I64]) => ty == Type::I64,
         (HasFma, []) => ty == Type::BOOL,
         _ => false,
     }

@@ -25,7 +25,8 @@ impl Version {
 pub const DEFAULT_VERSION: Version = Version::V1_2;
 
 /// For `CL_DEVICE_OPENCL_C_ALL_VERSIONS`.
-pub const VERSIONS: &[Version] = &[Version::V1_0, Version::V1_1, Version::V1_2, Version::V3_0, Version::V3_1];
+pub const VERSIONS: &[Version] =
+    &[Version::V1_0, Version::V1_1, Version::V1_2, Version::V2_0, Version::V3_0, Version::V3_1];
 
 /// For `CL_DEVICE_OPENCL_C_FEATURES`; each is of version 3.0.0.
 pub const FEATURES: &[&str] = &[
@@ -34,6 +35,7 @@ pub const FEATURES: &[&str] = &[
     "__opencl_c_atomic_order_seq_cst",
     "__opencl_c_atomic_scope_all_devices",
     "__opencl_c_atomic_scope_device",
+    "__opencl_c_device_enqueue",
     "__opencl_c_ext_fp32_global_atomic_add",
     "__opencl_c_ext_fp32_global_atomic_min_max",
     "__opencl_c_ext_fp32_local_atomic_add",
@@ -51,6 +53,7 @@ pub const FEATURES: &[&str] = &[
     "__opencl_c_kernel_clock_scope_device",
     "__opencl_c_kernel_clock_scope_sub_group",
     "__opencl_c_kernel_clock_scope_work_group",
+    "__opencl_c_pipes",
     "__opencl_c_program_scope_global_variables",
     "__opencl_c_read_write_images",
     "__opencl_c_subgroups",
@@ -69,6 +72,7 @@ pub const EXTENSIONS: &[&str] = &[
     "cl_khr_3d_image_writes",
     "cl_khr_byte_addressable_store",
     "cl_khr_depth_images",
+    "cl_khr_device_enqueue_local_arg_types",
     "cl_khr_extended_bit_ops",
     "cl_khr_fp16",
     "cl_khr_fp64",

@@ -2,6 +2,7 @@
 
 mod check;
 mod features;
+mod int128;
 mod lexer;
 mod library;
 mod limits;
@@ -20,6 +21,7 @@ mod types;
 mod warnings;
 
 pub use features::{DEFAULT_VERSION, EXTENSIONS, FEATURES, VERSIONS, Version};
+pub use int128::{Int128, KnownHalves};
 pub use library::{Argument, ArgumentKind, Library, Overload, call_builtin, number_name};
 pub use options::{Language, MacroOption, OptionError, Options, Stage};
 pub use revision::Revision;

@@ -5,7 +5,7 @@ mod call;
 pub use call::{Argument, ArgumentKind, call_builtin, number_name};
 
 use crate::tree::{CallForm, Function};
-use crate::types::{Qualifiers, Scalar, Signature, Type, TypeKind};
+use crate::types::{Opaque, Qualifiers, Scalar, Signature, Type, TypeKind};
 use bumpalo::Bump;
 use oxcl_ir::{ImageAccess, ImageKind, Linkage};
 use serde::{Deserialize, Serialize};
@@ -58,6 +58,9 @@ enum Base {
     Image(ImageKind, Option<ImageAccess>),
     Sampler,
     Event,
+    Opaque(Opaque),
+    /// Of any packets.
+    Pipe(ImageAccess),
 }
 
 impl PlainType {
@@ -69,6 +72,8 @@ impl PlainType {
             TypeKind::Image(kind, access) => Base::Image(kind, access),
             TypeKind::Sampler => Base::Sampler,
             TypeKind::Event => Base::Event,
+            TypeKind::Opaque(opaque) => Base::Opaque(opaque),
+            TypeKind::Pipe(_, access) => Base::Pipe(access),
             _ => return None,
         };
         Some(Self { base, pointee: ty.pointee().map(|pointee| pointee.qualifiers) })
@@ -82,6 +87,8 @@ impl PlainType {
             Base::Image(kind, access) => TypeKind::Image(kind, access),
             Base::Sampler => TypeKind::Sampler,
             Base::Event => TypeKind::Event,
+            Base::Opaque(opaque) => TypeKind::Opaque(opaque),
+            Base::Pipe(access) => TypeKind::Pipe(arena.alloc(Type::void()), access),
         });
         self.pointee.map_or(base, |qualifiers| TypeKind::Pointer(arena.alloc(base.qualified(qualifiers))).into())
     }

@@ -112,9 +112,10 @@ impl Options {
     /// The language version asked for, or `None` if it is not supported.
     pub fn version(&self) -> Option<Version> {
         let Some(standard) = &self.standard else { return Some(DEFAULT_VERSION) };
-        // Programs written for OpenCL C 2.0 seldom need the parts that keep it out of the advertised list.
-        let mut accepted = VERSIONS.iter().copied().chain([Version::V2_0]);
-        accepted.find(|version| standard.eq_ignore_ascii_case(&format!("CL{}.{}", version.major, version.minor)))
+        VERSIONS
+            .iter()
+            .copied()
+            .find(|version| standard.eq_ignore_ascii_case(&format!("CL{}.{}", version.major, version.minor)))
     }
 
     fn set_math_flag(&mut self, word: &str) -> bool {

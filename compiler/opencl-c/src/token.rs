@@ -125,6 +125,7 @@ keywords! {
     Half "half" "__fp16" "_Float16" Float "float" Double "double"
     Signed "signed" "__signed" "__signed__" Unsigned "unsigned"
     Struct "struct" Union "union" Enum "enum" Typeof "typeof" "__typeof" "__typeof__" Atomic "_Atomic"
+    Complex "_Complex" "__complex" "__complex__" BitInt "_BitInt" "_ExtInt" Real "__real" "__real__" Imag "__imag" "__imag__"
     AutoType "__auto_type" LocalLabel "__label__"
     Const "const" "__const" "__const__" Volatile "volatile" "__volatile" "__volatile__"
     Restrict "restrict" "__restrict" "__restrict__"

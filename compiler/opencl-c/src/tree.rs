@@ -96,6 +96,8 @@ pub struct Variable<'a> {
     pub ty: Cell<Type<'a>>,
     pub align: Cell<u64>,
     pub storage: Storage<'a>,
+    /// How many functions and blocks are around the one that it belongs to.
+    pub depth: u32,
     /// The value of a read-only scalar or vector with a constant initializer.
     pub value: OnceCell<Expr<'a>>,
 }
@@ -145,6 +147,16 @@ pub struct Function<'a> {
     pub repeats: Option<&'a Function<'a>>,
 }
 
+/// A block literal.
+pub struct Block<'a> {
+    /// It takes the captured variables last.
+    pub function: &'a Function<'a>,
+    /// Without those.
+    pub signature: &'a Signature<'a>,
+    /// What the library knows its kernel by, once it has one.
+    pub token: OnceCell<Expr<'a>>,
+}
+
 pub struct Body<'a> {
     pub parameters: &'a [&'a Variable<'a>],
     pub statements: &'a [Statement<'a>],
@@ -181,4 +193,8 @@ pub struct Unit<'a> {
     /// Those at file scope.
     pub variables: Vec<&'a Variable<'a>>,
     pub kernels: Vec<(Kernel, &'a Function<'a>)>,
+    /// The kernels of blocks, after their tokens' symbols.
+    pub children: Vec<(&'a str, Kernel, &'a Function<'a>)>,
+    /// The symbols that assembler labels name. Several declarations may share one.
+    pub labels: Vec<&'a str>,
 }

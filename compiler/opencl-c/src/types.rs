@@ -1,6 +1,7 @@
 //! The types of OpenCL C and their layout.
 
 use crate::names::{Name, Names};
+use crate::tree::Block;
 use oxcl_ir::{self as ir, ImageAccess, ImageKind, Space};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, OnceCell};
@@ -27,6 +28,11 @@ pub enum Scalar {
 }
 
 pub const VECTOR_LANES: [u8; 5] = [2, 3, 4, 8, 16];
+
+/// Attributes can also make vectors of 32, for which there are no built-in functions.
+pub fn is_vector_length(lanes: u8) -> bool {
+    lanes == 32 || VECTOR_LANES.contains(&lanes)
+}
 
 impl Scalar {
     const ALL: [(Self, &str, ir::Scalar); 14] = [
@@ -146,6 +152,8 @@ pub struct Type<'a> {
     pub align_shift: Option<u8>,
     /// A vector made by `vector_size`, to and from which a cast keeps the bits.
     pub casts_bits: bool,
+    /// Makes an integer a `_BitInt`.
+    pub bit_width: Option<u8>,
 }
 
 #[derive(Clone, Copy)]
@@ -162,6 +170,33 @@ pub enum TypeKind<'a> {
     Image(ImageKind, Option<ImageAccess>),
     Sampler,
     Event,
+    /// Of two floats.
+    Complex(Scalar),
+    Opaque(Opaque),
+    /// With its packets' type.
+    Pipe(&'a Type<'a>, ImageAccess),
+    /// What a declaration says of a block. Its value has a [record](Record::block) type.
+    Block(&'a Signature<'a>),
+}
+
+/// The types of device-side enqueue and of pipes whose insides only the library knows.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize, strum::Display, strum::EnumString)]
+pub enum Opaque {
+    #[strum(serialize = "queue_t")]
+    Queue,
+    #[strum(serialize = "clk_event_t")]
+    Event,
+    #[strum(serialize = "reserve_id_t")]
+    Reservation,
+    #[strum(serialize = "ndrange_t")]
+    Range,
+}
+
+impl Opaque {
+    /// It is held as this many `ulong`.
+    pub fn words(self) -> u8 {
+        if self == Self::Range { 16 } else { 1 }
+    }
 }
 
 pub struct Array<'a> {
@@ -177,6 +212,8 @@ pub struct Record<'a> {
     pub packed: Cell<bool>,
     pub least_align: Cell<Option<u64>>,
     pub layout: OnceCell<Layout<'a>>,
+    /// The literal whose captured variables it holds.
+    pub block: Option<&'a Block<'a>>,
 }
 
 #[derive(Clone, Copy)]
@@ -205,6 +242,7 @@ impl<'a> Record<'a> {
     /// The index of the field that has this name, or is anonymous and holds it.
     pub fn position(&self, name: Name) -> Option<usize> {
         self.fields().iter().position(|field| match (field.name, field.ty.kind) {
+            _ if self.block.is_some() => false,
             (None, TypeKind::Record(inner)) => inner.position(name).is_some(),
             _ => field.name == Some(name),
         })
@@ -230,7 +268,14 @@ pub const IMAGE_NAMES: [(ImageKind, &str); 8] = [
 
 impl<'a> From<TypeKind<'a>> for Type<'a> {
     fn from(kind: TypeKind<'a>) -> Self {
-        Self { kind, qualifiers: Qualifiers::default(), alias: None, align_shift: None, casts_bits: false }
+        Self {
+            kind,
+            qualifiers: Qualifiers::default(),
+            alias: None,
+            align_shift: None,
+            casts_bits: false,
+            bit_width: None,
+        }
     }
 }
 
@@ -291,6 +336,14 @@ impl<'a> Type<'a> {
         self.scalar().filter(|scalar| !scalar.is_float())
     }
 
+    pub fn complex(self) -> Option<Scalar> {
+        if let TypeKind::Complex(scalar) = self.kind { Some(scalar) } else { None }
+    }
+
+    pub fn block(self) -> Option<&'a Block<'a>> {
+        if let TypeKind::Record(record) = self.kind { record.block } else { None }
+    }
+
     pub fn is_int128(self) -> bool {
         self.scalar().is_some_and(Scalar::is_int128)
     }
@@ -316,15 +369,15 @@ impl<'a> Type<'a> {
         matches!(self.kind, TypeKind::Array(_) | TypeKind::Record(_))
     }
 
-    /// Whether it is an image or a sampler, which nothing may hold or point to.
+    /// Whether it is an image, a sampler or a pipe, which nothing may hold or point to.
     pub fn is_handle(self) -> bool {
-        matches!(self.kind, TypeKind::Image(..) | TypeKind::Sampler)
+        matches!(self.kind, TypeKind::Image(..) | TypeKind::Sampler | TypeKind::Pipe(..))
     }
 
     /// `None` for an incomplete type.
     pub fn size(self) -> Option<u64> {
         match self.kind {
-            TypeKind::Void | TypeKind::Function(_) => None,
+            TypeKind::Void | TypeKind::Function(_) | TypeKind::Block(_) => None,
             TypeKind::Number(scalar, lanes) => Some(scalar.bytes() * u64::from(lanes.next_power_of_two())),
             TypeKind::Array(array) => Some(array.element.size()?.saturating_mul(array.length?)),
             TypeKind::Record(record) => record.layout.get().map(|layout| layout.bytes),
@@ -337,6 +390,9 @@ impl<'a> Type<'a> {
             (Some(shift), _) => 1 << shift,
             (_, TypeKind::Array(array)) => array.element.align(),
             (_, TypeKind::Record(record)) => record.layout.get().map_or(1, |layout| layout.align),
+            (_, TypeKind::Complex(scalar)) => scalar.bytes(),
+            (_, TypeKind::Opaque(_)) => 8,
+            (_, TypeKind::Number(scalar, _)) if self.bit_width.is_some() => scalar.bytes().min(8),
             _ => self.size().unwrap_or(1),
         }
     }
@@ -359,6 +415,8 @@ impl<'a> Type<'a> {
             TypeKind::Number(scalar, lanes) => ir::Type::new(scalar.ir(), lanes.into()),
             TypeKind::Atomic(scalar) => scalar.ir().into(),
             TypeKind::Sampler => ir::Type::I32,
+            TypeKind::Complex(scalar) => ir::Type::new(scalar.ir(), 2),
+            TypeKind::Opaque(opaque) => ir::Type::I64.with_lanes(opaque.words().into()),
             _ => ir::Type::PTR,
         }
     }
@@ -367,13 +425,17 @@ impl<'a> Type<'a> {
     pub fn matches(self, other: Self) -> bool {
         use TypeKind::*;
         match (self.kind, other.kind) {
-            (Number(a, a_lanes), Number(b, b_lanes)) => a == b && a_lanes == b_lanes,
+            (Number(a, a_lanes), Number(b, b_lanes)) => {
+                a == b && a_lanes == b_lanes && self.bit_width == other.bit_width
+            }
             (Void, Void) | (Sampler, Sampler) | (Event, Event) => true,
-            (Atomic(a), Atomic(b)) => a == b,
+            (Atomic(a), Atomic(b)) | (Complex(a), Complex(b)) => a == b,
+            (Opaque(a), Opaque(b)) => a == b,
+            (Pipe(a, a_access), Pipe(b, b_access)) => a_access == b_access && a.matches(*b),
             (Pointer(a), Pointer(b)) => a.qualifiers == b.qualifiers && a.matches(*b),
             (Array(a), Array(b)) => a.element.matches(b.element) && a.length.zip(b.length).is_none_or(|(a, b)| a == b),
             (Record(a), Record(b)) => std::ptr::eq(a, b),
-            (Function(a), Function(b)) => a.result.matches(b.result) && a.same_parameters(b),
+            (Function(a), Function(b)) | (Block(a), Block(b)) => a.result.matches(b.result) && a.same_parameters(b),
             (Image(a, a_access), Image(b, b_access)) => a == b && a_access == b_access,
             _ => false,
         }
@@ -386,7 +448,17 @@ impl<'a> Type<'a> {
         }
         match self.kind {
             TypeKind::Void => "void".to_owned(),
+            TypeKind::Number(scalar, _) if let Some(width) = self.bit_width => {
+                format!("{}_BitInt({width})", if scalar.is_signed() { "" } else { "unsigned " })
+            }
             TypeKind::Number(scalar, 1) => scalar.name().to_owned(),
+            TypeKind::Complex(scalar) => format!("_Complex {}", scalar.name()),
+            TypeKind::Opaque(opaque) => opaque.to_string(),
+            TypeKind::Pipe(packet, _) => format!("pipe {}", packet.name(names)),
+            TypeKind::Block(signature) | TypeKind::Record(&Record { block: Some(&Block { signature, .. }), .. }) => {
+                let parameters: Vec<_> = signature.parameters.iter().map(|ty| ty.name(names)).collect();
+                format!("{} (^)({})", signature.result.name(names), parameters.join(", "))
+            }
             TypeKind::Number(scalar, lanes) => format!("{}{lanes}", scalar.name()),
             TypeKind::Atomic(scalar) => format!("atomic_{}", scalar.name()),
             TypeKind::Pointer(pointee) => format!("{}*", pointee.describe(names)),
@@ -408,8 +480,8 @@ impl<'a> Type<'a> {
     pub fn describe(self, names: &Names<'_>) -> String {
         let Qualifiers { is_const, is_volatile, space, .. } = self.qualifiers;
         let access = match self.kind {
-            TypeKind::Image(_, Some(ImageAccess::Read)) => "read_only ",
-            TypeKind::Image(_, Some(ImageAccess::Write)) => "write_only ",
+            TypeKind::Image(_, Some(ImageAccess::Read)) | TypeKind::Pipe(_, ImageAccess::Read) => "read_only ",
+            TypeKind::Image(_, Some(ImageAccess::Write)) | TypeKind::Pipe(..) => "write_only ",
             TypeKind::Image(_, Some(ImageAccess::ReadWrite)) => "read_write ",
             _ => "",
         };
@@ -427,7 +499,7 @@ impl<'a> Type<'a> {
             }
             TypeKind::Array(array) => format!("{}_{}", array.element.mangled(names), array.length.unwrap_or(0)),
             TypeKind::Record(Record { tag: None, .. }) => self.name(names),
-            kind => Type::from(kind).describe(names).replace(' ', "_"),
+            kind => Type { bit_width: self.bit_width, ..kind.into() }.describe(names).replace([' ', '(', ')'], "_"),
         }
     }
 }

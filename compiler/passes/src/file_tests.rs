@@ -23,6 +23,7 @@ const HOST: Host = Host {
     subroutine: &|_, _| 0x20000,
     printf: 0x30000,
     trap: 0x30200,
+    serve: 0x30200,
     clock: 0x30100,
     registers: Registers { count: 8, bytes: 32 },
 };
@@ -160,15 +161,7 @@ fn module(case: &Case) -> Module {
         is_volatile: false,
         measures: None,
     };
-    module.kernels.push(Kernel {
-        name: "test".into(),
-        function: "test".into(),
-        params: module.functions["test"].1.param_types().into_iter().enumerate().map(param).collect(),
-        required_group_size: None,
-        required_sub_groups: None,
-        required_sub_group_size: None,
-        attributes: String::new(),
-        uniform_groups: false,
-    });
+    let params = module.functions["test"].1.param_types().into_iter().enumerate().map(param).collect();
+    module.kernels.push(Kernel::new("test".into(), "test".into(), params));
     module
 }

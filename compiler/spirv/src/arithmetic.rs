@@ -7,7 +7,7 @@ use spirv::{Decoration, FPRoundingMode, Op};
 use crate::translator::{Operation, Translator};
 use crate::{Id, Result, extension};
 
-fn binary(op: Op) -> Option<BinaryOp> {
+pub fn binary(op: Op) -> Option<BinaryOp> {
     Some(match op {
         Op::IAdd => BinaryOp::Add,
         Op::ISub => BinaryOp::Sub,
@@ -31,7 +31,7 @@ fn binary(op: Op) -> Option<BinaryOp> {
 }
 
 /// The condition, whether the operands are swapped, and whether the result is negated.
-fn comparison(op: Op) -> Option<(Condition, bool, bool)> {
+pub fn comparison(op: Op) -> Option<(Condition, bool, bool)> {
     use Condition::*;
     Some(match op {
         Op::IEqual | Op::PtrEqual => (Eq, false, false),
@@ -168,6 +168,9 @@ impl Translator<'_> {
     /// Gives a struct of the low and the high half.
     fn wide_arithmetic(&mut self, it: &Operation<'_>) -> Result<Value> {
         let ([a, b], half) = (self.operands(it, false)?, self.part(it.ty, 0)?.1);
+        if self.wide_bits(half).is_some() {
+            return Err("integers of more than 64 bits are not supported here".into());
+        }
         let is_odd = self.ty(half)?.spare_bits() > 0;
         let op = match it.op {
             Op::IAddCarry => BinaryOp::Add,

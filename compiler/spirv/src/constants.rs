@@ -25,6 +25,10 @@ pub enum Constant {
     BuiltIn(BuiltIn),
 }
 
+pub fn little_endian(digits: &[impl Copy + Into<u128>], bits: u32) -> u128 {
+    digits.iter().rfold(0, |number, &digit| number << bits | digit.into())
+}
+
 impl Translator<'_> {
     fn constant(&self, id: Id) -> Result<(Id, Constant)> {
         self.constants.get(&id).cloned().ok_or_else(|| format!("%{id} is not defined before its use"))
@@ -45,6 +49,11 @@ impl Translator<'_> {
             Op::ConstantNull | Op::Undef => Constant::Zero,
             Op::ConstantTrue | Op::SpecConstantTrue => self.scalar(&it, 1)?,
             Op::ConstantFalse | Op::SpecConstantFalse => self.scalar(&it, 0)?,
+            Op::Constant | Op::SpecConstant if let Some(bits) = self.wide_bits(it.ty) => {
+                let number = self.specialised(&it).unwrap_or_else(|| little_endian(it.operands.words, 32));
+                let number = number & u128::MAX >> (128 - bits);
+                Constant::Lanes([number as u64, (number >> 64) as u64].into())
+            }
             Op::Constant | Op::SpecConstant => self.scalar(&it, reader::number(it.operands.words))?,
             Op::ConstantSampler => match *it.operands.words {
                 // These are the bits of OpenCL C's `CLK_*` constants.
@@ -66,14 +75,18 @@ impl Translator<'_> {
         self.constants.insert(it.id, (it.ty, constant)).map_or(Ok(()), |_| Err("the id is defined twice".into()))
     }
 
+    /// The value that the client has given a specialisation constant.
+    fn specialised(&self, it: &Operation<'_>) -> Option<u128> {
+        let id = self.annotations.literal(it.id, Decoration::SpecId)?;
+        self.settings.constants.iter().find(|given| given.0 == id).map(|(_, bytes)| little_endian(bytes, 8))
+    }
+
     fn scalar(&self, it: &Operation<'_>, default: u64) -> Result<Constant> {
         let ty = self.ty(it.ty)?;
         if it.to.is_vector() || !matches!(ty.kind, Kind::Number { .. } | Kind::Sampler) {
             return Err("the type is not a scalar".into());
         }
-        let id = self.annotations.literal(it.id, Decoration::SpecId);
-        let given = self.settings.constants.iter().find(|given| Some(given.0) == id);
-        let bits = given.map_or(default, |(_, bytes)| bytes.iter().rfold(0, |bits, &byte| bits << 8 | u64::from(byte)));
+        let bits = self.specialised(it).map_or(default, |given| given as u64);
         let bits = if it.to == ir::Type::BOOL { bits.min(1) } else { bits & it.to.scalar.ones() >> ty.spare_bits() };
         Ok(Constant::Lanes([bits].into()))
     }

@@ -4,6 +4,7 @@ use oxcl_ir::{self as ir, Block, Builder, Cursor, Function, Linkage, Location, S
 use rustc_hash::FxHashMap;
 use spirv::{FunctionParameterAttribute, LoopControl, Op};
 
+use crate::constants::little_endian;
 use crate::reader::{self, Instruction};
 use crate::translator::{Locals, Operation, Translator, Typed, define};
 use crate::{Id, Result};
@@ -148,6 +149,10 @@ impl Translator<'_> {
                 self.synchronise(inst)?
             }
             SubgroupBlockWriteINTEL | SubgroupImageBlockWriteINTEL => self.write_block(inst)?,
+            CommitReadPipe | CommitWritePipe | GroupCommitReadPipe | GroupCommitWritePipe => {
+                self.call_on_pipe(inst.op, *inst).map(drop)?
+            }
+            RetainEvent | ReleaseEvent | SetUserEventStatus | CaptureEventProfilingInfo => self.change_event(inst)?,
             ImageWrite => self.write_image(inst)?,
             SampledImage => drop(self.locals.sampled_images.insert(inst.word(1)?, [inst.word(2)?, inst.word(3)?])),
             _ => {
@@ -223,8 +228,29 @@ impl Translator<'_> {
         Ok(())
     }
 
+    fn wide_switch(
+        &mut self,
+        value: Value,
+        bits: u32,
+        inst: &Instruction<'_>,
+        default: Block,
+        graph: &mut Graph<'_>,
+    ) -> Result<()> {
+        let (words, mut cases) = (bits.div_ceil(32) as usize, Vec::new());
+        for case in inst.skip(2).words.chunks_exact(words + 1) {
+            let number = little_endian(&case[..words], 32) & u128::MAX >> (128 - bits);
+            cases.push((number, self.target(case[words], graph)?));
+        }
+        cases.sort_unstable();
+        self.int128().switch(value, &cases, default);
+        Ok(())
+    }
+
     fn switch(&mut self, inst: &Instruction<'_>, graph: &mut Graph<'_>) -> Result<()> {
         let (selector, default) = (self.typed(inst.word(0)?)?, self.target(inst.word(1)?, graph)?);
+        if let Some(bits) = self.wide_bits(selector.ty) {
+            return self.wide_switch(selector.value, bits, inst, default, graph);
+        }
         let ones = self.ty(selector.ty).map(|ty| ty.ir().scalar.ones() >> ty.spare_bits())?;
         let literal_words = if ones > u32::MAX.into() { 2 } else { 1 };
         let mut cases = Vec::new();

@@ -23,12 +23,18 @@ impl Translator<'_> {
         let it = Operation { operands: call.operands.skip(1), ..*call };
         match symbol.strip_prefix("spirv.llvm_").and_then(|name| name.rsplit_once('_')) {
             Some(("umul_with_overflow", _)) => self.multiply_with_overflow(&it).map(Some),
+            Some((name @ ("fshl" | "fshr"), _)) if let Some(bits) = self.wide_bits(it.ty) => {
+                self.wide_funnel_shift(&it, bits, name == "fshl").map(Some)
+            }
             Some((name @ ("fshl" | "fshr"), _)) => self.funnel_shift(&it, name == "fshl").map(Some),
             _ => Ok(None),
         }
     }
 
     fn multiply_with_overflow(&mut self, it: &Operation<'_>) -> Result<Value> {
+        if self.wide_bits(self.part(it.ty, 0)?.1).is_some() {
+            return Err("a product of more than 64 bits cannot be tested for overflow".into());
+        }
         let [a, b] = self.operands(it, false)?;
         let (low, high) = (self.ir.binary(BinaryOp::Mul, a, b), self.ir.binary(BinaryOp::UMulHi, a, b));
         let product = self.truncate(low, self.part(it.ty, 0)?.1)?;

@@ -1,11 +1,11 @@
 //! Entry points, as kernels.
 
-use oxcl_ir::{self as ir, Kernel, KernelParam, ParamKind, Scalar, Space};
+use oxcl_ir::{self as ir, Kernel, KernelParam, KernelRole, ParamKind, Scalar, Space};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{Decoration, ExecutionModel, FunctionParameterAttribute, Op};
 
 use crate::local_initializers::Reach;
-use crate::modes::GroupShape;
+use crate::modes::Modes;
 use crate::reader::Instruction;
 use crate::translator::Translator;
 use crate::types::Kind;
@@ -13,14 +13,17 @@ use crate::{Id, Result};
 
 impl Translator<'_> {
     pub fn kernels(&mut self, declarations: &[Instruction<'_>]) -> Result<()> {
-        let (mut shapes, mut names) = (FxHashMap::default(), FxHashSet::default());
+        let (mut all_modes, mut names) = (FxHashMap::default(), FxHashSet::default());
         for inst in declarations.iter().filter(|inst| matches!(inst.op, Op::ExecutionMode | Op::ExecutionModeId)) {
-            let applied = inst.word(0).and_then(|id| self.apply_mode(inst, shapes.entry(id).or_default()));
+            let applied = inst.word(0).and_then(|id| self.apply_mode(inst, all_modes.entry(id).or_default()));
             applied.map_err(|reason| inst.locate(reason))?;
         }
         let reach = self.reach_of_initializers();
         for inst in declarations.iter().filter(|inst| inst.op == Op::EntryPoint) {
-            let kernel = self.kernel(inst, &shapes, &reach).map_err(|reason| inst.locate(reason))?;
+            if self.is_block(inst.word(1)?) {
+                continue;
+            }
+            let kernel = self.kernel(inst, &all_modes, &reach).map_err(|reason| inst.locate(reason))?;
             if !names.insert(kernel.name.clone()) {
                 return Err(inst.locate(format_args!("two kernels are named '{}'", kernel.name)));
             }
@@ -29,7 +32,13 @@ impl Translator<'_> {
         Ok(())
     }
 
-    fn kernel(&mut self, inst: &Instruction<'_>, shapes: &FxHashMap<Id, GroupShape>, reach: &Reach) -> Result<Kernel> {
+    /// LLVM makes an entry point of each block that is enqueued. Only those take a generic pointer.
+    fn is_block(&self, function: Id) -> bool {
+        let first = self.parameters.get(&function).and_then(|parameters| parameters.first());
+        !self.blocks.is_empty() && first.is_some_and(|&(ty, _)| matches!(self.pointee(ty), Ok((Space::Generic, _))))
+    }
+
+    fn kernel(&mut self, inst: &Instruction<'_>, all_modes: &FxHashMap<Id, Modes>, reach: &Reach) -> Result<Kernel> {
         if inst.word(0)? != ExecutionModel::Kernel as u32 {
             return Err("the execution model is not Kernel".into());
         }
@@ -41,14 +50,18 @@ impl Translator<'_> {
         if code.result != ir::Type::VOID || code.param_types() != taken {
             return Err("a kernel must return void".into());
         }
-        let (name, shape) = (inst.skip(2).string(), shapes.get(&id).copied().unwrap_or_default());
+        let (name, modes) = (inst.skip(2).string(), all_modes.get(&id).copied().unwrap_or_default());
+        if modes.is_initializer && !params.is_empty() {
+            return Err("an Initializer cannot have parameters".into());
+        }
         Ok(Kernel {
+            role: if modes.is_initializer { KernelRole::Initializer } else { KernelRole::Plain },
             function: self.initialise_then_call(function, &name, reach)?,
             name,
             params,
-            required_group_size: shape.size,
-            required_sub_groups: shape.sub_groups,
-            required_sub_group_size: shape.sub_group_size()?,
+            required_group_size: modes.size,
+            required_sub_groups: modes.sub_groups,
+            required_sub_group_size: modes.sub_group_size()?,
             attributes: String::new(),
             uniform_groups: self.settings.uniform_groups,
         })
@@ -61,7 +74,12 @@ impl Translator<'_> {
                 let bytes = copied.bytes.try_into().map_err(|_| format!("the parameter %{id} is too large"))?;
                 ParamKind::Aggregate { bytes, align: copied.align as u32 }
             }
-            (_, &Kind::Number { ty, spare_bits: 0 }) if ty.scalar != Scalar::Bool => ParamKind::Value(ty),
+            (_, &Kind::Number { ty, spare_bits: 0 }) if ty.scalar != Scalar::Bool || !ty.is_vector() => {
+                ParamKind::Value(ty)
+            }
+            (_, Kind::WideInteger(128)) => ParamKind::Value(self.ty(ty)?.ir()),
+            (_, &Kind::Pipe(access)) => ParamKind::Pipe(access),
+            (_, Kind::Queue) => ParamKind::Queue,
             (_, &Kind::Pointer { space: space @ (Space::Global | Space::Constant | Space::Local), .. }) => {
                 ParamKind::Pointer(space)
             }

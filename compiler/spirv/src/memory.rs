@@ -37,7 +37,9 @@ impl Translator<'_> {
     }
 
     pub fn load(&mut self, from: Address, ty: Id) -> Result<Value> {
-        if !self.ty(ty)?.is_aggregate() {
+        if let Some(bits) = self.wide_bits(ty) {
+            return self.read_wide(from, bits);
+        } else if !self.ty(ty)?.is_aggregate() {
             let held = self.ty(ty)?.ir();
             return Ok(match self.partial_bytes(ty)? {
                 Some(bytes) => self.read_partially(from, held, bytes),
@@ -53,6 +55,7 @@ impl Translator<'_> {
             return self.copy(to, (value, Space::Private.into()), ty);
         }
         match self.partial_bytes(ty)? {
+            _ if let Some(bits) = self.wide_bits(ty) => self.write_wide(to, value, bits),
             Some(bytes) => self.write_partially(to, value, bytes),
             None => self.ir.write(to, value),
         }

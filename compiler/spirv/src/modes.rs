@@ -7,15 +7,16 @@ use crate::Result;
 use crate::reader::Instruction;
 use crate::translator::Translator;
 
-/// What the modes of one entry point ask of its work-groups.
+/// What the modes of one entry point ask for.
 #[derive(Clone, Copy, Default)]
-pub struct GroupShape {
+pub struct Modes {
     pub size: Option<[u32; 3]>,
     pub sub_groups: Option<u32>,
     sub_group_size: Option<u16>,
+    pub is_initializer: bool,
 }
 
-impl GroupShape {
+impl Modes {
     /// The size that it names, or else the least that gives the count of sub-groups that it names.
     pub fn sub_group_size(self) -> Result<Option<u16>> {
         let (Some(size), Some(count)) = (self.size, self.sub_groups) else { return Ok(self.sub_group_size) };
@@ -35,21 +36,22 @@ impl GroupShape {
 }
 
 impl Translator<'_> {
-    pub fn apply_mode(&self, inst: &Instruction<'_>, shape: &mut GroupShape) -> Result<()> {
+    pub fn apply_mode(&self, inst: &Instruction<'_>, modes: &mut Modes) -> Result<()> {
         use ExecutionMode::*;
         let number = inst.word(1)?;
         let constant = |id| self.literal(id).map(|bits| bits.try_into().unwrap_or(u32::MAX));
         match (ExecutionMode::from_u32(number), inst.skip(2).words) {
-            (Some(LocalSize), &[x, y, z]) => shape.size = Some([x, y, z]),
-            (Some(LocalSizeId), &[x, y, z]) => shape.size = Some([constant(x)?, constant(y)?, constant(z)?]),
+            (Some(LocalSize), &[x, y, z]) => modes.size = Some([x, y, z]),
+            (Some(LocalSizeId), &[x, y, z]) => modes.size = Some([constant(x)?, constant(y)?, constant(z)?]),
             _ if self.settings.is_lenient() => {}
-            (Some(SubgroupsPerWorkgroup), &[count]) => shape.sub_groups = Some(count),
-            (Some(SubgroupsPerWorkgroupId), &[count]) => shape.sub_groups = Some(constant(count)?),
+            (Some(SubgroupsPerWorkgroup), &[count]) => modes.sub_groups = Some(count),
+            (Some(SubgroupsPerWorkgroupId), &[count]) => modes.sub_groups = Some(constant(count)?),
             (Some(SubgroupSize), &[size]) => {
                 let known = SUB_GROUP_SIZES.into_iter().find(|&known| size == known.into());
                 let refusal = || format!("sub-groups may have {SUB_GROUP_SIZES:?} work-items, not {size}");
-                shape.sub_group_size = Some(known.ok_or_else(refusal)?);
+                modes.sub_group_size = Some(known.ok_or_else(refusal)?);
             }
+            (Some(Initializer), _) => modes.is_initializer = true,
             // All code runs so.
             (Some(DenormPreserve | SignedZeroInfNanPreserve | RoundingModeRTE), _) => {}
             // The first is read before any function is; the others are hints.
@@ -57,6 +59,6 @@ impl Translator<'_> {
             (Some(mode), _) => return Err(format!("the execution mode {mode:?} is not supported")),
             (None, _) => return Err(format!("the execution mode {number} is unknown")),
         }
-        shape.check()
+        modes.check()
     }
 }

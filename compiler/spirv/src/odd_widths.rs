@@ -76,8 +76,9 @@ impl Translator<'_> {
     }
 }
 
-/// The offsets and types of the integers that make up fewer than eight bytes, the widest first.
+/// The offsets and types of the integers that make up up to eight bytes, the widest first.
 fn pieces(bytes: u32) -> impl Iterator<Item = (i64, Scalar)> {
-    let present = [Scalar::I32, Scalar::I16, Scalar::I8].into_iter().filter(move |it| bytes & it.bytes() != 0);
+    let present =
+        [Scalar::I64, Scalar::I32, Scalar::I16, Scalar::I8].into_iter().filter(move |it| bytes & it.bytes() != 0);
     present.map(move |scalar| ((bytes & !(2 * scalar.bytes() - 1)).into(), scalar))
 }

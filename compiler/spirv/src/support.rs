@@ -24,6 +24,8 @@ const ROWS: &[(Option<&str>, &[&std::ffi::CStr], &[Capability])] = &[
     (Some("__opencl_c_generic_address_space"), &[], &[GenericPointer]),
     (Some("__opencl_c_work_group_collective_functions"), &[], &[Groups]),
     (Some("__opencl_c_subgroups"), &[], &[Groups, SubgroupDispatch]),
+    (Some("__opencl_c_pipes"), &[], &[Pipes]),
+    (Some("__opencl_c_device_enqueue"), &[], &[DeviceEnqueue]),
     (Some("cl_khr_fp16"), &[], &[Float16]),
     (Some("cl_khr_fp64"), &[], &[Float64]),
     (Some("cl_khr_int64_base_atomics"), &[], &[Int64Atomics]),

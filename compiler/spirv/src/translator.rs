@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use oxcl_ir::{self as ir, BinaryOp, Builder, Condition, Cursor, Function, Linkage, Module, Scalar, Symbol, Value};
-use oxcl_opencl_c::{Argument, ArgumentKind};
+use oxcl_opencl_c::{Argument, ArgumentKind, KnownHalves};
 use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{ExecutionMode, Op};
 
@@ -42,6 +42,7 @@ pub struct Locals {
     pub pointees_before_cast: FxHashMap<Id, Id>,
     /// The pointers that were made from one to a volatile object or member.
     pub volatile_pointers: FxHashSet<Id>,
+    pub halves: KnownHalves,
 }
 
 pub struct Translator<'a> {
@@ -64,6 +65,9 @@ pub struct Translator<'a> {
     pub parameters: FxHashMap<Id, Vec<(Id, Id)>>,
     /// The index in the module's files of each string that names one.
     pub files: FxHashMap<Id, u16>,
+    /// The functions that are enqueued, with the bytes that each captures.
+    pub blocks: BTreeMap<Id, u32>,
+    pub has_wide_integers: bool,
     pub may_contract: bool,
     pub module: Module,
     /// Outside functions, it holds the expressions of specialisation constants.
@@ -89,6 +93,8 @@ pub fn translate<'a>(instructions: &[Instruction<'a>], settings: Settings<'a>) -
         ignored_sets: <_>::default(),
         parameters: <_>::default(),
         files: <_>::default(),
+        blocks: BTreeMap::new(),
+        has_wide_integers: false,
         // A module with no kernel cannot know what its callers' kernels forbid.
         may_contract: declarations.iter().any(|inst| inst.op == Op::EntryPoint)
             && !declarations.iter().any(forbids_contraction),
@@ -106,6 +112,7 @@ pub fn translate<'a>(instructions: &[Instruction<'a>], settings: Settings<'a>) -
         translator.function(function)?;
     }
     translator.kernels(declarations)?;
+    translator.children()?;
     Ok(translator.module)
 }
 
@@ -144,6 +151,7 @@ impl Translator<'_> {
     pub fn compute(&mut self, it: &Operation<'_>) -> Result<Value> {
         self.check_conversion_decorations(it)?;
         let families = [
+            Self::wide_integer,
             Self::arithmetic,
             Self::access,
             Self::composite,
@@ -152,6 +160,8 @@ impl Translator<'_> {
             Self::image,
             Self::group,
             Self::intel_sub_group,
+            Self::pipe,
+            Self::enqueue,
         ];
         for family in families {
             let Some(value) = family(self, it)? else { continue };
@@ -197,7 +207,7 @@ impl Translator<'_> {
         let Typed { value, ty } = self.typed(id)?;
         let kind = match self.ty(ty)?.kind {
             Kind::Number { .. } if signed => return Ok(Argument::number(self.signed(id)?, true)),
-            Kind::Number { .. } => ArgumentKind::Number,
+            Kind::Number { .. } | Kind::Pipe(_) | Kind::Queue | Kind::Handle => ArgumentKind::Number,
             Kind::Pointer { space, pointee } => ArgumentKind::Pointer(space, self.ty(pointee)?.ir()),
             Kind::Image(kind, _) => ArgumentKind::Image(kind),
             Kind::Sampler => ArgumentKind::Sampler,

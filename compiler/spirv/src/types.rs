@@ -20,6 +20,8 @@ pub enum Kind {
         ty: ir::Type,
         spare_bits: u32,
     },
+    /// Of this many bits, over 64.
+    WideInteger(u32),
     Pointer {
         space: Space,
         pointee: Id,
@@ -33,6 +35,10 @@ pub enum Kind {
     Image(ImageKind, ImageAccess),
     Sampler,
     Event,
+    Pipe(ImageAccess),
+    Queue,
+    /// An event of device-side enqueue, or a reservation in a pipe.
+    Handle,
     /// A type that has no values, or none that can be stored.
     Opaque,
 }
@@ -60,6 +66,7 @@ impl Type {
         match self.kind {
             Kind::Void => ir::Type::VOID,
             Kind::Number { ty, .. } => ty,
+            Kind::WideInteger(_) => ir::Type::I64.with_lanes(2),
             Kind::Sampler => ir::Type::I32,
             _ => ir::Type::PTR,
         }
@@ -105,12 +112,15 @@ fn image(inst: &Instruction<'_>) -> Result<Kind> {
         (Some(Dim::Dim3D), false, 0, 0) => ImageKind::D3,
         _ => return Err("this kind of image is not supported".into()),
     };
-    let access = match AccessQualifier::from_u32(inst.word(8)?).ok_or("the access qualifier is unknown")? {
+    Ok(Kind::Image(kind, access(inst.word(8)?)?))
+}
+
+fn access(qualifier: u32) -> Result<ImageAccess> {
+    Ok(match AccessQualifier::from_u32(qualifier).ok_or("the access qualifier is unknown")? {
         AccessQualifier::ReadOnly => ImageAccess::Read,
         AccessQualifier::WriteOnly => ImageAccess::Write,
         AccessQualifier::ReadWrite => ImageAccess::ReadWrite,
-    };
-    Ok(Kind::Image(kind, access))
+    })
 }
 
 impl Translator<'_> {
@@ -131,6 +141,11 @@ impl Translator<'_> {
         let ty = match inst.op {
             Op::TypeVoid => Type::simple(Kind::Void),
             Op::TypeBool => number(Scalar::Bool, 0),
+            // LLVM's layout for SPIR-V aligns it so, and its front ends add whatever padding they need.
+            Op::TypeInt if let bits @ 65..=128 = inst.word(1)? => {
+                self.has_wide_integers = true;
+                Type { align: 8, ..Type::simple(Kind::WideInteger(bits)) }
+            }
             Op::TypeInt => {
                 let bits = inst.word(1)?;
                 let fits = |scalar: &Scalar| (1..=scalar.bits()).contains(&bits);
@@ -167,6 +182,9 @@ impl Translator<'_> {
             Op::TypeStruct => self.lay_out(inst.word(0)?, inst.skip(1).words)?,
             Op::TypeImage => Type::simple(image(inst)?),
             Op::TypeSampler => Type::simple(Kind::Sampler),
+            Op::TypePipe => Type::simple(Kind::Pipe(access(inst.word(1)?)?)),
+            Op::TypeQueue => Type::simple(Kind::Queue),
+            Op::TypeDeviceEvent | Op::TypeReserveId => Type::simple(Kind::Handle),
             Op::TypeEvent => Type::simple(Kind::Event),
             Op::TypeOpaque | Op::TypeFunction | Op::TypeSampledImage => Type::simple(Kind::Opaque),
             _ => return Ok(false),

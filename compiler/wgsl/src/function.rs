@@ -179,6 +179,7 @@ impl<'a, 'm> Lowering<'a, 'm> {
             required_sub_group_size: None,
             attributes: format!("reqd_work_group_size({x},{y},{z})"),
             uniform_groups: true,
+            role: oxcl_ir::KernelRole::Plain,
         })
     }
 

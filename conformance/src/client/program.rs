@@ -8,7 +8,7 @@ use opencl_sys::{CL_DEVICE_NUMERIC_VERSION, CL_PROGRAM_BINARIES, CL_PROGRAM_BINA
 
 use super::api::{Table, status};
 use super::object::{facet, handles, pointer};
-use super::{Context, Device, Info, Kernel, Memory, Object, Program, Result, Sampler, Session};
+use super::{Context, Device, Info, Kernel, Memory, Object, Program, Queue, Result, Sampler, Session};
 
 fn c_text(text: &str) -> CString {
     CString::new(text).expect("names and options hold no NUL")
@@ -144,7 +144,7 @@ macro_rules! plain_args {
     )*};
 }
 
-plain_args!(i32, f32, Memory, Sampler);
+plain_args!(i32, f32, Memory, Queue, Sampler);
 
 impl Kernel {
     pub fn set_arg(&self, index: u32, arg: &dyn Arg) -> Result<()> {

@@ -8,11 +8,12 @@ use super::world::{BYTES, SIDE, SOURCE, World, new_image, new_kernel};
 use crate::client::{Error, Event, Info, Local, Queue, Range, Rect};
 
 pub fn take(world: &World, random: &mut Rng) -> Result<()> {
-    let outcome = match random.u8(..16) {
+    let outcome = match random.u8(..17) {
         0..=5 => enqueue(world, random).map(|event| world.events.put(random, event)),
         6..=8 => create(world, random),
         9..=11 => query_or_set(world, random),
         12..=14 => wait(world, random),
+        15 => super::extensions::take(world, random),
         _ => gate(world, random),
     };
     // Another thread may have failed an event that the call waits for, or released a kernel's buffer.

@@ -7,14 +7,25 @@ use anyhow::Result;
 use fastrand::Rng;
 use opencl_sys::*;
 
-use crate::client::{Context, Device, Event, ImageShape, Kernel, Memory, Program, Queue};
+use crate::client::{Context, Device, Event, ImageShape, Info, Kernel, Memory, Program, Queue};
 
 /// `scramble` keeps within any of the shared buffers, whatever its range.
 pub const SOURCE: &str = "
 kernel void scramble(global uint *words, uint step, local uint *spare) {
     atomic_add(words + (get_global_id(0) & 255), step);
 }
-kernel void add(global int *numbers, int step) { numbers[get_global_id(0)] += step; }";
+kernel void add(global int *numbers, int step) { numbers[get_global_id(0)] += step; }
+#ifdef __opencl_c_device_enqueue
+kernel void add_later(global int *numbers, int step) {
+    size_t i = get_global_id(0);
+    enqueue_kernel(get_default_queue(), CLK_ENQUEUE_FLAGS_NO_WAIT, ndrange_1D(1), ^{ numbers[i] += step; });
+}
+kernel void send(write_only pipe int to, int step) { write_pipe(to, &step); }
+kernel void receive(global int *numbers, read_only pipe int from) {
+    int step;
+    if (read_pipe(from, &step) == 0) numbers[get_global_id(0)] += step;
+}
+#endif";
 
 /// Every shared buffer has this much at least.
 pub const BYTES: usize = 1024;
@@ -55,6 +66,8 @@ pub struct World<'a> {
     /// Each is `scramble`, with its arguments set.
     pub kernels: Pool<Kernel>,
     pub events: Pool<Event>,
+    /// It has the kernels that need OpenCL C 3.0, if the device has pipes and on-device queues.
+    pub enqueuing: Option<Program>,
     /// Of another context.
     pub foreign: (Memory, Event),
     /// How many callbacks have yet to be called.
@@ -79,7 +92,12 @@ impl<'a> World<'a> {
         let (queue, buffer) = (context.queue(device, 0)?, context.buffer(CL_MEM_READ_WRITE, BYTES)?);
         let program = context.program(SOURCE)?;
         program.build("")?;
+        let can_enqueue = device.info::<u64>(CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES).is_ok_and(|bits| bits != 0);
+        let has_both = can_enqueue && device.info::<u32>(CL_DEVICE_PIPE_SUPPORT)? != 0;
+        let enqueuing = has_both.then(|| context.program(SOURCE)).transpose()?;
+        enqueuing.iter().try_for_each(|program| program.build("-cl-std=CL3.0"))?;
         let world = Self {
+            enqueuing,
             device,
             events: Pool::of(queue.marker(&[])?),
             queues: Pool::of(queue),

@@ -74,6 +74,7 @@ fn run_by_names(kernel: &Kernel) {
         let object = match kernel.arg_info(index).info_text(CL_KERNEL_ARG_NAME).unwrap().as_str() {
             "scratch" => kernel.set_arg(index, &Local(128)).map(|()| None).unwrap(),
             "null" => kernel.set_arg(index, &&[0_usize][..]).map(|()| None).unwrap(),
+            "channel" => Some(session.context.pipe(4, 64).unwrap()),
             "fresh" => Some(fresh()),
             "for_reading" => Some(zeros(CL_MEM_READ_ONLY)),
             "for_writing" => Some(zeros(CL_MEM_WRITE_ONLY)),
@@ -115,6 +116,22 @@ fn run_annotated(annotated: &str, reports: &mut Reports) {
 #[test]
 fn bad_accesses_are_reported() {
     checked("1", "1", |reports| run_annotated(include_str!("checking/bounds.cl"), reports));
+}
+
+#[test]
+fn enqueued_kernels_and_pipes_are_checked() {
+    checked("1", "1", |reports| {
+        let _queue = session().context.default_queue(&session().device).unwrap();
+        run_annotated(include_str!("checking/enqueued.cl"), reports);
+    });
+}
+
+#[test]
+fn the_newer_features_give_no_report() {
+    checked("1", "2", |reports| {
+        crate::features::run_all("");
+        reports.expect(&[]);
+    });
 }
 
 #[test]

@@ -7,6 +7,7 @@ mod binaries;
 mod checking;
 mod clients;
 mod exact_math;
+mod features;
 mod int128;
 mod launches;
 mod lifetimes;

@@ -2,6 +2,7 @@
 
 mod decorations;
 mod imports;
+mod newer;
 
 use std::collections::HashMap;
 

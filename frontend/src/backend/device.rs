@@ -18,6 +18,9 @@ pub trait Device: Send + Sync {
 
     fn compiler(&self) -> &dyn Compiler;
 
+    /// What an empty pipe holds in front of its packets.
+    fn pipe_header(&self, packet_size: u32, packets: u32) -> Vec<u8>;
+
     /// The formats that kernels can access in this way, for every kind of image.
     fn image_formats(&self, access: AccessQualifier) -> Vec<ImageFormat>;
 }
@@ -44,6 +47,9 @@ pub struct DeviceDescription {
     pub max_parameter_size: usize,
     pub max_global_variable_size: usize,
     pub printf_buffer_size: usize,
+    pub max_pipe_packet_size: u32,
+    /// The default, and the most that may be asked for.
+    pub on_device_queue_size: u32,
     /// Of every buffer, in bytes.
     pub base_alignment: usize,
     /// The limit on a work-group, and on each of its dimensions.

@@ -8,7 +8,7 @@ use super::{AccessQualifier, ImageView, Sampler};
 
 /// One kernel of an executable program.
 pub trait Kernel: Send + Sync {
-    /// Runs every work-item, and returns when all have ended and their `printf` output is written.
+    /// Runs every work-item and all that they enqueue, and returns when that has ended and its `printf` output is written.
     /// It may be called on a client's thread, and on several threads at once.
     ///
     /// # Safety
@@ -60,6 +60,8 @@ pub struct Launch<'a> {
     pub arguments: &'a [Argument],
     /// The most threads that may take part, the caller included: the compute units of the queue's device.
     pub threads: usize,
+    /// The handle of the default on-device queue, or 0.
+    pub default_queue: usize,
 }
 
 /// The work-items of a launch. Unused dimensions have offset 0 and size 1. No size is 0.

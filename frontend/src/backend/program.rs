@@ -116,6 +116,10 @@ pub enum ParameterKind {
     Pointer(AddressSpace),
     Image(ImageKind, AccessQualifier),
     Sampler,
+    /// Its argument is a buffer.
+    Pipe(AccessQualifier),
+    /// Its argument is the bytes of an on-device queue's handle.
+    Queue,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

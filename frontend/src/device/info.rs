@@ -30,7 +30,15 @@ fn identifier(text: &str, size: u32) -> Info {
 
 impl Device {
     pub fn info(&self, name: cl_device_info) -> Result<Info> {
-        let groups = [Self::identity, Self::execution, Self::memory, Self::images, Self::language, Self::vectors];
+        let groups = [
+            Self::identity,
+            Self::execution,
+            Self::pipes_and_queues,
+            Self::memory,
+            Self::images,
+            Self::language,
+            Self::vectors,
+        ];
         groups.iter().find_map(|group| group(self, name)).unwrap_or_else(|| Err(unknown_query(name)))
     }
 
@@ -100,7 +108,9 @@ impl Device {
             }
             CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => answer(0u64),
             CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => answer(
-                CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR,
+                CL_COMMAND_BUFFER_CAPABILITY_KERNEL_PRINTF_KHR
+                    | self.flag_if("__opencl_c_device_enqueue", CL_COMMAND_BUFFER_CAPABILITY_DEVICE_SIDE_ENQUEUE_KHR)
+                    | CL_COMMAND_BUFFER_CAPABILITY_SIMULTANEOUS_USE_KHR,
             ),
             CL_DEVICE_MUTABLE_DISPATCH_CAPABILITIES_KHR => answer(command_buffer::UPDATABLE_FIELDS),
             CL_DEVICE_KERNEL_CLOCK_CAPABILITIES_KHR => answer(self.flag_if(
@@ -111,15 +121,29 @@ impl Device {
             )),
             CL_DEVICE_BUILT_IN_KERNELS => answer(""),
             CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION => Ok(Info::new()),
-            CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS | CL_DEVICE_PIPE_SUPPORT => answer(false),
-            CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES | CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => answer(0u64),
-            CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE
-            | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE
-            | CL_DEVICE_MAX_ON_DEVICE_QUEUES
-            | CL_DEVICE_MAX_ON_DEVICE_EVENTS
-            | CL_DEVICE_MAX_PIPE_ARGS
-            | CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS
-            | CL_DEVICE_PIPE_MAX_PACKET_SIZE => answer(0u32),
+            CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => answer(false),
+            _ => return None,
+        })
+    }
+
+    /// The counts are what a client can rely on; more works as long as there is memory.
+    fn pipes_and_queues(&self, name: cl_device_info) -> Option<Result<Info>> {
+        let (description, enqueue) = (self.description, "__opencl_c_device_enqueue");
+        let [pipes, queues] = ["__opencl_c_pipes", enqueue].map(|feature| u32::from(description.supports(feature)));
+        Some(match name {
+            CL_DEVICE_PIPE_SUPPORT => answer(pipes),
+            CL_DEVICE_MAX_PIPE_ARGS => answer(pipes * 64),
+            CL_DEVICE_PIPE_MAX_ACTIVE_RESERVATIONS => answer(pipes * 16),
+            CL_DEVICE_PIPE_MAX_PACKET_SIZE => answer(pipes * description.max_pipe_packet_size),
+            CL_DEVICE_DEVICE_ENQUEUE_CAPABILITIES => {
+                answer(self.flag_if(enqueue, CL_DEVICE_QUEUE_SUPPORTED | CL_DEVICE_QUEUE_REPLACEABLE_DEFAULT))
+            }
+            CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES => answer(self.flag_if(enqueue, queue::SUPPORTED_PROPERTIES)),
+            CL_DEVICE_QUEUE_ON_DEVICE_PREFERRED_SIZE | CL_DEVICE_QUEUE_ON_DEVICE_MAX_SIZE => {
+                answer(queues * description.on_device_queue_size)
+            }
+            CL_DEVICE_MAX_ON_DEVICE_QUEUES => answer(queues * 16),
+            CL_DEVICE_MAX_ON_DEVICE_EVENTS => answer(queues * 65536),
             _ => return None,
         })
     }
@@ -184,8 +208,8 @@ impl Device {
     fn language(&self, name: cl_device_info) -> Option<Result<Info>> {
         let description = self.description;
         Some(match name {
-            CL_DEVICE_OPENCL_C_VERSION => answer(format!("OpenCL C 1.2 {}", platform::NAME)),
-            CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => answer(Version(1, 2, 0)),
+            CL_DEVICE_OPENCL_C_VERSION => answer(format!("OpenCL C 3.0 {}", platform::NAME)),
+            CL_DEVICE_OPENCL_C_NUMERIC_VERSION_KHR => answer(Version(3, 0, 0)),
             CL_DEVICE_OPENCL_C_ALL_VERSIONS => {
                 let named = |&version| NamedVersion { name: "OpenCL C", version };
                 answer(description.c_versions.iter().map(named).collect::<Vec<_>>())

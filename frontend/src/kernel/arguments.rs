@@ -20,6 +20,7 @@ pub enum ArgumentValue<'a> {
     Local(usize),
     Mem(Option<&'a Mem>),
     Sampler(&'a Sampler),
+    Queue(&'a crate::queue::Queue),
     Svm(usize),
 }
 
@@ -133,6 +134,15 @@ impl ArgumentSlot<'_> {
                 let image = require!(image, CL_INVALID_MEM_OBJECT, "the image for '{name}' is null");
                 let view = checked_view(image, kind, access, name)?;
                 return self.store(Some(image), |slot| *slot = Argument::Image(*view));
+            }
+            (Pipe(_), Value::Mem(pipe)) => {
+                let pipe = require!(pipe.filter(|it| it.is_pipe()), CL_INVALID_MEM_OBJECT, "'{name}' needs a pipe");
+                return self.store(Some(pipe), |slot| *slot = Argument::buffer(pipe.address, pipe.size));
+            }
+            (Queue, Value::Queue(queue)) => {
+                let fits = queue.on_host().is_err() && queue.context == *context;
+                ensure!(fits, CL_INVALID_DEVICE_QUEUE, "'{name}' needs an on-device queue of the kernel's context");
+                Argument::Bytes(SmallVec::from_slice(&queue.handle().to_ne_bytes()))
             }
             (Pointer(Local), Value::Local(size)) => {
                 let may_be_empty = context.devices[0].version >= Version(3, 1, 0);

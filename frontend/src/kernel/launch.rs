@@ -41,13 +41,15 @@ pub(crate) struct ReadyLaunch {
     range: NdRange,
     arguments: triomphe::Arc<Arguments>,
     threads: usize,
+    default_queue: usize,
     _owners: Owners,
 }
 
 impl ReadyLaunch {
     #[inline]
     fn for_backend(&self) -> Launch<'_> {
-        Launch { range: self.range, arguments: &self.arguments.values, threads: self.threads }
+        let Self { range, threads, default_queue, .. } = *self;
+        Launch { range, arguments: &self.arguments.values, threads, default_queue }
     }
 
     #[inline]
@@ -115,7 +117,8 @@ impl Kernel {
         arguments.owners(true)?;
         let range = self.range(&**code, request)?;
         let range = require!(range, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or holds a 0");
-        let launch = Launch { range, arguments: &arguments.values, threads: queue.device.compute_units };
+        let launch =
+            Launch { range, arguments: &arguments.values, threads: queue.device.compute_units, default_queue: 0 };
         Ok(range.local.unwrap_or_else(|| code.suggested_local_size(&launch)))
     }
 
@@ -143,7 +146,8 @@ impl Kernel {
             CL_OUT_OF_RESOURCES,
             "the kernel needs {needed} bytes of local memory; the limit is {limit}"
         );
-        Ok(Some(ReadyLaunch { code, range, arguments, threads: queue.device.compute_units, _owners }))
+        let default_queue = queue.context.default_queues.get(&queue.device).map_or(0, |queue| queue.handle());
+        Ok(Some(ReadyLaunch { code, range, arguments, threads: queue.device.compute_units, default_queue, _owners }))
     }
 
     /// # Safety

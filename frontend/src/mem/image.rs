@@ -145,13 +145,14 @@ impl MemRequest<'_> {
         };
         let size =
             require!(view.slice_pitch.checked_mul(view.depth), CL_INVALID_IMAGE_SIZE, "the pitches are too large");
-        Ok(self.create(storage, size, Some(view)))
+        Ok(self.create(storage, size, super::Shape::Image(view)))
     }
 }
 
 /// Checks an image that shares the memory of a buffer or of another image.
 fn view_into(parent: &Mem, view: ImageView, given_row_pitch: usize) -> Result<ImageView> {
-    let Some(original) = parent.view else {
+    let Some(&original) = parent.view() else {
+        ensure!(!parent.is_pipe(), CL_INVALID_IMAGE_DESCRIPTOR, "an image cannot be created from a pipe");
         let kind_fits = matches!(view.kind, ImageKind::Image1dBuffer | ImageKind::Image2d);
         ensure!(kind_fits, CL_INVALID_IMAGE_DESCRIPTOR, "this type of image cannot be created from a buffer");
         let needed = view.slice_pitch;
@@ -194,7 +195,7 @@ impl Mem {
             CL_IMAGE_HEIGHT => only_for(&[Image2d, Image2dArray, Image3d], view.height),
             CL_IMAGE_DEPTH => only_for(&[Image3d], view.depth),
             CL_IMAGE_ARRAY_SIZE => only_for(&[Image1dArray, Image2dArray], view.depth),
-            CL_IMAGE_BUFFER => answer(self.parent.clone().filter(|parent| parent.view.is_none())),
+            CL_IMAGE_BUFFER => answer(self.parent.clone().filter(|parent| parent.view().is_none())),
             CL_IMAGE_NUM_MIP_LEVELS | CL_IMAGE_NUM_SAMPLES => answer(0u32),
             _ => Err(unknown_query(name)),
         }

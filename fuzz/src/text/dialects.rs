@@ -5,7 +5,7 @@ use super::Dialect;
 const NUMBERS: &str = "0 1 2 3 4 7 8 15 16 17 31 32 33 63 64 65 255 256 1000 65535 65536 100000 268435456 2147483647 \
     2147483648 4294967295u 4294967296 0x7fffffffffffffff 0xffffffffffffffff 99999999999999999999 (-1) (-2147483647-1) \
     0.0f 1.0 1.5h 1e38f 1e999 0x1p-149f 0x1p99999999999 08 1e 0x 'a' '\\xfffff' '' \"text\" true \
-    1ULL (-1LL) (1LL<<127) 0xffffffffffffffffffffffffffffffff L'é'";
+    1ULL (-1LL) (1LL<<127) 0xffffffffffffffffffffffffffffffff L'é' 2.0if CLK_NULL_EVENT CLK_NULL_QUEUE";
 const OPERATORS: &str = "+ - * / % << >> & | ^ && || < > <= >= == != ,";
 const ASSIGNMENTS: &str = "= += -= *= /= %= <<= >>= &= |= ^=";
 const PUNCTUATION: &str = "( ) [ ] { } ; : ? . -> ... ++ -- ! ~ # ## \\ \" ' /* */ //";
@@ -15,13 +15,14 @@ pub const OPENCL_C: Dialect = Dialect {
         "int uint float char uchar short ushort long ulong half double bool void size_t unsigned char2 uchar3 uchar4 \
          char16 short3 ushort8 int2 int3 int4 uint4 uint16 long2 ulong3 long16 half2 half3 half8 float2 float3 float4 \
          float8 float16 double2 double3 double16 int* void* event_t sampler_t image2d_t image3d_t image1d_array_t \
-         atomic_int atomic_float atomic_flag __int128 __uint128_t",
+         atomic_int atomic_float atomic_flag __int128 __uint128_t queue_t clk_event_t reserve_id_t ndrange_t \
+         _BitInt(7) _BitInt(100) typeof(1.0fi) typeof(2.0i)",
         NUMBERS,
         OPERATORS,
         ASSIGNMENTS,
         PUNCTUATION,
         "global __global local __local constant __constant private generic const volatile restrict static extern \
-         inline typedef register kernel __kernel read_only write_only read_write",
+         inline typedef register kernel __kernel read_only write_only read_write pipe _Complex",
         "if while switch for do else break continue return goto case default sizeof vec_step typeof _Alignof _Generic \
          _Static_assert __attribute__",
         "struct union enum",
@@ -34,9 +35,11 @@ pub const OPENCL_C: Dialect = Dialect {
          barrier mem_fence sub_group_barrier",
         "sqrt exp log sin tanpi fabs floor round abs clz popcount length normalize any all isnan signbit as_int \
          as_float as_uchar4 convert_int convert_float4 convert_uchar4_sat convert_half_rtz convert_long_sat_rte \
-         sub_group_reduce_add work_group_reduce_max work_group_scan_inclusive_add atomic_inc printf",
+         sub_group_reduce_add work_group_reduce_max work_group_scan_inclusive_add atomic_inc printf \
+         __real__ __imag__ ndrange_1D get_kernel_work_group_size retain_event get_pipe_num_packets __builtin_reduce_add",
         "min max fmin fmax pow fmod dot cross rotate mul_hi add_sat hadd upsample ldexp frexp step shuffle vload4 \
-         vload3 vload_half atomic_add atomic_min atomic_or atomic_xchg sub_group_broadcast",
+         vload3 vload_half atomic_add atomic_min atomic_or atomic_xchg sub_group_broadcast read_pipe \
+         write_pipe reserve_read_pipe intel_sub_group_shuffle __builtin_complex __builtin_elementwise_max",
         "mad fma clamp mix select bitselect mad24 mad_sat shuffle2 vstore4 vstore_half atomic_cmpxchg read_imagef \
          write_imagef",
     ],
@@ -65,6 +68,11 @@ pub const OPENCL_C: Dialect = Dialect {
         "($ << (@)70)",
         "({ $; })",
         "(@){$}",
+        "^{ return $; }()",
+        "^@(@ p) { return p + $; }($)",
+        "enqueue_kernel(get_default_queue(), 0, ndrange_1D(2), ^{ $; })",
+        "((union { @ a; int b; })$).b",
+        "(__builtin_trap(), $)",
         "(@[]){$, [3] = $}",
         "*(@ *)&$",
         "((global @ *)$)",

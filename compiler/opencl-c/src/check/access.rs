@@ -31,7 +31,7 @@ fn components(name: &str, lanes: u8) -> Option<SmallVec<[u8; 16]>> {
 
 impl<'a> Checker<'_, 'a> {
     /// The address of `object`, as a pointer to `pointee`.
-    pub(super) fn address(&self, object: Expr<'a>, pointee: Type<'a>) -> Expr<'a> {
+    pub fn address(&self, object: Expr<'a>, pointee: Type<'a>) -> Expr<'a> {
         let ty = self.pointer_to(pointee.in_space(object.ty.space()));
         let address = self.node(ExprKind::AddressOf(object), ty, object.loc);
         // This makes the traditional `offsetof` a constant.

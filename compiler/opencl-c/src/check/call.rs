@@ -47,6 +47,13 @@ impl<'a> Checker<'_, 'a> {
         Ok(self.node(ExprKind::Call(function, self.list(&passed)), signature.result.unqualified(), loc))
     }
 
+    /// Calls a built-in that the source does not name, and so cannot hide.
+    pub fn call_library(&mut self, name: &str, arguments: &[Expr<'a>], loc: Loc) -> Result<Expr<'a>> {
+        let overloads = self.library.overloads(name).into_iter();
+        let candidates: Vec<_> = overloads.map(|overload| overload.into_function(self.session.arena)).collect();
+        self.call(name.trim_start_matches('_'), &candidates, arguments, loc)
+    }
+
     /// The candidate that fits no argument worse than any other does.
     fn resolve(
         &self,

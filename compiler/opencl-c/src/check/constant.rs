@@ -3,7 +3,7 @@
 use super::Checker;
 use crate::session::{Result, bail};
 use crate::source::Loc;
-use crate::tree::{Data, Expr, ExprKind, Initializer, Storage, Variable};
+use crate::tree::{Data, Expr, ExprKind, Initializer, Node, Storage, Variable};
 use crate::types::Type;
 use crate::{Revision, limits};
 use oxcl_ir::{BinaryOp, Op, eval};
@@ -175,7 +175,9 @@ impl<'a> Checker<'_, 'a> {
                 write(&stored[..stored.len().min((range.end - from) as usize)])?;
                 let inside = data.addresses.iter().filter(|(offset, _)| range.contains(offset));
                 addresses.extend(inside.map(|&(offset, variable)| (at + offset - from, variable)));
-            } else if let ExprKind::CompoundLiteral(inner) = value.kind {
+            } else if let ExprKind::CompoundLiteral(inner)
+            | ExprKind::Retype(&Node { kind: ExprKind::CompoundLiteral(inner), .. }) = value.kind
+            {
                 self.session.enter(value.loc)?;
                 self.write_parts(inner, at, bytes, addresses)?;
                 self.session.leave();

@@ -4,7 +4,7 @@ use super::Checker;
 use crate::Revision;
 use crate::session::{Result, bail};
 use crate::source::Loc;
-use crate::tree::{Expr, ExprKind};
+use crate::tree::{Expr, ExprKind, Initializer};
 use crate::types::{Scalar, Type, TypeKind};
 use crate::warnings::Warning;
 use oxcl_ir::{Cast, Condition, ImageAccess, Op, Space};
@@ -48,6 +48,11 @@ pub fn fit<'a>(value: Expr<'a>, to: Type<'a>, for_builtin: bool) -> Option<Fit> 
         (Number(from, 1), Number(to, _)) if from == to => Fit::Splat,
         (Number(_, 1), Number(..)) => Fit::ConvertedSplat,
         (Number(_, 1), Atomic(_)) | (Pointer(_), Number(Scalar::Bool, 1)) => Fit::Conversion,
+        (Number(_, 1) | Complex(_), Complex(_)) | (Complex(_), Number(_, 1)) => Fit::Conversion,
+        (Pipe(_, access), Pipe(_, wanted)) if for_builtin && access == wanted => Fit::Conversion,
+        // A block keeps its own type, which leads to its code.
+        (_, Block(_)) if Type::from(Block(value.ty.block()?.signature)).matches(to) => Fit::Exact,
+        (_, Opaque(opaque)) if opaque.words() == 1 && is_null_pointer(value) => Fit::Conversion,
         (_, Pointer(_) | Event) if is_null_pointer(value) => Fit::Conversion,
         (_, Sampler) if value.ty.integer().is_some() => Fit::Conversion,
         (Pointer(from), Pointer(to)) => {
@@ -154,7 +159,9 @@ impl<'a> Checker<'_, 'a> {
     /// The `bool` that an expression stands for where it is tested.
     pub fn condition(&self, expr: Expr<'a>) -> Result<Expr<'a>> {
         let value = self.value(expr);
-        if value.ty.scalar().is_none() && value.ty.pointee().is_none() {
+        if value.ty.complex().is_some() {
+            return Ok(self.has_nonzero_part(value));
+        } else if value.ty.scalar().is_none() && value.ty.pointee().is_none() {
             bail!(expr.loc, "a condition must be a scalar or a pointer, not {}", self.show(value.ty));
         }
         Ok(self.is_nonzero(value))
@@ -192,8 +199,12 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// Carries out a conversion that has been found legal.
-    fn convert(&self, value: Expr<'a>, to: Type<'a>) -> Expr<'a> {
+    pub(super) fn convert(&self, value: Expr<'a>, to: Type<'a>) -> Expr<'a> {
+        let value = self.held(value);
         let (scalar, lanes) = match to.kind {
+            TypeKind::Complex(scalar) => return self.as_complex(value, scalar, 0.0),
+            TypeKind::Block(_) => return value,
+            kind if to.bit_width.is_some() => return self.wrapped(self.convert(value, kind.into()), to),
             TypeKind::Number(scalar, lanes) => (scalar, lanes),
             TypeKind::Atomic(scalar) => (scalar, 1),
             TypeKind::Sampler => (Scalar::UInt, 1),
@@ -208,6 +219,10 @@ impl<'a> Checker<'_, 'a> {
                 self.operation(Op::Cast(Cast::Sext), &[value], integer.into(), value.loc)
             }
             TypeKind::Number(..) => value,
+            TypeKind::Complex(_) if scalar == Scalar::Bool => self.has_nonzero_part(value),
+            TypeKind::Complex(part) => {
+                self.pick_lanes(self.retype(value, Type::vector(part, 2), value.loc), &[0], value.loc)
+            }
             TypeKind::Pointer(_) if to.number().is_some() => self.retype(value, Scalar::ULong.into(), value.loc),
             _ => return self.retype(value, to.unqualified(), value.loc),
         };
@@ -223,7 +238,18 @@ impl<'a> Checker<'_, 'a> {
         if (value.ty.casts_bits || to.casts_bits) && value.ty.number().and(to.number()).is_some() {
             return self.reinterpret(value, to.unqualified(), loc);
         }
+        if let TypeKind::Record(record) = to.kind
+            && record.is_union
+            && record.fields().iter().any(|field| field.ty.matches(value.ty))
+        {
+            let initializer = Initializer { parts: self.session.arena.alloc([(0, value)]), complete: false };
+            return Ok(self.retype(self.node(ExprKind::CompoundLiteral(initializer), to, loc), to.unqualified(), loc));
+        }
         let library_mode = self.session.library_mode;
+        let is_opaque = |ty: Type<'a>| matches!(ty.kind, TypeKind::Opaque(_) | TypeKind::Pipe(..));
+        if library_mode && (is_opaque(value.ty) || is_opaque(to)) && value.ty.ir() == to.ir() {
+            return Ok(self.retype(value, to.unqualified(), loc));
+        }
         let legal = match (value.ty.pointee(), to.pointee()) {
             (Some(from), Some(to)) if library_mode || space_within(to.space(), from.space()) => true,
             _ => fit(value, to, library_mode).is_some(),
@@ -235,7 +261,10 @@ impl<'a> Checker<'_, 'a> {
     pub fn reinterpret(&self, expr: Expr<'a>, to: Type<'a>, loc: Loc) -> Result<Expr<'a>> {
         let value = self.value(expr);
         let value = if to.size() == Some(8) { self.narrowed_constant(value) } else { value };
-        let has_bits = |ty: Type<'a>| ty.pointee().is_some() || ty.number().is_some_and(|it| it.0 != Scalar::Bool);
+        let has_bits = |ty: Type<'a>| match ty.kind {
+            TypeKind::Number(scalar, _) => scalar != Scalar::Bool,
+            kind => matches!(kind, TypeKind::Pointer(_) | TypeKind::Complex(_) | TypeKind::Opaque(_)),
+        };
         if !has_bits(value.ty) || !has_bits(to) || value.ty.size() != to.size() {
             bail!(loc, "cannot reinterpret {} as {}: it needs numbers of one size", self.show(value.ty), self.show(to));
         }

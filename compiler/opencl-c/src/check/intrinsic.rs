@@ -7,8 +7,8 @@ use crate::literal::{self, Number};
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::tree::{Expr, ExprKind, Storage, Variable};
-use crate::types::{Scalar, Type, TypeKind, VECTOR_LANES};
-use oxcl_ir::{self as ir, AtomicOp, BinaryOp, Op, Query, Scope, SubGroupOp, TrapCause, UnaryOp, eval};
+use crate::types::{Scalar, Type, TypeKind, is_vector_length};
+use oxcl_ir::{self as ir, AtomicOp, BinaryOp, Op, Query, Scope, Service, SubGroupOp, TrapCause, UnaryOp, eval};
 
 #[derive(Clone)]
 pub enum Intrinsic {
@@ -42,6 +42,14 @@ pub enum Intrinsic {
     Hint,
     Prefetch,
     Trap,
+    /// See [`Service`].
+    Serve(Service),
+    MakeComplex,
+    /// Of a complex number of this type: a part, or with `None` the conjugate.
+    OfComplex {
+        scalar: Scalar,
+        is_imaginary: Option<bool>,
+    },
     /// Of the call.
     Line,
     IsConstant,
@@ -102,6 +110,7 @@ impl Intrinsic {
             "sub_group_ballot" => Self::SubGroupBallot,
             "sub_group_shuffle" => Self::SubGroupShuffle,
             _ if let Some(name) = name.strip_prefix("sub_group_") => Self::sub_group_combine(name)?,
+            _ if let Some(name) = name.strip_prefix("service_") => Self::Serve(name.parse().ok()?),
             "converge" => Self::Nullary(Op::Converge, None),
             "clock" => Self::Nullary(Op::Clock, Some(Scalar::ULong)),
             "rare" => Self::Nullary(Op::Rare, None),
@@ -163,6 +172,11 @@ impl Intrinsic {
             ("assume_aligned", _) => Self::Identity,
             ("assume" | "unreachable", _) => Self::Hint,
             ("trap" | "debugtrap", _) => Self::Trap,
+            ("complex", _) => Self::MakeComplex,
+            ("creal" | "crealf" | "cimag" | "cimagf" | "conj" | "conjf", _) => Self::OfComplex {
+                scalar: if name.ends_with('f') { Scalar::Float } else { Scalar::Double },
+                is_imaginary: (!name.starts_with("conj")).then(|| name.starts_with("cimag")),
+            },
             ("LINE", _) => Self::Line,
             ("prefetch", _) => Self::Prefetch,
             ("constant_p", _) => Self::IsConstant,
@@ -244,6 +258,21 @@ impl<'a> Checker<'_, 'a> {
             (Intrinsic::Trap, []) => {
                 let cause = self.constant(Scalar::Int, TrapCause::Asked as u64, loc);
                 Some(self.operation(Op::Trap, &[cause], Type::void(), loc))
+            }
+            (Intrinsic::Serve(service), [first, second]) => {
+                let (word, service) = (Type::from(Scalar::ULong), self.constant(Scalar::ULong, service as u64, loc));
+                let operands = [service, self.implicit(first, word)?, self.implicit(second, word)?];
+                Some(self.operation(Op::Serve, &operands, word, loc))
+            }
+            (Intrinsic::MakeComplex, &[real, imaginary]) if real.ty.matches(imaginary.ty) => {
+                real.ty.scalar().filter(|it| it.is_float()).map(|it| self.make_complex([real, imaginary], it, loc))
+            }
+            (Intrinsic::OfComplex { scalar, is_imaginary }, [value]) => {
+                let value = self.implicit(value, TypeKind::Complex(scalar).into())?;
+                Some(match is_imaginary {
+                    Some(is_imaginary) => self.complex_part(value, is_imaginary, loc)?,
+                    None => self.unary(crate::token::Punct::Tilde, value, loc)?,
+                })
             }
             (Intrinsic::Line, []) => {
                 Some(self.constant(Scalar::UInt, self.session.sources.position(loc.site).line.into(), loc))
@@ -339,7 +368,7 @@ impl<'a> Checker<'_, 'a> {
         let lane = |index: &Expr<'a>| u8::try_from(index.integer_constant()?.max(0)).ok().filter(|&it| it < 2 * lanes);
         let picked = indices.iter().map(lane).collect::<Option<Vec<_>>>()?;
         let both = self.node(ExprKind::Concatenate(self.list(&[a, b])), Type::vector(scalar, 2 * lanes), loc);
-        VECTOR_LANES.contains(&u8::try_from(picked.len()).ok()?).then(|| self.pick_lanes(both, &picked, loc))
+        is_vector_length(u8::try_from(picked.len()).ok()?).then(|| self.pick_lanes(both, &picked, loc))
     }
 
     /// Copies or clears a constant number of bytes.

@@ -1,7 +1,9 @@
 //! The typing rules of expressions. Each method checks its operands and builds a node, folding constants as it goes.
 
 mod access;
+mod bit_int;
 mod call;
+mod complex;
 mod constant;
 mod convert;
 mod int128;
@@ -20,6 +22,7 @@ use oxcl_ir::{Space, eval};
 
 pub struct Checker<'s, 'a> {
     pub session: &'s mut Session<'a>,
+    pub library: &'a dyn crate::Library,
     /// The state of `#pragma OPENCL FP_CONTRACT`.
     pub contracts: bool,
 }

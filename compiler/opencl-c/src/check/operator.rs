@@ -1,6 +1,7 @@
 //! Unary, binary, conditional and assignment operators.
 
 use super::Checker;
+use super::bit_int::common_bit_int;
 use super::convert::{is_null_pointer, space_within};
 use crate::session::{Result, bail};
 use crate::source::Loc;
@@ -46,7 +47,13 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub fn unary(&self, operator: Punct, operand: Expr<'a>, loc: Loc) -> Result<Expr<'a>> {
-        let value = self.promote(self.value(operand));
+        let value = self.value(operand);
+        if let Some(scalar) = value.ty.complex() {
+            return self.complex_unary(operator, value, scalar, loc);
+        } else if value.ty.bit_width.is_some() && operator != Punct::Bang {
+            return self.unary(operator, self.held(value), loc).map(|result| self.wrapped(result, value.ty));
+        }
+        let value = self.promote(value);
         let is_float = value.ty.number().map(|(scalar, _)| scalar.is_float());
         Ok(match (operator, is_float) {
             (Punct::Plus, Some(_)) => self.retype(value, value.ty.unqualified(), loc),
@@ -66,6 +73,15 @@ impl<'a> Checker<'_, 'a> {
             Punct::AndAnd | Punct::OrOr if left.ty.lanes() == 1 && right.ty.lanes() == 1 => {
                 Some(self.short_circuit(operator == Punct::OrOr, self.condition(left)?, self.condition(right)?, loc))
             }
+            _ if let Some(scalar) = self.common_complex(left.ty, right.ty) => {
+                self.complex_binary(operator, [left, right], scalar, loc)?
+            }
+            _ if left.ty.bit_width.or(right.ty.bit_width).is_some() => {
+                Some(self.bit_int_binary(operator, [left, right], loc)?)
+            }
+            Punct::Equal | Punct::NotEqual if let Some([a, b]) = self.handles(left, right) => {
+                self.compare(operator, Scalar::ULong, a, b, loc)
+            }
             _ if left.ty.pointee().is_some() || right.ty.pointee().is_some() => {
                 self.on_pointers(operator, left, right, loc)?
             }
@@ -82,6 +98,17 @@ impl<'a> Checker<'_, 'a> {
                 operator.spelling()
             ),
         }
+    }
+
+    /// Two queues, events or reservations as integers. One may be null.
+    fn handles(&self, left: Expr<'a>, right: Expr<'a>) -> Option<[Expr<'a>; 2]> {
+        let is_handle = |ty: &Type<'a>| matches!(ty.kind, TypeKind::Opaque(opaque) if opaque.words() == 1);
+        let ty = [left.ty, right.ty].into_iter().find(is_handle)?;
+        let bits = |value: Expr<'a>| {
+            (value.ty.matches(ty) || is_null_pointer(value))
+                .then(|| self.retype(value, Scalar::ULong.into(), value.loc))
+        };
+        Some([bits(left)?, bits(right)?])
     }
 
     fn short_circuit(&self, deciding: bool, left: Expr<'a>, right: Expr<'a>, loc: Loc) -> Expr<'a> {
@@ -245,7 +272,10 @@ impl<'a> Checker<'_, 'a> {
         }
         let test = self.condition(test)?;
         let both_as = |ty| Ok::<_, Box<_>>((self.cast(then, ty, loc)?, self.cast(otherwise, ty, loc)?));
-        let (then, otherwise) = if let Some(numbers) = self.balance(then, otherwise) {
+        let complex = self.common_complex(then.ty, otherwise.ty).map(|scalar| TypeKind::Complex(scalar).into());
+        let (then, otherwise) = if let Some(common) = complex.or(common_bit_int(then.ty, otherwise.ty)) {
+            both_as(common)?
+        } else if let Some(numbers) = self.balance(then, otherwise) {
             numbers
         } else if let Some(pointer) = self.common_pointer(then, otherwise) {
             both_as(pointer)?

@@ -52,6 +52,8 @@ impl PlainType {
         match self.base {
             Base::Number(scalar, lanes) => Some((scalar, ir::Type::new(scalar.ir(), lanes.into()))),
             Base::Atomic(scalar) => Some((scalar, scalar.ir().into())),
+            Base::Opaque(opaque) => Some((Scalar::ULong, ir::Type::I64.with_lanes(opaque.words().into()))),
+            Base::Pipe(_) => Some((Scalar::ULong, ir::Type::I64)),
             _ => None,
         }
     }

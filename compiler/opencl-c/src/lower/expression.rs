@@ -1,11 +1,10 @@
 //! The values of expressions.
 
 use super::Lowering;
-use super::bounds::Bounds;
-use super::int128::Halves;
 use super::memory::Place;
 use crate::Revision;
-use crate::session::Result;
+use crate::int128::{Bounds, Halves};
+use crate::session::{Result, bail};
 use crate::tree::{Expr, ExprKind, Function};
 use oxcl_ir::{self as ir, Args, Builder, Op, Value};
 
@@ -55,7 +54,7 @@ impl<'a> Lowering<'_, '_, 'a> {
             _ if expr.ty.is_int128()
                 && let Some(number) = expr.integer_constant() =>
             {
-                self.int128_constant(number)
+                self.int128().constant(number)
             }
             ExprKind::Constant(bits) => self.ir.function.constant(expr.ty.ir(), bits),
             ExprKind::ConstantLanes(lanes) => self.ir.function.constant_lanes(expr.ty.ir(), lanes),
@@ -108,11 +107,11 @@ impl<'a> Lowering<'_, '_, 'a> {
         }
         let mut bounds = Bounds::exactly(0);
         let halves = self.choose(test, |this, holds| {
-            let value = arm(this, holds).map(|value| this.split(value))?;
+            let value = arm(this, holds).map(|value| this.int128().split(value))?;
             bounds = bounds.union(value.bounds);
             Ok([value.low, value.high])
         })?;
-        Ok(self.join(Halves { bounds, ..Halves::new(halves) }))
+        Ok(self.int128().join(Halves { bounds, ..Halves::new(halves) }))
     }
 
     fn operation(&mut self, op: &Op, operands: &[Expr<'a>], expr: Expr<'a>) -> Result<Value> {
@@ -125,7 +124,7 @@ impl<'a> Lowering<'_, '_, 'a> {
         };
         let has_int128 = expr.ty.is_int128() || operands.first().is_some_and(|first| first.ty.is_int128());
         match has_int128 && *op != Op::Bitcast {
-            true => self.int128_operation(op, &values, expr.ty.ir(), expr.loc),
+            true => self.int128().operation(op, &values, expr.ty.ir()).or_else(|problem| bail!(expr.loc, "{problem}")),
             false => Ok(self.ir.emit(op.clone(), &values, expr.ty.ir())),
         }
     }

@@ -1,8 +1,8 @@
 //! Objects in memory: their addresses, reads, writes, copies and initial values.
 
 use super::Lowering;
-use super::int128::Halves;
 use crate::Revision;
+use crate::int128::Halves;
 use crate::session::Result;
 use crate::tree::{Expr, ExprKind, Initializer, Storage, Variable};
 use crate::types::{Scalar, Type, TypeKind};
@@ -227,7 +227,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                     let address = self.lane_address(place, half);
                     self.load(address, ir::Type::I64)
                 });
-                self.join(Halves::new(halves))
+                self.int128().join(Halves::new(halves))
             }
             None => self.load(place.address, place.ty),
             Some(&[lane]) => {
@@ -243,7 +243,7 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     pub(super) fn write(&mut self, place: Place<'a>, value: Value) {
         if place.is_int128 {
-            let (halves, high_address) = (self.split(value), self.lane_address(place, 1));
+            let (halves, high_address) = (self.int128().split(value), self.lane_address(place, 1));
             self.store(place.address, halves.low);
             return self.store(high_address, halves.high);
         }

@@ -1,20 +1,18 @@
 //! Turns the reachable part of a checked unit into IR.
 
-mod bounds;
 mod expression;
-mod int128;
 mod memory;
 mod statement;
 
 use crate::session::{Result, Session};
 use crate::source::Loc;
 use crate::tree::{Body, CallForm, Function, Static, Storage, Unit, Variable};
-use crate::{Library, Stage};
+use crate::{Int128, KnownHalves, Library, Stage};
 use expression::Update;
-use int128::Halves;
 use oxcl_ir::{self as ir, Block, Builder, Cursor, Linkage, Location, Module, Relocation, Space, Symbol, Value};
 use rustc_hash::FxHashMap;
 
+#[derive(Clone, Copy)]
 enum Definition<'a> {
     Function(&'a Function<'a>, &'a Body<'a>),
     Variable(&'a Variable<'a>, &'a Static<'a>),
@@ -32,6 +30,8 @@ pub fn lower<'a>(
         module: Module::default(),
         symbols: FxHashMap::default(),
         pending: Vec::new(),
+        labelled: labelled(&unit),
+        children: unit.children.into_iter().map(|(token, kernel, function)| (token, (kernel, function))).collect(),
         file_indices: FxHashMap::default(),
     };
     // Only the output of a separate compilation can be linked with other units.
@@ -62,10 +62,30 @@ pub fn lower<'a>(
             Definition::Variable(variable, stored) => {
                 let lowered = module.variable(variable, stored);
                 module.module.variables.insert(symbol, (stored.linkage, lowered));
+                if let Some((kernel, function)) = module.children.remove(stored.symbol) {
+                    module.function_symbol(function);
+                    module.module.kernels.push(kernel);
+                }
             }
         }
     }
     Ok(module.module)
+}
+
+/// The definitions that assembler labels may lead to.
+fn labelled<'a>(unit: &Unit<'a>) -> FxHashMap<&'a str, Definition<'a>> {
+    if unit.labels.is_empty() {
+        return FxHashMap::default();
+    }
+    let functions =
+        unit.functions.iter().filter_map(|&(_, it)| Some((it.symbol, Definition::Function(it, it.body.get()?))));
+    let variables = unit.variables.iter().filter_map(|&variable| match &variable.storage {
+        Storage::Static(stored) if stored.defined.get() => {
+            Some((stored.symbol, Definition::Variable(variable, stored)))
+        }
+        _ => None,
+    });
+    functions.chain(variables).collect()
 }
 
 struct ModuleState<'s, 'a> {
@@ -76,6 +96,9 @@ struct ModuleState<'s, 'a> {
     symbols: FxHashMap<&'a str, Symbol>,
     /// Those that have been referred to but not lowered.
     pending: Vec<(Symbol, Definition<'a>)>,
+    labelled: FxHashMap<&'a str, Definition<'a>>,
+    /// The kernels of blocks whose tokens have not been referred to.
+    children: FxHashMap<&'a str, (ir::Kernel, &'a Function<'a>)>,
     file_indices: FxHashMap<&'a str, u16>,
 }
 
@@ -83,6 +106,7 @@ impl<'a> ModuleState<'_, 'a> {
     fn symbol(&mut self, name: &'a str, definition: Option<Definition<'a>>) -> Symbol {
         let first_use = || {
             let symbol = Symbol::from(name);
+            let definition = definition.or_else(|| self.labelled.get(name).copied());
             self.pending.extend(definition.map(|definition| (symbol.clone(), definition)));
             symbol
         };
@@ -141,8 +165,7 @@ struct Lowering<'m, 's, 'a> {
     result_address: Option<Value>,
     /// The targets of the compound assignments being lowered.
     updates: Vec<Update<'a>>,
-    /// Those of the 128-bit values that were built from their halves.
-    halves: FxHashMap<Value, Halves>,
+    halves: KnownHalves,
 }
 
 impl<'m, 's, 'a> Lowering<'m, 's, 'a> {
@@ -154,7 +177,7 @@ impl<'m, 's, 'a> Lowering<'m, 's, 'a> {
         let result_address = result.is_aggregate().then(|| ir.add_param(ir::Function::ENTRY, ir::Type::PTR));
         let (variables, labels) = (vec![None; body.variable_count as usize], vec![None; body.label_count as usize]);
         let mut lowering =
-            Self { module, ir, variables, labels, result_address, updates: Vec::new(), halves: FxHashMap::default() };
+            Self { module, ir, variables, labels, result_address, updates: Vec::new(), halves: <_>::default() };
         for parameter in body.parameters {
             let ty = parameter.ty.get();
             let (value, home) = (lowering.ir.add_param(ir::Function::ENTRY, ty.ir()), lowering.variable(parameter));
@@ -163,6 +186,10 @@ impl<'m, 's, 'a> Lowering<'m, 's, 'a> {
         lowering.statements(body.statements)?;
         lowering.return_default();
         Ok(lowering.ir.function)
+    }
+
+    fn int128(&mut self) -> Int128<'_> {
+        Int128 { ir: &mut self.ir, known: &mut self.halves, library: self.module.library }
     }
 
     fn locate(&mut self, loc: Loc) {

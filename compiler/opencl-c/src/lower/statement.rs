@@ -54,7 +54,8 @@ impl<'a> Lowering<'_, '_, 'a> {
                 }
                 Statement::Switch { value, cases, default } if value.ty.is_int128() => {
                     let (value, default) = (self.value(value)?, self.block(default));
-                    self.int128_switch(value, cases, default);
+                    let cases: Vec<_> = cases.iter().map(|&(bits, label)| (bits, self.block(label))).collect();
+                    self.int128().switch(value, &cases, default);
                 }
                 Statement::Switch { value, cases, default } => {
                     let (value, default) = (self.value(value)?, self.block(default));

@@ -6,7 +6,7 @@ use super::mode::mode_named;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct};
-use crate::types::{Scalar, Type, VECTOR_LANES};
+use crate::types::{Scalar, Type, is_vector_length};
 use crate::warnings::Warning;
 use crate::{Revision, limits};
 use oxcl_ir::{SUB_GROUP_SIZES, Unroll};
@@ -218,7 +218,9 @@ impl<'a> Parser<'_, 'a> {
     /// Makes `ty` a vector if an attribute says so, and uses that attribute up.
     pub(super) fn apply_vector_size(&self, ty: Type<'a>, attributes: &mut Attributes, loc: Loc) -> Result<Type<'a>> {
         let Some(size) = attributes.vector_size.take() else { return Ok(ty) };
-        let Some(scalar) = ty.scalar().filter(|&scalar| scalar != Scalar::Bool && !scalar.is_int128()) else {
+        let Some(scalar) =
+            ty.scalar().filter(|&scalar| scalar != Scalar::Bool && !scalar.is_int128() && ty.bit_width.is_none())
+        else {
             bail!(loc, "{} cannot be a vector's element", self.check.show(ty));
         };
         let lanes = match size {
@@ -227,10 +229,10 @@ impl<'a> Parser<'_, 'a> {
         };
         let casts_bits = matches!(size, VectorSize::Bytes(_)) && self.since(Revision::Second);
         match u8::try_from(lanes) {
-            Ok(lanes) if VECTOR_LANES.contains(&lanes) => {
+            Ok(lanes) if is_vector_length(lanes) => {
                 Ok(Type { casts_bits, ..Type::vector(scalar, lanes).qualified(ty.qualifiers) })
             }
-            _ => bail!(loc, "a vector has 2, 3, 4, 8 or 16 elements"),
+            _ => bail!(loc, "a vector has 2, 3, 4, 8, 16 or 32 elements"),
         }
     }
 }

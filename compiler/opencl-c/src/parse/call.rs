@@ -79,6 +79,9 @@ impl<'a> Parser<'_, 'a> {
             let candidates = if builtins.is_empty() { own } else { &[own, builtins].concat() };
             return self.check.call(text, candidates, &arguments, loc);
         }
+        if let Some(call) = self.generic_builtin(text, &arguments, loc) {
+            return call;
+        }
         let twin = if self.since(Revision::Second) { None } else { long_twin(text) };
         let text = twin.map_or(text, |twin| self.arena.alloc_str(&twin));
         if let Some(intrinsic) = Intrinsic::from_name(text, self.check.session.library_mode)

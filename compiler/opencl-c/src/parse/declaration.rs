@@ -68,6 +68,8 @@ impl<'a> Parser<'_, 'a> {
                 if self.is(Punct::LBrace) && self.function.is_none() {
                     return self.define_function(name, function, &declarator);
                 }
+            } else if let TypeKind::Block(_) = declarator.ty.kind {
+                self.block_variable(name, &specifiers, declarator)?;
             } else {
                 self.variable(name, &specifiers, &declarator, None)?;
             }
@@ -88,7 +90,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// `value` is the initializer, if that has been parsed already.
-    fn variable(
+    pub(super) fn variable(
         &mut self,
         name: Name,
         specifiers: &Specifiers<'a>,
@@ -104,11 +106,13 @@ impl<'a> Parser<'_, 'a> {
         let variable = if self.function.is_none() || is_extern {
             let linkage = match specifiers.storage {
                 Some(Keyword::Static) => Linkage::Internal,
-                _ if ty.is_handle() || declarator.attributes.internal_linkage => Linkage::Internal,
+                _ if ty.is_handle() || ty.block().is_some() || declarator.attributes.internal_linkage => {
+                    Linkage::Internal
+                }
                 _ if declarator.attributes.weak => Linkage::Weak,
                 _ => Linkage::Exported,
             };
-            self.linked_variable(name, ty, linkage, loc)?
+            self.linked_variable(name, declarator.label, ty, linkage, loc)?
         } else if ty.space() == Space::Private {
             let variable = self.automatic_variable(name, ty);
             if self.check.session.options.keep_lines {
@@ -149,6 +153,10 @@ impl<'a> Parser<'_, 'a> {
         let in_function = self.function.as_ref().filter(|_| specifiers.storage.is_none());
         Ok(match (in_function, written) {
             _ if matches!(ty.kind, TypeKind::Image(..)) => bail!(loc, "only a parameter can be an image"),
+            _ if matches!(ty.kind, TypeKind::Pipe(..)) => bail!(loc, "only a parameter can be a pipe"),
+            (None, _) if matches!(ty.kind, TypeKind::Opaque(_)) => {
+                bail!(loc, "a program-scope or static variable cannot have type {}", self.check.show(ty))
+            }
             (_, Some(Space::Constant)) => Space::Constant,
             (Some(_), None | Some(Space::Private)) => Space::Private,
             (Some(function), Some(Space::Local)) if function.is_kernel && self.ordinary.depth() == 1 => Space::Local,
@@ -165,7 +173,15 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn new_variable(&self, name: Name, ty: Type<'a>, storage: Storage<'a>) -> &'a Variable<'a> {
-        self.arena.alloc(Variable { name, ty: ty.into(), align: ty.align().into(), storage, value: <_>::default() })
+        let depth = self.function.as_ref().map_or(0, |function| function.depth);
+        self.arena.alloc(Variable {
+            name,
+            ty: ty.into(),
+            align: ty.align().into(),
+            storage,
+            depth,
+            value: <_>::default(),
+        })
     }
 
     pub(super) fn automatic_variable(&mut self, name: Name, ty: Type<'a>) -> &'a Variable<'a> {
@@ -206,19 +222,36 @@ impl<'a> Parser<'_, 'a> {
         self.static_variable(name, self.arena.alloc_str(&symbol), ty, Linkage::Internal)
     }
 
-    fn linked_variable(&mut self, name: Name, ty: Type<'a>, linkage: Linkage, loc: Loc) -> Result<&'a Variable<'a>> {
+    fn linked_variable(
+        &mut self,
+        name: Name,
+        label: Option<&'a str>,
+        ty: Type<'a>,
+        linkage: Linkage,
+        loc: Loc,
+    ) -> Result<&'a Variable<'a>> {
         let Some(variable) = self.linked.entry(name).variable else {
             let symbol = self.arena.alloc_str(&format!("{}{}", self.symbol_prefix(), self.text(name)));
-            let variable = self.static_variable(name, symbol, ty, linkage);
+            let variable = self.static_variable(name, label.unwrap_or(symbol), ty, linkage);
             self.unit.variables.push(variable);
             return Ok(self.linked.entry(name).variable.insert(variable));
         };
         let old = variable.ty.get();
+        if let Storage::Static(stored) = &variable.storage {
+            self.check_label(label, stored.symbol, loc)?;
+        }
         if !old.matches(ty) || old.space() != ty.space() {
             bail!(loc, "conflicting types for '{}'", self.text(name));
         }
         variable.ty.set(if old.size().is_some() { old } else { ty });
         Ok(variable)
+    }
+
+    pub(super) fn check_label(&self, label: Option<&str>, symbol: &str, loc: Loc) -> Result<()> {
+        if label.is_some_and(|label| label != symbol) {
+            bail!(loc, "an assembler label must be on the first declaration");
+        }
+        Ok(())
     }
 
     /// An object with no name that lasts as long as the program.

@@ -118,6 +118,10 @@ impl<'a> Parser<'_, 'a> {
             Kind::Keyword(keyword @ (Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep)) => {
                 self.measure(keyword)?
             }
+            Kind::Keyword(part @ (Keyword::Real | Keyword::Imag)) => {
+                self.advance();
+                self.unary().and_then(|operand| self.check.complex_part(operand, part == Keyword::Imag, token.loc))?
+            }
             Kind::Keyword(Keyword::Extension) => {
                 self.advance();
                 self.unary()?
@@ -215,7 +219,7 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn postfix(&mut self, mut expr: Expr<'a>) -> Result<Expr<'a>> {
         use Punct::*;
         while let Kind::Punct(punct @ (LBracket | Dot | Arrow | Increment | Decrement | LParen)) = self.token().kind {
-            let loc = self.advance().loc;
+            let loc = if punct == LParen { self.loc() } else { self.advance().loc };
             expr = match punct {
                 LBracket => {
                     let index = self.expression()?;
@@ -227,7 +231,7 @@ impl<'a> Parser<'_, 'a> {
                     let name = self.identifier()?;
                     self.check.member(base, name, loc)?
                 }
-                LParen => bail!(loc, "a value of type {} cannot be called", self.check.show(expr.ty)),
+                LParen => self.call_block(expr, loc)?,
                 _ => self.step(punct, expr, true, loc)?,
             };
         }
@@ -239,7 +243,11 @@ impl<'a> Parser<'_, 'a> {
         match kind {
             Kind::Identifier => self.named(),
             // A function's name may stand in brackets.
-            Kind::Punct(Punct::LParen) if self.ahead(2).is(Punct::RParen) && self.ahead(3).is(Punct::LParen) => {
+            Kind::Punct(Punct::LParen)
+                if self.ahead(2).is(Punct::RParen)
+                    && self.ahead(3).is(Punct::LParen)
+                    && !matches!(self.meaning(self.ahead(1).name), Some(Meaning::Variable(_))) =>
+            {
                 let name = self.bracketed(Self::identifier)?;
                 self.call(name, loc)
             }
@@ -247,6 +255,7 @@ impl<'a> Parser<'_, 'a> {
                 self.bracketed(|it| it.statement_expression(loc))
             }
             Kind::Punct(Punct::LParen) => self.bracketed(Self::expression),
+            Kind::Punct(Punct::Caret) => self.block_literal(),
             Kind::String => self.string_bytes().and_then(|text| self.string_object(text, loc)),
             Kind::Keyword(Keyword::GenericSelection) => {
                 self.advance();
@@ -263,6 +272,16 @@ impl<'a> Parser<'_, 'a> {
             if self.check.session.options.single_precision_constant { Scalar::Float } else { Scalar::Double };
         let revision = self.check.session.options.revision;
         let number = match token.kind {
+            Kind::Number
+                if let Some((front, back)) = self.text(token.name).split_once(['i', 'j', 'I', 'J'])
+                    && let Ok(Number::Float(value, scalar)) =
+                        literal::number(&[front, back].concat(), default_float, revision)
+                    && back.len() < 2
+                    && !back.contains(|c: char| c.is_ascii_digit()) =>
+            {
+                let parts = [0.0, value].map(|part| self.check.float(scalar, part, token.loc));
+                return Ok(self.check.make_complex(parts, scalar, token.loc));
+            }
             Kind::Number => literal::number(self.text(token.name), default_float, revision),
             Kind::Character => literal::character(self.check.session.names.bytes(token.name), revision)
                 .map(|value| Number::Integer(value as u128, Scalar::Int)),
@@ -288,9 +307,7 @@ impl<'a> Parser<'_, 'a> {
     fn named(&mut self) -> Result<Expr<'a>> {
         let Token { name, loc, .. } = self.advance();
         match self.meaning(name) {
-            Some(Meaning::Variable(variable)) => {
-                Ok(self.check.node(ExprKind::Variable(variable), variable.ty.get(), loc))
-            }
+            Some(Meaning::Variable(variable)) => Ok(self.reference(variable, loc)),
             Some(Meaning::Enumerator(scalar, value)) => Ok(self.check.integer(scalar, value, loc)),
             Some(Meaning::Typedef(_)) => bail!(loc, "expected an expression, found the type '{}'", self.text(name)),
             _ if self.is(Punct::LParen) => self.call(name, loc),

@@ -11,8 +11,8 @@ use crate::names::Name;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Punct};
-use crate::tree::{Body, CallForm, Function, Label, Statement};
-use crate::types::{Scalar, Signature, Type, TypeKind};
+use crate::tree::{Body, CallForm, Function, Label, Statement, Variable};
+use crate::types::{Opaque, Scalar, Signature, Type, TypeKind};
 use oxcl_ir::{Kernel, KernelParam, Linkage, ParamKind, Space};
 use rustc_hash::FxHashMap;
 
@@ -20,7 +20,13 @@ use rustc_hash::FxHashMap;
 pub struct FunctionState<'a> {
     pub name: Name,
     pub result: Type<'a>,
+    /// Set in a block that names no result, until its first `return`.
+    pub infers_result: bool,
     pub is_kernel: bool,
+    /// How many functions and blocks are around it.
+    pub depth: u32,
+    /// Their variables that it uses, each with its own copy.
+    pub captures: Vec<(&'a Variable<'a>, &'a Variable<'a>)>,
     pub statements: Vec<Statement<'a>>,
     pub variable_count: u32,
     pub label_count: u32,
@@ -32,13 +38,34 @@ pub struct FunctionState<'a> {
     pub switches: Vec<Switch>,
 }
 
+impl<'a> FunctionState<'a> {
+    pub fn new(name: Name, result: Type<'a>) -> Self {
+        Self {
+            name,
+            result,
+            infers_result: false,
+            is_kernel: false,
+            depth: 0,
+            captures: Vec::new(),
+            statements: Vec::new(),
+            variable_count: 0,
+            label_count: 0,
+            has_irregular_loops: false,
+            labels: FxHashMap::default(),
+            break_targets: Vec::new(),
+            continue_targets: Vec::new(),
+            switches: Vec::new(),
+        }
+    }
+}
+
 impl<'a> Parser<'_, 'a> {
     pub(super) fn state(&mut self) -> &mut FunctionState<'a> {
         self.function.as_mut().expect("statements and automatic variables occur only in functions")
     }
 
     pub(super) fn builtins(&mut self, name: Name) -> &'a [&'a Function<'a>] {
-        let (text, library, arena) = (self.text(name), self.library, self.arena);
+        let (text, library, arena) = (self.text(name), self.check.library, self.arena);
         let options = &self.check.session.options;
         let prefixes = [(options.finite_math_only, "__finite_"), (options.fast_relaxed_math, "__relaxed_")];
         self.linked.entry(name).builtins.get_or_insert_with(|| {
@@ -68,6 +95,8 @@ impl<'a> Parser<'_, 'a> {
             bail!(loc, "OpenCL C has no variadic functions but printf");
         } else if signature.result.space() != Space::Private {
             bail!(loc, "a function's result cannot have an address space");
+        } else if matches!(signature.result.kind, TypeKind::Pipe(..)) {
+            bail!(loc, "only a parameter can be a pipe");
         } else if specifiers.is_kernel && (is_static || !signature.result.is_void()) {
             bail!(loc, "a kernel must return void and cannot be static");
         }
@@ -101,6 +130,7 @@ impl<'a> Parser<'_, 'a> {
             } else if old.form != CallForm::Direct {
                 bail!(loc, "this overload of '{text}' is already declared by an elementwise function");
             }
+            self.check_label(declarator.label, old.symbol, loc)?;
             // An inline function that is also declared plainly or `extern` is this unit's to export.
             if old.linkage.get() == Linkage::Exported && linkage == Linkage::Internal {
                 old.linkage.set(if is_static { Linkage::Internal } else { Linkage::Weak });
@@ -115,7 +145,7 @@ impl<'a> Parser<'_, 'a> {
         };
         let repeats = if self.is(Punct::LBrace) { None } else { self.builtins(name).iter().copied().find(same) };
         let function = self.arena.alloc(Function {
-            symbol,
+            symbol: declarator.label.unwrap_or(symbol),
             signature,
             form: CallForm::Direct,
             is_builtin: library_mode && !is_static,
@@ -154,22 +184,23 @@ impl<'a> Parser<'_, 'a> {
             self.check.size_of(result, declarator.loc)?;
         }
         let kernel = self.kernel_description(name, function, declarator)?;
-        self.function = Some(FunctionState {
-            name,
-            result,
-            is_kernel: kernel.is_some(),
-            statements: Vec::new(),
-            variable_count: 0,
-            label_count: 0,
-            has_irregular_loops: false,
-            labels: FxHashMap::default(),
-            break_targets: Vec::new(),
-            continue_targets: Vec::new(),
-            switches: Vec::new(),
-        });
+        let start = FunctionState { is_kernel: kernel.is_some(), ..FunctionState::new(name, result) };
+        let (body, _) = self.function_body(start, declarator.parameters)?;
+        function.body.get_or_init(|| body);
+        self.unit.kernels.extend(kernel.map(|kernel| (kernel, function)));
+        Ok(())
+    }
+
+    /// Also gives the state that the function has ended in.
+    pub(super) fn function_body(
+        &mut self,
+        start: FunctionState<'a>,
+        declared: &[Parameter<'a>],
+    ) -> Result<(Body<'a>, FunctionState<'a>)> {
+        self.function = Some(start);
         self.open_scope();
-        let mut parameters = Vec::with_capacity(declarator.parameters.len());
-        for parameter in declarator.parameters {
+        let mut parameters = Vec::with_capacity(declared.len());
+        for parameter in declared {
             self.check.size_of(parameter.ty, parameter.loc)?;
             let variable = self.automatic_variable(parameter.name.unwrap_or_default(), parameter.ty);
             variable.align.set(parameter.align.unwrap_or(parameter.ty.align()));
@@ -180,20 +211,20 @@ impl<'a> Parser<'_, 'a> {
         }
         self.block_items()?;
         self.close_scope();
-        let Some(state) = self.function.take() else { return Ok(()) };
+        let mut state = self.function.take().expect("it was set above");
         let undefined = state.labels.iter().filter_map(|(&name, &(_, first_use))| Some((name, first_use?)));
         if let Some((label, loc)) = undefined.min_by_key(|(_, loc)| loc.site) {
             bail!(loc, "use of undeclared label '{}'", self.text(label));
         }
-        function.body.get_or_init(|| Body {
+        parameters.extend(state.captures.iter().map(|capture| capture.1));
+        let body = Body {
             parameters: self.arena.alloc_slice_copy(&parameters),
-            statements: self.arena.alloc_slice_fill_iter(state.statements),
+            statements: self.arena.alloc_slice_fill_iter(state.statements.drain(..)),
             variable_count: state.variable_count,
             label_count: state.label_count,
             has_irregular_loops: state.has_irregular_loops,
-        });
-        self.unit.kernels.extend(kernel.map(|kernel| (kernel, function)));
-        Ok(())
+        };
+        Ok((body, state))
     }
 
     fn kernel_description(
@@ -208,15 +239,14 @@ impl<'a> Parser<'_, 'a> {
             bail!(declarator.loc, "a kernel cannot be overloaded");
         }
         let session = &self.check.session;
+        let params = declarator.parameters.iter().map(|it| self.kernel_parameter(it)).collect::<Result<_>>()?;
+        let name = if self.unit.labels.is_empty() { self.text(name) } else { function.symbol };
         Ok(Some(Kernel {
-            name: self.text(name).to_owned(),
-            function: function.symbol.into(),
-            params: declarator.parameters.iter().map(|it| self.kernel_parameter(it)).collect::<Result<_>>()?,
             required_group_size: attributes.required_group_size,
-            required_sub_groups: None,
             required_sub_group_size: attributes.required_sub_group_size,
             attributes: attributes.spellings.join(" "),
             uniform_groups: session.version < Version::V2_0 || session.options.uniform_work_group_size,
+            ..Kernel::new(name.to_owned(), function.symbol.into(), params)
         }))
     }
 
@@ -239,6 +269,12 @@ impl<'a> Parser<'_, 'a> {
             }
             TypeKind::Image(kind, Some(access)) => ParamKind::Image(kind, access),
             TypeKind::Sampler => ParamKind::Sampler,
+            TypeKind::Complex(_) => ParamKind::Value(ty.ir()),
+            TypeKind::Opaque(Opaque::Queue) => ParamKind::Queue,
+            TypeKind::Pipe(packet, access) => {
+                let name = self.text(name.unwrap_or_default()).to_owned();
+                return Ok(KernelParam::new(name, packet.name(names), ParamKind::Pipe(access)));
+            }
             _ => bail!(loc, "a kernel's parameter cannot have type {}", self.check.show(ty)),
         };
         let pointee = ty.pointee();

@@ -1,11 +1,13 @@
 //! The parser. It checks types as it goes, so its result is a checked tree.
 
 mod attribute;
+mod block;
 mod call;
 mod declaration;
 mod declarator;
 mod designator;
 mod elementwise;
+mod enqueue;
 mod enumeration;
 mod expression;
 mod function;
@@ -35,8 +37,7 @@ use scope::{Meaning, Scopes, Tag};
 pub fn parse<'a>(session: &mut Session<'a>, tokens: &[Token], library: &'a dyn Library) -> Unit<'a> {
     let mut parser = Parser {
         arena: session.arena,
-        check: Checker { contracts: !session.library_mode, session },
-        library,
+        check: Checker { contracts: !session.library_mode, session, library },
         tokens,
         at: 0,
         ordinary: Scopes::default(),
@@ -73,7 +74,6 @@ struct Linked<'a> {
 struct Parser<'s, 'a> {
     arena: &'a bumpalo::Bump,
     check: Checker<'s, 'a>,
-    library: &'a dyn Library,
     /// The last is `Kind::End`, and `at` never passes it.
     tokens: &'s [Token],
     at: usize,

@@ -7,6 +7,7 @@ use crate::names::Name;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Punct};
+use crate::tree::Block;
 use crate::types::{Array, Field, Layout, Record, Type, TypeKind};
 use crate::{Revision, limits};
 use rustc_hash::FxHashSet;
@@ -35,6 +36,7 @@ impl<'a> Parser<'_, 'a> {
                     packed: false.into(),
                     least_align: None.into(),
                     layout: <_>::default(),
+                    block: None,
                 });
                 tag.into_iter().for_each(|tag| self.tags.bind(tag, Tag::Record(record)));
                 record
@@ -55,6 +57,14 @@ impl<'a> Parser<'_, 'a> {
             }
         }
         Ok(ty)
+    }
+
+    pub(super) fn captures_record(&self, types: &[Type<'a>], block: &'a Block<'a>, loc: Loc) -> Result<&'a Record<'a>> {
+        let members: Vec<_> =
+            types.iter().map(|&ty| Member { name: None, ty, attributes: <_>::default(), loc }).collect();
+        let layout = self.lay_out(&members, false, &Attributes::default(), loc)?.into();
+        let (packed, least_align) = Default::default();
+        Ok(self.arena.alloc(Record { tag: None, is_union: false, packed, least_align, layout, block: Some(block) }))
     }
 
     pub(super) fn tag(&mut self, attributes: &mut Attributes) -> Result<(Option<Name>, Loc)> {
@@ -92,7 +102,7 @@ impl<'a> Parser<'_, 'a> {
                 bail!(self.loc(), "OpenCL C has no bit-fields");
             } else if ty.qualifiers.space.is_some() {
                 bail!(loc, "a member cannot have an address space");
-            } else if ty.is_handle() || matches!(ty.kind, TypeKind::Event) {
+            } else if ty.is_handle() || matches!(ty.kind, TypeKind::Event | TypeKind::Block(_)) {
                 bail!(loc, "a struct or union cannot hold {}", self.check.show(ty));
             }
             members.push(Member { name: Some(declarator.named()?), ty, attributes: declarator.attributes, loc });

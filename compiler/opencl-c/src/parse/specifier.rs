@@ -31,18 +31,28 @@ struct TypeWords<'a> {
     /// `signed` or `unsigned`.
     sign: Option<Keyword>,
     int: bool,
+    complex: bool,
+    /// The operand of `_BitInt`.
+    width: Option<u64>,
 }
 
 impl<'a> TypeWords<'a> {
     fn has_integer_word(&self) -> bool {
-        self.size.is_some() || self.sign.is_some() || self.int
+        self.size.is_some() || self.sign.is_some() || self.int || self.width.is_some()
     }
 
     fn is_empty(&self) -> bool {
-        self.named.is_none() && !self.has_integer_word()
+        self.named.is_none() && !self.has_integer_word() && !self.complex
     }
 
     fn resolve(&self) -> Option<Type<'a>> {
+        if self.complex {
+            let part = self.named.map_or(Some(Scalar::Double), Type::scalar).filter(|part| part.is_float())?;
+            return (!self.has_integer_word()).then_some(TypeKind::Complex(part).into());
+        } else if let Some(width) = self.width {
+            let is_alone = self.named.is_none() && self.size.is_none() && !self.int;
+            return Type::bit_int(width, self.sign != Some(Keyword::Unsigned)).filter(|_| is_alone);
+        }
         if let Some(named) = self.named {
             let is_long_double = self.size == Some(Keyword::Long) && named.scalar() == Some(Scalar::Double);
             return (is_long_double || !self.has_integer_word()).then_some(named);
@@ -62,7 +72,8 @@ fn begins_specifiers(keyword: Keyword) -> bool {
     use Keyword::*;
     let begins_statement =
         matches!(keyword, If | Else | Switch | Case | Default | While | Do | For | Goto | Continue | Break | Return);
-    let begins_expression = matches!(keyword, Sizeof | Alignof | VecStep | True | False | GenericSelection | Extension);
+    let begins_expression =
+        matches!(keyword, Sizeof | Alignof | VecStep | True | False | GenericSelection | Extension | Real | Imag);
     !begins_statement
         && !begins_expression
         && !matches!(keyword, StaticAssert | Asm | LocalLabel | ContractOn | ContractOff)
@@ -119,9 +130,11 @@ impl<'a> Parser<'_, 'a> {
             attributes,
         };
         let (mut words, mut qualifiers, mut access) = (TypeWords::default(), Qualifiers::default(), None);
+        let mut is_pipe = false;
         loop {
             let token = self.token();
             let repeated = match token.kind {
+                Kind::Identifier if words.is_empty() && self.eat_pipe() => std::mem::replace(&mut is_pipe, true),
                 Kind::Identifier if words.is_empty() => {
                     let Some(Meaning::Typedef(ty)) = self.meaning(token.name) else { break };
                     self.advance();
@@ -152,21 +165,43 @@ impl<'a> Parser<'_, 'a> {
         } else if words.is_empty() {
             return self.expected("a type");
         }
-        let Some(mut ty) = words.resolve() else { bail!(loc, "invalid combination of type specifiers") };
+        let Some(mut ty) = words.resolve() else {
+            let hint = if words.complex { "; '_Complex' takes a floating type" } else { "" };
+            bail!(loc, "invalid combination of type specifiers{hint}");
+        };
         if words.size.is_some() && ty.scalar() == Some(Scalar::Double) && self.since(Revision::Second) {
             bail!(loc, "'long double' is not supported; use 'double'");
         }
         ty.qualifiers = merge(ty.qualifiers, qualifiers, loc)?;
-        if let (TypeKind::Image(kind, _), Some(_)) = (ty.kind, access) {
+        if is_pipe {
+            if access == Some(ImageAccess::ReadWrite) || ty.is_handle() || ty.size().is_none() {
+                bail!(loc, "a pipe is read_only or write_only, and its packets have a complete type");
+            }
+            ty = TypeKind::Pipe(self.arena.alloc(ty.unqualified()), access.unwrap_or(ImageAccess::Read)).into();
+        } else if let (TypeKind::Pipe(packet, _), Some(access @ (ImageAccess::Read | ImageAccess::Write))) =
+            (ty.kind, access)
+        {
+            ty.kind = TypeKind::Pipe(packet, access);
+        } else if let (TypeKind::Image(kind, _), Some(_)) = (ty.kind, access) {
             if access == Some(ImageAccess::ReadWrite) {
                 self.require_version_2("a read_write image", loc)?;
             }
             ty.kind = TypeKind::Image(kind, access);
         } else if access.is_some() {
-            bail!(loc, "only an image can have an access qualifier");
+            bail!(loc, "only an image or a pipe can have an access qualifier");
         }
         result.ty = self.apply_vector_size(ty, &mut result.attributes, loc)?;
         Ok(result)
+    }
+
+    /// `pipe` is a keyword only in front of a type, so that it can still be a name.
+    fn eat_pipe(&mut self) -> bool {
+        let name = self.token().name;
+        let is_keyword = self.text(name) == "pipe" && self.check.session.version >= Version::V2_0;
+        is_keyword
+            && !matches!(self.meaning(name), Some(Meaning::Typedef(_)))
+            && self.starts_type(1)
+            && self.eat(Kind::Identifier)
     }
 
     /// Notes a keyword that has been consumed, and says whether it conflicts with an earlier one.
@@ -205,6 +240,11 @@ impl<'a> Parser<'_, 'a> {
             Keyword::Signed | Keyword::Unsigned => {
                 return Ok(words.sign.replace(keyword).is_some_and(|old| old != keyword));
             }
+            Keyword::Complex => return Ok(std::mem::replace(&mut words.complex, true)),
+            Keyword::BitInt => match self.bracketed(Self::count)? {
+                width @ 1..=128 => return Ok(words.width.replace(width).is_some()),
+                _ => bail!(self.loc(), "a '_BitInt' has 1 to 128 bits"),
+            },
             Keyword::Int => return Ok(std::mem::replace(&mut words.int, true)),
             Keyword::Typedef | Keyword::Extern | Keyword::Static => {
                 return Ok(result.storage.replace(keyword).is_some_and(|old| old != keyword));

@@ -2,9 +2,9 @@
 
 use super::Parser;
 use super::scope::Meaning;
-use crate::Revision;
 use crate::names::Name;
 use crate::types::{IMAGE_NAMES, Scalar, Type, TypeKind};
+use crate::{Revision, Version};
 
 /// The scalar or vector type with a name such as `uint` or `float4`.
 pub fn number_named<'a>(name: &str) -> Option<Type<'a>> {
@@ -25,11 +25,13 @@ pub fn address_sized(name: &str) -> Option<Scalar> {
     }
 }
 
-fn type_named<'a>(name: &str, revision: Revision) -> Option<Type<'a>> {
+fn type_named<'a>(name: &str, revision: Revision, version: Version) -> Option<Type<'a>> {
     Some(Type::from(match name {
         "cl_mem_fence_flags" | "memory_order" | "memory_scope" => TypeKind::Number(Scalar::UInt, 1),
         "__int128_t" if revision > Revision::First => TypeKind::Number(Scalar::LongLong, 1),
         "__uint128_t" if revision > Revision::First => TypeKind::Number(Scalar::ULongLong, 1),
+        "kernel_enqueue_flags_t" | "clk_profiling_info" if version >= Version::V2_0 => TypeKind::Number(Scalar::Int, 1),
+        _ if let (true, Ok(opaque)) = (version >= Version::V2_0, name.parse()) => TypeKind::Opaque(opaque),
         "sampler_t" => TypeKind::Sampler,
         "event_t" => TypeKind::Event,
         "atomic_flag" => TypeKind::Atomic(Scalar::Int),
@@ -56,8 +58,9 @@ fn enumerator(name: &str) -> Option<i128> {
 impl<'a> Parser<'_, 'a> {
     pub(super) fn standard_meaning(&mut self, name: Name) -> Option<Meaning<'a>> {
         let (text, arena, revision) = (self.text(name), self.arena, self.check.session.options.revision);
+        let version = self.check.session.version;
         let look_up = || {
-            let meaning = match type_named(text, revision) {
+            let meaning = match type_named(text, revision, version) {
                 Some(ty) => Meaning::Typedef(Type { alias: Some(name), ..ty }),
                 None => Meaning::Enumerator(Scalar::Int, enumerator(text)?),
             };

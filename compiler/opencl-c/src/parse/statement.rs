@@ -343,8 +343,13 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn return_statement(&mut self) -> Result<()> {
-        let (loc, result) = (self.advance().loc, self.state().result);
-        let value = match if self.is(Punct::Semicolon) { None } else { Some(self.expression()?) } {
+        let loc = self.advance().loc;
+        let value = if self.is(Punct::Semicolon) { None } else { Some(self.expression()?) };
+        if std::mem::take(&mut self.state().infers_result) {
+            self.state().result = value.map_or(Type::void(), |value| self.check.value(value).ty.unqualified());
+        }
+        let result = self.state().result;
+        let value = match value {
             None if result.is_void() => None,
             None => bail!(loc, "the function must return a value"),
             Some(value) if result.is_void() && !value.ty.is_void() => {

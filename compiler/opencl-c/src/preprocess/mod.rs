@@ -142,8 +142,10 @@ impl<'a> Preprocessor<'_, 'a> {
         let spelling = self.session.names.text(name);
         let keyword = match spelling {
             "generic" if self.session.version >= Version::V2_0 => Some(Keyword::Generic),
-            "__int128" if !self.session.since(Revision::Second) => None,
-            _ => Keyword::from_spelling(spelling),
+            _ => Keyword::from_spelling(spelling).filter(|keyword| {
+                use Keyword::*;
+                self.session.since(Revision::Second) || !matches!(keyword, Int128 | Complex | BitInt | Real | Imag)
+            }),
         };
         let definition = if keyword.is_some() { None } else { self.predefined(spelling) };
         *self.words.entry(name) = Word { looked_up: true, being_expanded: false, keyword, definition };

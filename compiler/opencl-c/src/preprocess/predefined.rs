@@ -38,12 +38,35 @@ impl<'a> Preprocessor<'_, 'a> {
             "__OPENCL_C_VERSION__" => return Some(version.number().to_string()),
             "__FINITE_MATH_ONLY__" => return Some(u8::from(options.finite_math_only).to_string()),
             "__FAST_RELAXED_MATH__" => options.fast_relaxed_math,
+            _ if let Some(text) = for_enqueuing(name) => return (version >= Version::V2_0).then(|| text.to_owned()),
             // Clang defines this one for every version.
             "__opencl_c_int64" => true,
             _ => EXTENSIONS.contains(&name) || version >= Version::V2_0 && FEATURES.contains(&name),
         };
         defined.then(|| "1".to_owned())
     }
+}
+
+/// The constants of device-side enqueue and of pipes, with Clang's values.
+fn for_enqueuing(name: &str) -> Option<&'static str> {
+    Some(match name {
+        "CL_COMPLETE" | "CLK_SUCCESS" | "CLK_ENQUEUE_FLAGS_NO_WAIT" => "0",
+        "CL_RUNNING" | "CLK_ENQUEUE_FLAGS_WAIT_KERNEL" | "CLK_PROFILING_COMMAND_EXEC_TIME" => "1",
+        "CL_SUBMITTED" | "CLK_ENQUEUE_FLAGS_WAIT_WORK_GROUP" => "2",
+        "CL_QUEUED" => "3",
+        "CLK_OUT_OF_RESOURCES" => " (-5)",
+        "CLK_INVALID_ARG_SIZE" => " (-51)",
+        "CLK_INVALID_EVENT_WAIT_LIST" => " (-57)",
+        "CLK_EVENT_ALLOCATION_FAILURE" => " (-100)",
+        "CLK_ENQUEUE_FAILURE" => " (-101)",
+        "CLK_INVALID_QUEUE" => " (-102)",
+        "CLK_INVALID_NDRANGE" => " (-160)",
+        "CLK_DEVICE_QUEUE_FULL" => " (-161)",
+        "CLK_NULL_QUEUE" => " __builtin_astype(0UL, queue_t)",
+        "CLK_NULL_EVENT" => " __builtin_astype(~0UL, clk_event_t)",
+        "CLK_NULL_RESERVE_ID" => " __builtin_astype(~0UL, reserve_id_t)",
+        _ => return None,
+    })
 }
 
 fn computed(name: &str) -> Option<Computed> {
@@ -149,7 +172,7 @@ fn fixed(name: &str) -> Option<&'static str> {
         "__SHRT_WIDTH__" => "16",
         "__INT_WIDTH__" => "32",
         "__LONG_WIDTH__" | "__POINTER_WIDTH__" | "__SIZE_WIDTH__" | "__PTRDIFF_WIDTH__" => "64",
-        "__LLONG_WIDTH__" => "128",
+        "__LLONG_WIDTH__" | "__BITINT_MAXWIDTH__" => "128",
 
         "INFINITY" | "HUGE_VALF" => " (__builtin_inff())",
         "HUGE_VAL" => " (__builtin_inf())",

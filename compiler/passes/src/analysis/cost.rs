@@ -41,7 +41,7 @@ pub(crate) fn of(inst: &Inst) -> u32 {
         Op::Binary(SDiv | UDiv | SRem | URem) => 16,
         Op::Binary(FDiv) | Op::Unary(UnaryOp::Sqrt) => 8,
         Op::Atomic(_, oxcl_ir::Space::Local) => 3,
-        Op::Atomic(..) | Op::CallHost | Op::Printf | Op::Clock | Op::Trap | Op::CallLanes(_) => 40,
+        Op::Atomic(..) | Op::CallHost | Op::Printf | Op::Clock | Op::Trap | Op::Serve | Op::CallLanes(_) => 40,
         // Short functions are inlined.
         Op::Call(_) => 600,
         _ => 1,

@@ -18,15 +18,15 @@ pub struct Geometry {
     pub local_size: [u64; 3],
     pub enqueued_local_size: [u64; 3],
     pub groups: [u64; 3],
-    /// The first argument of the host's `printf`.
-    pub printf_sink: u64,
+    /// The first argument of the host's `printf`, and of its other services.
+    pub sink: u64,
 }
 
 impl Geometry {
     /// As it lies in memory.
     pub fn words(&self) -> [u64; 16] {
         let triples = [self.global_size, self.global_offset, self.local_size, self.enqueued_local_size, self.groups];
-        std::array::from_fn(|index| triples.as_flattened().get(index).copied().unwrap_or(self.printf_sink))
+        std::array::from_fn(|index| triples.as_flattened().get(index).copied().unwrap_or(self.sink))
     }
 }
 

@@ -38,9 +38,14 @@ pub(crate) fn lower_rest(function: &Function, needs: &Needs, lanes: u16, host: &
             }
             None => out.int(Type::PTR, (host.variable)(symbol) as i64),
         }),
-        Op::Printf | Op::Trap => {
-            let callee = out.int(Type::PTR, if inst.op == Op::Trap { host.trap } else { host.printf } as i64);
-            let sink = read_once(out, 0, offset_of!(Geometry, printf_sink));
+        Op::Printf | Op::Trap | Op::Serve => {
+            let callee = match inst.op {
+                Op::Printf => host.printf,
+                Op::Trap => host.trap,
+                _ => host.serve,
+            };
+            let callee = out.int(Type::PTR, callee as i64);
+            let sink = read_once(out, 0, offset_of!(Geometry, sink));
             Some(out.emit(Op::CallHost, &[&[callee, sink], args].concat(), inst.ty))
         }
         Op::Clock => {

@@ -45,6 +45,8 @@ pub struct Host<'a> {
     pub printf: u64,
     /// The same for [`Op::Trap`].
     pub trap: u64,
+    /// The same for [`Op::Serve`].
+    pub serve: u64,
     /// Gives the result of [`Op::Clock`].
     pub clock: u64,
     pub registers: Registers,

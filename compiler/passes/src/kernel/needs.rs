@@ -34,6 +34,8 @@ pub struct Needs {
     /// Whether it has an atomic, a fence or a volatile load.
     synchronises: bool,
     pub has_printf: bool,
+    /// Whether it uses any [`Service`](oxcl_ir::Service).
+    pub enqueues: bool,
     pub(crate) has_traps: bool,
     has_local_variables: bool,
     is_subroutine: bool,
@@ -171,6 +173,7 @@ impl Needs {
                 Op::Barrier(Scope::SubGroup) | Op::SubGroup(_) => needs.has_sub_groups = true,
                 Op::Query(WorkDim, _) => needs.counts_dimensions = true,
                 Op::Trap => needs.has_traps = true,
+                Op::Serve => needs.enqueues = true,
                 Op::Printf => needs.has_printf = true,
                 Op::Copy { bytes, .. } | Op::Zero { bytes, .. } => needs.largest_copy = needs.largest_copy.max(bytes),
                 Op::Query(LocalId | LinearLocalId | GroupId | LocalSize | EnqueuedLocalSize | NumGroups, _) => {
@@ -191,6 +194,7 @@ impl Needs {
         self.has_merged_loops |= callee.has_merged_loops;
         self.synchronises |= callee.synchronises;
         self.has_traps |= callee.has_traps;
+        self.enqueues |= callee.enqueues;
         self.has_printf |= callee.has_printf;
         self.has_local_variables |= callee.has_local_variables;
         self.has_subroutines |= callee.has_subroutines || callee.is_subroutine;

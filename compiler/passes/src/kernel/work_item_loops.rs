@@ -100,9 +100,11 @@ fn replace_entry(out: &mut Cursor, kernel: &Kernel) -> (Block, [Value; 2]) {
     let [launch, task] = [(); 2].map(|()| out.add_param(Function::ENTRY, Type::PTR));
     for (index, param) in std::mem::take(&mut out.function[first].params).into_iter().enumerate() {
         let (offset, ty) = (size_of::<Geometry>() + 8 * index, out.ty(param));
-        let mut value = word(out, launch, offset, if ty.is_vector() { Type::PTR } else { ty });
+        let mut value = word(out, launch, offset, if ty.is_vector() { Type::PTR } else { ty.stored() });
         if ty.is_vector() {
             value = word(out, value, 0, ty);
+        } else if ty == Type::BOOL {
+            value = out.compare_imm(Condition::Ne, value, 0);
         } else if kernel.params[index].kind == ParamKind::Pointer(Space::Local) {
             let local = word(out, task, offset_of!(Task, scratch), Type::PTR);
             value = out.binary(PtrAdd, local, value);

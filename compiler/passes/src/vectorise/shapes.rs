@@ -184,7 +184,14 @@ impl<'a> Shapes<'a> {
     fn derive(&self, inst: &Inst) -> Shape {
         if matches!(
             inst.op,
-            Op::Atomic(..) | Op::Printf | Op::Clock | Op::Trap | Op::CallHost | Op::Call(_) | Op::SubGroup(_)
+            Op::Atomic(..)
+                | Op::Printf
+                | Op::Clock
+                | Op::Trap
+                | Op::Serve
+                | Op::CallHost
+                | Op::Call(_)
+                | Op::SubGroup(_)
         ) {
             Shape::Varying
         } else if inst.args.iter().all(|&arg| self.is_uniform(arg)) {

@@ -105,7 +105,7 @@ impl Widener<'_> {
                 self.call_together(inst, mask);
                 return None;
             }
-            (Op::Atomic(..) | Op::Printf | Op::Clock | Op::Trap | Op::CallHost | Op::Call(_), _) => {
+            (Op::Atomic(..) | Op::Printf | Op::Clock | Op::Trap | Op::Serve | Op::CallHost | Op::Call(_), _) => {
                 Wide::Varying(self.each_lane(value, mask)?)
             }
             (_, Shape::Uniform) => Wide::Uniform(self.on_first_lanes(inst)),

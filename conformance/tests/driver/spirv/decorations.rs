@@ -112,7 +112,7 @@ fn what_cannot_be_honoured_is_refused_but_for_version_1_binaries() {
     for (annotation, cause) in [
         ("ExecutionMode %k ExecutionMode.DenormFlushToZero 32", "DenormFlushToZero is not supported"),
         ("ExecutionMode %k ExecutionMode.RoundingModeRTZ 32", "RoundingModeRTZ is not supported"),
-        ("ExecutionMode %k ExecutionMode.Initializer", "Initializer is not supported"),
+        ("ExecutionMode %k ExecutionMode.Finalizer", "Finalizer is not supported"),
         ("ExecutionMode %k ExecutionMode.SubgroupSize 12", "not 12"),
         ("ExecutionMode %k ExecutionMode.SubgroupsPerWorkgroup 0", "cannot have 0 sub-groups"),
         ("ExecutionMode %k 999", "999 is unknown"),
@@ -128,7 +128,7 @@ fn what_cannot_be_honoured_is_refused_but_for_version_1_binaries() {
         let log = build_error(&module);
         assert!(log.contains(cause), "{log}");
         // No release has compiled these two.
-        if !annotation.contains("Initializer") && !annotation.contains("SubgroupSize") {
+        if !annotation.contains("Finalizer") && !annotation.contains("SubgroupSize") {
             let found = results(session(), &built_as_version_1(None, &module));
             assert_eq!(found, (0..ITEMS).map(|i| 2 * i).collect::<Vec<_>>(), "{annotation}");
         }

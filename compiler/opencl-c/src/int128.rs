@@ -7,16 +7,28 @@
 //! that it was widened from. Where they show that 64 bits suffice, comparisons, divisions, shifts and conversions are
 //! the 64-bit ones.
 
-use super::Lowering;
-use super::bounds::Bounds;
-use crate::library::{Argument, call_builtin};
-use crate::session::{Result, bail};
-use crate::source::Loc;
-use crate::tree::Label;
-use oxcl_ir::{BinaryOp, Block, Builder, Cast, Condition, Op, Scalar, Type, UnaryOp, Value};
+mod bounds;
+
+pub(crate) use self::bounds::Bounds;
+use crate::library::{Argument, Library, call_builtin};
+use oxcl_ir::{BinaryOp, Block, Builder, Cast, Condition, Cursor, Op, Scalar, Type, UnaryOp, Value};
+use rustc_hash::FxHashMap;
+
+type Result<T> = std::result::Result<T, String>;
+
+/// Those of a function's values that were built from their halves.
+#[derive(Default)]
+pub struct KnownHalves(FxHashMap<Value, Halves>);
+
+/// Appends operations on such values.
+pub struct Int128<'a> {
+    pub ir: &'a mut Cursor,
+    pub known: &'a mut KnownHalves,
+    pub library: &'a dyn Library,
+}
 
 #[derive(Clone, Copy)]
-pub struct Halves {
+pub(crate) struct Halves {
     pub low: Value,
     pub high: Value,
     pub bounds: Bounds,
@@ -28,19 +40,23 @@ impl Halves {
     }
 }
 
-impl Lowering<'_, '_, '_> {
-    pub(super) fn split(&mut self, value: Value) -> Halves {
-        self.halves.get(&value).copied().unwrap_or_else(|| Halves::new([0, 1].map(|half| self.ir.extract(value, half))))
+impl Int128<'_> {
+    pub(crate) fn split(&mut self, value: Value) -> Halves {
+        self.known
+            .0
+            .get(&value)
+            .copied()
+            .unwrap_or_else(|| Halves::new([0, 1].map(|half| self.ir.extract(value, half))))
     }
 
-    pub(super) fn join(&mut self, mut halves: Halves) -> Value {
+    pub(crate) fn join(&mut self, mut halves: Halves) -> Value {
         if halves.bounds.fit_unsigned() {
             halves.high = self.word(0);
         } else if halves.bounds.fit_signed() {
             halves.high = self.ir.binary_imm(BinaryOp::AShr, halves.low, 63);
         }
         let value = self.ir.build(&[halves.low, halves.high]);
-        self.halves.insert(value, halves);
+        self.known.0.insert(value, halves);
         value
     }
 
@@ -48,17 +64,17 @@ impl Lowering<'_, '_, '_> {
         self.ir.int(Type::I64, number)
     }
 
-    pub(super) fn int128_constant(&mut self, number: i128) -> Value {
+    pub fn constant(&mut self, number: i128) -> Value {
         let halves = [number, number >> 64].map(|half| self.word(half as i64));
         self.join(Halves { bounds: Bounds::exactly(number), ..Halves::new(halves) })
     }
 
     /// An operation whose operands or result, of type `ty`, have 128 bits.
-    pub(super) fn int128_operation(&mut self, op: &Op, operands: &[Value], ty: Type, loc: Loc) -> Result<Value> {
+    pub fn operation(&mut self, op: &Op, operands: &[Value], ty: Type) -> Result<Value> {
         let halves = match (op, operands) {
             (&Op::Binary(op), &[a, b]) => {
                 let (a, b) = (self.split(a), self.split(b));
-                Halves { bounds: Bounds::of(op, a.bounds, b.bounds), ..Halves::new(self.arithmetic(op, a, b, loc)?) }
+                Halves { bounds: Bounds::of(op, a.bounds, b.bounds), ..Halves::new(self.arithmetic(op, a, b)?) }
             }
             (&Op::Unary(op), &[a]) => self.count_bits(op, a),
             (&Op::Compare(condition), &[a, b]) => return Ok(self.compare(condition, a, b)),
@@ -73,24 +89,21 @@ impl Lowering<'_, '_, '_> {
             }
             (Op::Cast(Cast::FloatToSint | Cast::FloatToUint), &[a]) => {
                 let a = self.resize_float(a, Scalar::F64);
-                return self.call_library("__oxcl_int128_from_double", &[a], loc);
+                return self.call_library("__oxcl_int128_from_double", &[a]);
             }
-            (&Op::Cast(cast), &[a]) => return self.float_from(a, cast == Cast::SintToFloat, ty.scalar, loc),
-            _ => unreachable!("the checker builds no {op:?} of 128 bits"),
+            (&Op::Cast(cast), &[a]) => return self.float_from(a, cast == Cast::SintToFloat, ty.scalar),
+            _ => return Err(format!("{op:?} of 128 bits is not supported")),
         };
         Ok(self.join(halves))
     }
 
     /// `compiler/builtins/cl/int128.cl` has the long sequences.
-    fn call_library(&mut self, name: &str, values: &[Value], loc: Loc) -> Result<Value> {
+    fn call_library(&mut self, name: &str, values: &[Value]) -> Result<Value> {
         let arguments: Vec<_> = values.iter().map(|&value| Argument::number(value, false)).collect();
-        match call_builtin(&mut self.ir, self.module.library, name, &arguments) {
-            Ok(value) => Ok(value),
-            Err(problem) => bail!(loc, "{problem}"),
-        }
+        call_builtin(self.ir, self.library, name, &arguments)
     }
 
-    fn arithmetic(&mut self, op: BinaryOp, a: Halves, b: Halves, loc: Loc) -> Result<[Value; 2]> {
+    fn arithmetic(&mut self, op: BinaryOp, a: Halves, b: Halves) -> Result<[Value; 2]> {
         use BinaryOp::*;
         Ok(match op {
             Add | Sub => {
@@ -111,13 +124,13 @@ impl Lowering<'_, '_, '_> {
                 }
                 [low, high]
             }
-            SDiv | UDiv | SRem | URem => self.divide(op, a, b, loc)?,
+            SDiv | UDiv | SRem | URem => self.divide(op, a, b)?,
             Shl | LShr | AShr => self.shift(op, a, b),
             _ => [(a.low, b.low), (a.high, b.high)].map(|(a, b)| self.ir.binary(op, a, b)),
         })
     }
 
-    fn divide(&mut self, op: BinaryOp, a: Halves, b: Halves, loc: Loc) -> Result<[Value; 2]> {
+    fn divide(&mut self, op: BinaryOp, a: Halves, b: Halves) -> Result<[Value; 2]> {
         use BinaryOp::*;
         let (is_signed, gives_remainder) = (matches!(op, SDiv | SRem), matches!(op, SRem | URem));
         if a.bounds.fit_unsigned() && b.bounds.fit_unsigned() {
@@ -128,7 +141,7 @@ impl Lowering<'_, '_, '_> {
             let low = self.ir.binary(op, a.low, b.low);
             return Ok([low, self.ir.binary_imm(AShr, low, 63)]);
         }
-        let result = self.call_library(&format!("__oxcl_int128_{op}"), &[a.low, a.high, b.low, b.high], loc)?;
+        let result = self.call_library(&format!("__oxcl_int128_{op}"), &[a.low, a.high, b.low, b.high])?;
         Ok([0, 1].map(|half| self.ir.extract(result, half)))
     }
 
@@ -209,7 +222,7 @@ impl Lowering<'_, '_, '_> {
         if self.ir.ty(a).scalar == to { a } else { self.ir.cast(Cast::FloatToFloat, a, to) }
     }
 
-    fn float_from(&mut self, a: Value, is_signed: bool, to: Scalar, loc: Loc) -> Result<Value> {
+    fn float_from(&mut self, a: Value, is_signed: bool, to: Scalar) -> Result<Value> {
         let a = self.split(a);
         if is_signed && a.bounds.fit_signed() {
             return Ok(self.ir.cast(Cast::SintToFloat, a.low, to));
@@ -219,16 +232,15 @@ impl Lowering<'_, '_, '_> {
         // A float holds exactly each integer that a half does not round to infinity.
         let name = if to == Scalar::F64 { "__oxcl_int128_to_double" } else { "__oxcl_int128_to_float" };
         let is_signed = self.word(is_signed.into());
-        let result = self.call_library(name, &[a.low, a.high, is_signed], loc)?;
+        let result = self.call_library(name, &[a.low, a.high, is_signed])?;
         Ok(self.resize_float(result, to))
     }
 
     /// Switches on the high half, and then on the low one.
-    pub(super) fn int128_switch(&mut self, value: Value, cases: &[(u128, Label)], default: Block) {
+    pub fn switch(&mut self, value: Value, cases: &[(u128, Block)], default: Block) {
         let value = self.split(value);
         let possible = cases.iter().filter(|(bits, _)| value.bounds.hold(bits.cast_signed()));
-        let cases: Vec<_> =
-            possible.map(|&(bits, label)| ((bits >> 64) as u64, bits as u64, self.block(label))).collect();
+        let cases: Vec<_> = possible.map(|&(bits, block)| ((bits >> 64) as u64, bits as u64, block)).collect();
         let low_cases = |cases: &[(u64, u64, Block)]| cases.iter().map(|it| (it.1, it.2)).collect::<Vec<_>>();
         if value.bounds.fit_unsigned() || value.bounds.fit_signed() {
             return self.ir.switch(value.low, &low_cases(&cases), default);
