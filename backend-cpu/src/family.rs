@@ -38,21 +38,19 @@ pub(crate) fn launch(
     launch: &Launch,
     run: RunAlone,
 ) -> Result<(), LaunchError> {
-    let mut has_run = false;
     if let Some(outcome) = &program.initialisation {
-        // A client that knows of an initializer launches it first, and then it must not run twice.
+        let is_initializer = |&index: &usize| program.module().kernels[index].role == KernelRole::Initializer;
         let initialise = || {
             let _delay = fork::Delay::begin();
             let range = NdRange { dimensions: 1, offset: [0; 3], global: [1; 3], local: None };
-            let kernels = program.module().kernels.iter().enumerate();
-            kernels.filter(|(_, kernel)| kernel.role == KernelRole::Initializer).try_for_each(|(other, _)| {
-                has_run |= other == index;
-                with_children(program, other, &Launch { range, arguments: &[], ..*launch }, run)
-            })
+            let mut initializers = (0..program.module().kernels.len()).filter(is_initializer);
+            initializers
+                .try_for_each(|it| with_children(program, it, &Launch { range, arguments: &[], ..*launch }, run))
         };
-        outcome.get_or_init(initialise).clone()?;
+        // A client that begins with an initializer starts them all itself, and none must run twice.
+        outcome.get_or_init(|| if is_initializer(&index) { Ok(()) } else { initialise() }).clone()?;
     }
-    if has_run { Ok(()) } else { with_children(program, index, launch, run) }
+    with_children(program, index, launch, run)
 }
 
 fn with_children(program: &Arc<LinkedProgram>, index: usize, root: &Launch, run: RunAlone) -> Result<(), LaunchError> {

@@ -2,7 +2,7 @@
 
 use anyhow::{Result, ensure};
 use opencl_sys::CL_COMPLETE;
-use oxcl_conformance::client::{Event, Kernel, Memory, Program, Queue, Range, Session};
+use oxcl_conformance::client::{CommandBuffer, Event, Kernel, Memory, Program, Queue, Range, Session};
 use serde::{Deserialize, Serialize};
 
 use super::REPEATS;
@@ -10,6 +10,7 @@ use super::REPEATS;
 const SOURCE: &str = "kernel void add_step(global int* numbers, int step) { numbers[get_global_id(0)] += step; }";
 const ITEMS: usize = 256;
 const THREADS: usize = 8;
+const RECORDED: usize = 100;
 const LONG_CHAIN: u32 = 20_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize, strum::Display, strum::VariantArray)]
@@ -17,6 +18,7 @@ const LONG_CHAIN: u32 = 20_000;
 pub enum Call {
     LaunchAndWait,
     LaunchInBatch,
+    Replay,
     SetKernelArg,
     SetOtherBuffer,
     SetValue,
@@ -39,6 +41,7 @@ pub struct Calls<'a> {
     call: Call,
     program: Program,
     binary: Vec<u8>,
+    commands: Option<CommandBuffer<'a>>,
     lanes: Vec<Lane>,
     range: Range,
     /// How often the first lane's kernel has been launched.
@@ -54,9 +57,12 @@ impl<'a> Calls<'a> {
             kernel.set_arg(1, &1)?;
             Ok(Lane { queue: session.context.queue(&session.device, 0)?, kernel, numbers })
         };
-        let lanes = (0..THREADS).map(lane).collect::<Result<_>>()?;
+        let (lanes, range) = ((0..THREADS).map(lane).collect::<Result<Vec<_>>>()?, Range::items(ITEMS));
+        let record =
+            || CommandBuffer::of_launches(&session.device, &lanes[0].queue, &[(&lanes[0].kernel, &range); RECORDED]);
+        let commands = (call == Call::Replay).then(record).transpose()?;
         let binary = if call == Call::BinaryReload { program.binary()? } else { Vec::new() };
-        Ok(Self { session, call, program, binary, lanes, range: Range::items(ITEMS), launches: 0 })
+        Ok(Self { session, call, program, binary, commands, lanes, range, launches: 0 })
     }
 
     /// Gives the number of calls that it made.
@@ -68,6 +74,10 @@ impl<'a> Calls<'a> {
                 repeat(REPEATS, |_| queue.launch(kernel, &self.range, &[])?.wait()).map(|n| (n, n))?
             }
             Call::LaunchInBatch => self.batch(&self.lanes[0], REPEATS).map(|count| (count, count))?,
+            Call::Replay => {
+                let commands = self.commands.as_ref().expect("it has been recorded");
+                repeat(20, |_| commands.enqueue(&[])?.wait()).map(|count| (count, count * RECORDED as u32))?
+            }
             Call::SetKernelArg => (repeat(10 * REPEATS, |_| kernel.set_arg(0, numbers))?, 0),
             Call::SetOtherBuffer => (repeat(10 * REPEATS, |at| kernel.set_arg(0, &self.lanes[at % 2].numbers))?, 0),
             Call::SetValue => (repeat(10 * REPEATS, |at| kernel.set_arg(1, &(at as i32)))?, 0),

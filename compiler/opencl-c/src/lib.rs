@@ -127,7 +127,10 @@ impl<'a> Job<'a> {
         index: &mut LibraryIndex,
     ) -> Result<Option<(oxcl_ir::Module, bool)>> {
         if let (None, Some(standard)) = (self.options.version(), &self.options.standard) {
-            bail!(source::Loc::default(), "'-cl-std={standard}' names no supported version of OpenCL C");
+            let is_cpp = standard.to_ascii_uppercase().starts_with("CLC++");
+            let advice = "; compile C++ for OpenCL to SPIR-V with Clang, and pass that to clCreateProgramWithIL";
+            let advice = if is_cpp { advice } else { "" };
+            bail!(source::Loc::default(), "'-cl-std={standard}' names no supported version of OpenCL C{advice}");
         }
         let tokens = preprocess::preprocess(session, self.source, self.headers, self.library)?;
         session.check_room(tokens.len() * BYTES_FOR_EACH_TOKEN, source::Loc::default())?;

@@ -392,7 +392,6 @@ impl<'a> Type<'a> {
             (_, TypeKind::Record(record)) => record.layout.get().map_or(1, |layout| layout.align),
             (_, TypeKind::Complex(scalar)) => scalar.bytes(),
             (_, TypeKind::Opaque(_)) => 8,
-            (_, TypeKind::Number(scalar, _)) if self.bit_width.is_some() => scalar.bytes().min(8),
             _ => self.size().unwrap_or(1),
         }
     }

@@ -237,6 +237,10 @@ impl Translator<'_> {
         graph: &mut Graph<'_>,
     ) -> Result<()> {
         let (words, mut cases) = (bits.div_ceil(32) as usize, Vec::new());
+        // llvm-spirv 19 cuts such literals short.
+        if !inst.skip(2).words.len().is_multiple_of(words + 1) {
+            return Err(format!("each case must have a literal of {words} words"));
+        }
         for case in inst.skip(2).words.chunks_exact(words + 1) {
             let number = little_endian(&case[..words], 32) & u128::MAX >> (128 - bits);
             cases.push((number, self.target(case[words], graph)?));

@@ -54,8 +54,10 @@ impl Translator<'_> {
         if modes.is_initializer && !params.is_empty() {
             return Err("an Initializer cannot have parameters".into());
         }
+        // Clang's own SPIR-V target marks the kernel that constructs a unit's objects by its name alone.
+        let is_initializer = modes.is_initializer || name.starts_with("_GLOBAL__sub_I_") && params.is_empty();
         Ok(Kernel {
-            role: if modes.is_initializer { KernelRole::Initializer } else { KernelRole::Plain },
+            role: if is_initializer { KernelRole::Initializer } else { KernelRole::Plain },
             function: self.initialise_then_call(function, &name, reach)?,
             name,
             params,

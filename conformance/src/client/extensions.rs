@@ -1,4 +1,4 @@
-//! Pipes, on-device queues, unified shared memory and command buffers. The device must have each that is used.
+//! Pipes, on-device queues, unified shared memory and command buffers. A device needs OpenCL 2.0 for the first two.
 
 use std::ffi::{CStr, c_void};
 use std::ptr::{null, null_mut};
@@ -24,7 +24,7 @@ unsafe fn function<F>(device: &Device, name: &CStr) -> Result<F> {
     // SAFETY: the handle is alive, and the caller vouches for the type.
     unsafe {
         let address = find.unwrap()(platform as Raw, name.as_ptr());
-        assert!(!address.is_null(), "the platform has no {name:?}");
+        status("clGetExtensionFunctionAddressForPlatform", if address.is_null() { CL_INVALID_OPERATION } else { 0 })?;
         Ok(std::mem::transmute_copy(&address))
     }
 }

@@ -113,6 +113,14 @@ objects! {
     Event: clGetEventInfo, clRetainEvent, clReleaseEvent;
 }
 
+impl Copy for Platform {}
+
+impl Clone for Platform {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
 /// A query function with its object bound, such as `clGetImageInfo` for one image.
 pub(super) fn facet(ask: impl Fn(u32, usize, *mut c_void, *mut usize) -> Result<()>) -> impl Info {
     struct Facet<F>(F);

@@ -5,7 +5,6 @@ mod values;
 
 use smallvec::SmallVec;
 
-pub use self::collectives::SUB_GROUP_SIZE;
 use super::program::{Program, Storage};
 use super::races::{Access, History, Turn};
 use super::steps::{Step, Steps};
@@ -358,11 +357,13 @@ impl Machine<'_> {
             Query::GlobalLinearId => (id(2) * self.global[1] + id(1)) * self.global[0] + id(0),
             Query::LocalLinearId => in_group,
             Query::WorkDim => self.program.range.global.len(),
-            Query::SubGroupId => in_group / SUB_GROUP_SIZE,
-            Query::SubGroupLocalId => in_group % SUB_GROUP_SIZE,
+            Query::SubGroupId => in_group / self.program.sub_group_size,
+            Query::SubGroupLocalId => in_group % self.program.sub_group_size,
             Query::SubGroupSize => {
                 let items: usize = (0..3).map(|dimension| self.group_size(dimension)).product();
-                SUB_GROUP_SIZE.min(items - in_group / SUB_GROUP_SIZE * SUB_GROUP_SIZE)
+                self.program
+                    .sub_group_size
+                    .min(items - in_group / self.program.sub_group_size * self.program.sub_group_size)
             }
         }
     }

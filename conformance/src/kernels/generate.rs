@@ -26,7 +26,7 @@ use self::control::{Flow, Maker, STATEMENTS};
 use self::outputs::Output;
 use self::sharing::Shared;
 pub use self::style::Style;
-use super::program::{Contents, Function, Program, Storage, Variable};
+use super::program::{Contents, Function, Program, Storage, USUAL_SUB_GROUP_SIZE, Variable};
 use super::tree::*;
 use crate::number::{Number, Scalar};
 
@@ -107,6 +107,8 @@ impl Generator {
             seed,
             range: style.range(&mut rng),
             is_modern: !Style::PORTABLE.contains(&style),
+            sub_group_size: USUAL_SUB_GROUP_SIZE
+                << if style == Style::Collectives { rng.usize(..6).saturating_sub(2) } else { 0 },
             changed_launches: 0,
             fields: (0..field_count).map(|_| types[rng.usize(..types.len())]).collect(),
             variables: Vec::new(),

@@ -4,6 +4,8 @@ use super::tree::{Collective, Kind, Node, Space, Stmt, Type};
 use crate::client::Range;
 use crate::number::{Number, Scalar};
 
+pub const USUAL_SUB_GROUP_SIZE: usize = 8;
+
 /// What a buffer holds before the launch.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Contents {
@@ -94,6 +96,8 @@ pub struct Program {
     pub range: Range,
     /// Whether it may use OpenCL C 3.0 with its optional features, and needs division of floats rounded correctly.
     pub is_modern: bool,
+    /// A sub-group is a run of this many work-items, by linear local id. The kernel asks for any size but the usual one.
+    pub sub_group_size: usize,
     /// A bit for each launch that has the arguments' second values.
     pub changed_launches: u16,
     /// The fields of [`Type::Record`].

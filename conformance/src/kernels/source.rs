@@ -117,6 +117,10 @@ impl Writer<'_> {
         let attribute = if function.noinline { "__attribute__((noinline)) " } else { "" };
         self.line(&match function.result {
             Some(result) => format!("{attribute}{} helper{index}({params}) {{", type_name(result)),
+            None if self.program.sub_group_size != super::program::USUAL_SUB_GROUP_SIZE => {
+                let size = self.program.sub_group_size;
+                format!("__attribute__((intel_reqd_sub_group_size({size}))) kernel void {KERNEL_NAME}({params}) {{")
+            }
             None => format!("kernel void {KERNEL_NAME}({params}) {{"),
         });
         for variable in (0..used.len()).filter(|&variable| used[variable] && declares(variable)) {

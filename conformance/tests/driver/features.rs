@@ -15,7 +15,7 @@ const FILES: [(&str, &str); 3] = [
 
 /// With a default queue that other tests do not see.
 fn own_session() -> Session {
-    Session::new(oxcl_conformance::client::Target { loader: false, ..crate::target() }.connect().unwrap()).unwrap()
+    Session::new(session().platform).unwrap()
 }
 
 pub fn run_all(options: &str) {

@@ -237,7 +237,7 @@ fn a_module_links_with_source_and_passes_it_structs() {
 #[test]
 fn the_log_names_what_is_wrong() {
     for (declarations, body, cause) in [
-        ("Capability Capability.Pipes", "", "the capability Pipes is not supported"),
+        ("Capability Capability.Shader", "", "the capability Shader is not supported"),
         ("ExtInstImport %glsl 'GLSL.std.450", "", "'GLSL.std.450' is not supported"),
         ("", "IAdd %int %result %i %missing", "is not defined"),
         ("", "IAdd %int %result %i %wide", "the function '.2' is invalid"),

@@ -91,3 +91,51 @@ fn damaged_sources_get_an_error_or_valid_code() {
         assert_eq!(compilation.module.is_none(), compilation.log.contains(": error: "));
     }
 }
+
+#[test]
+fn warnings_obey_their_names_and_pragmas() {
+    let body = "void f(const int *c) { int *p = c; }\n";
+    let ignored = "#pragma clang diagnostic ignored \"-Wincompatible-pointer-types\"\n";
+    let outcome = |source: &str, options| {
+        let compilation = compile_with(source, options, &[]);
+        (compilation.module.is_some(), compilation.log.contains("[-Wincompatible-pointer-types-discards-qualifiers]"))
+    };
+    assert_eq!(outcome(body, "-Wno-int-conversion"), (true, true));
+    assert_eq!(outcome(body, "-Werror -Wno-incompatible-pointer-types"), (true, false));
+    assert_eq!(outcome(body, "-Werror=incompatible-pointer-types"), (false, true));
+    assert_eq!(outcome(body, "-Werror -Wno-error=incompatible-pointer-types"), (true, true));
+    assert_eq!(outcome(&format!("{ignored}{body}"), "-Werror"), (true, false));
+    assert_eq!(outcome(&format!("{body}{ignored}"), ""), (true, true));
+    let popped = format!("#pragma clang diagnostic push\n{ignored}#pragma clang diagnostic pop\n{body}");
+    assert_eq!(outcome(&popped, ""), (true, true));
+}
+
+#[test]
+fn blocks_pipes_and_unusual_types_keep_their_rules() {
+    for (source, message) in [
+        ("void f(int (^b)(void));", "a parameter cannot be a block"),
+        ("void f() { int (^b)(void); }", "needs an initializer"),
+        ("void f() { int (^b)(void) = ^{ return 1.0f; }; }", "cannot convert 'float (^)()' to 'int (^)()'"),
+        ("void f() { int (^b)(void) = ^{ return 1; }; b = b; }", "read-only"),
+        ("void f(int n) { ^{ n = 1; }(); }", "read-only"),
+        ("void f(int n) { n ? ^{} : ^{}; }", "incompatible operands"),
+        ("void f() { for (;;) ^{ break; }(); }", "'break' is not in a loop"),
+        (
+            "void f(queue_t q, ndrange_t r) { enqueue_kernel(q, 0, r, ^(int n) {}, 1); }",
+            "only pointers to local memory",
+        ),
+        ("void f(read_write pipe int p);", "read_only or write_only"),
+        ("void f(pipe int p, float *x) { read_pipe(p, x); }", "the pipe holds 'int', not 'float'"),
+        ("struct S { pipe int p; };", "cannot hold"),
+        ("queue_t q;", "cannot have type 'queue_t'"),
+        ("_Complex int z;", "'_Complex' takes a floating type"),
+        ("int f(_Complex float z) { return z < z; }", "invalid operands"),
+        ("_BitInt(129) n;", "1 to 128 bits"),
+        ("int f(a) int b; { return 0; }", "not a parameter"),
+        ("int f(); int f() __asm__(\"g\");", "on the first declaration"),
+    ] {
+        refused(source, "-cl-std=CL2.0", message);
+    }
+    refused("void f() { ^{}(); }", "", "a block needs -cl-std=CL2.0");
+    refused("", "-cl-std=CLC++2021", "to SPIR-V with Clang");
+}

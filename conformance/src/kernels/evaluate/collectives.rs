@@ -6,9 +6,6 @@ use crate::kernels::arithmetic::{fold, identity};
 use crate::kernels::tree::{Among, Collective, Expr};
 use crate::number::Scalar;
 
-/// OxCL's. A sub-group is a run of this many work-items, by linear local id.
-pub const SUB_GROUP_SIZE: usize = 8;
-
 impl Machine<'_> {
     /// `is_there` says which of the group's work-items make the call.
     pub(super) fn collective(
@@ -18,7 +15,7 @@ impl Machine<'_> {
         (among, op): (Among, Collective),
         exprs: &[Expr],
     ) -> Result<(), Undefined> {
-        let size = if among == Among::WorkGroup { items.len() } else { SUB_GROUP_SIZE };
+        let size = if among == Among::WorkGroup { items.len() } else { self.program.sub_group_size };
         for (items, is_there) in items.chunks_mut(size).zip(is_there.chunks(size)) {
             if among != Among::SubGroupNonUniform && is_there.contains(&!is_there[0]) {
                 return Err(Undefined::DivergentBarrier);
@@ -53,7 +50,7 @@ fn result(op: Collective, scalar: Scalar, operands: &[(usize, u64)], own: usize,
         Collective::Clustered(op, size) => reduce(op, own / size * size..(own / size + 1) * size),
         Collective::Any => Some((votes().count() > 0).into()),
         Collective::All => Some((votes().count() == operands.len()).into()),
-        Collective::Ballot => Some(votes().map(|(lane, _)| 1 << lane).sum()),
+        Collective::Ballot => Some(votes().fold(0, |bits, (lane, _)| bits ^ 1 << (lane % 32))),
         Collective::Shuffle | Collective::Exchange(_) => {
             operands.iter().find(|&&(lane, _)| lane == source).map(|&(_, bits)| bits)
         }

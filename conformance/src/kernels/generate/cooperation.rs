@@ -64,7 +64,9 @@ impl Generator {
 
     fn source_lane(&mut self) -> Expr {
         let lane = match self.one_in(2) {
-            true => self.query(Query::SubGroupLocalId, 0).with(self.pick(&[Xor, Add]), self.below(8, true)),
+            true => self
+                .query(Query::SubGroupLocalId, 0)
+                .with(self.pick(&[Xor, Add]), self.below(self.program.sub_group_size as _, true)),
             false => {
                 let uniform = self.one_in(2);
                 self.below(8, uniform)

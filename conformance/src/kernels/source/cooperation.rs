@@ -92,7 +92,9 @@ impl Writer<'_> {
             }
             Collective::Any => format!("{result} = {among}_any({operands}) != 0;"),
             Collective::All => format!("{result} = {among}_all({operands}) != 0;"),
-            Collective::Ballot => format!("{result} = sub_group_ballot({operands}).x;"),
+            Collective::Ballot => {
+                format!("{{ uint4 votes = sub_group_ballot({operands}); {result} = votes.x ^ votes.y; }}")
+            }
             Collective::Shuffle => format!("{result} = sub_group_shuffle({operands});"),
             Collective::Exchange(array) => {
                 let (array, barrier) = (self.name(array).to_owned(), "sub_group_barrier(CLK_LOCAL_MEM_FENCE);");

@@ -1,9 +1,9 @@
 // What Clang accepts beyond OpenCL C. `n` is 3, and hides values from constant folding.
 
 int fibonacci(int n) { return n < 2 ? n : fibonacci(n - 1) + fibonacci(n - 2); }
-bool is_odd(uint n);
-bool is_even(uint n) { return n == 0 ? true : is_odd(n - 1); }
-bool is_odd(uint n) { return n == 0 ? false : is_even(n - 1); }
+int is_odd(uint n);
+int is_even(uint n) { return n == 0 ? 1 : is_odd(n - 1); }
+int is_odd(uint n) { return n == 0 ? 0 : is_even(n - 1); }
 
 typedef struct { int sum; float4 weights; } Total;
 Total walk(int depth, int *outer) {
@@ -43,7 +43,7 @@ kernel void exact_widths(global int *failed, int n) {
     _BitInt(7) small = 20 * n;
     unsigned _BitInt(20) middle = -n;
     unsigned _BitInt(100) large = -n;
-    CHECK(sizeof small == 1 && sizeof middle == 4 && sizeof large == 16 && _Alignof(_BitInt(100)) == 8);
+    CHECK(sizeof small == 1 && sizeof middle == 4 && sizeof large == 16 && _Alignof(_BitInt(100)) == 16);
     CHECK(small + small == -8 && small + 60 == 120 && -small == -60 && (small << 1) == -8);
     CHECK(middle == 1048573 && middle > -1 && middle - 1048576 == -3 && ~middle == 2);
     CHECK(large + 3 == 0 && large >> 98 == 3 && (ulong)(large * large) == 9);
