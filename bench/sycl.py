@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from multiprocessing import Pool
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Any
@@ -36,26 +37,25 @@ OPERATIONS: dict[str, Callable[[Any, Any, Any, Any], Any]] = {
 }
 
 
-def measure() -> dict[str, dict[str, float]]:
+def measure(size: str) -> dict[str, dict[str, float]]:
     import dpnp
     import numpy
 
     rows = {}
-    random = numpy.random.default_rng(1)
-    for size, side in SIDES.items():
-        floats = [random.random((side, side), dtype="float32") for _ in range(2)]
-        inputs = [*floats, random.integers(side * side, size=(side, side))]
-        arrays = [dpnp.asarray(array) for array in inputs]
-        print(size, "arrays on", arrays[0].sycl_device.name, file=sys.stderr)
-        for name, operation in OPERATIONS.items():
-            times: list[float] = []
-            while len(times) < 4 or sum(times[1:]) < SECONDS_FOR_EACH:
-                start = time.perf_counter()
-                result = operation(dpnp, *arrays)
-                result.sycl_queue.wait()
-                times.append(time.perf_counter() - start)
-            numpy.testing.assert_allclose(dpnp.asnumpy(result), operation(numpy, *inputs), rtol=1e-3, err_msg=name)
-            rows[f"{name}, {size}"] = {"first": times[0], "best": min(times[1:])}
+    side, random = SIDES[size], numpy.random.default_rng(1)
+    floats = [random.random((side, side), dtype="float32") for _ in range(2)]
+    inputs = [*floats, random.integers(side * side, size=(side, side))]
+    arrays = [dpnp.asarray(array) for array in inputs]
+    print(size, "arrays on", arrays[0].sycl_device.name, file=sys.stderr)
+    for name, operation in OPERATIONS.items():
+        times: list[float] = []
+        while len(times) < 4 or sum(times[1:]) < SECONDS_FOR_EACH:
+            start = time.perf_counter()
+            result = operation(dpnp, *arrays)
+            result.sycl_queue.wait()
+            times.append(time.perf_counter() - start)
+        numpy.testing.assert_allclose(dpnp.asnumpy(result), operation(numpy, *inputs), rtol=1e-3, err_msg=name)
+        rows[f"{name}, {size}"] = {"first": times[0], "best": min(times[1:])}
     return rows
 
 
@@ -64,7 +64,7 @@ def compare(own_path: str, peer_path: str) -> None:
     leads = {row: {kind: peer[row][kind] / seconds for kind, seconds in own[row].items()} for row in own}
     for row, lead in leads.items():
         first, best = (1e3 * own[row][kind] for kind in ("first", "best"))
-        print(f"{row:20} first {first:8.2f} ms, lead {lead['first']:6.2f}   best {best:8.3f} ms, lead {lead['best']:6.2f}")
+        print(f"{row:20} first {first:7.2f} ms, lead {lead['first']:5.2f}; best {best:7.3f} ms, lead {lead['best']:5.2f}")
     for kind in ("first", "best"):
         for size in (*SIDES, ""):
             mean = geometric_mean(lead[kind] for row, lead in leads.items() if row.endswith(size))
@@ -75,4 +75,7 @@ if __name__ == "__main__":
     if len(sys.argv) == 3:
         compare(*sys.argv[1:])
     else:
-        json.dump(measure(), sys.stdout)
+        # A process for each size, so that no first call finds its kernel built.
+        with Pool(1, maxtasksperchild=1) as pool:
+            sizes = pool.map(measure, SIDES, chunksize=1)
+        json.dump({row: times for rows in sizes for row, times in rows.items()}, sys.stdout)

@@ -33,7 +33,7 @@ pub(super) unsafe fn bytes_at<'a>(address: u64, count: u64) -> &'a [u8] {
 #[inline(always)]
 unsafe fn is_all_set(address: u64, count: u64) -> bool {
     // SAFETY: as the caller promises.
-    unsafe { bytes_at(address, count) == &[!0; 128][..count as usize] }
+    unsafe { bytes_at(address, count) == &[!0; 256][..count as usize] }
 }
 
 impl Worker<'_> {

@@ -62,6 +62,10 @@ kernel void long_vectors(global int *failed, int n) {
     double32 wide = __builtin_convertvector(v, double32) / 2;
     CHECK(sizeof v == 64 && v.hi.sf == (i + 31) * (i + 31) - 1 && v.odd.s0 == (i + 1) * (i + 1) - 1);
     CHECK(wide[20 + n] * 2 == (i + 23) * (i + 23) - 1);
+    double32 in_memory[4];
+    for (int index = 0; index <= n; index++) in_memory[index] = wide + index;
+    wide = in_memory[n - 1];
+    CHECK(wide.s0 * 2 == i * i + 3);
 }
 
 union Bits { float real; uint word; long other; };
