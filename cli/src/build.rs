@@ -1,7 +1,7 @@
 //! `oxcl build`.
 
 use std::io::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result};
@@ -30,6 +30,15 @@ fn quote(word: &str) -> String {
     format!("\"{}\"", word.replace('"', "\\\""))
 }
 
+/// The API has no name for a program's source, so the log gets the file's afterwards.
+fn naming(file: &Path, log: &str) -> String {
+    let rename = |line: &str| match line.strip_prefix("<source>:") {
+        Some(rest) => format!("{}:{rest}", file.display()),
+        None => line.to_owned(),
+    };
+    log.split_inclusive('\n').map(rename).collect()
+}
+
 pub fn build(arguments: &Arguments) -> Result<ExitCode> {
     let file = &arguments.file;
     let content = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
@@ -43,11 +52,11 @@ pub fn build(arguments: &Arguments) -> Result<ExitCode> {
     let built = match oxcl_backend_cpu::device().compiler().build(source, &options.join(" ")) {
         Ok(built) => built,
         Err(BuildError::InvalidOptions(log) | BuildError::Failed(log)) => {
-            eprint!("{log}");
+            eprint!("{}", naming(file, &log));
             return Ok(ExitCode::FAILURE);
         }
     };
-    eprint!("{}", built.log);
+    eprint!("{}", naming(file, &built.log));
     let emit = if arguments.emit == Some(Form::Asm) { Emit::Asm } else { Emit::Ir };
     let shown_lines = if arguments.emit.is_some() { usize::MAX } else { 1 };
     let mut output = std::io::stdout().lock();
@@ -55,4 +64,11 @@ pub fn build(arguments: &Arguments) -> Result<ExitCode> {
         kernel.lines().take(shown_lines).try_for_each(|line| writeln!(output, "{line}"))?;
     }
     Ok(ExitCode::SUCCESS)
+}
+
+#[test]
+fn the_log_names_the_file_and_keeps_quoted_source() {
+    let log = "<source>:2:1: error: e\nf(\"<source>:\");\n^\na.h:1:1: note: n\n";
+    let named = "a \"b\".cl:2:1: error: e\nf(\"<source>:\");\n^\na.h:1:1: note: n\n";
+    assert_eq!(naming(Path::new("a \"b\".cl"), log), named);
 }
