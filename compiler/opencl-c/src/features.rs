@@ -21,6 +21,18 @@ impl Version {
     }
 }
 
+/// The OpenCL C of another device, which [`Options::device`](crate::Options::device) holds a program to.
+#[derive(Debug, PartialEq, Eq)]
+pub struct DeviceLanguage {
+    /// For `__OPENCL_VERSION__`.
+    pub opencl_version: Version,
+    /// What `-cl-std` may name.
+    pub versions: Vec<Version>,
+    /// Its extensions and features. Whatever its version, `__opencl_c_images` is here exactly if it has images, and
+    /// `__opencl_c_fp64` exactly if it has `cl_khr_fp64`.
+    pub names: Vec<&'static str>,
+}
+
 /// The language of a program built without `-cl-std`.
 pub const DEFAULT_VERSION: Version = Version::V1_2;
 

@@ -20,7 +20,7 @@ mod tree;
 mod types;
 mod warnings;
 
-pub use features::{DEFAULT_VERSION, EXTENSIONS, FEATURES, VERSIONS, Version};
+pub use features::{DEFAULT_VERSION, DeviceLanguage, EXTENSIONS, FEATURES, VERSIONS, Version};
 pub use int128::{Int128, KnownHalves};
 pub use library::{Argument, ArgumentKind, Library, Overload, call_builtin, number_name};
 pub use options::{Language, MacroOption, OptionError, Options, Stage};

@@ -1,6 +1,6 @@
 //! The options of `clBuildProgram`, `clCompileProgram` and `clLinkProgram`.
 
-use crate::features::{DEFAULT_VERSION, VERSIONS, Version};
+use crate::features::{DEFAULT_VERSION, DeviceLanguage, VERSIONS, Version};
 use crate::revision::Revision;
 use crate::warnings::Severities;
 use std::path::PathBuf;
@@ -78,6 +78,8 @@ pub struct Options {
     pub enable_link_options: bool,
     /// No option sets this. It fills the module's `lines`, and has each declaration take its slot's address again.
     pub keep_lines: bool,
+    /// No option sets this. It refuses all but the standard language, with this device's versions and features.
+    pub device: Option<&'static DeviceLanguage>,
 }
 
 impl Options {
