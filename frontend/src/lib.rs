@@ -1,6 +1,7 @@
 //! The OpenCL object model, its validation and the backend traits.
 
 pub mod backend;
+pub mod check;
 pub mod command_buffer;
 pub mod context;
 pub mod device;

@@ -1,0 +1,27 @@
+//! The file that `--report` names.
+
+use std::path::{Path, PathBuf};
+
+use crate::{Record, junit, sarif};
+
+pub struct ReportFile {
+    path: PathBuf,
+    render: fn(&[Record]) -> Vec<u8>,
+}
+
+impl ReportFile {
+    /// The extension chooses the format. The path stays right if the process changes its folder.
+    pub fn new(path: &Path) -> Result<Self, String> {
+        let render = match path.extension().unwrap_or_default().to_ascii_lowercase().to_str() {
+            Some("sarif" | "json") => sarif::render,
+            Some("xml") => junit::render,
+            _ => return Err(format!("{} must end in .sarif or .json for SARIF, or .xml for JUnit", path.display())),
+        };
+        Ok(Self { path: std::path::absolute(path).map_err(|error| error.to_string())?, render })
+    }
+
+    pub fn write(&self, records: &[Record]) -> Result<(), String> {
+        let written = std::fs::write(&self.path, (self.render)(records));
+        written.map_err(|error| format!("cannot write {}: {error}", self.path.display()))
+    }
+}

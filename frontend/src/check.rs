@@ -1,0 +1,146 @@
+//! The checker's switch, and what becomes of its findings; see `docs/ci.md`.
+
+use std::collections::BTreeSet;
+use std::ffi::c_int;
+use std::fs::File;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::{env, process};
+
+pub use oxcl_findings::{Finding, Place, plain};
+use oxcl_findings::{Level, Record, ReportFile, Suppressions};
+use parking_lot::Mutex;
+
+use crate::{fork, log};
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Mode {
+    Off,
+    On,
+    /// Notices are faults, and work-items that write the same value race too.
+    Strict,
+}
+
+static MODE: LazyLock<Mode> = LazyLock::new(|| match env::var("OXCL_CHECK").as_deref() {
+    Err(_) | Ok("" | "0" | "off") => Mode::Off,
+    Ok("strict") => Mode::Strict,
+    Ok(_) => Mode::On,
+});
+
+#[inline]
+pub fn mode() -> Mode {
+    *MODE
+}
+
+#[inline]
+pub fn enabled() -> bool {
+    mode() != Mode::Off
+}
+
+struct Outlets {
+    headlines: Option<PathBuf>,
+    records: Option<PathBuf>,
+    report: Option<ReportFile>,
+    suppressions: Suppressions,
+    exit_code: Option<c_int>,
+    program: String,
+}
+
+fn complain(variable: &str, problem: impl std::fmt::Display) {
+    log::write(format_args!("{variable}: {problem}"));
+}
+
+fn open<T>(variable: &str, open: impl FnOnce(&Path) -> Result<T, String>) -> Option<T> {
+    let path = env::var_os(variable).filter(|path| !path.is_empty())?;
+    open(path.as_ref()).map_err(|problem| complain(variable, problem)).ok()
+}
+
+static OUTLETS: LazyLock<Outlets> = LazyLock::new(|| {
+    let absolute = |path: &Path| std::path::absolute(path).map_err(|error| error.to_string());
+    Outlets {
+        headlines: open("OXCL_CHECK_LIST", absolute),
+        records: open("OXCL_CHECK_RECORDS", absolute),
+        report: open("OXCL_REPORT", |path| ReportFile::new(path).and_then(|file| file.write(&[]).map(|()| file))),
+        suppressions: open("OXCL_SUPPRESSIONS", Suppressions::read).unwrap_or_default(),
+        exit_code: env::var("OXCL_CHECK_EXIT").ok().and_then(|code| code.parse().ok()),
+        program: env::current_exe().unwrap_or_default().file_name().unwrap_or_default().to_string_lossy().into(),
+    }
+});
+
+struct Found {
+    identities: BTreeSet<u64>,
+    records: Vec<Record>,
+    /// The last process with a fault. A child of `fork()` does not fail for its parent's.
+    faulty_process: Option<u32>,
+    test: Option<String>,
+}
+
+static FOUND: Mutex<Found> =
+    Mutex::new(Found { identities: BTreeSet::new(), records: Vec::new(), faulty_process: None, test: None });
+
+/// Reads the settings, on a thread of the client's and before it can have changed its folder.
+pub(crate) fn start() {
+    if enabled() {
+        LazyLock::force(&OUTLETS);
+    }
+}
+
+/// Only for a client's thread: another could read the environment while the client changes it.
+pub(crate) fn current_test() -> Option<String> {
+    let test = env::var("PYTEST_CURRENT_TEST").ok()?;
+    Some(test.strip_suffix(" (call)").unwrap_or(&test).to_owned())
+}
+
+/// Says which test the next findings belong to.
+pub(crate) fn attribute_to(test: Option<String>) {
+    FOUND.lock().test = test;
+}
+
+fn append(path: Option<&Path>, text: impl FnOnce() -> String) {
+    let Some(path) = path else { return };
+    let file = File::options().create(true).append(true).open(path);
+    if let Err(error) = file.and_then(|mut file| file.write_all(text().as_bytes())) {
+        log::write(format_args!("cannot write {}: {error}", path.display()));
+    }
+}
+
+/// Writes at once, since the program may not live much longer. Says whether the fault is new, and was shown.
+pub fn publish(identity: impl Hash, finding: impl FnOnce() -> Finding) -> bool {
+    record(Level::Fault, identity, finding)
+}
+
+fn record(level: Level, identity: impl Hash, finding: impl FnOnce() -> Finding) -> bool {
+    let (_delay, mut hasher) = (fork::Delay::begin(), DefaultHasher::new());
+    identity.hash(&mut hasher);
+    if !FOUND.lock().identities.insert(hasher.finish()) {
+        return false;
+    }
+    let (finding, outlets) = (finding(), &*OUTLETS);
+    let level = match level {
+        _ if outlets.suppressions.cover(&finding) => Level::Suppressed,
+        Level::Notice if mode() == Mode::Strict => Level::Fault,
+        level => level,
+    };
+    let mut found = FOUND.lock();
+    let record = Record { finding, level, program: outlets.program.clone(), test: found.test.clone() };
+    if level == Level::Fault {
+        found.faulty_process = Some(process::id());
+        log::write(format_args!("{}", record.finding));
+        append(outlets.headlines.as_deref(), || format!("{}\n", record.finding.headline));
+    } else if level == Level::Notice && outlets.records.is_none() {
+        log::write(format_args!("note: {}", record.finding));
+    }
+    append(outlets.records.as_deref(), || record.to_line());
+    if let Some(report) = &outlets.report {
+        found.records.push(record);
+        report.write(&found.records).unwrap_or_else(|problem| complain("OXCL_REPORT", problem));
+    }
+    level == Level::Fault
+}
+
+/// The status that the process should end with in place of success, if it has had a fault.
+pub(crate) fn exit_code() -> Option<c_int> {
+    OUTLETS.exit_code.filter(|_| FOUND.lock().faulty_process == Some(process::id()))
+}
