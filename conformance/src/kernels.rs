@@ -1,5 +1,6 @@
 //! The property test: random race-free kernels must give what a reference evaluator computes.
 
+mod abilities;
 mod arithmetic;
 mod bisect;
 mod case;
@@ -19,6 +20,7 @@ use std::path::Path;
 
 use anyhow::Context;
 
+use self::abilities::Abilities;
 use self::case::Case;
 use self::generate::Style;
 use self::program::Program;
@@ -41,25 +43,30 @@ enum Undefined {
     TooLong,
 }
 
-/// The same for a seed on every machine.
-fn program_for(seed: u64) -> (Program, Case) {
-    make_program(seed, Style::of(seed))
+/// The same for a seed on every device with these abilities.
+fn program_for(seed: u64, abilities: &Abilities) -> (Program, Case) {
+    make_program(seed, Style::of(seed, abilities), abilities)
 }
 
-fn make_program(seed: u64, style: Style) -> (Program, Case) {
+fn make_program(seed: u64, style: Style, abilities: &Abilities) -> (Program, Case) {
     let mut rng = fastrand::Rng::with_seed(seed);
     loop {
-        let program = generate::generate(seed, style, &mut rng);
-        if let Ok(case) = Case::new(&program) {
+        let program = generate::generate(seed, style, abilities, &mut rng);
+        if abilities.can_run(&program)
+            && let Ok(case) = Case::new(&program)
+        {
             return (program, case);
         }
     }
 }
 
-/// Tries a program in this process. It is of a style that needs few of OpenCL's optional features.
+/// Tries a program in this process. It is of a style that keeps to OpenCL C 1.2.
 pub fn check_seed(session: &Session, seed: u64) -> anyhow::Result<()> {
     let style = Style::PORTABLE[seed as usize % Style::PORTABLE.len()];
-    make_program(seed, style).1.run(session).with_context(|| format!("seed {seed} in the style {style}"))
+    make_program(seed, style, &Abilities::of(session)?)
+        .1
+        .run(session)
+        .with_context(|| format!("seed {seed} in the style {style}"))
 }
 
 fn run_encoded(session: &Session, bytes: &[u8]) -> anyhow::Result<()> {
@@ -89,11 +96,35 @@ mod tests {
     #[test]
     fn generated_programs_are_race_free_and_nearly_all_defined() {
         for &style in Style::value_variants().iter().filter(|&&style| style != Style::Indices) {
-            let program = |seed| generate::generate(seed, style, &mut fastrand::Rng::with_seed(seed));
+            let program = |seed| generate::generate(seed, style, &Abilities::ALL, &mut fastrand::Rng::with_seed(seed));
             let refused: Vec<_> =
                 (0..60).filter_map(|seed| Some((seed, evaluate::evaluate(&program(seed), false).err()?))).collect();
             let is_expected = |(_, reason): &(u64, _)| matches!(reason, Undefined::Arithmetic | Undefined::TooLong);
             assert!(refused.len() < 15 && refused.iter().all(is_expected), "{style}: {refused:?}");
+        }
+    }
+
+    #[test]
+    fn a_small_device_gets_kernels_that_it_can_run() {
+        let abilities = Abilities::uniform(false, 16, 1 << 10);
+        let optional = [
+            "double",
+            "half",
+            "atom_",
+            "atomic_uint",
+            "sub_group",
+            "work_group",
+            "__builtin",
+            "linear_id",
+            "ctz",
+            "log2",
+        ];
+        for seed in 0..96 {
+            let (program, case) = program_for(seed, &abilities);
+            assert!(program.range.is_uniform() && program.range.local.iter().product::<usize>() <= 16, "{seed}");
+            assert_eq!((seed, optional.iter().find(|word| case.source.contains(**word))), (seed, None));
+            assert_eq!((seed, &case.options[..]), (seed, ""));
+            assert!(!["SVM", "sub-buffer"].iter().any(|word| case.launch_text().contains(word)), "{seed}");
         }
     }
 
@@ -104,7 +135,7 @@ mod tests {
             block.iter_mut().flat_map(|stmt| &mut stmt.blocks).for_each(strip);
         }
         let is_race = |&seed: &u64| {
-            let (mut program, _) = make_program(seed, Style::Plain);
+            let (mut program, _) = make_program(seed, Style::Plain, &Abilities::ALL);
             program.functions.iter_mut().for_each(|function| strip(&mut function.body));
             evaluate::evaluate(&program, false) == Err(Undefined::Race)
         };
@@ -116,7 +147,7 @@ mod tests {
     #[test]
     fn shrinking_keeps_only_what_the_failure_needs() {
         let has_fault = |program: &Program| Case::new(program).is_ok_and(|case| case.source.contains("switch"));
-        let program = (0..).map(|seed| program_for(seed).0).find(has_fault).unwrap();
+        let program = (0..).map(|seed| program_for(seed, &Abilities::ALL).0).find(has_fault).unwrap();
         let smallest = shrink::shrink(program, has_fault);
         let source = source::source(&smallest);
         assert!(source.contains("switch") && source.len() < 500, "{source}");

@@ -7,3 +7,4 @@ pub mod process;
 pub mod runner;
 pub mod stress;
 pub mod subset;
+pub mod support;

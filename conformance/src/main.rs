@@ -9,6 +9,7 @@ use clap::{Parser, Subcommand};
 use oxcl_conformance::client::{Info, Session, Target};
 use oxcl_conformance::process::Launcher;
 use oxcl_conformance::runner::{Options, cts::Cts, piglit::Piglit};
+use oxcl_conformance::support::{SKIPPED, Unsupported};
 use oxcl_conformance::{kernels, stress, subset};
 
 /// Tests an OpenCL platform
@@ -26,7 +27,7 @@ struct Arguments {
 
 #[derive(Subcommand)]
 enum Action {
-    /// Run the harness's own tests: API rules, bad input, language, built-ins, images and random kernels
+    /// Test the specification's rules for the API, the language, built-ins and images, and on OxCL its own promises
     Subset(Options),
     /// Run some of the subset's tests in this process
     Check {
@@ -61,7 +62,7 @@ enum Action {
 fn main() -> ExitCode {
     run(Arguments::parse()).unwrap_or_else(|error| {
         eprintln!("{error:#}");
-        ExitCode::FAILURE
+        if error.is::<Unsupported>() { SKIPPED.into() } else { ExitCode::FAILURE }
     })
 }
 
@@ -75,13 +76,16 @@ fn run(Arguments { target, jobs, action }: Arguments) -> anyhow::Result<ExitCode
     // Without a platform, one clear error is better than every test failing.
     let session = Session::new(launcher.target.connect()?)?;
     let passed = match action {
-        Action::Subset(options) => options.run(subset::tests(&launcher), jobs)?,
+        Action::Subset(options) => options.run(subset::tests(&launcher, &session)?, jobs)?,
         Action::Check { names } => {
             let mut code = ExitCode::SUCCESS;
             for name in names {
-                if let Some(reason) = subset::check(&session, &name).with_context(|| name.clone())? {
-                    println!("skipped {name}: {reason}");
-                    code = subset::SKIPPED.into();
+                match subset::check(&session, &name) {
+                    Err(reason) if reason.is::<Unsupported>() => {
+                        println!("skipped {name}: {reason}");
+                        code = SKIPPED.into();
+                    }
+                    result => result.context(name)?,
                 }
             }
             return Ok(code);
@@ -90,7 +94,7 @@ fn run(Arguments { target, jobs, action }: Arguments) -> anyhow::Result<ExitCode
         Action::Piglit { piglit, options } => {
             options.run(piglit.tests(&launcher, &session.platform.info_text(opencl_sys::CL_PLATFORM_NAME)?)?, jobs)?
         }
-        Action::Kernels(search) => search.run(&launcher, jobs)?,
+        Action::Kernels(search) => search.run(&launcher, &session, jobs)?,
         Action::Stress(stress) => stress.run(&session.device)?,
         Action::ServeKernels => kernels::serve(&session).map(|()| true)?,
         Action::Replay { file } => kernels::replay(&session, &file).map(|()| true)?,

@@ -31,6 +31,8 @@ pub struct Test {
     /// How much of the suite is run, for the summary.
     pub mode: String,
     pub name: String,
+    /// What the test demands, for a failure that cannot say so itself, such as a crash.
+    pub rule: Option<String>,
     pub command: Command,
     pub judge: Judge,
 }
@@ -39,6 +41,7 @@ struct Outcome {
     suite: String,
     mode: String,
     name: String,
+    rule: Option<String>,
     status: Status,
     started: Instant,
     finished: Finished,
@@ -111,7 +114,7 @@ impl Test {
             End::Exit(code) => (self.judge)(code, &finished.output),
             End::Signal(_) | End::TimedOut => Status::Fail,
         };
-        Ok(Outcome { suite: self.suite, mode: self.mode, name: self.name, status, started, finished })
+        Ok(Outcome { suite: self.suite, mode: self.mode, name: self.name, rule: self.rule, status, started, finished })
     }
 }
 
@@ -120,8 +123,10 @@ impl Outcome {
         full_name(&self.suite, &self.name)
     }
 
+    /// Of the output. Those of a failure end with its rule.
     fn last_lines(&self, count: usize) -> String {
-        let lines: Vec<_> = self.finished.output.lines().collect();
+        let mut lines: Vec<_> = self.finished.output.lines().collect();
+        lines.extend(self.rule.as_deref().filter(|rule| self.status == Status::Fail && !lines.contains(rule)));
         lines[lines.len().saturating_sub(count)..].join("\n")
     }
 }

@@ -1,10 +1,11 @@
-//! The harness's own tests. They hold for any platform of OpenCL 1.2 or later.
+//! The harness's own tests. Each names the rule that it checks, and holds for any full-profile device of OpenCL 1.2 or
+//! later. Only the suite `oxcl` demands more than the specification.
 
 /// Fails unless the call gives this error code.
 macro_rules! refuses {
     ($call:expr, $code:pat) => {
         let code = $call.err().map(|error| error.code);
-        anyhow::ensure!(matches!(code, Some($code)), "{} gave {code:?}, not {}", stringify!($call), stringify!($code));
+        anyhow::ensure!(matches!(code, Some($code)), "the call gave {}, not {}", code.unwrap_or(0), stringify!($code));
     };
 }
 
@@ -15,61 +16,70 @@ macro_rules! same {
     };
 }
 
-/// A check for each of these functions, named after it.
+/// A check for each of these functions, named after it, with its rule.
 macro_rules! checks {
-    ($($function:ident),* $(,)?) => { vec![$($crate::subset::Check::new(stringify!($function), $function)),*] };
+    ($($function:ident: $source:ident $words:literal),* $(,)?) => {
+        vec![$($crate::subset::Check::new(
+            stringify!($function),
+            $crate::subset::rule::$source.says($words),
+            $function,
+        )),*]
+    };
+}
+
+/// A check for each call that must give an error code. Each has a process, so that one fault hides no other.
+macro_rules! refusals {
+    ($session:ident; $($name:ident: $source:ident $mistake:literal => $code:pat, $call:expr;)*) => {
+        vec![$($crate::subset::Check::new(
+            concat!("refuses_", stringify!($name)),
+            $crate::subset::rule::$source.says(concat!($mistake, " gives ", stringify!($code))),
+            |#[allow(unused_variables)] $session| {
+                refuses!($call, $code);
+                Ok(())
+            },
+        )),*]
+    };
 }
 
 mod api;
 mod bad_input;
 mod builtins;
 mod images;
+#[macro_use]
 mod language;
+mod oxcl;
 mod pixels;
+mod rule;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, anyhow};
 
+use self::rule::Rule;
 use crate::client::{Info, Session};
 use crate::kernels;
 use crate::process::Launcher;
 use crate::runner::{Status, Test};
+use crate::support::{SKIPPED, Unsupported, is_oxcl, require};
 
-/// The exit status of a check that needs an optional feature which the device lacks.
-pub const SKIPPED: u8 = 77;
-
-#[derive(Debug, thiserror::Error)]
-#[error("the device has no {0}")]
-struct Unsupported(&'static str);
-
-fn require(present: bool, feature: &'static str) -> Result<()> {
-    if present { Ok(()) } else { Err(Unsupported(feature).into()) }
-}
-
-fn require_extension(session: &Session, name: &'static str) -> Result<()> {
-    require(session.device.has_extension(name)?, name)
-}
+const OXCL_SUITE: &str = "oxcl";
 
 type Body = Box<dyn Fn(&Session) -> Result<()>>;
 
 struct Check {
     name: String,
+    rule: Rule,
     body: Body,
 }
 
 impl Check {
-    fn new(name: impl Into<String>, body: impl Fn(&Session) -> Result<()> + 'static) -> Self {
-        Self { name: name.into(), body: Box::new(body) }
+    fn new(name: impl Into<String>, rule: Rule, body: impl Fn(&Session) -> Result<()> + 'static) -> Self {
+        Self { name: name.into(), rule, body: Box::new(body) }
     }
 }
 
 fn random_kernels() -> Vec<Check> {
     let check = |first: u64| {
-        Check::new(format!("seeds_from_{first}"), move |session| {
-            for extension in ["cl_khr_fp64", "cl_khr_int64_base_atomics", "cl_khr_int64_extended_atomics"] {
-                require_extension(session, extension)?;
-            }
-            let uneven = session.device.info::<u32>(opencl_sys::CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT);
-            require(matches!(uneven, Ok(1)), "non-uniform work-groups")?;
+        let rule = rule::LANGUAGE.says("a kernel without races or undefined operations has one result");
+        Check::new(format!("seeds_from_{first}"), rule, move |session| {
             (first..first + 5).try_for_each(|seed| kernels::check_seed(session, seed))
         })
     };
@@ -84,13 +94,14 @@ fn all() -> impl Iterator<Item = (&'static str, Check)> {
         ("builtins", builtins::checks()),
         ("images", images::checks()),
         ("kernels", random_kernels()),
+        (OXCL_SUITE, oxcl::checks()),
     ];
     suites.into_iter().flat_map(|(suite, checks)| checks.into_iter().map(move |check| (suite, check)))
 }
 
-/// Each test runs this program's `check` command.
-pub fn tests(launcher: &Launcher) -> Vec<Test> {
-    let test = |(suite, Check { name, .. }): (&str, Check)| {
+/// The tests that apply to this platform. Each runs this program's `check` command.
+pub fn tests(launcher: &Launcher, session: &Session) -> Result<Vec<Test>> {
+    let test = |(suite, Check { name, rule, .. }): (&str, Check)| {
         let mut command = launcher.this_program();
         command.args(["check", &format!("{suite}/{name}")]);
         let judge = Box::new(|code, _: &str| match code {
@@ -98,16 +109,30 @@ pub fn tests(launcher: &Launcher) -> Vec<Test> {
             _ if code == i32::from(SKIPPED) => Status::Skip,
             _ => Status::Fail,
         });
-        Test { suite: suite.into(), mode: "full".into(), name, command, judge }
+        Test { suite: suite.into(), mode: "full".into(), name, rule: Some(rule.to_string()), command, judge }
     };
-    all().map(test).collect()
+    let is_oxcl = is_oxcl(session)?;
+    Ok(all().filter(|(suite, _)| is_oxcl || *suite != OXCL_SUITE).map(test).collect())
 }
 
-/// Runs one check in this process. If it was skipped, says why.
-pub fn check(session: &Session, name: &str) -> Result<Option<String>> {
+/// Runs one check in this process.
+pub fn check(session: &Session, name: &str) -> Result<()> {
     let found = all().find(|(suite, check)| name.split_once('/') == Some((suite, &check.name)));
-    match (found.context("there is no such check")?.1.body)(session) {
-        Err(error) if error.is::<Unsupported>() => Ok(Some(error.to_string())),
-        result => result.map(|()| None),
+    let (_, Check { rule, body, .. }) = found.context("there is no such check")?;
+    require(session.device.info_text(opencl_sys::CL_DEVICE_PROFILE)? == "FULL_PROFILE", "full profile")?;
+    body(session).map_err(|error| if error.is::<Unsupported>() { error } else { anyhow!("{error:#}\n{rule}") })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn names_are_unique_and_promises_are_in_their_own_suite() {
+        let mut names = std::collections::HashSet::new();
+        for (suite, Check { name, rule, .. }) in all() {
+            assert_eq!(suite == OXCL_SUITE, rule.to_string().starts_with("Promise"), "{suite}/{name}");
+            assert!(names.insert((suite, name.clone())), "{suite}/{name}");
+        }
     }
 }

@@ -26,6 +26,7 @@ use self::control::{Flow, Maker, STATEMENTS};
 use self::outputs::Output;
 use self::sharing::Shared;
 pub use self::style::Style;
+use super::abilities::Abilities;
 use super::program::{Contents, Function, Program, Storage, USUAL_SUB_GROUP_SIZE, Variable};
 use super::tree::*;
 use crate::number::{Number, Scalar};
@@ -33,8 +34,8 @@ use crate::number::{Number, Scalar};
 const MOST_ITEMS: usize = 1000;
 
 /// The result may still be one that the evaluator refuses, as too long or for using the bits of a NaN.
-pub fn generate(seed: u64, style: Style, rng: &mut Rng) -> Program {
-    let mut generator = Generator::new(seed, style, rng.fork());
+pub fn generate(seed: u64, style: Style, abilities: &Abilities, rng: &mut Rng) -> Program {
+    let mut generator = Generator::new(seed, style, *abilities, rng.fork());
     generator.program.changed_launches = generator.launches_to_change();
     if style == Style::Indices {
         generator.index_kernel();
@@ -52,6 +53,7 @@ struct Generator {
     rng: Rng,
     program: Program,
     style: Style,
+    abilities: Abilities,
 
     // Each program uses a few types and statements only, so that these meet often.
     types: Vec<Number>,
@@ -100,25 +102,34 @@ struct Scope {
 }
 
 impl Generator {
-    fn new(seed: u64, style: Style, mut rng: Rng) -> Self {
+    fn new(seed: u64, style: Style, abilities: Abilities, mut rng: Rng) -> Self {
         let types = style.types(&mut rng);
         let field_count = if rng.u8(..3) == 0 { rng.usize(1..5) } else { 0 };
         let program = Program {
             seed,
-            range: style.range(&mut rng),
-            is_modern: !Style::PORTABLE.contains(&style),
+            range: style.range(&abilities, &mut rng),
+            is_modern: abilities.modern && !Style::PORTABLE.contains(&style),
             sub_group_size: USUAL_SUB_GROUP_SIZE
-                << if style == Style::Collectives { rng.usize(..6).saturating_sub(2) } else { 0 },
+                << if style == Style::Collectives && abilities.sub_groups {
+                    rng.usize(..6).saturating_sub(2)
+                } else {
+                    0
+                },
             changed_launches: 0,
             fields: (0..field_count).map(|_| types[rng.usize(..types.len())]).collect(),
             variables: Vec::new(),
             functions: Vec::new(),
         };
-        let borrowed = style.borrows_from(&mut rng).into_iter().filter_map(|other| Some((1, other.speciality()?)));
+        let borrowed = style
+            .borrows_from(&mut rng)
+            .into_iter()
+            .filter(|other| other.suits(&abilities))
+            .filter_map(|other| Some((1, other.speciality()?)));
         let weigh = |(weight, maker): (u32, Maker)| (weight * [0, 1, 1, 3][rng.usize(..4)], maker);
         Self {
             program,
             style,
+            abilities,
             types,
             statements: STATEMENTS.into_iter().chain(borrowed).map(weigh).collect(),
             index_type: [Scalar::Int, Scalar::Int, Scalar::UInt, Scalar::Long, Scalar::ULong][rng.usize(..5)].times(1),

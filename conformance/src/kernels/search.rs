@@ -6,12 +6,15 @@ use std::time::{Duration, Instant};
 
 use anyhow::ensure;
 
+use super::abilities::Abilities;
 use super::case::Case;
 use super::clang::Clang;
 use super::generate::Style;
 use super::workers::{Failure, Setting, Workers};
 use super::{bisect, program_for, shrink};
+use crate::client::Session;
 use crate::process::{End, Launcher, parallel};
+use crate::support::{SKIPPED, require};
 
 /// Each attempt to shrink a kernel that hangs may take this long, and all attempts on one kernel the second.
 const SHORT_TIMEOUT: Duration = Duration::from_secs(3);
@@ -64,42 +67,50 @@ fn summary(output: &str) -> String {
 
 impl Search {
     /// Whether every kernel gave its expected result.
-    pub fn run(&self, launcher: &Launcher, jobs: usize) -> anyhow::Result<bool> {
-        let is_wanted = |&seed: &u64| self.style.is_empty() || self.style.contains(&Style::of(seed));
+    pub fn run(&self, launcher: &Launcher, session: &Session, jobs: usize) -> anyhow::Result<bool> {
+        let abilities = &Abilities::of(session)?;
+        for style in &self.style {
+            require(style.suits(abilities), &format!("features for the style {style}"))?;
+        }
+        let is_wanted = |&seed: &u64| self.style.is_empty() || self.style.contains(&Style::of(seed, abilities));
         let seeds = (self.first..=u64::MAX).filter(is_wanted).take(self.count);
         if self.print {
             for seed in seeds {
-                let (_, case) = program_for(seed);
-                println!("// seed {seed} ({})\n{}{}", Style::of(seed), case.launch_text(), case.source);
+                let (_, case) = program_for(seed, abilities);
+                println!("// seed {seed} ({})\n{}{}", Style::of(seed, abilities), case.launch_text(), case.source);
             }
             return Ok(true);
         }
         let workers = Workers::new(launcher, Duration::from_secs(self.timeout));
-        let (tried, skipped) = (AtomicUsize::new(0), AtomicUsize::new(0));
+        let skipped = AtomicUsize::new(0);
         let failed = parallel(seeds, jobs, |seed| {
-            let (_, mut case) = program_for(seed);
+            let (_, mut case) = program_for(seed, abilities);
             if let Some(output) = self.clang.translate(&mut case)? {
                 println!("seed {seed} has no SPIR-V: {}", summary(&output));
                 skipped.fetch_add(1, Relaxed);
                 return Ok(None);
             }
-            tried.fetch_add(1, Relaxed);
             for setting in self.settings(seed) {
                 if let Some(failure) = workers.attempt(&case, &setting)? {
-                    println!("{}: {}", heading(seed, &setting, &failure), summary(&failure.output));
+                    if failure.end == End::Exit(SKIPPED.into()) {
+                        println!("seed {seed} is skipped: {}", summary(&failure.output));
+                        skipped.fetch_add(1, Relaxed);
+                        return Ok(None);
+                    }
+                    println!("{}: {}", heading(seed, abilities, &setting, &failure), summary(&failure.output));
                     return Ok(Some((seed, setting, failure)));
                 }
             }
             Ok(None)
         })?;
-        let (failed, tried, skipped): (Vec<_>, _, _) =
-            (failed.into_iter().flatten().collect(), tried.into_inner(), skipped.into_inner());
-        ensure!(skipped <= tried, "{skipped} kernels had no SPIR-V, and only {tried} were tried");
-        let remark = if skipped > 0 { format!("; {skipped} more had no SPIR-V") } else { String::new() };
+        let skipped = skipped.into_inner();
+        let (tried, failed) = (failed.len() - skipped, failed.into_iter().flatten().collect::<Vec<_>>());
+        ensure!(skipped <= tried, "{skipped} kernels were skipped, and only {tried} were tried");
+        let remark = if skipped > 0 { format!("; {skipped} more were skipped") } else { String::new() };
         println!("{} of {tried} kernels failed{remark}", failed.len());
         let passed = failed.is_empty();
         parallel(failed.into_iter().take(self.shrink), jobs, |(seed, setting, failure)| {
-            self.report(launcher, seed, &setting, failure)
+            self.report(launcher, abilities, seed, &setting, failure)
         })?;
         Ok(passed)
     }
@@ -113,10 +124,17 @@ impl Search {
         })
     }
 
-    fn report(&self, launcher: &Launcher, seed: u64, setting: &Setting, mut failure: Failure) -> anyhow::Result<()> {
+    fn report(
+        &self,
+        launcher: &Launcher,
+        abilities: &Abilities,
+        seed: u64,
+        setting: &Setting,
+        mut failure: Failure,
+    ) -> anyhow::Result<()> {
         let timeout = if failure.end == End::TimedOut { SHORT_TIMEOUT } else { Duration::from_secs(self.timeout) };
         let (workers, started) = (Workers::new(launcher, timeout), Instant::now());
-        let (program, mut smallest) = program_for(seed);
+        let (program, mut smallest) = program_for(seed, abilities);
         self.clang.translate(&mut smallest)?;
         shrink::shrink(program, |program| {
             let mut try_again = || {
@@ -130,10 +148,11 @@ impl Search {
             };
             try_again().is_some()
         });
-        let blame = bisect::blame(&workers, &smallest, setting)?;
-        let lines =
-            [heading(seed, setting, &failure)].into_iter().chain(failure.output.lines().take(12).map(Into::into));
-        let comments: String = lines.chain([blame]).map(|line| format!("// {line:.400}\n")).collect();
+        let blame = abilities.promises.then(|| bisect::blame(&workers, &smallest, setting)).transpose()?;
+        let lines = [heading(seed, abilities, setting, &failure)]
+            .into_iter()
+            .chain(failure.output.lines().take(12).map(Into::into));
+        let comments: String = lines.chain(blame).map(|line| format!("// {line:.400}\n")).collect();
         let text = format!("{comments}{}{}", smallest.launch_text(), smallest.source);
         println!("\n{text}");
         if let Some(folder) = &self.save {
@@ -147,6 +166,6 @@ impl Search {
     }
 }
 
-fn heading(seed: u64, setting: &Setting, failure: &Failure) -> String {
-    format!("seed {seed} ({}; {setting}): {}", Style::of(seed), failure.end)
+fn heading(seed: u64, abilities: &Abilities, setting: &Setting, failure: &Failure) -> String {
+    format!("seed {seed} ({}; {setting}): {}", Style::of(seed, abilities), failure.end)
 }

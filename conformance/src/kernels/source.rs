@@ -2,7 +2,7 @@
 
 mod cooperation;
 
-pub use self::cooperation::{LOCKS, POLLS, RETRIES};
+pub use self::cooperation::{LEGACY_RETRIES, LOCKS, POLLS, RETRIES};
 use super::program::{Program, Storage};
 use super::tree::{Binary, Expr, Kind, Node, Part, Space, Stmt, Type};
 use crate::number::{Number, Scalar};

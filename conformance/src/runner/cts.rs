@@ -91,7 +91,7 @@ impl Cts {
                 let key = name.clone();
                 let judge =
                     Box::new(move |code, output: &str| status(code, output, &results, &key).unwrap_or(Status::Fail));
-                tests.push(Test { suite: suite.into(), mode: mode.clone(), name, command, judge });
+                tests.push(Test { rule: None, suite: suite.into(), mode: mode.clone(), name, command, judge });
             }
         }
         Ok(tests)

@@ -31,7 +31,14 @@ impl Piglit {
             let mut command = launcher.command(&program);
             command.args(words).env("PIGLIT_CL_PLATFORM", platform_name).env("PIGLIT_SOURCE_DIR", root(&program)?);
             let (suite, name) = name.split_once('@')?;
-            Some(Test { suite: suite.into(), mode: "full".into(), name: name.into(), command, judge: Box::new(status) })
+            Some(Test {
+                rule: None,
+                suite: suite.into(),
+                mode: "full".into(),
+                name: name.into(),
+                command,
+                judge: Box::new(status),
+            })
         };
         let mut tests: Vec<Test> = listing.output.lines().filter_map(test).collect();
         tests.sort_by(|a, b| (&a.suite, &a.name).cmp(&(&b.suite, &b.name)));

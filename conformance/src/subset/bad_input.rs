@@ -1,107 +1,47 @@
-//! Programs that are broken or careless. None may take the process down.
+//! Programs that are illegal or careless, in ways for which the specification says what happens.
 
-use anyhow::{Result, bail, ensure};
-use opencl_sys::*;
+use anyhow::{Result, ensure};
+use opencl_sys::CL_BUILD_PROGRAM_FAILURE;
 
-use super::{Check, language};
-use crate::client::{Error, Info, Range, Session};
+use super::Check;
+use super::rule::{self, Source};
+use crate::client::{Range, Session};
+use crate::support::require_groups_of;
+
+/// Each has a name, the section and the rule that it breaks, and its source.
+#[rustfmt::skip]
+pub const ILLEGAL: [(&str, Source, &str, &str); 10] = [
+    ("error_directive", rule::PREPROCESSOR, "#error stops a build, as in C99", "#error stop"),
+    ("kernel_result", rule::RESTRICTIONS, "a kernel returns void", "kernel int k() { return 0; }"),
+    ("private_pointer_argument", rule::RESTRICTIONS, "a kernel takes no private pointer", "kernel void k(int* p) {}"),
+    ("variable_length", rule::RESTRICTIONS, "no array has a variable length", "kernel void k(int n) { int a[n]; }"),
+    ("mixed_address_spaces", rule::ADDRESS_SPACES, "a pointer does not convert between named address spaces",
+        "kernel void k(global int* p) { local int* q = p; }"),
+    ("write_to_constant", rule::ADDRESS_SPACES, "constant memory is read-only",
+        "kernel void k(constant int* p) { *p = 1; }"),
+    ("initialised_local", rule::ADDRESS_SPACES, "a local variable has no initialiser",
+        "kernel void k() { local int x = 1; }"),
+    ("repeated_component", Source::C("Vector Components"), "an assigned swizzle repeats no component",
+        "kernel void k() { float4 v = 0; v.xx = (float2)(1, 2); }"),
+    ("missing_component", Source::C("Vector Components"), "a component beyond the vector's length is an error",
+        "kernel void k() { float2 v = 0; v.z = 1; }"),
+    ("vector_conversion", Source::C("Implicit Conversions"), "vectors do not convert implicitly",
+        "kernel void k() { float4 v = (int4)(1); }"),
+];
 
 pub(super) fn checks() -> Vec<Check> {
-    checks![
-        broken_programs,
-        log_points_at_the_fault,
-        damaged_programs,
-        deep_nesting,
-        division_by_zero,
-        struct_argument_is_private,
-        huge_private_array,
-    ]
-}
-
-/// The log of a failed build, or nothing if the build succeeded.
-fn build_failure(session: &Session, source: &str) -> Result<Option<String>> {
-    let program = session.context.program(source)?;
-    match program.build("") {
-        Err(Error { code: CL_BUILD_PROGRAM_FAILURE, .. }) => {
-            let log = program.build_info(&session.device).info_text(CL_PROGRAM_BUILD_LOG)?;
-            ensure!(!log.trim().is_empty(), "the log is empty for: {source:.2000}");
-            Ok(Some(log))
-        }
-        other => Ok(other.map(|()| None)?),
-    }
-}
-
-fn broken_programs(session: &Session) -> Result<()> {
-    for source in [
-        "kernel void k( {",
-        "kernel void k() { /* never closed",
-        "kernel void k() { int x = \"text; }",
-        "#if 1\nkernel void k() {}",
-        "#error stop",
-        "#include \"no such file.h\"",
-        "#define F(a, b) a\nint x = F(1);",
-        "kernel int k() { return 0; }",
-        "kernel void k(int* private_pointer) {}",
-        "kernel void k(global int* p) { local int* q = p; }",
-        "kernel void k(constant int* p) { *p = 1; }",
-        "kernel void k() { const int x = 1; x++; }",
-        "kernel void k() { float4 v = 0; v.xx = (float2)(1, 2); }",
-        "kernel void k() { float2 v = 0; v.z = 1; }",
-        "kernel void k() { float4 v = (int4)(1); }",
-        "kernel void k() { int4 v = (int4)(1, 2, 3); }",
-        "kernel void k(int n) { int a[n]; }",
-        "kernel void k() { goto nowhere; }",
-        "kernel void k() { break; }",
-        "kernel void k(int n) { switch (n) { case 1: case 1:; } }",
-        "kernel void k() { struct S s; }",
-        "kernel void k() { local int x = 1; }",
-        "kernel void k() {} kernel void k() {}",
-        "int f(void); kernel void k(global int* p) { *p = f(); }",
-        "kernel void k(global float* p) { *p = sin(1.0f, 2.0f); }",
-    ] {
-        ensure!(build_failure(session, source)?.is_some(), "this was built: {source}");
-    }
-    Ok(())
-}
-
-fn log_points_at_the_fault(session: &Session) -> Result<()> {
-    let source = format!("kernel void k(global int* out) {{{}    *out = misspelt;\n}}", "\n".repeat(36));
-    let log = build_failure(session, &source)?.unwrap_or_default();
-    ensure!(log.contains("37") && log.contains("misspelt"), "the log lacks the line or the name: {log}");
-    Ok(())
-}
-
-/// Good programs with a piece cut out or copied.
-fn damaged_programs(session: &Session) -> Result<()> {
-    let mut rng = fastrand::Rng::with_seed(1);
-    let mut failures = 0;
-    for source in language::sources().cycle().take(200) {
-        let mut piece = || {
-            let start = rng.usize(..source.len());
-            start..source.len().min(start + rng.usize(..12))
-        };
-        let (from, to, mut damaged) = (piece(), piece(), source.clone());
-        damaged.replace_range(to, &source[from]);
-        failures += usize::from(build_failure(session, &damaged)?.is_some());
-    }
-    ensure!(failures > 50, "only {failures} of 200 damaged programs were refused");
-    Ok(())
-}
-
-fn deep_nesting(session: &Session) -> Result<()> {
-    const DEPTH: usize = 100_000;
-    for (open, close) in [("(", ")"), ("-", ""), ("*out + ", ""), ("*out ? 1 : ", ""), ("abs(", ")"), ("out[", "]")] {
-        let value = [open.repeat(DEPTH), "1".into(), close.repeat(DEPTH)].join(" ");
-        build_failure(session, &format!("kernel void k(global int* out) {{ *out = {value}; }}"))?;
-    }
-    for (open, close) in [("{", "}"), ("if (*out) ", ""), ("struct { ", "} s;")] {
-        let body = [open.repeat(DEPTH), "*out = 1;".into(), close.repeat(DEPTH)].concat();
-        build_failure(session, &format!("kernel void k(global int* out) {{ {body} }}"))?;
-    }
-    let out = session.buffer(&[0])?;
-    session.run(&session.build("kernel void k(global int* out) { *out = 1; }", "")?, "k", &[&out], &Range::items(1))?;
-    same!(session.read::<i32>(&out)?, [1]);
-    Ok(())
+    let check = |(name, section, words, source): (&str, Source, &str, &'static str)| {
+        Check::new(name, section.says(words), move |session| {
+            let code = session.context.program(source)?.build("").err().map_or(0, |error| error.code);
+            ensure!(code == CL_BUILD_PROGRAM_FAILURE, "the build gave {code} for: {source}");
+            Ok(())
+        })
+    };
+    let careless = checks![
+        division_by_zero: ARITHMETIC "an integer division by zero, or one that overflows, raises no exception",
+        struct_argument_is_private: ADDRESS_SPACES "a kernel's arguments are private to each work-item",
+    ];
+    ILLEGAL.into_iter().map(check).chain(careless).collect()
 }
 
 fn division_by_zero(session: &Session) -> Result<()> {
@@ -129,26 +69,9 @@ fn struct_argument_is_private(session: &Session) -> Result<()> {
         barrier(CLK_LOCAL_MEM_FENCE);
         out[i] = s.first + s.rest[i % 7] + s.rest[(i + 1) % 7];
     }";
+    require_groups_of(session, 32)?;
     let (out, program) = (session.buffer(&[0; 96])?, session.build(source, "")?);
     session.run(&program, "k", &[&out, &&[100, 1, 1, 1, 1, 1, 1, 1][..]], &Range::groups(&[96], &[32]))?;
     same!(session.read::<i32>(&out)?, (0..96).map(|id| 102 + 2 * id).collect::<Vec<_>>());
-    Ok(())
-}
-
-fn huge_private_array(session: &Session) -> Result<()> {
-    let source = "kernel void k(global int* out, int step) {
-        int big[MEGABYTES * 262144L], id = get_global_id(0);
-        for (long i = 0; i < MEGABYTES * 262144L; i += step) big[i] = id + 1;
-        barrier(CLK_LOCAL_MEM_FENCE);
-        out[id] = big[id * step];
-    }";
-    for megabytes in [2, 16, 64] {
-        let (out, program) = (session.buffer(&[0; 8])?, session.build(source, &format!("-D MEGABYTES={megabytes}"))?);
-        match session.run(&program, "k", &[&out, &65536], &Range::groups(&[8], &[4])) {
-            Ok(()) => ensure!(session.read::<i32>(&out)? == [1, 2, 3, 4, 5, 6, 7, 8], "{megabytes} MB: wrong result"),
-            Err(Error { code: CL_OUT_OF_RESOURCES, .. }) => {}
-            Err(error) => bail!("{megabytes} MB: {error}"),
-        }
-    }
     Ok(())
 }

@@ -8,9 +8,10 @@ mod precise;
 use anyhow::{Result, bail};
 use fastrand::Rng;
 
-use super::{Check, require_extension};
+use super::Check;
 use crate::client::{Arg, Info, Range, Session};
 use crate::number::Scalar;
+use crate::support::{require, require_extension};
 
 /// A multiple of every vector width.
 const SAMPLES: usize = 48 * 12;
@@ -54,7 +55,7 @@ impl Call<'_> {
                         self.operands.iter().zip(row).map(|(ty, &bits)| format!("({ty}){}", ty.show(bits))).collect();
                     bail!(
                         "{}({}) at width {lanes} gave {}",
-                        self.function,
+                        self.function.replace("{n}", ""),
                         operands.join(", "),
                         self.result.show(found)
                     );
@@ -81,7 +82,7 @@ impl Call<'_> {
     /// Pairs of special values, then random ones.
     fn rows(&self, session: &Session, rng: &mut Rng) -> Result<Vec<Vec<u64>>> {
         let config: u64 = session.device.info(opencl_sys::CL_DEVICE_SINGLE_FP_CONFIG)?;
-        super::require(config & opencl_sys::CL_FP_DENORM != 0 || !self.operands.contains(&Scalar::Float), "denormals")?;
+        require(config & opencl_sys::CL_FP_DENORM != 0 || !self.operands.contains(&Scalar::Float), "denormals")?;
         let row = |index: usize| {
             let operand = |(column, &ty): (usize, &Scalar)| {
                 let special = special_values(ty);

@@ -5,8 +5,9 @@ use fastrand::Rng;
 use opencl_sys::*;
 
 use super::pixels::Format;
-use super::{Check, require, require_extension};
+use super::{Check, rule};
 use crate::client::{ImageShape, Info, Memory, Range, Rect, Session};
+use crate::support::{require, require_extension};
 
 /// An image type: its name, its shape, how many dimensions are filtered, and the swizzle of its coordinates.
 #[derive(Clone, Copy)]
@@ -26,20 +27,96 @@ const KINDS: [Kind; 5] = [
 
 const RGBA_FLOAT: cl_image_format = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_FLOAT };
 
+/// The channel order does not go with the type.
+const MISMATCHED: cl_image_format = cl_image_format { image_channel_data_type: CL_UNORM_SHORT_565, ..RGBA_FLOAT };
+
 pub(super) fn checks() -> Vec<Check> {
-    let mut checks = checks![image_errors, image_over_buffer];
-    for kind in KINDS {
-        checks.push(Check::new(format!("{}_commands", kind.0), move |session| commands(session, kind.1)));
-        checks.push(Check::new(format!("{}_formats", kind.0), move |session| formats(session, kind)));
-        checks.push(Check::new(format!("{}_sampling", kind.0), move |session| sampling(session, kind)));
+    let mut checks = checks![
+        image_over_buffer: IMAGES "an image made from a buffer shares its bytes",
+        required_formats: REQUIRED_FORMATS "each type of image has the eleven formats that all versions require",
+    ];
+    for kind @ Kind(name, shape, ..) in KINDS {
+        let rule = rule::IMAGE_TRANSFERS.says("copies and fills change just the pixels that they name");
+        checks.push(Check::new(format!("{name}_commands"), rule, move |session| commands(session, shape)));
+        let rule = rule::PIXELS.says("a kernel reads a pixel within 1.5 ulp, and writing that gives the pixel again");
+        checks.push(Check::new(format!("{name}_formats"), rule, move |session| formats(session, kind)));
+        let rule = rule::ADDRESSING.says("the nearest pixel to a clamped, unnormalised coordinate is found exactly");
+        checks.push(Check::new(format!("{name}_sampling"), rule, move |session| sampling(session, kind, true)));
     }
-    let with_support = |Check { name, body }| {
-        Check::new(name, move |session| {
+    needing_images(checks.into_iter().chain(refusals()))
+}
+
+pub(super) fn promises() -> Vec<Check> {
+    let filtering = |kind: Kind| {
+        let rule = rule::OXCL.says("every sampler follows the specification's formulas to within 0.001");
+        Check::new(format!("{}_sampling", kind.0), rule, move |session| sampling(session, kind, false))
+    };
+    let refusals = refusals![session;
+        mismatched_format: OXCL "a channel order that does not go with its type" => CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+            session.context.image(MISMATCHED, flat(2), None);
+        unknown_image_type: OXCL "a type that is no image's" => CL_INVALID_IMAGE_DESCRIPTOR,
+            session.context.image(RGBA_FLOAT, shape(CL_MEM_OBJECT_BUFFER, [1; 3]), None);
+    ];
+    needing_images(KINDS.into_iter().map(filtering).chain(refusals))
+}
+
+fn refusals() -> Vec<Check> {
+    refusals![session;
+        mismatched_format: IMAGES "a channel order that does not go with its type"
+            => CL_INVALID_IMAGE_FORMAT_DESCRIPTOR | CL_IMAGE_FORMAT_NOT_SUPPORTED,
+            session.context.image(MISMATCHED, flat(2), None);
+        wide_image: IMAGES "a width over the device's limit" => CL_INVALID_IMAGE_SIZE, {
+            let widest: usize = session.device.info(CL_DEVICE_IMAGE2D_MAX_WIDTH)?;
+            session.context.image(RGBA_FLOAT, flat(widest + 1), None)
+        };
+        unknown_addressing: SAMPLERS "an invalid addressing mode" => CL_INVALID_VALUE,
+            session.context.sampler(true, CL_FILTER_LINEAR, CL_FILTER_LINEAR);
+        long_read: IMAGE_TRANSFERS "a region out of bounds" => CL_INVALID_VALUE,
+            session.queue.read_image(&small(session, CL_FLOAT)?, whole(flat(5)));
+        overlapping_copy: IMAGE_TRANSFERS "a copy between regions that overlap" => CL_MEM_COPY_OVERLAP, {
+            let image = small(session, CL_FLOAT)?;
+            session.queue.copy_image(&image, whole(flat(2)), &image, [1, 0, 0])
+        };
+        copy_between_formats: IMAGE_TRANSFERS "a copy between two formats" => CL_IMAGE_FORMAT_MISMATCH, {
+            let (from, to) = (small(session, CL_FLOAT)?, small(session, CL_UNORM_INT8)?);
+            session.queue.copy_image(&from, whole(flat(2)), &to, [0; 3])
+        };
+        image_as_buffer: TRANSFERS "an object that is no buffer" => CL_INVALID_MEM_OBJECT,
+            session.queue.read::<u8>(&small(session, CL_FLOAT)?, 0, 1);
+    ]
+}
+
+fn needing_images(checks: impl Iterator<Item = Check>) -> Vec<Check> {
+    let with_support = |Check { name, rule, body }| {
+        Check::new(name, rule, move |session| {
             require(session.device.info::<u32>(CL_DEVICE_IMAGE_SUPPORT)? != 0, "images")?;
             body(session)
         })
     };
-    checks.into_iter().map(with_support).collect()
+    checks.map(with_support).collect()
+}
+
+fn flat(width: usize) -> ImageShape {
+    shape(CL_MEM_OBJECT_IMAGE2D, [width, 2, 1])
+}
+
+/// Four by two pixels of four channels.
+fn small(session: &Session, channel: cl_channel_type) -> Result<Memory> {
+    Ok(session.context.image(cl_image_format { image_channel_data_type: channel, ..RGBA_FLOAT }, flat(4), None)?)
+}
+
+fn plain_formats(session: &Session, shape: ImageShape) -> Result<Vec<Format>> {
+    Ok(session.context.image_formats(shape.kind)?.into_iter().filter_map(Format::new).collect())
+}
+
+fn required_formats(session: &Session) -> Result<()> {
+    // The formats are asked for as both readable and writable, which 3D images need not be.
+    let writes_3d = session.device.has_extension("cl_khr_3d_image_writes")?;
+    for Kind(name, shape, ..) in KINDS.into_iter().filter(|kind| writes_3d || kind.1.kind != CL_MEM_OBJECT_IMAGE3D) {
+        let count = plain_formats(session, shape)?.len();
+        ensure!(count >= 11, "{name} has only {count} formats");
+    }
+    Ok(())
 }
 
 fn whole(shape: ImageShape) -> Rect {
@@ -56,24 +133,6 @@ fn random_image(session: &Session, format: Format, shape: ImageShape) -> Result<
 fn float_image(session: &Session, shape: ImageShape) -> Result<(Memory, Vec<[f32; 4]>)> {
     let (image, pixels) = random_image(session, Format::new(RGBA_FLOAT).context("no float format")?, shape)?;
     Ok((image, bytemuck::pod_collect_to_vec(&pixels)))
-}
-
-fn image_errors(session @ Session { context, queue, .. }: &Session) -> Result<()> {
-    let flat = |width| shape(CL_MEM_OBJECT_IMAGE2D, [width, 2, 1]);
-    let widest: usize = session.device.info(CL_DEVICE_IMAGE2D_MAX_WIDTH)?;
-    let mismatched = cl_image_format { image_channel_order: CL_RGBA, image_channel_data_type: CL_UNORM_SHORT_565 };
-    refuses!(context.image(mismatched, flat(2), None), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR);
-    refuses!(context.image(RGBA_FLOAT, flat(widest + 1), None), CL_INVALID_IMAGE_SIZE);
-    refuses!(context.image(RGBA_FLOAT, shape(CL_MEM_OBJECT_BUFFER, [1; 3]), None), CL_INVALID_IMAGE_DESCRIPTOR);
-    refuses!(context.sampler(true, CL_FILTER_LINEAR, CL_FILTER_LINEAR), CL_INVALID_VALUE);
-    let image = context.image(RGBA_FLOAT, flat(4), None)?;
-    let other =
-        context.image(cl_image_format { image_channel_data_type: CL_UNORM_INT8, ..RGBA_FLOAT }, flat(4), None)?;
-    refuses!(queue.read_image(&image, whole(flat(5))), CL_INVALID_VALUE);
-    refuses!(queue.copy_image(&image, whole(flat(2)), &image, [1, 0, 0]), CL_MEM_COPY_OVERLAP);
-    refuses!(queue.copy_image(&image, whole(flat(2)), &other, [0; 3]), CL_IMAGE_FORMAT_MISMATCH);
-    refuses!(queue.read::<u8>(&image, 0, 1), CL_INVALID_MEM_OBJECT);
-    Ok(())
 }
 
 fn image_over_buffer(session: &Session) -> Result<()> {
@@ -109,9 +168,7 @@ fn formats(session: &Session, Kind(name, shape, _, swizzle): Kind) -> Result<()>
         require_extension(session, "cl_khr_3d_image_writes")?;
         head = "#pragma OPENCL EXTENSION cl_khr_3d_image_writes : enable";
     }
-    let formats: Vec<_> = session.context.image_formats(shape.kind)?.into_iter().filter_map(Format::new).collect();
-    ensure!(formats.len() >= 11, "only {} of the required formats are supported", formats.len());
-    for format in formats {
+    for format in plain_formats(session, shape)? {
         let (ty, suffix) = format.colour_type();
         let source = format!(
             "{head}
@@ -141,7 +198,8 @@ fn is_near(found: [f64; 4], expected: [f64; 4], tolerance: f64) -> bool {
     found.iter().zip(expected).all(|(found, expected)| (found - expected).abs() <= tolerance)
 }
 
-fn sampling(session: &Session, kind @ Kind(name, shape, filtered, swizzle): Kind) -> Result<()> {
+/// Tries either the samplers that the specification makes `exact`, or those whose precision it leaves open.
+fn sampling(session: &Session, kind @ Kind(name, shape, filtered, swizzle): Kind, exact: bool) -> Result<()> {
     let source = format!(
         "kernel void k(read_only {name}_t image, sampler_t sampler, global float4* points) {{
             points[get_global_id(0)] = read_imagef(image, sampler, points[get_global_id(0)].{swizzle});
@@ -157,7 +215,8 @@ fn sampling(session: &Session, kind @ Kind(name, shape, filtered, swizzle): Kind
         for (normalised, filter) in
             [true, false].into_iter().flat_map(|n| [(n, CL_FILTER_NEAREST), (n, CL_FILTER_LINEAR)])
         {
-            if !normalised && addressing >= CL_ADDRESS_REPEAT {
+            let is_invalid = !normalised && addressing >= CL_ADDRESS_REPEAT;
+            if is_invalid || exact != (!normalised && filter == CL_FILTER_NEAREST) {
                 continue;
             }
             let scale = |axis: usize| if normalised && axis < filtered { shape.region[axis] as f64 } else { 1.0 };
@@ -170,7 +229,7 @@ fn sampling(session: &Session, kind @ Kind(name, shape, filtered, swizzle): Kind
             for (&point, found) in points.iter().zip(session.read::<[f32; 4]>(&buffer)?) {
                 let expected = sample(kind, &pixels, addressing, filter, point);
                 ensure!(
-                    is_near(found.map(f64::from), expected, 1e-3),
+                    is_near(found.map(f64::from), expected, if exact { 0.0 } else { 1e-3 }),
                     "addressing {addressing:#x}, filter {filter:#x}, normalised {normalised}, pixel {point:?}: {found:?}, not {expected:?}"
                 );
             }

@@ -72,13 +72,14 @@ fn pass_subset(command: &mut Command, suites: &str) {
 
 #[test]
 fn the_api_follows_its_rules_and_survives_bad_input() {
-    pass_subset(&mut harness(), "api,bad_input");
+    pass_subset(&mut harness(), "api,bad_input,oxcl");
 }
 
 #[test]
 fn the_subset_passes_with_every_code_generator() {
     for name in code_generators() {
-        let suites = "api/work,bad_input/division,bad_input/struct,bad_input/huge,language,builtins,images";
+        let suites = "api/work,bad_input/division,bad_input/struct,language,builtins,images,\
+                      oxcl/huge,oxcl/language,oxcl/image";
         pass_subset(harness().env("OXCL_CODEGEN", name), suites);
     }
 }

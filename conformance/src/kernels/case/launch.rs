@@ -1,12 +1,13 @@
 //! Trying a case on a platform.
 
 use anyhow::{Context, bail};
-use opencl_sys::CL_MEM_READ_WRITE;
+use opencl_sys::{CL_KERNEL_WORK_GROUP_SIZE, CL_MEM_READ_WRITE};
 
 use super::pages::Pages;
 use super::{Argument, Buffer, Case, LAUNCHES, Placement};
-use crate::client::{Local, Memory, Program, Session, Svm};
+use crate::client::{Info, Local, Memory, Program, Session, Svm};
 use crate::kernels::source::KERNEL_NAME;
+use crate::support::require;
 
 /// A buffer over memory of ours, which is dropped after it.
 struct Placed {
@@ -23,6 +24,8 @@ impl Case {
     pub fn run(&self, session: &Session) -> anyhow::Result<()> {
         let placed = self.buffers.iter().map(|buffer| buffer.place(session)).collect::<anyhow::Result<Vec<_>>>()?;
         let kernel = self.build(session).context("the build failed")?.kernel(KERNEL_NAME)?;
+        let most_items: usize = kernel.group_info(&session.device).info(CL_KERNEL_WORK_GROUP_SIZE)?;
+        require(self.range.local.iter().product::<usize>() <= most_items, "room for this kernel's work-groups")?;
         let mut parts = Vec::new();
         for (index, (_, argument)) in (0..).zip(&self.args) {
             match *argument {

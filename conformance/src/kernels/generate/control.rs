@@ -242,7 +242,7 @@ impl Generator {
         let counter = self.read(counter);
         let go_if = |condition, label| Stmt::branch(condition, vec![Kind::Goto(label).into()], Vec::new());
         let mut stmts = vec![Stmt::assign(counter.clone(), self.index(0))];
-        stmts.extend(self.one_in(2).then(|| go_if(self.condition(uniform, 0), middle)));
+        stmts.extend((self.abilities.promises && self.one_in(2)).then(|| go_if(self.condition(uniform, 0), middle)));
         for label in [top, middle] {
             stmts.push(Kind::Label(label).into());
             stmts.extend(self.block(&flow));
@@ -260,7 +260,7 @@ impl Generator {
         let count = |counter: &Expr| Stmt::assign(counter.clone(), counter.clone().with(Binary::Add, 1));
         let go_if = |condition, label| Stmt::from(Kind::Goto(label)).guarded(condition);
         let mut stmts = vec![Stmt::assign(rounds.clone(), self.index(0)), Stmt::assign(trips.clone(), self.index(0))];
-        stmts.extend(self.one_in(3).then(|| go_if(self.condition(false, 0), middle)));
+        stmts.extend((self.abilities.promises && self.one_in(3)).then(|| go_if(self.condition(false, 0), middle)));
         stmts.push(Kind::Label(top).into());
         stmts.extend(self.block(&Flow { runs: flow.runs * 6, ..flow.enclosed() }));
         stmts.extend([count(&trips), go_if(trips.clone().is(Compare::Lt, self.below(4, false)), top)]);

@@ -3,7 +3,7 @@
 use super::Generator;
 use super::control::Flow;
 use crate::kernels::program::{Contents, Storage};
-use crate::kernels::source::{LOCKS, POLLS, RETRIES};
+use crate::kernels::source::{LEGACY_RETRIES, LOCKS, POLLS, RETRIES};
 use crate::kernels::tree::Binary::*;
 use crate::kernels::tree::*;
 use crate::number::Scalar::{self, *};
@@ -16,7 +16,8 @@ impl Generator {
         if !flow.converged || !self.has_groups() {
             return Vec::new();
         }
-        let mut among = self.pick(&[WorkGroup, SubGroup, SubGroup, SubGroup, SubGroupNonUniform, SubGroupNonUniform]);
+        let groups = [WorkGroup, SubGroup, SubGroup, SubGroup, SubGroupNonUniform, SubGroupNonUniform];
+        let mut among = if self.abilities.sub_groups { self.pick(&groups) } else { WorkGroup };
         let folds = [Fold::Add, Fold::Min, Fold::Max, Fold::Mul, Fold::And, Fold::Or, Fold::Xor];
         let fold = self.pick(&folds[..if among == SubGroupNonUniform { folds.len() } else { 3 }]);
         // Signed sums and products could overflow.
@@ -32,7 +33,7 @@ impl Generator {
                 ty = UInt;
                 (op, self.condition(false, 1))
             }
-            1 | 2 => {
+            1 | 2 if self.abilities.sub_groups => {
                 (among, ty, lane) = (SubGroup, self.number_type().scalar, Some(self.source_lane()));
                 let length = self.program.range.local.iter().product();
                 let array = self.declare("lanes", ty.into(), Storage::Local { length, is_argument: false });
@@ -124,6 +125,8 @@ impl Generator {
     pub(super) fn retry(&mut self) -> Stmt {
         let (sums, uniform) = (self.output(UInt.into()), self.one_in(2));
         let (index, amount) = (self.below(7, uniform), self.number(UInt.times(1), false, 1));
-        Stmt::new(Kind::Retry(self.rng.usize(..RETRIES.len())), [self.element(sums, index), amount])
+        let forms = if self.abilities.ordered_atomics { RETRIES.len() } else { LEGACY_RETRIES };
+        let form = self.rng.usize(..forms);
+        Stmt::new(Kind::Retry(form), [self.element(sums, index), amount])
     }
 }

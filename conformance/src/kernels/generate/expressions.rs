@@ -79,8 +79,8 @@ impl Generator {
             }
             3 if is_exact => return Sqrt.of([self.call(Fabs, ty, uniform, depth)]),
             4 if is_exact => Binary::Div,
-            6 if self.program.is_modern => return self.logarithm(ty, uniform),
-            7 if self.program.is_modern && self.one_in(2) => {
+            6 if self.program.is_modern && self.abilities.promises => return self.logarithm(ty, uniform),
+            7 if self.program.is_modern && self.abilities.halves && self.one_in(2) => {
                 let (from, op) = (
                     self.number_type().scalar.times(ty.lanes),
                     self.pick(&[None, Some(Binary::Add), Some(Binary::Mul)]),

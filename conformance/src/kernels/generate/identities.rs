@@ -57,7 +57,10 @@ const ALIKE: [&[&str]; 6] = [
 
 impl Generator {
     pub(super) fn identity(&mut self, ty: Number, uniform: bool, depth: u32) -> Expr {
-        let formula = self.pick(if ty.scalar.is_float() { OF_FLOATS } else { OF_INTEGERS });
+        // Floats are divided exactly only under an option. No near miss brings a division back.
+        let is_exact = |formula: &&str| !ty.scalar.is_float() || self.program.is_modern || !formula.contains('/');
+        let formulas = if ty.scalar.is_float() { OF_FLOATS } else { OF_INTEGERS };
+        let formula = self.pick(&formulas.iter().copied().filter(is_exact).collect::<Vec<_>>());
         let mut words: Vec<&str> = formula.split(' ').collect();
         let at = self.rng.usize(..2 * words.len());
         if let Some(word) = words.get_mut(at)

@@ -227,7 +227,10 @@ impl Generator {
 
     pub(super) fn pointer_type(&mut self) -> Type {
         let spaces = [Space::Private, Space::Global, Space::Generic];
-        Type::Pointer(self.pick(&spaces[..2 + usize::from(self.program.is_modern)]), self.number_type())
+        Type::Pointer(
+            self.pick(&spaces[..2 + usize::from(self.program.is_modern && self.abilities.generic_pointers)]),
+            self.number_type(),
+        )
     }
 
     pub(super) fn pointer(&mut self, space: Space, to: Number) -> Expr {
@@ -284,7 +287,7 @@ impl Generator {
 
     /// Fills a new variable by bytes.
     pub(super) fn copy(&mut self, _: &Flow) -> Vec<Stmt> {
-        if !self.program.is_modern {
+        if !(self.program.is_modern && self.abilities.promises) {
             return Vec::new();
         }
         let ty = if self.one_in(4) { self.number_type().scalar.times(16).into() } else { self.data_type() };

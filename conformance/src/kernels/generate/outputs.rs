@@ -41,7 +41,7 @@ impl Generator {
     fn with_alias(&mut self, output: Output) -> Output {
         let ty = self.program.variables[output.variable].ty;
         let (offset, is_svm) = match self.rng.u8(..6) {
-            _ if !self.program.is_modern || ty != output.ty => (0, false),
+            _ if !(self.program.is_modern && self.abilities.overlapping_parts) || ty != output.ty => (0, false),
             0 => (0, false),
             1 | 2 => (ALIGNMENT, false),
             _ => (self.pick(&[0, 1, 7, self.items() / 2, self.items() * output.slots + 5, self.items() * 20]), true),

@@ -7,6 +7,7 @@ use strum::{Display, VariantArray};
 use super::control::Maker;
 use super::{Generator, MOST_ITEMS};
 use crate::client::Range;
+use crate::kernels::abilities::Abilities;
 use crate::number::{Number, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Display, clap::ValueEnum)]
@@ -42,8 +43,18 @@ impl Style {
     /// Those that keep to OpenCL C 1.2.
     pub const PORTABLE: [Self; 2] = [Plain, Indices];
 
-    pub fn of(seed: u64) -> Self {
-        ROUND[(seed % ROUND.len() as u64) as usize]
+    /// A style that the device cannot run gives way to [`Mixed`].
+    pub fn of(seed: u64, abilities: &Abilities) -> Self {
+        let style = ROUND[(seed % ROUND.len() as u64) as usize];
+        if style.suits(abilities) { style } else { Mixed }
+    }
+
+    pub fn suits(self, abilities: &Abilities) -> bool {
+        match self {
+            Collectives => abilities.group_functions,
+            Waits => abilities.promises && abilities.ordered_atomics && abilities.group_functions,
+            _ => true,
+        }
     }
 
     /// The statement that it dwells on.
@@ -89,11 +100,11 @@ impl Style {
         types
     }
 
-    pub(super) fn range(self, rng: &mut Rng) -> Range {
+    pub(super) fn range(self, abilities: &Abilities, rng: &mut Rng) -> Range {
         let has_few_items = matches!(self, Counters | Walks | Totals) && rng.bool();
         let is_one_row = matches!(self, Positions | Waits | Pixels) && rng.u8(..4) > 0;
         loop {
-            let range = random_range(rng, has_few_items);
+            let range = random_range(abilities, rng, has_few_items);
             let suits = match self {
                 Indices | Vectors | Pixels => range.global.iter().any(|&row| row >= 48),
                 Tallies | Collectives | Waits => !range.local.is_empty(),
@@ -106,7 +117,7 @@ impl Style {
     }
 }
 
-fn random_range(rng: &mut Rng, has_few_items: bool) -> Range {
+fn random_range(abilities: &Abilities, rng: &mut Rng, has_few_items: bool) -> Range {
     const SIZES: [usize; 20] = [1, 2, 3, 4, 5, 7, 8, 8, 13, 16, 16, 17, 24, 31, 32, 33, 48, 64, 65, 128];
     let dimensions = [1, 1, 1, 2, 2, 3][rng.usize(..6)];
     let (most_groups, shortest_row, most_items) = match rng.u8(..3) {
@@ -125,8 +136,15 @@ fn random_range(rng: &mut Rng, has_few_items: bool) -> Range {
             let mut range = Range { global, local, offset };
             match rng.u8(..8) {
                 0 | 1 => range.local.clear(),
-                2 => range.global.iter_mut().zip(&range.local).for_each(|(all, &group)| *all -= rng.usize(..group)),
+                2 if abilities.uneven_groups => {
+                    range.global.iter_mut().zip(&range.local).for_each(|(all, &group)| *all -= rng.usize(..group))
+                }
                 _ => {}
+            }
+            // The largest side shrinks to one of its divisors, so that even groups stay even.
+            while !abilities.fits_group(&range.local) {
+                let side = range.local.iter_mut().max().expect("a group that is too large has a side");
+                *side = (1..*side).rfind(|&part| side.is_multiple_of(part)).unwrap_or(1);
             }
             return range;
         }

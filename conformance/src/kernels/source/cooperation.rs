@@ -34,6 +34,9 @@ pub const POLLS: [&str; 8] = [
     "atomic_cmpxchg(WORD, 0u, 0u)",
 ];
 
+/// This many of the first [`RETRIES`] need only OpenCL C 1.2.
+pub const LEGACY_RETRIES: usize = 2;
+
 /// Ways to add `amount` by compare-and-exchange.
 pub const RETRIES: [&str; 4] = [
     "uint seen = 0, old; do { old = seen; seen = atomic_cmpxchg(WORD, old, old + amount); } while (seen != old);",

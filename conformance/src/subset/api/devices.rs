@@ -4,17 +4,34 @@ use anyhow::{Result, ensure};
 use opencl_sys::*;
 
 use crate::client::{Context, Info, Object, Range, Session};
-use crate::subset::{Check, require};
+use crate::subset::Check;
+use crate::support::{require, version};
+
+pub const UNKNOWN_QUEUE_PROPERTY: u64 = 1 << 20;
 
 pub fn checks() -> Vec<Check> {
     checks![
-        version_strings,
-        platform_extensions,
-        minimum_limits,
-        query_rules,
-        contexts_and_queues,
-        reference_counts,
-        sub_devices
+        version_strings: DEVICES "a version is `OpenCL` or `OpenCL C`, a space, MAJOR.MINOR and a space",
+        platform_extensions: PLATFORMS "a platform lists each extension that all its devices have",
+        minimum_limits: DEVICES "no limit is under the full profile's minimum",
+        query_rules: DEVICES "a query gives its answer's size, and a string ends in a NUL",
+        contexts_and_queues: CONTEXTS "a context and its queues report what they were made with",
+        retained_objects: RELEASING_MEMORY "an object lives until each of its references is released",
+        sub_devices: PARTITIONS "an equal partition gives as many sub-devices as fit, and each runs kernels",
+    ]
+}
+
+pub fn refusals() -> Vec<Check> {
+    refusals![session;
+        short_device_answer: DEVICES "too little room for the answer" => CL_INVALID_VALUE,
+            session.device.info::<u32>(CL_DEVICE_TYPE);
+        unknown_device_query: DEVICES "an unknown query" => CL_INVALID_VALUE,
+            session.device.info::<u64>(CL_PLATFORM_NAME);
+        short_platform_answer: PLATFORMS "too little room for the answer" => CL_INVALID_VALUE,
+            session.platform.info::<u8>(CL_PLATFORM_VERSION);
+        context_without_devices: CONTEXTS "an empty list of devices" => CL_INVALID_VALUE, Context::new(&[]);
+        unknown_queue_property: QUEUES "an unknown property" => CL_INVALID_VALUE | CL_INVALID_QUEUE_PROPERTIES,
+            session.context.queue(&session.device, UNKNOWN_QUEUE_PROPERTY);
     ]
 }
 
@@ -42,7 +59,6 @@ fn platform_extensions(Session { platform, device, .. }: &Session) -> Result<()>
 }
 
 fn minimum_limits(Session { device, .. }: &Session) -> Result<()> {
-    require(device.info_text(CL_DEVICE_PROFILE)? == "FULL_PROFILE", "full profile")?;
     let limits = [
         ("compute units", device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS)?.into(), 1),
         ("dimensions", device.info::<u32>(CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS)?.into(), 3),
@@ -64,38 +80,25 @@ fn query_rules(Session { platform, device, .. }: &Session) -> Result<()> {
     same!(device.info_into(CL_DEVICE_TYPE, &mut [0; 64])?, 8);
     same!(device.info_list::<u8>(CL_DEVICE_NAME)?.pop(), Some(0));
     same!(device.info::<usize>(CL_DEVICE_PLATFORM)?, platform.raw() as usize);
-    refuses!(device.info::<u32>(CL_DEVICE_TYPE), CL_INVALID_VALUE);
-    refuses!(device.info::<u64>(CL_PLATFORM_NAME), CL_INVALID_VALUE);
-    refuses!(platform.info::<u8>(CL_PLATFORM_VERSION), CL_INVALID_VALUE);
-    refuses!(platform.first_device(0), CL_INVALID_DEVICE_TYPE);
     Ok(())
 }
 
-fn contexts_and_queues(Session { context, device, .. }: &Session) -> Result<()> {
+fn contexts_and_queues(session @ Session { context, device, .. }: &Session) -> Result<()> {
     same!(context.info_list::<usize>(CL_CONTEXT_DEVICES)?, [device.raw() as usize]);
-    same!(context.info_into(CL_CONTEXT_PROPERTIES, &mut [])?, 0);
-    refuses!(Context::new(&[]), CL_INVALID_VALUE);
+    // Before 3.0, a list may have its terminator alone.
+    let properties = context.info_list::<usize>(CL_CONTEXT_PROPERTIES)?;
+    ensure!(properties.is_empty() || (properties == [0] && version(session)? < [3, 0]), "properties {properties:?}");
     let queue = context.queue(device, CL_QUEUE_PROFILING_ENABLE)?;
     same!(queue.info::<u64>(CL_QUEUE_PROPERTIES)?, CL_QUEUE_PROFILING_ENABLE);
     same!(queue.info::<usize>(CL_QUEUE_CONTEXT)?, context.raw() as usize);
-    refuses!(context.queue(device, 1 << 20), CL_INVALID_VALUE);
     Ok(())
 }
 
-fn reference_counts(session: &Session) -> Result<()> {
-    fn counts<T: Clone + Info>(object: T, query: u32) -> Result<[u32; 3]> {
-        let (first, copy) = (object.info(query)?, object.clone());
-        let retained = object.info(query)?;
-        drop(copy);
-        Ok([first, retained, object.info(query)?])
-    }
-    let (context, source) = (&session.context, "kernel void k() {}");
-    same!(counts(Context::new(&[&session.device])?, CL_CONTEXT_REFERENCE_COUNT)?, [1, 2, 1]);
-    same!(counts(context.queue(&session.device, 0)?, CL_QUEUE_REFERENCE_COUNT)?, [1, 2, 1]);
-    same!(counts(context.buffer(0, 4)?, CL_MEM_REFERENCE_COUNT)?, [1, 2, 1]);
-    same!(counts(context.program(source)?, CL_PROGRAM_REFERENCE_COUNT)?, [1, 2, 1]);
-    same!(counts(session.build(source, "")?.kernel("k")?, CL_KERNEL_REFERENCE_COUNT)?, [1, 2, 1]);
-    same!(counts(context.user_event()?, CL_EVENT_REFERENCE_COUNT)?, [1, 2, 1]);
+fn retained_objects(session: &Session) -> Result<()> {
+    let first = session.buffer(&[7])?;
+    let second = first.clone();
+    drop(first);
+    same!(session.read::<i32>(&second)?, [7]);
     Ok(())
 }
 
@@ -103,7 +106,9 @@ fn sub_devices(session: &Session) -> Result<()> {
     let ways = session.device.info_list::<cl_device_partition_property>(CL_DEVICE_PARTITION_PROPERTIES)?;
     require(ways.contains(&CL_DEVICE_PARTITION_EQUALLY), "equal partitions")?;
     let parts = session.device.partition_equally(1)?;
-    same!(parts.len(), session.device.info::<u32>(CL_DEVICE_MAX_COMPUTE_UNITS)? as usize);
+    let [units, most] = [CL_DEVICE_MAX_COMPUTE_UNITS, CL_DEVICE_PARTITION_MAX_SUB_DEVICES]
+        .map(|query| session.device.info::<u32>(query));
+    same!(parts.len(), units?.min(most?) as usize);
     same!(parts[0].info::<usize>(CL_DEVICE_PARENT_DEVICE)?, session.device.raw() as usize);
     let context = Context::new(&parts.iter().collect::<Vec<_>>())?;
     let (program, total) =

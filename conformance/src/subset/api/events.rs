@@ -6,14 +6,47 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 use opencl_sys::*;
 
-use crate::client::{Context, Info, Range, Session};
-use crate::subset::{Check, require};
+use crate::client::{Context, Event, Info, Range, Session};
+use crate::subset::Check;
+use crate::support::require;
 
 /// How long to wait for a callback that must come.
 pub const PATIENCE: Duration = Duration::from_secs(60);
 
 pub fn checks() -> Vec<Check> {
-    checks![user_events, failed_user_event, status_callbacks, out_of_order_queue, profiling, threads_share_a_queue]
+    checks![
+        user_events: EVENTS "a command waits for the user events in its list",
+        status_callbacks: EVENTS "a callback is called with its status once the event has reached that",
+        out_of_order_queue: MARKERS "events and barriers order the commands of an out-of-order queue",
+        profiling: PROFILING "a command is queued, submitted, started and ended in that order",
+        threads_share_a_queue: THREADS "threads can share a queue, if each has its own kernel object",
+    ]
+}
+
+pub fn refusals() -> Vec<Check> {
+    refusals![session;
+        running_user_event: EVENTS "a status that is neither CL_COMPLETE nor negative" => CL_INVALID_VALUE, {
+            let event = session.context.user_event()?;
+            event.set_status(CL_RUNNING).or_else(|error| event.set_status(CL_COMPLETE).and(Err(error)))
+        };
+        second_status: EVENTS "a second change of a user event" => CL_INVALID_OPERATION,
+            complete_event(&session.context)?.set_status(CL_COMPLETE);
+        status_of_a_command: EVENTS "setting the status of a command's event" => CL_INVALID_EVENT,
+            session.queue.marker(&[])?.set_status(CL_COMPLETE);
+        callback_when_queued: EVENTS "a callback for CL_QUEUED" => CL_INVALID_VALUE,
+            session.queue.marker(&[])?.on_status(CL_QUEUED, |_| ());
+        foreign_event: MARKERS "an event of another context" => CL_INVALID_CONTEXT,
+            session.queue.marker(&[&complete_event(&Context::new(&[&session.device])?)?]);
+        unprofiled_times: PROFILING "a query of a queue that does not profile" => CL_PROFILING_INFO_NOT_AVAILABLE,
+            session.queue.write(&session.buffer(&[0])?, 0, &[0])?.profile().info::<u64>(CL_PROFILING_COMMAND_END);
+    ]
+}
+
+/// A platform may wait for ever to release the context of a user event that is never set.
+fn complete_event(context: &Context) -> Result<Event> {
+    let event = context.user_event()?;
+    event.set_status(CL_COMPLETE)?;
+    Ok(event)
 }
 
 fn user_events(session @ Session { queue, context, .. }: &Session) -> Result<()> {
@@ -23,26 +56,10 @@ fn user_events(session @ Session { queue, context, .. }: &Session) -> Result<()>
     let later = queue.marker(&[])?;
     queue.flush()?;
     same!(fill.info::<u32>(CL_EVENT_COMMAND_TYPE)?, CL_COMMAND_FILL_BUFFER);
-    ensure!(fill.status()? > CL_RUNNING && later.status()? > CL_COMPLETE, "a command did not wait for its event");
-    refuses!(gate.set_status(CL_RUNNING), CL_INVALID_VALUE);
-    refuses!(fill.set_status(CL_COMPLETE), CL_INVALID_EVENT);
+    let waited = fill.status()? > CL_RUNNING && later.status()? > CL_COMPLETE;
     gate.set_status(CL_COMPLETE)?;
-    refuses!(gate.set_status(CL_COMPLETE), CL_INVALID_OPERATION);
+    ensure!(waited, "a command did not wait for its event");
     same!(session.read::<u8>(&buffer)?, [7; 4]);
-    let foreign = Context::new(&[&session.device])?.user_event()?;
-    refuses!(queue.marker(&[&foreign]), CL_INVALID_CONTEXT);
-    Ok(())
-}
-
-fn failed_user_event(session @ Session { context, device, .. }: &Session) -> Result<()> {
-    let (gate, buffer, queue) = (context.user_event()?, session.buffer(&[0u8; 4])?, context.queue(device, 0)?);
-    let first = queue.marker(&[&gate])?;
-    let (second, (sender, calls)) = (queue.fill(&buffer, &[7], 0..4, &[&first])?, mpsc::channel());
-    second.on_status(CL_COMPLETE, move |status| sender.send(status).unwrap_or_default())?;
-    gate.set_status(-5)?;
-    refuses!(second.wait(), CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST);
-    ensure!(second.status()? < 0 && calls.recv_timeout(PATIENCE)? < 0, "the failure did not reach a dependant");
-    same!(session.read::<u8>(&buffer)?, [0; 4]);
     Ok(())
 }
 
@@ -54,7 +71,6 @@ fn status_callbacks(Session { queue, context, .. }: &Session) -> Result<()> {
         marker.on_status(wanted, move |given| sender.send((wanted, given)).unwrap_or_default())
     };
     [CL_SUBMITTED, CL_RUNNING, CL_COMPLETE].into_iter().try_for_each(watch)?;
-    refuses!(watch(CL_QUEUED), CL_INVALID_VALUE);
     queue.flush()?;
     gate.set_status(CL_COMPLETE)?;
     // No further call is made: a flushed command must progress by itself.
@@ -80,7 +96,7 @@ fn out_of_order_queue(session @ Session { context, device, .. }: &Session) -> Re
     Ok(())
 }
 
-fn profiling(session @ Session { context, device, .. }: &Session) -> Result<()> {
+fn profiling(Session { context, device, .. }: &Session) -> Result<()> {
     let (buffer, queue) = (context.buffer(0, 1 << 20)?, context.queue(device, CL_QUEUE_PROFILING_ENABLE)?);
     let mut times = Vec::new();
     for _ in 0..2 {
@@ -91,8 +107,6 @@ fn profiling(session @ Session { context, device, .. }: &Session) -> Result<()> 
         }
     }
     ensure!(times.is_sorted() && times[0] < times[7], "the times are out of order: {times:?}");
-    let unprofiled = session.queue.write(&buffer, 0, &[0])?;
-    refuses!(unprofiled.profile().info::<u64>(CL_PROFILING_COMMAND_END), CL_PROFILING_INFO_NOT_AVAILABLE);
     Ok(())
 }
 

@@ -2,33 +2,56 @@
 
 use std::cmp::Ordering;
 
+use anyhow::Result;
 use strum::VariantArray;
 
 use super::Call;
+use crate::client::Session;
 use crate::number::Scalar;
-use crate::subset::Check;
+use crate::subset::{Check, rule};
+use crate::support::require_version;
 
 pub fn checks() -> Vec<Check> {
     let check = |&to: &Scalar| {
-        Check::new(format!("convert_{to}"), move |session| {
-            for &from in Scalar::VARIANTS {
-                // Rounding cannot matter between integers, and floats do not saturate.
-                let modes: &[&str] =
-                    if from.is_float() || to.is_float() { &["", "_rte", "_rtz", "_rtp", "_rtn"] } else { &[""] };
-                for saturation in if to.is_float() { &[""][..] } else { &["", "_sat"] } {
-                    for mode in modes {
-                        let function = &format!("convert_{to}{{n}}{saturation}{mode}");
-                        Call { function, result: to, operands: &[from] }.verify(session, |row| {
-                            let expected = reference(from, to, !saturation.is_empty(), mode, row[0]);
-                            move |found, _| expected.is_none_or(|expected| to.same(expected, found))
-                        })?;
-                    }
-                }
+        let rule = rule::CONVERSIONS.says("a conversion rounds in the mode named, and _sat clamps to the type's range");
+        Check::new(format!("convert_{to}"), rule, move |session| {
+            let saturations = if to.is_float() { &[false][..] } else { &[false, true] };
+            for from in types(session)? {
+                saturations.iter().try_for_each(|&saturate| verify(session, from, to, saturate, false))?;
             }
             Ok(())
         })
     };
-    Scalar::VARIANTS.iter().map(check).collect()
+    let of_nan = checks![saturated_nan: SATURATION "from 3.1 on, a saturated conversion makes a NaN zero"];
+    Scalar::VARIANTS.iter().map(check).chain(of_nan).collect()
+}
+
+fn types(session: &Session) -> Result<impl Iterator<Item = Scalar>> {
+    let has_doubles = session.device.has_extension("cl_khr_fp64")?;
+    Ok(Scalar::VARIANTS.iter().copied().filter(move |&ty| has_doubles || ty != Scalar::Double))
+}
+
+/// Earlier versions only recommend it.
+fn saturated_nan(session: &Session) -> Result<()> {
+    require_version(session, [3, 1])?;
+    for from in types(session)?.filter(|from| from.is_float()) {
+        Scalar::INTEGERS.into_iter().try_for_each(|to| verify(session, from, to, true, true))?;
+    }
+    Ok(())
+}
+
+/// Tries every rounding mode. A NaN that becomes an integer counts only `with_nan`.
+fn verify(session: &Session, from: Scalar, to: Scalar, saturate: bool, with_nan: bool) -> Result<()> {
+    // Rounding cannot matter between integers.
+    let modes: &[&str] = if from.is_float() || to.is_float() { &["", "_rte", "_rtz", "_rtp", "_rtn"] } else { &[""] };
+    modes.iter().try_for_each(|mode| {
+        let function = &format!("convert_{to}{{n}}{}{mode}", if saturate { "_sat" } else { "" });
+        Call { function, result: to, operands: &[from] }.verify(session, |row| {
+            let counts = with_nan || to.is_float() || !from.is_nan(row[0]);
+            let expected = reference(from, to, saturate, mode, row[0]).filter(|_| counts);
+            move |found, _| expected.is_none_or(|expected| to.same(expected, found))
+        })
+    })
 }
 
 /// `None` where the result is up to the platform.

@@ -2,7 +2,7 @@
 
 use super::Call;
 use crate::number::Scalar;
-use crate::subset::Check;
+use crate::subset::{Check, rule};
 
 /// Takes the type and three operands. The result is wrapped to the type.
 type Reference = fn(Scalar, [i128; 3]) -> i128;
@@ -37,7 +37,8 @@ const FUNCTIONS: [(&str, usize, Reference); 14] = [
 
 pub fn checks() -> Vec<Check> {
     let check = |(function, arity, reference): (&'static str, usize, Reference)| {
-        Check::new(format!("integer_{function}"), move |session| {
+        let rule = rule::INTEGERS.says(format!("{function} gives its exact result for every operand"));
+        Check::new(format!("integer_{function}"), rule, move |session| {
             Scalar::INTEGERS.into_iter().try_for_each(|ty| {
                 let result = if function.starts_with("abs") { ty.unsigned() } else { ty };
                 Call { function, result, operands: &[ty; 3][..arity] }.verify(session, |row| {

@@ -8,7 +8,7 @@ use std::f64::consts::PI;
 use super::Call;
 use super::precise::Real;
 use crate::number::Scalar::{self, Double, Float};
-use crate::subset::Check;
+use crate::subset::{Check, rule};
 
 #[derive(Clone, Copy)]
 struct Function {
@@ -128,12 +128,13 @@ pub fn checks() -> Vec<Check> {
     for ty in [Float, Double] {
         let operands = move |row: &[u64]| (ty.float(row[0]), ty.float(row[row.len() - 1]));
         checks.extend(FUNCTIONS.iter().map(|function| {
-            Check::new(format!("{ty}_{}", function.name), move |session| {
+            Check::new(format!("{ty}_{}", function.name), function.rule(ty), move |session| {
                 let call = Call { function: function.name, result: ty, operands: &[ty; 2][..function.arity] };
                 call.verify(session, |row| function.test(ty, operands(row)))
             })
         }));
-        checks.push(Check::new(format!("{ty}_relations"), move |session| {
+        let rule = rule::RELATIONS.says("a test that holds gives 1 for a scalar, and -1 in a vector's lane");
+        checks.push(Check::new(format!("{ty}_relations"), rule, move |session| {
             RELATIONS.into_iter().try_for_each(|(function, arity, holds)| {
                 let result = ty.signed();
                 Call { function, result, operands: &[ty; 2][..arity] }.verify(session, |row| {
@@ -147,6 +148,14 @@ pub fn checks() -> Vec<Check> {
 }
 
 impl Function {
+    fn rule(&self, ty: Scalar) -> rule::Rule {
+        let limit = match self.ulps[usize::from(ty == Double)] {
+            ..=0.5 => "correctly rounded".into(),
+            ulps => format!("within {ulps} ulp"),
+        };
+        rule::ACCURACY.says(format!("{} is {limit}, and has the special values of \"Edge Case Behavior\"", self.name))
+    }
+
     fn test(&self, ty: Scalar, (x, y): (f64, f64)) -> impl Fn(u64, bool) -> bool + use<> {
         let (plain, ulps) = ((self.plain)(x, y), self.ulps[usize::from(ty == Double)]);
         let is_ordinary = |value: f64| value.is_finite() && value != 0.0;

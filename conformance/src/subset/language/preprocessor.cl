@@ -1,7 +1,6 @@
 #define TEXT(x) #x
 #define EXPANDED(x) TEXT(x)
 #define JOIN(a, b) a##b
-#define SUM(first, ...) (first + sum_of_two(__VA_ARGS__))
 #define APPLY(f, x) f(x)
 #define TWICE(x) (2 * (x))
 #define NOTHING
@@ -17,8 +16,6 @@
 this is skipped, unbalanced ( and all
 #endif
 
-int sum_of_two(int a, int b) { return a + b; }
-
 TEST {
     int counter = 1, JOIN(na, me) = 5;
 #define counter (counter + 1)
@@ -29,9 +26,8 @@ TEST {
     CHECK(sizeof TEXT(  a   +  b ) == sizeof "a + b");
     CHECK(sizeof TEXT("\n") == 5);
     CHECK(TEXT(SPLIT)[0] == 'S' && EXPANDED(SPLIT)[1] == '2');
-    CHECK(SUM(1, 2, id) == 3 + id);
     CHECK(APPLY(TWICE, TWICE(one)) NOTHING == 4);
-    CHECK(CHOSEN && __LINE__ == 34);
+    CHECK(CHOSEN && __LINE__ == 30);
     CHECK(__OPENCL_VERSION__ >= CL_VERSION_1_2 && CL_VERSION_1_0 == 100);
     CHECK(INT_MAX == 2147483647 && CHAR_BIT == 8 && FLT_EPSILON == 0x1p-23f && ULONG_MAX + 1 == 0);
 }

@@ -16,13 +16,11 @@ int classify(int x) {
 
 int halvings(int x) {
     int count = 0;
-    if (x & 1) goto test;
 again:
+    if (x <= 1) return count;
     x /= 2;
     count++;
-test:
-    if (x > 1) goto again;
-    return count;
+    goto again;
 }
 
 int first_divisor(int x) {
