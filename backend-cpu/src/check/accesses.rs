@@ -39,8 +39,8 @@ unsafe fn is_all_set(address: u64, count: u64) -> bool {
 impl Worker<'_> {
     #[inline(always)]
     fn report_race(&mut self, access: Access, span: usize, race: Option<races::Race>) {
-        if let Some((stamp, address)) = race {
-            self.report(access.site, access.item, Fault::Race(self.spot(span, address), stamp));
+        if let Some(stamp) = race {
+            self.report(access.site, access.item, Fault::Race(self.spot(span, access.address), stamp));
         }
     }
 

@@ -16,7 +16,7 @@ pub(super) struct Arrivals {
     count: usize,
     /// The first one, and its barrier.
     first: (usize, Option<u32>),
-    has_diverged: bool,
+    pub has_diverged: bool,
 }
 
 impl Worker<'_> {
@@ -26,6 +26,7 @@ impl Worker<'_> {
             ([flags & !LOCAL_FENCE != 0, flags & LOCAL_FENCE != 0], self.sites[site as usize].action);
         if action == Action::Barrier(Scope::WorkGroup) {
             if self.arrive(item, Some(site)) {
+                self.settle_copies(false);
                 self.order.meet(None, fenced);
                 self.spans.iter_mut().for_each(Span::clear_marks);
             }
@@ -55,15 +56,20 @@ impl Worker<'_> {
         is_whole
     }
 
-    /// The rest of the group's barriers and races would only follow from this.
+    /// After a divergence, from which the rest of the group's barriers, copies and races would only follow.
+    pub fn abandon_group(&mut self) {
+        (self.order.is_blind, self.arrivals.has_diverged) = (true, true);
+        self.forget_copies();
+    }
+
     #[cold]
     fn diverge(&mut self, item: usize, barrier: Option<u32>) {
-        self.order.is_blind = true;
         match (self.arrivals.first, barrier) {
-            _ if std::mem::replace(&mut self.arrivals.has_diverged, true) => {}
+            _ if self.arrivals.has_diverged => {}
             ((first, Some(site)), _) => self.report(site, first, Fault::Divergent(item, barrier)),
             ((first, None), Some(site)) => self.report(site, item, Fault::Divergent(first, None)),
             _ => {}
         }
+        self.abandon_group();
     }
 }

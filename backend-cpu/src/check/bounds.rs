@@ -2,7 +2,7 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use oxcl_check::Home;
+use oxcl_check::{Action, Home};
 
 use super::accesses::Access;
 use super::memory::is_mapped;
@@ -21,7 +21,8 @@ impl Worker<'_> {
     /// The span in which an access may be carried out.
     #[inline(always)]
     pub fn admit(&mut self, access: Access, kind: usize) -> Option<usize> {
-        if self.named_span(access, kind).is_some() {
+        let align = self.sites[access.site as usize].align;
+        if self.named_span(access, kind).is_some_and(|span| span.has_aligned(access.address, align)) {
             Some(!access.origin as usize)
         } else {
             self.admit_slowly(access, kind)
@@ -30,17 +31,44 @@ impl Worker<'_> {
 
     #[inline(never)]
     fn admit_slowly(&mut self, access: Access, kind: usize) -> Option<usize> {
+        let (Access { site, item, origin, address, .. }, index) = (access, self.locate(access, kind)?);
+        let (facts, spot) = (&self.sites[site as usize], self.spot(index, address));
+        if !self.spans[index].has_aligned(address, facts.align) {
+            self.report(site, item, Fault::Misaligned(spot));
+            // The CPU may trap on it.
+            if let Action::Atomic { .. } = facts.action {
+                return None;
+            }
+        }
+        if let Some(copy) = self.copy_in_the_way(access, kind) {
+            self.report(site, item, Fault::DuringCopy(spot, copy));
+            return None;
+        }
+        // A pointer whose object was found from its value may be based on either argument.
+        if !origin == index as u64
+            && let Some(other) = self.run.objects.aliases.clash(index, &self.spans[index], access, kind == 1)
+        {
+            self.report(site, item, Fault::Aliased(spot, other));
+        }
+        Some(index)
+    }
+
+    /// The span that holds the access and allows it. Reports the access if there is none.
+    fn locate(&mut self, access: Access, kind: usize) -> Option<usize> {
         let (Access { origin, address, bytes, .. }, checked) = (access, self.run.subject.checked);
+        let allows = |span: &Span| span.rights[kind] && span.has_within(span.size, address, bytes);
+        let named = Some(!origin as usize).filter(|&index| index < checked.objects.len());
+        if named.is_some_and(|index| !self.spans[index].is_private && allows(&self.spans[index])) {
+            return named;
+        }
         for (span, object) in self.spans.iter_mut().zip(&checked.objects) {
             if let Home::Private { offset: Some(offset), .. } = object.home {
                 (span.start, span.zero) = (access.frame + offset, access.frame + offset);
                 span.mirror_distance = checked.frame.mirror_distance;
             }
         }
-        let allows =
-            |span: &Span| span.has_within(if span.is_private { span.size } else { span.limits[kind] }, address, bytes);
-        let named = Some(!origin as usize).filter(|&index| index < checked.objects.len());
-        let may_be_foreign = checked.follows_foreign_pointers || self.spans.iter().any(|span| span.is_unbounded);
+        let has_system_svm = self.spans.iter().any(|span| span.is_unbounded);
+        let may_be_foreign = checked.follows_foreign_pointers || has_system_svm;
         let found = match named {
             Some(index) if !self.spans[index].is_unbounded => named,
             Some(_) => self.span_around(address, allows, true),
@@ -53,7 +81,11 @@ impl Worker<'_> {
             // The client's memory may follow an object at once.
             Some((span, spot)) if origin != address || address != span.start + span.size => Fault::Outside(spot),
             _ if may_be_foreign && is_mapped(address, bytes) => {
-                self.run.objects.has_foreign_access.store(true, Relaxed);
+                if has_system_svm {
+                    self.run.objects.has_foreign_access.store(true, Relaxed);
+                } else {
+                    self.report(access.site, access.item, Fault::HostPointer(address));
+                }
                 return Some(checked.objects.len());
             }
             _ => Fault::Nowhere(address),

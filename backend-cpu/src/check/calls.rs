@@ -2,7 +2,7 @@
 
 use std::cell::{Cell, RefCell};
 
-use oxcl_check::{Action, Runtime, Site};
+use oxcl_check::{Action, CopyArguments, Runtime, Site};
 
 use super::accesses::{Access, bytes_at};
 use super::report::{Fault, Spot};
@@ -28,6 +28,8 @@ pub(super) fn runtime<'a>(variable: &'a dyn Fn(&str) -> u64) -> Runtime<'a> {
         report: report as *const () as u64,
         barrier: barrier as *const () as u64,
         finish: finish as *const () as u64,
+        start_copy: start_copy as *const () as u64,
+        await_copy: await_copy as *const () as u64,
         printf: printf as *const () as u64,
         variable,
     }
@@ -46,9 +48,13 @@ type AccessFunction = unsafe extern "C" fn(&mut Header, u64, usize, u64, u64, u6
 
 /// Each common size has code of its own.
 fn access_function(site: &Site) -> u64 {
-    fn sized<const KIND: u8>(bytes: u32) -> AccessFunction {
-        match bytes {
+    fn sized<const KIND: u8>(site: &Site) -> AccessFunction {
+        match site.bytes {
             1 => quick_access::<KIND, 1>,
+            2 if !site.is_plainly_aligned => quick_access_if_aligned::<KIND, 2>,
+            4 if !site.is_plainly_aligned => quick_access_if_aligned::<KIND, 4>,
+            8 if !site.is_plainly_aligned => quick_access_if_aligned::<KIND, 8>,
+            16 if !site.is_plainly_aligned => quick_access_if_aligned::<KIND, 16>,
             2 => quick_access::<KIND, 2>,
             4 => quick_access::<KIND, 4>,
             8 => quick_access::<KIND, 8>,
@@ -57,9 +63,9 @@ fn access_function(site: &Site) -> u64 {
         }
     }
     let function = match site.action {
-        Action::Read { is_volatile: false } => sized::<READ>(site.bytes),
+        Action::Read { is_volatile: false } => sized::<READ>(site),
         Action::Read { .. } => access::<VOLATILE_READ, ANY_SIZE>,
-        Action::Write { .. } => sized::<WRITE>(site.bytes),
+        Action::Write { .. } => sized::<WRITE>(site),
         _ if site.bytes == 4 => access::<ATOMIC, 4>,
         _ => access::<ATOMIC, 8>,
     };
@@ -71,6 +77,22 @@ const VOLATILE_READ: u8 = 1;
 const WRITE: u8 = 2;
 const ATOMIC: u8 = 3;
 const ANY_SIZE: usize = 0;
+
+unsafe extern "C" fn quick_access_if_aligned<const KIND: u8, const BYTES: usize>(
+    header: &mut Header,
+    site: u64,
+    item: usize,
+    origin: u64,
+    address: u64,
+    frame: u64,
+) -> u64 {
+    // No access demands more than its size.
+    let is_aligned =
+        header.worker().spans.get(!origin as usize).is_some_and(|it| it.has_aligned(address, BYTES as u32));
+    let function: AccessFunction = if is_aligned { quick_access::<KIND, BYTES> } else { access::<KIND, BYTES> };
+    // SAFETY: as in `access`.
+    unsafe { function(header, site, item, origin, address, frame) }
+}
 
 unsafe extern "C" fn quick_access<const KIND: u8, const BYTES: usize>(
     header: &mut Header,
@@ -119,7 +141,14 @@ extern "C" fn report(header: &mut Header, site: u64, item: usize, x: i64, y: i64
     let object = facts.object.map(|object| object as usize);
     let fault = match (facts.action, object) {
         (Action::Texel, _) => Fault::Texel(object, [x, y, z]),
-        (Action::Read { .. } | Action::Write { .. }, Some(span)) => Fault::Outside(Spot { span, offset: x }),
+        (Action::Read { .. } | Action::Write { .. }, Some(span)) => {
+            let (variable, spot) = (&worker.spans[span], Spot { span, offset: x });
+            match variable.size.checked_sub(facts.bytes.into()) {
+                Some(last) if x as u64 <= last && variable.is_aligned(x as u64, y as u64, facts.align) => return,
+                Some(last) if x as u64 <= last => Fault::Misaligned(spot),
+                _ => Fault::Outside(spot),
+            }
+        }
         _ => Fault::Used,
     };
     worker.report(site as u32, item, fault);
@@ -130,7 +159,17 @@ extern "C" fn barrier(header: &mut Header, site: u64, item: usize, flags: u64, l
 }
 
 extern "C" fn finish(header: &mut Header, item: usize) {
-    header.worker().arrive(item, None);
+    if header.worker().arrive(item, None) {
+        header.worker().settle_copies(true);
+    }
+}
+
+extern "C" fn start_copy(header: &mut Header, site: u64, item: usize, arguments: &CopyArguments, event: u64) -> u64 {
+    header.worker().start_copy(site as u32, item, *arguments, event)
+}
+
+extern "C" fn await_copy(header: &mut Header, event: u64) {
+    header.worker().await_copy(event);
 }
 
 unsafe extern "C" fn printf(

@@ -3,50 +3,37 @@
 //! [`oxcl_check`] makes a second program of each kernel, which is launched like any other and calls back here.
 
 mod accesses;
+mod async_copies;
 mod barriers;
 mod bounds;
 mod calls;
+mod identity;
 mod memory;
 mod order;
 mod races;
 mod report;
+mod restrict;
 mod shortcuts;
 mod spans;
 mod worker;
 
 use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{Arc, LazyLock, OnceLock};
+use std::sync::{Arc, OnceLock};
 
-use oxcl_check::{Checked, instrument};
+use oxcl_check::{Checked, Layouts, instrument};
 use oxcl_frontend::backend::{Kernel, Launch, LaunchError, Length, NdRange};
 use oxcl_frontend::fork;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+
+pub use oxcl_frontend::check::enabled;
 
 pub use self::memory::CheckedMemory;
 use crate::family::{self, Family};
 use crate::float_mode::KernelFloatMode;
 use crate::jit::{LinkedProgram, RunOptions};
 use crate::run::{CpuKernel, run_alone};
-
-#[derive(Clone, Copy, PartialEq)]
-enum Mode {
-    Off,
-    On,
-    /// Work-items that write the same value race too.
-    Strict,
-}
-
-static MODE: LazyLock<Mode> = LazyLock::new(|| match std::env::var("OXCL_CHECK").as_deref() {
-    Err(_) | Ok("" | "0" | "off") => Mode::Off,
-    Ok("strict") => Mode::Strict,
-    Ok(_) => Mode::On,
-});
-
-pub fn enabled() -> bool {
-    *MODE != Mode::Off
-}
 
 /// Those of one program, by index.
 #[derive(Default)]
@@ -55,8 +42,8 @@ pub struct CheckedKernels(Mutex<FxHashMap<usize, Arc<CheckedKernel>>>);
 impl CheckedKernels {
     pub fn get(&self, program: &Arc<LinkedProgram>, index: usize) -> Arc<CheckedKernel> {
         let create = || {
-            let (plain, code) = (CpuKernel::new(program.clone(), index), OnceLock::new());
-            Arc::new(CheckedKernel { program: program.clone(), index, plain, code, relatives: Self::default() })
+            let (plain, (code, fingerprint, relatives)) = (CpuKernel::new(program.clone(), index), Default::default());
+            Arc::new(CheckedKernel { program: program.clone(), index, plain, code, fingerprint, relatives })
         };
         self.0.lock().entry(index).or_insert_with(create).clone()
     }
@@ -68,6 +55,8 @@ pub struct CheckedKernel {
     /// Answers the client's queries, and never runs.
     plain: Arc<CpuKernel>,
     code: OnceLock<Result<(Checked, Arc<LinkedProgram>), LaunchError>>,
+    /// Of the program, once a report has needed it.
+    fingerprint: OnceLock<u64>,
     /// The kernels that have run as part of its launches.
     relatives: CheckedKernels,
 }
@@ -78,6 +67,7 @@ struct Subject<'a> {
     module: &'a oxcl_ir::Module,
     kernel: &'a oxcl_ir::Kernel,
     checked: &'a Checked,
+    owner: &'a CheckedKernel,
 }
 
 impl CheckedKernel {
@@ -85,8 +75,9 @@ impl CheckedKernel {
         let (_mode, _delay) = (KernelFloatMode::enter(), fork::Delay::begin());
         let variable = |symbol: &str| self.program.address_of(symbol);
         let kernel = &self.program.module().kernels[self.index];
-        let (checked, module) = instrument(&self.program.for_passes(), kernel, &calls::runtime(&variable))
-            .map_err(|error| LaunchError(error.to_string()))?;
+        let (checked, module) =
+            instrument(&self.program.for_passes(), kernel, Layouts::Unknown, &calls::runtime(&variable))
+                .map_err(|error| LaunchError(error.to_string()))?;
         // Lanes gain nothing where each access is a call.
         let options = RunOptions { optimise: false, is_checked: true, ..self.program.options() };
         Ok((checked, LinkedProgram::new(module, options).map_err(LaunchError)?))
@@ -96,8 +87,12 @@ impl CheckedKernel {
         self.code.get_or_init(|| self.compile()).as_ref().map_err(Clone::clone)
     }
 
+    fn fingerprint(&self) -> u64 {
+        *self.fingerprint.get_or_init(|| identity::fingerprint(self.program.module()))
+    }
+
     fn report_unchecked(&self, reason: &str) {
-        report::unchecked(&self.program.module().kernels[self.index].name, reason);
+        report::unchecked(self.fingerprint(), &self.program.module().kernels[self.index].name, reason);
     }
 
     /// A client may ignore the error of a launch, and must not pass the check by that.
@@ -114,7 +109,7 @@ impl CheckedKernel {
     unsafe fn run(&self, launch: &Launch, family: Option<&Family>) -> Result<(), LaunchError> {
         let (checked, code) = self.code()?;
         let module = self.program.module();
-        let subject = Subject { module, kernel: &module.kernels[self.index], checked };
+        let subject = Subject { module, kernel: &module.kernels[self.index], checked, owner: self };
         let local = launch.range.local.unwrap_or_else(|| self.suggested_local_size(launch));
         let sub_group_size = self.program.source(self.index).needs.sub_group_size.into();
         let grid = order::Grid::new(&launch.range, local, sub_group_size, checked)?;

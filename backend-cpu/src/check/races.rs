@@ -13,8 +13,8 @@ use super::accesses::{Access, bytes_at};
 use super::order::{IN_GROUP, ORDERED, Order, Spread};
 use super::spans::Span;
 
-/// The stamp of an earlier access that nothing orders with this one, and the address that they share.
-pub(super) type Race = (u64, u64);
+/// The stamp of an earlier access that nothing orders with this one.
+pub(super) type Race = u64;
 
 /// Atomics leave their stamps among the reads, since they agree with one another and not with writes.
 #[derive(Clone, Copy, PartialEq)]
@@ -61,10 +61,9 @@ pub(super) unsafe fn read(order: &Order, sites: &[Site], span: &Span, access: Ac
         // SAFETY: as the caller promises.
         let (writes, reads) = unsafe { (cell(span.stamps.writes, granule), cell(span.stamps.reads, granule)) };
         let (written, read) = (writes.load(Relaxed), reads.load(Relaxed));
-        let address = || span.stamps.base + (granule << span.stamps.granule);
         // Where several have written one value, it does not matter whose is read.
         if order.distance(written, item, span.is_local) != ORDERED && fields.spread(written) == ORDERED {
-            race = race.or(Some((written, address())));
+            race = race.or(Some(written));
         }
         let distance = order.distance(read, item, span.is_local);
         is_settled &= distance == IN_GROUP;
@@ -73,9 +72,7 @@ pub(super) unsafe fn read(order: &Order, sites: &[Site], span: &Span, access: Ac
             continue;
         }
         match (reader(&sites[fields.site(read) as usize]), reader(&sites[site as usize])) {
-            (Reader::Plain, Reader::Updating) | (Reader::Updating, Reader::Plain) => {
-                race = race.or(Some((read, address())))
-            }
+            (Reader::Plain, Reader::Updating) | (Reader::Updating, Reader::Plain) => race = race.or(Some(read)),
             (Reader::Plain | Reader::Updating, Reader::Tolerant) => {}
             _ if distance != fields.spread(read) => reads.store(fields.with_spread(read, distance), Release),
             _ => {}
@@ -110,7 +107,7 @@ pub(super) unsafe fn write(order: &Order, span: &Span, access: Access, value: u6
         }
         shared = ORDERED;
         if distance != ORDERED || order.distance(read, item, span.is_local) != ORDERED {
-            race = race.or(Some((if distance != ORDERED { written } else { read }, access.address + offset())));
+            race = race.or(Some(if distance != ORDERED { written } else { read }));
         }
     }
     // SAFETY: as the caller promises.

@@ -1,11 +1,9 @@
 //! Words each fault, and folds its repeats.
 
-use std::collections::BTreeSet;
-use std::fs::File;
-use std::io::Write;
 use std::mem::{Discriminant, discriminant};
 
 use oxcl_check::{Action, Home, Sources, Use};
+use oxcl_frontend::check::{Finding, Place, plain, publish};
 use oxcl_frontend::log;
 use oxcl_ir::Location;
 use parking_lot::Mutex;
@@ -17,6 +15,8 @@ use super::worker::Worker;
 
 /// Of a longer source line, this many bytes on each side of the column are shown.
 const CONTEXT_BYTES: usize = 100;
+/// Of a deeper call stack, this many of the innermost calls are shown.
+const MOST_CALLS: usize = 16;
 
 /// A byte of an object.
 #[derive(Clone, Copy)]
@@ -30,6 +30,11 @@ pub(super) enum Fault {
     Outside(Spot),
     /// At an address that is in no object.
     Nowhere(u64),
+    /// At an address of the client's own, in a launch that has no such argument.
+    HostPointer(u64),
+    Misaligned(Spot),
+    /// With the other argument.
+    Aliased(Spot, usize),
     /// With the image's index and the coordinates.
     Texel(Option<usize>, [i64; 3]),
     /// With 1 for a write.
@@ -42,13 +47,20 @@ pub(super) enum Fault {
     Race(Spot, u64),
     /// With a work-item that is elsewhere, and its barrier.
     Divergent(usize, Option<u32>),
+    /// With a work-item that has not started the copy.
+    MissedCopy(usize),
+    /// With the work-item that has started another copy in its stead, and that copy's site.
+    UnlikeCopy(usize, u32),
+    UnawaitedCopy,
+    /// With the site of the copy.
+    DuringCopy(Spot, u32),
 }
 
 /// Faults that agree in all of this are one.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Hash)]
 pub(super) struct Identity {
+    program: u64,
     headline: String,
-    excerpt: String,
     object: Option<String>,
 }
 
@@ -59,26 +71,12 @@ pub(super) type Tallies = FxHashMap<(u32, Discriminant<Fault>), (Identity, u64)>
 #[derive(Default)]
 pub(super) struct Reports(Mutex<Vec<Identity>>);
 
-/// Writes at once, since the program may not live to the end of the launch. Says whether the report is new.
-fn publish(identity: &Identity, details: impl FnOnce() -> String) -> bool {
-    static SEEN: Mutex<BTreeSet<Identity>> = Mutex::new(BTreeSet::new());
-    if !SEEN.lock().insert(identity.clone()) {
-        return false;
-    }
-    log::write(format_args!("{}{}", identity.headline, details()));
-    if let Some(path) = std::env::var_os("OXCL_CHECK_LIST").filter(|path| !path.is_empty()) {
-        let list = File::options().create(true).append(true).open(&path);
-        if let Err(error) = list.and_then(|mut list| list.write_all(format!("{}\n", identity.headline).as_bytes())) {
-            log::write(format_args!("OXCL_CHECK_LIST: cannot write {}: {error}", path.display()));
-        }
-    }
-    true
-}
-
 /// It counts as a fault, since silence would say that the kernel has none.
-pub(super) fn unchecked(kernel: &str, reason: &str) {
-    let headline = format!("incomplete check of kernel '{}': {}", plain(kernel), plain(reason));
-    publish(&Identity { headline, excerpt: String::new(), object: None }, String::new);
+pub(super) fn unchecked(program: u64, kernel: &str, reason: &str) {
+    let title = String::from("incomplete check");
+    let headline = format!("{title} of kernel '{}': {}", plain(kernel), plain(reason));
+    let identity = Identity { program, headline: headline.clone(), object: None };
+    publish(identity, || Finding { title, subject: kernel.into(), place: None, headline, details: String::new() });
 }
 
 impl Reports {
@@ -92,22 +90,25 @@ impl Reports {
     }
 }
 
-/// The user's text, with nothing in it that a terminal would act on.
-fn plain(text: &str) -> String {
-    let escape = |c: char| match c {
-        '\t' => " ".into(),
-        ' '..='~' => c.to_string(),
-        _ => c.escape_debug().to_string(),
-    };
-    text.chars().map(escape).collect()
-}
-
 impl Subject<'_> {
-    fn position(&self, Location { file, line, column }: Location) -> String {
-        match self.module.files.get(usize::from(file)).filter(|_| line > 0) {
-            Some(name) => format!("{}:{line}:{column}", plain(name)),
+    fn place(&self, Location { file, line, column }: Location) -> Option<Place> {
+        let file = self.module.files.get(usize::from(file)).filter(|_| line > 0)?.clone();
+        Some(Place { file, line, column: column.into() })
+    }
+
+    fn position(&self, location: Location) -> String {
+        match self.place(location) {
+            Some(Place { file, line, column }) => format!("{}:{line}:{column}", plain(&file)),
             None => "<no line information>".into(),
         }
+    }
+
+    /// A line for each call that the source shows.
+    fn call_stack(&self, site: u32) -> String {
+        let calls = self.checked.call_stack(site).filter(|call| call.location.line > 0).take(MOST_CALLS);
+        calls
+            .map(|it| format!("\n  in '{}', called at {}", source_name(&it.callee), self.position(it.location)))
+            .collect()
     }
 
     fn private_variables(&self, mut declarations: Vec<Location>) -> String {
@@ -132,6 +133,11 @@ impl Subject<'_> {
     }
 }
 
+/// What follows a dot tells symbols of one name apart.
+fn source_name(symbol: &str) -> String {
+    plain(symbol.split('.').next().unwrap_or_default())
+}
+
 fn noun(action: Action) -> &'static str {
     match action {
         Action::Read { .. } | Action::Printf => "read",
@@ -152,6 +158,9 @@ impl Worker<'_> {
         let (title, span) = match fault {
             Fault::Outside(spot) => (format!("out-of-bounds {}", noun(facts.action)), Some(spot.span)),
             Fault::Nowhere(_) => (format!("out-of-bounds {}", noun(facts.action)), None),
+            Fault::HostPointer(_) => ("use of host pointer".into(), None),
+            Fault::Misaligned(spot) => ("misaligned access".into(), Some(spot.span)),
+            Fault::Aliased(spot, _) => ("aliased restrict pointer".into(), Some(spot.span)),
             Fault::Texel(image, _) => ("out-of-bounds image access".into(), image),
             Fault::Forbidden(spot, 0) => ("read of write-only memory".into(), Some(spot.span)),
             Fault::Forbidden(spot, _) => ("write to read-only memory".into(), Some(spot.span)),
@@ -159,14 +168,26 @@ impl Worker<'_> {
             Fault::Stored(spot) | Fault::Updated(spot) => ("use of uninitialised memory".into(), Some(spot.span)),
             Fault::Race(spot, _) => ("data race".into(), Some(spot.span)),
             Fault::Divergent(..) => ("divergent barrier".into(), None),
+            Fault::MissedCopy(_) | Fault::UnlikeCopy(..) => ("divergent async copy".into(), None),
+            Fault::UnawaitedCopy => ("unawaited async copy".into(), None),
+            Fault::DuringCopy(spot, _) => ("access during async copy".into(), Some(spot.span)),
         };
         let headline =
             format!("{}: {title} in kernel '{}'", subject.position(facts.location), plain(&subject.kernel.name));
-        let (excerpt, object) = (subject.excerpt(facts.location), span.map(|span| self.name(span)));
-        let identity = Identity { headline, excerpt, object };
-        let details =
-            || format!("\n{}  {}\n  {}", identity.excerpt, self.work_item(item), self.details(site, item, fault));
-        if publish(&identity, details) {
+        let (program, object) = (subject.owner.fingerprint(), span.map(|span| self.name(span)));
+        let identity = Identity { program, headline: headline.clone(), object };
+        let finding = || {
+            let (excerpt, stack) = (subject.excerpt(facts.location), subject.call_stack(site));
+            let details = format!("{excerpt}  {}\n  {}{stack}", self.work_item(item), self.details(site, item, fault));
+            Finding {
+                title,
+                subject: subject.kernel.name.clone(),
+                place: subject.place(facts.location),
+                headline,
+                details,
+            }
+        };
+        if publish(&identity, finding) {
             self.run.reports.0.lock().push(identity.clone());
         }
         self.tallies.insert((site, discriminant(&fault)), (identity, 1));
@@ -182,17 +203,17 @@ impl Worker<'_> {
     }
 
     fn name(&self, span: usize) -> String {
-        let Subject { module, kernel, checked } = self.run.subject;
+        let Subject { module, kernel, checked, .. } = self.run.subject;
         match checked.objects.get(span).map(|object| (&object.home, object.space)) {
             Some((Home::Argument, _)) => format!("argument {span} '{}'", plain(&kernel.params[span].name)),
             Some((Home::Variable(symbol), _)) if !module.variables.contains_key(symbol) => {
                 "the values of a work-group function".into()
             }
-            // What follows a dot tells variables of one name apart.
             Some((Home::Variable(symbol), space)) => {
-                format!("{space} variable '{}'", plain(symbol.split('.').next().unwrap_or_default()))
+                format!("{space} variable '{}'", source_name(symbol))
             }
             Some((&Home::Private { declared, .. }, _)) => self.run.subject.private_variables(vec![declared]),
+            None if span == checked.objects.len() => "the address space".into(),
             None => "an allocation that is no argument".into(),
         }
     }
@@ -218,6 +239,40 @@ impl Worker<'_> {
                 format!("{access} at {}, which {bounds}", self.place_of(spot))
             }
             Fault::Nowhere(address) => format!("{access} at address {address:#x}, which is in no object"),
+            Fault::HostPointer(address) => format!(
+                "{access} at address {address:#x}, which OpenCL did not allocate\n  \
+                 only a device with fine-grained system SVM can follow such a pointer"
+            ),
+            Fault::Misaligned(spot) => {
+                let span = &self.spans[spot.span];
+                let cause = match span.zero - span.start {
+                    _ if (1..facts.align).contains(&span.align) => {
+                        format!(", which is declared with an alignment of {}", span.align)
+                    }
+                    0 => String::new(),
+                    before => format!(", which points {before} bytes into an allocation"),
+                };
+                format!("{access} at {}{cause}\n  it needs an alignment of {}", self.place_of(spot), facts.align)
+            }
+            Fault::Aliased(spot, other) => {
+                let done = if let Action::Read { .. } = facts.action { "written" } else { "accessed" };
+                format!("{access} at {}\n  the same bytes are {done} through {}", self.place_of(spot), self.name(other))
+            }
+            Fault::MissedCopy(other) => format!("not reached by {}", self.work_item(other)),
+            Fault::UnlikeCopy(other, copy) if copy == site => {
+                format!("{} passes other arguments", self.work_item(other))
+            }
+            Fault::UnlikeCopy(other, copy) => {
+                format!("{} starts the copy at {} instead", self.work_item(other), self.position(copy))
+            }
+            Fault::UnawaitedCopy => "the kernel ends without passing its event to wait_group_events".into(),
+            Fault::DuringCopy(spot, copy) => {
+                format!(
+                    "{access} at {}\n  the copy at {} has not been awaited",
+                    self.place_of(spot),
+                    self.position(copy)
+                )
+            }
             Fault::Texel(image, [x, y, z]) => {
                 format!("({x}, {y}, {z}) is not in {}", image.map_or("the image".into(), |image| self.name(image)))
             }

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 
 use super::Subject;
 use super::memory::{Mirror, Zeroed};
+use super::restrict::Aliases;
 use crate::jit::LinkedProgram;
 
 /// A launch is taken to touch most of its stamps if there are no more than this many bytes of them for a work-item.
@@ -48,6 +49,12 @@ pub(super) struct Span {
     pub size: u64,
     /// How many bytes may be read, and written: all or none. They are none too where an access needs a closer look.
     pub limits: [u64; 2],
+    /// Whether it may be read, and written.
+    pub rights: [bool; 2],
+    /// What its start counts as aligned to; zero for memory whose addresses speak for themselves.
+    pub align: u32,
+    /// Whether an address that is aligned in fact will do too.
+    pub is_aligned_by_hand: bool,
     /// The address that offsets are reported from.
     pub zero: u64,
     /// From a byte to its mirror; zero for memory that is always initialised.
@@ -65,9 +72,9 @@ pub(super) struct Span {
 
 impl Span {
     fn new(start: u64, size: u64, access: AccessQualifier) -> Self {
-        let limits =
-            [AccessQualifier::WriteOnly, AccessQualifier::ReadOnly].map(|it| if access == it { 0 } else { size });
-        Self { start, size, limits, zero: start, ..Self::default() }
+        let rights = [AccessQualifier::WriteOnly, AccessQualifier::ReadOnly].map(|it| access != it);
+        let limits = rights.map(|has_right| if has_right { size } else { 0 });
+        Self { start, size, limits, rights, zero: start, ..Self::default() }
     }
 
     fn mirrored(self) -> Self {
@@ -78,8 +85,8 @@ impl Span {
     fn of(object: &Object, argument: Option<&Argument>, program: &LinkedProgram) -> Self {
         let allowed = |given| if object.space == Space::Constant { AccessQualifier::ReadOnly } else { given };
         let (size, any) = (object.bytes.unwrap_or(0), allowed(AccessQualifier::ReadWrite));
-        match (&object.home, argument) {
-            (Home::Private { .. }, _) => Self { size, is_private: true, ..Self::default() },
+        let span = match (&object.home, argument) {
+            (Home::Private { .. }, _) => Self { size, rights: [true; 2], is_private: true, ..Self::default() },
             (_, Some(&Argument::Local(size))) => Self { is_local: true, ..Self::new(0, size as u64, any) },
             _ if object.space == Space::Local => Self { is_local: true, ..Self::new(0, size, any) },
             (Home::Variable(symbol), _) => Self::new(program.address_of(symbol), size, any),
@@ -93,7 +100,20 @@ impl Span {
             (_, Some(Argument::Image(image))) => Self::new(image.address as u64, image.bytes() as u64, any).mirrored(),
             (_, Some(Argument::Bytes(bytes))) => Self::new(bytes.as_ptr() as u64, size, any),
             _ => Self::default(),
-        }
+        };
+        Self { align: object.align, is_aligned_by_hand: object.is_aligned_by_hand, ..span }
+    }
+
+    /// Of an address at this offset from its start, whatever the place that the host has given to the object.
+    #[inline(always)]
+    pub fn is_aligned(&self, offset: u64, address: u64, align: u32) -> bool {
+        let low_bits = u64::from(align) - 1;
+        (offset | u64::from(self.align)) & low_bits == 0 || self.is_aligned_by_hand && address & low_bits == 0
+    }
+
+    #[inline(always)]
+    pub fn has_aligned(&self, address: u64, align: u32) -> bool {
+        self.is_aligned(address.wrapping_sub(self.start), address, align)
     }
 
     pub fn clear_marks(&mut self) {
@@ -120,6 +140,7 @@ pub(super) struct Objects {
     pub spans: Vec<Span>,
     /// The arguments for the kernel's gates.
     pub gates: Vec<Argument>,
+    pub aliases: Aliases,
     /// The allocations that only pointers in memory have led to, and everybody's stamps.
     found: Mutex<(Vec<Span>, Vec<Zeroed>)>,
     other_usage: Usage,
@@ -131,7 +152,7 @@ pub(super) struct Objects {
 
 impl Objects {
     pub fn new(
-        Subject { checked, .. }: Subject,
+        Subject { kernel, checked, .. }: Subject,
         arguments: &[Argument],
         program: &LinkedProgram,
         items: u64,
@@ -161,9 +182,17 @@ impl Objects {
                 memory.push(block);
             }
         }
+        let aliases = Aliases::watch(&kernel.params, &mut spans)?;
+        // The pass has taken each argument for aligned, which a pointer into an allocation need not be.
+        for (index, span) in (0..).zip(&mut spans).filter(|(_, span)| span.zero != span.start) {
+            let mut sites = checked.sites.iter().filter(|site| site.object.is_none_or(|object| object == index));
+            if sites.any(|site| !span.has_aligned(span.zero, site.align)) {
+                span.limits = [0; 2];
+            }
+        }
         let gates = objects.iter().zip(&spans).filter(|(object, _)| object.has_gate).flat_map(gate).collect();
         let (found, (lacks_memory, has_foreign_access)) = (Mutex::new((Vec::new(), memory)), Default::default());
-        Ok(Self { spans, gates, found, other_usage: checked.other_usage, lacks_memory, has_foreign_access })
+        Ok(Self { spans, gates, aliases, found, other_usage: checked.other_usage, lacks_memory, has_foreign_access })
     }
 
     /// The allocation that holds this address or ends there.

@@ -5,15 +5,17 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use oxcl_check::Site;
 use oxcl_frontend::backend::Argument;
+use oxcl_frontend::check::{Mode, mode};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+use super::Subject;
+use super::async_copies::AsyncCopies;
 use super::barriers::Arrivals;
 use super::memory::Zeroed;
 use super::order::{Grid, Order};
 use super::report::{Reports, Spot, Tallies};
 use super::spans::{Objects, Span, Stamps};
-use super::{MODE, Mode, Subject};
 
 /// What the threads of a launch share.
 pub(super) struct Run<'a> {
@@ -61,6 +63,7 @@ pub(super) struct Worker<'a> {
     pub bad_reads: FxHashMap<(u32, usize), (u64, Spot)>,
     pub bad_read_count: u64,
     pub arrivals: Arrivals,
+    pub copies: AsyncCopies,
     pub is_strict: bool,
     _local_shadows: Vec<Zeroed>,
 }
@@ -80,8 +83,8 @@ impl<'a> Worker<'a> {
                 run.objects.lacks_memory.store(true, Relaxed);
             }
         }
-        let (sites, order, is_strict) = (&run.subject.checked.sites, Order::new(&run.grid), *MODE == Mode::Strict);
-        let (tallies, bad_reads, bad_read_count, arrivals) = Default::default();
+        let (sites, order, is_strict) = (&run.subject.checked.sites, Order::new(&run.grid), mode() == Mode::Strict);
+        let (tallies, bad_reads, bad_read_count, arrivals, copies) = Default::default();
         Self {
             run,
             sites,
@@ -91,6 +94,7 @@ impl<'a> Worker<'a> {
             bad_reads,
             bad_read_count,
             arrivals,
+            copies,
             is_strict,
             _local_shadows: shadows,
         }
@@ -100,6 +104,7 @@ impl<'a> Worker<'a> {
         self.order.begin(group);
         self.bad_reads.clear();
         self.arrivals = Arrivals::default();
+        self.forget_copies();
     }
 
     pub fn place(&mut self, object: usize, address: u64, marks: u64) {

@@ -43,6 +43,25 @@ impl Emitter<'_> {
         if let Root::Object(object) = self.roots.of(address) { Some(object) } else { None }
     }
 
+    fn access_site(&mut self, access: Value, action: Action, stored: Option<Value>) -> u32 {
+        let (inst, note) = (&self.roots.function[access], self.notes[access]);
+        let bytes = moved_type(self.roots.function, inst).bytes();
+        let align = if let Action::Atomic { .. } = action { bytes } else { note.align.unwrap_or(1) };
+        let index = self.site(action, bytes, self.object_of(inst.args[0]), stored);
+        let site = &mut self.sites[index as usize];
+        (site.align, site.is_async) = (align, note.is_async);
+        site.is_plainly_aligned = self.roots.alignment(inst.args[0]) >= align;
+        index
+    }
+
+    /// Whether an access at this offset lacks its alignment, unless it plainly has it.
+    fn misalignment(&mut self, site: u32, object: u32, offset: Value) -> Option<Value> {
+        let align = Some(&self.sites[site as usize]).filter(|site| !site.is_plainly_aligned)?.align;
+        let bits = self.out.binary_imm(Or, offset, self.roots.objects[object as usize].align.into());
+        let low_bits = self.out.binary_imm(And, bits, (align - 1).into());
+        Some(self.out.compare_imm(Condition::Ne, low_bits, 0))
+    }
+
     /// Goes on if the condition holds.
     fn guard(&mut self, condition: Value, otherwise: Block) {
         let next = self.out.add_block();
@@ -72,11 +91,16 @@ impl Emitter<'_> {
     }
 
     /// The addresses of a value in a private variable and of its mirror, if it lies within the variable.
-    fn within_private(&mut self, object: u32, offset: Value, ty: Type, otherwise: Block) -> [Value; 2] {
+    fn within_private(&mut self, site: u32, object: u32, offset: Value, ty: Type, otherwise: Block) -> [Value; 2] {
         let limit = self.number(self.roots.objects[object as usize].bytes.unwrap_or(0) as i64);
         self.guard_bounds(offset, ty, limit, otherwise);
         let start = self.start_of(object);
-        [start, self.places[object as usize].mirror.unwrap_or(start)].map(|base| self.out.binary(PtrAdd, base, offset))
+        let bases = [start, self.places[object as usize].mirror.unwrap_or(start)];
+        let addresses = bases.map(|base| self.out.binary(PtrAdd, base, offset));
+        if let Some(is_misaligned) = self.misalignment(site, object, offset) {
+            self.rarely(is_misaligned, |this| this.report(site, &[offset, addresses[0]]));
+        }
+        addresses
     }
 
     fn is_private(&self, object: u32) -> bool {
@@ -131,7 +155,7 @@ impl Emitter<'_> {
         }
         self.require(address, Use::Address);
         let object = self.object_of(address);
-        let site = self.site(Action::Read { is_volatile }, ty.bytes(), object, None);
+        let site = self.access_site(load, Action::Read { is_volatile }, None);
         self.reads.insert(load, site);
         let by_call = |this: &mut Self| {
             this.call_for(site, address, Type::VOID);
@@ -142,7 +166,7 @@ impl Emitter<'_> {
         let loaded = match object {
             Some(object) if self.is_private(object) => {
                 let inside = |this: &mut Self, outside| {
-                    let addresses = this.within_private(object, offset, ty, outside);
+                    let addresses = this.within_private(site, object, offset, ty, outside);
                     this.load_mirrored(addresses, ty)
                 };
                 self.either(inside, |this| {
@@ -154,6 +178,10 @@ impl Emitter<'_> {
                 let known_bits = &self.roots.objects[object as usize];
                 let direct = |this: &mut Self, detour| {
                     this.guard_bounds(offset, ty, limit, detour);
+                    if let Some(is_misaligned) = this.misalignment(site, object, offset) {
+                        let is_aligned = this.out.not(is_misaligned);
+                        this.guard(is_aligned, detour);
+                    }
                     if let Some((marks, marks_type)) = marks {
                         let granule = this.out.binary_imm(LShr, offset, known_bits.usage.granule.into());
                         let marks = this.out.binary(PtrAdd, marks, granule);
@@ -182,8 +210,7 @@ impl Emitter<'_> {
         }
         // Four lanes are also the room of three.
         let lanes = if self.notes[store].is_copy { 0 } else { ty.lanes - u16::from(ty.lanes == 4) };
-        let site =
-            self.site(Action::Write { required: ty.with_lanes(lanes).bytes() }, ty.bytes(), object, Some(stored));
+        let site = self.access_site(store, Action::Write { required: ty.with_lanes(lanes).bytes() }, Some(stored));
         let Some(object) = object.filter(|&object| self.is_private(object)) else {
             let stage = self.stage(ty);
             self.store_mirrored(stage, stored);
@@ -192,7 +219,7 @@ impl Emitter<'_> {
         };
         let offset = self.offset(address);
         let inside = |this: &mut Self, outside| {
-            let addresses = this.within_private(object, offset, ty, outside);
+            let addresses = this.within_private(site, object, offset, ty, outside);
             this.store_mirrored(addresses, stored);
             Args::new()
         };
@@ -207,7 +234,7 @@ impl Emitter<'_> {
         self.require(inst.args[0], Use::Address);
         inst.args[1..].iter().for_each(|&operand| self.require(operand, Use::Argument));
         let action = Action::Atomic { op, is_result_used: self.used.contains(atomic) };
-        let site = self.site(action, moved_type(self.roots.function, inst).bytes(), self.object_of(inst.args[0]), None);
+        let site = self.access_site(atomic, action, None);
         args[0] = self.call_for(site, inst.args[0], Type::PTR);
         self.out.emit(Op::Atomic(op, Space::Generic), &args, inst.ty)
     }

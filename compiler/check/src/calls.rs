@@ -31,7 +31,9 @@ impl Emitter<'_> {
     }
 
     pub fn site(&mut self, action: Action, bytes: u32, object: Option<u32>, value: Option<Value>) -> u32 {
-        self.sites.push(Site { location: self.out.location, action, bytes, object, value });
+        let (location, call) = (self.out.location, self.own_call);
+        let (align, is_plainly_aligned, is_async) = (1, true, false);
+        self.sites.push(Site { location, action, bytes, object, align, is_plainly_aligned, is_async, call, value });
         self.sites.len() as u32 - 1
     }
 

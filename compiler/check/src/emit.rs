@@ -9,10 +9,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::calls::HEADER;
 use crate::definedness::{self, shadow_type};
-use crate::flatten::Notes;
+use crate::flatten::{BlockCalls, Notes};
 use crate::roots::{Root, Roots};
 use crate::variables::{is_pin, is_uninitialised, renewed};
-use crate::{Action, Home, Runtime, Site, Use, library};
+use crate::{Action, Home, Runtime, Site, Use, async_copies, library};
 use oxcl_passes::Program;
 use oxcl_passes::abi::SCRATCH_ALIGNMENT;
 
@@ -30,6 +30,8 @@ struct Copied {
     shadow: Option<Value>,
     /// For an address, its offset if its object is known, and else its origin.
     track: Option<Value>,
+    /// The innermost call that it is in.
+    own_call: Option<u32>,
 }
 
 /// Where an object is, as the running kernel knows it.
@@ -55,22 +57,48 @@ pub(crate) struct Emitter<'a> {
     pub sites: Vec<Site>,
     /// The object of each private variable that is still in memory.
     pub slots: FxHashMap<Slot, u32>,
+    /// The innermost call that new sites are in.
+    pub own_call: Option<u32>,
+    has_async_copies: bool,
     copies: SecondaryMap<Value, Copied>,
     suspects: EntitySet<Value>,
 }
 
-pub(crate) fn emit(program: &Program, kernel: &Kernel, runtime: &Runtime, roots: &Roots, notes: &Notes) -> Output {
+pub(crate) fn emit(
+    program: &Program,
+    kernel: &Kernel,
+    runtime: &Runtime,
+    roots: &Roots,
+    notes: &Notes,
+    block_calls: &BlockCalls,
+) -> Output {
     let (source, mut out) = (roots.function, Cursor::new(Function::new(&[], Type::VOID)));
     let has_variables = roots.objects.iter().any(|object| matches!(object.home, Home::Private { offset: Some(_), .. }));
     let align = source.slots.values().map(|slot| slot.align).filter(|_| has_variables).fold(8, u32::max);
     let frame = out.add_slot(roots.frame.mirror_distance << u32::from(has_variables), align);
     let (places, suspects) = (vec![Place::default(); roots.objects.len()], definedness::suspects(roots));
-    let (reads, used, printed, sites, slots, copies) = Default::default();
-    let mut emitter =
-        Emitter { out, runtime, roots, notes, places, frame, reads, used, printed, sites, slots, copies, suspects };
+    let (reads, used, printed, sites, slots, own_call, copies) = Default::default();
+    let has_async_copies = roots.insts().any(|(_, inst)| async_copies::is_start(&inst.op));
+    let mut emitter = Emitter {
+        out,
+        runtime,
+        roots,
+        notes,
+        places,
+        frame,
+        reads,
+        used,
+        printed,
+        sites,
+        slots,
+        own_call,
+        has_async_copies,
+        copies,
+        suspects,
+    };
     let (params, launch) = emitter.parameters(kernel);
     emitter.begin_group(launch);
-    emitter.body();
+    emitter.body(block_calls);
 
     let mut module = Module::default();
     let locals = roots.objects.iter().filter_map(|object| match &object.home {
@@ -138,7 +166,7 @@ impl Emitter<'_> {
         });
     }
 
-    fn body(&mut self) {
+    fn body(&mut self, block_calls: &BlockCalls) {
         let (roots, source) = (self.roots, self.roots.function);
         for (_, inst) in roots.insts() {
             self.used.extend(inst.args.iter().copied());
@@ -158,23 +186,26 @@ impl Emitter<'_> {
                     value: add(source.ty(param), true),
                     shadow: add(shadow_type(source.ty(param)), self.suspects.contains(param)),
                     track: add(Type::I64, roots.addresses.contains(param)),
+                    own_call: block_calls[block],
                 };
             }
         }
         for &block in &roots.cfg.order {
             self.out.switch_to(blocks[block]);
+            self.own_call = block_calls[block];
             source[block].insts.iter().for_each(|&value| self.inst(value, &source[value]));
             let terminator = match &source[block].terminator {
                 Terminator::Jump(edge) => Terminator::Jump(self.edge(edge, blocks[edge.to])),
                 &Terminator::Branch(condition, ref edges) => {
                     if source[condition].location.line > 0 {
-                        self.out.location = source[condition].location;
+                        (self.out.location, self.own_call) =
+                            (source[condition].location, self.copies[condition].own_call);
                     }
                     self.require(condition, Use::Condition);
                     Terminator::Branch(self.value(condition), edges.each_ref().map(|it| self.edge(it, blocks[it.to])))
                 }
                 _ => {
-                    if has_barriers {
+                    if has_barriers || self.has_async_copies {
                         let item = self.item();
                         self.call(self.runtime.finish, &[item], Type::VOID);
                     }
@@ -218,6 +249,13 @@ impl Emitter<'_> {
                 let format = self.call_at(self.runtime.printf, site, &args, Type::PTR);
                 (self.out.emit(Op::Printf, &[format, args[1], args[2]], inst.ty), None)
             }
+            (op, _) if async_copies::is_start(op) => (self.start_copy(&args, inst.ty), None),
+            (op, _) if async_copies::is_await(op) => {
+                if self.has_async_copies {
+                    self.call(self.runtime.await_copy, &args, Type::VOID);
+                }
+                return;
+            }
             (op, _) if is_pin(op) => return,
             _ if let Some(slot) = renewed(self.roots.function, inst) => return self.renew_private(slot),
             (op, _) if is_uninitialised(op) => (self.out.int(inst.ty, 0), Some(self.out.int(shadow_type(inst.ty), -1))),
@@ -250,7 +288,7 @@ impl Emitter<'_> {
             }
             _ => None,
         };
-        self.copies[value] = Copied { value: Some(copy), shadow, track };
+        self.copies[value] = Copied { value: Some(copy), shadow, track, own_call: self.own_call };
     }
 
     pub fn value(&mut self, value: Value) -> Value {

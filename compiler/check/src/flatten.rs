@@ -6,12 +6,14 @@
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{
-    Access, Args, BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, Inst, Location, Op, Scalar, Slot, Space,
-    Symbol, Terminator, Type, Value,
+    Access, Args, BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, Inst, Location, Op, Scalar, Scope, Slot,
+    Space, Symbol, Terminator, Type, Value,
 };
 
-use crate::library::{self, BARRIERS, Library};
+use crate::demands::Demand;
+use crate::library::{self, ASYNC_COPIES, BARRIERS, Library, WAIT};
 use crate::variables::declare;
+use crate::{InlinedCall, Layouts};
 use oxcl_passes::LARGEST_KERNEL;
 use oxcl_passes::{Error, Program};
 
@@ -26,9 +28,33 @@ pub(crate) struct Note {
     pub is_copy: bool,
     /// Such an access to a vector needs only the alignment of an element.
     pub in_library: bool,
+    /// It is part of an asynchronous copy.
+    pub is_async: bool,
+    /// What it demands of its address, if anything.
+    pub align: Option<u32>,
 }
 
 pub(crate) type Notes = SecondaryMap<Value, Note>;
+/// For each block, the innermost call that it is in.
+pub(crate) type BlockCalls = SecondaryMap<Block, Option<u32>>;
+
+pub(crate) struct Flattened {
+    pub function: Function,
+    pub notes: Notes,
+    pub calls: Vec<InlinedCall>,
+    pub block_calls: BlockCalls,
+}
+
+/// What holds for all instructions of a callee.
+#[derive(Clone, Copy)]
+struct Context {
+    in_library: bool,
+    is_async: bool,
+    demand: Demand,
+    fence_flags: Value,
+    /// The innermost call of one of the program's own functions.
+    own_call: Option<u32>,
+}
 
 /// A call whose callee is still to be copied.
 struct Call<'a> {
@@ -38,31 +64,51 @@ struct Call<'a> {
     /// Takes the result. The kernel has none.
     exit: Option<Block>,
     location: Location,
-    in_library: bool,
-    fence_flags: Value,
+    context: Context,
 }
 
-struct Converter<'a> {
-    program: &'a Program<'a>,
+pub(crate) struct Converter<'a> {
+    pub program: &'a Program<'a>,
+    pub out: Cursor,
     library: Library,
-    out: Cursor,
     notes: Notes,
+    calls: Vec<InlinedCall>,
     pending: Vec<Call<'a>>,
 }
 
-pub(crate) fn flatten(program: &Program, kernel: &Symbol) -> Result<(Function, Notes), Error> {
+pub(crate) fn flatten(program: &Program, kernel: &Symbol, layouts: Layouts) -> Result<Flattened, Error> {
     let callee = program.function(kernel).ok_or_else(|| Error::Undefined(kernel.to_string()))?;
     let mut out = Cursor::new(Function::new(&callee.param_types(), Type::VOID));
     let (args, fence_flags, location) = (out.function.params().into(), out.int(Type::I32, -1), Location::default());
-    let root = Call { callee, args, entry: Function::ENTRY, exit: None, location, in_library: false, fence_flags };
-    let mut this = Converter { program, library: Library::default(), out, notes: Notes::new(), pending: vec![root] };
+    // The frames that stand in for recursion do not align vectors.
+    let demand =
+        if layouts == Layouts::Natural && !program.module.has_recursion { Demand::Whole } else { Demand::Nothing };
+    let context = Context { in_library: false, is_async: false, demand, fence_flags, own_call: None };
+    let root = Call { callee, args, entry: Function::ENTRY, exit: None, location, context };
+    let (library, notes, calls, mut block_calls): (_, _, _, BlockCalls) = Default::default();
+    let mut this = Converter { program, out, library, notes, calls, pending: vec![root] };
     while let Some(call) = this.pending.pop() {
         if this.out.function.values.len() > LARGEST_KERNEL {
             return Err(Error::TooLarge);
         }
+        let first_block = this.out.function.blocks.len();
         this.copy(&call);
+        let added = (first_block..this.out.function.blocks.len()).map(|index| Block::from_u32(index as u32));
+        added.chain([call.entry]).for_each(|block| block_calls[block] = call.context.own_call);
     }
-    Ok((this.out.function, this.notes))
+    Ok(Flattened { function: this.out.function, notes: this.notes, calls: this.calls, block_calls })
+}
+
+/// The variables in which the arguments of `printf` lie, without padding.
+fn printf_buffers(function: &Function) -> Vec<Value> {
+    function.insts().filter(|inst| inst.op == Op::Printf).map(|inst| inst.args[1]).collect()
+}
+
+/// What a load or store demands of its address.
+fn demanded(function: &Function, inst: &Inst, demand: Demand, printf_buffers: &[Value]) -> Option<u32> {
+    let address = *inst.args.first().filter(|_| matches!(inst.op, Op::Load(_) | Op::Store(_)))?;
+    let base = if function[address].op == Op::Binary(BinaryOp::PtrAdd) { function[address].args[0] } else { address };
+    (!printf_buffers.contains(&base)).then(|| demand.bytes(crate::roots::moved_type(function, inst)))
 }
 
 impl<'a> Converter<'a> {
@@ -84,7 +130,8 @@ impl<'a> Converter<'a> {
         for (slot, data) in &source.slots {
             slots[slot] = Some(self.out.add_slot(data.bytes, data.align));
         }
-        let mut mentioned = EntitySet::new();
+        let (mut mentioned, printf_buffers) = (EntitySet::new(), printf_buffers(source));
+        let Context { in_library, is_async, demand, .. } = call.context;
         let copy_of = |out: &mut Cursor, values: &SecondaryMap<Value, Option<Value>>, value: Value| {
             values[value].unwrap_or_else(|| out.function.intern(source.ty(value), source[value].op.clone()))
         };
@@ -98,16 +145,18 @@ impl<'a> Converter<'a> {
                 // An aggregate is copied as pairs of a load and a store with one location.
                 let is_paired = |&stored: &Value| {
                     matches!(source[stored].op, Op::Load(_))
-                        && (call.in_library || previous == Some(stored) && source[stored].location == inst.location)
+                        && (in_library || previous == Some(stored) && source[stored].location == inst.location)
                 };
-                let note = Note { is_copy: inst.args.get(1).is_some_and(is_paired), ..Note::default() };
+                let (is_copy, align) =
+                    (inst.args.get(1).is_some_and(is_paired), demanded(source, inst, demand, &printf_buffers));
+                let note = Note { is_volatile: false, is_copy, in_library, is_async, align };
                 values[value] = match inst.op {
                     // OpenCL C takes a variable's address a second time at its declaration.
-                    Op::SlotAddress(slot) if !call.in_library && !mentioned.insert(slot) => {
+                    Op::SlotAddress(slot) if !in_library && !mentioned.insert(slot) => {
                         slots[slot].inspect(|&address| declare(&mut self.out, address, block != Function::ENTRY))
                     }
                     Op::SlotAddress(slot) => slots[slot],
-                    _ => Some(self.inst(call, inst, &args, Note { in_library: call.in_library, ..note })),
+                    _ => Some(self.inst(call, inst, &args, note)),
                 };
                 previous = Some(value);
             }
@@ -132,7 +181,12 @@ impl<'a> Converter<'a> {
             }
             Op::Copy { bytes, to, from } => self.fill(bytes, (args[0], to.space), Some((args[1], from.space))),
             Op::Zero { bytes, to } => self.fill(bytes, (args[0], to.space), None),
-            Op::Barrier(_) => Some(self.out.append(inst.op.clone(), &[call.fence_flags], Type::VOID)),
+            Op::Barrier(scope) => {
+                if scope == Scope::WorkGroup && !call.context.in_library {
+                    self.await_every_event();
+                }
+                Some(self.out.append(inst.op.clone(), &[call.context.fence_flags], Type::VOID))
+            }
             Op::Call(ref symbol) if let Some(callee) = self.inlined(symbol) => self.call(call, symbol, callee, args),
             Op::CallLanes(ref symbol) if let Some(callee) = self.inlined(symbol) => {
                 let lanes = args.iter().map(|&arg| self.out.ty(arg).lanes).fold(inst.ty.lanes, u16::max);
@@ -163,19 +217,33 @@ impl<'a> Converter<'a> {
     }
 
     fn call(&mut self, caller: &Call, symbol: &Symbol, callee: &'a Function, args: &[Value]) -> Option<Value> {
+        let (mut context, mut event, location) = (caller.context, None, self.out.location);
+        context.in_library = !self.program.module.functions.contains_key(symbol);
+        let name = library::name(symbol).unwrap_or_default();
+        if !context.in_library {
+            self.calls.push(InlinedCall { callee: symbol.clone(), location, outer: context.own_call });
+            context.own_call = Some(self.calls.len() as u32 - 1);
+        } else if BARRIERS.contains(&name) {
+            context.fence_flags = args[0];
+        }
+        if context.in_library && !caller.context.in_library {
+            (context.demand, context.is_async) = (Demand::of_built_in(name), ASYNC_COPIES.contains(&name));
+            if context.is_async {
+                event = self.start_copy(symbol, args);
+            } else if name == WAIT {
+                self.await_events(args[0], args[1]);
+            }
+        }
         let (entry, exit) = (self.out.add_block(), self.out.add_block());
-        let in_library = !self.program.module.functions.contains_key(symbol);
-        let is_barrier = in_library && library::name(symbol).is_some_and(|name| BARRIERS.contains(&name));
-        let fence_flags = if is_barrier { args[0] } else { caller.fence_flags };
-        let (args, location) = (args.into(), self.out.location);
-        self.pending.push(Call { callee, args, entry, exit: Some(exit), location, in_library, fence_flags });
+        self.pending.push(Call { callee, args: args.into(), entry, exit: Some(exit), location, context });
         self.out.jump(entry, &[]);
         self.out.switch_to(exit);
-        (callee.result != Type::VOID).then(|| self.out.add_param(exit, callee.result))
+        let result = (callee.result != Type::VOID).then(|| self.out.add_param(exit, callee.result));
+        event.or(result)
     }
 
     /// A load, or a store if the type is void.
-    fn access(&mut self, space: Space, args: &[Value], ty: Type, note: Note) -> Value {
+    pub fn access(&mut self, space: Space, args: &[Value], ty: Type, note: Note) -> Value {
         let op = if ty == Type::VOID { Op::Store } else { Op::Load };
         let value = self.out.append(op(Access { space, volatile: true }), args, ty);
         self.notes[value] = note;

@@ -4,8 +4,11 @@
 //! is an ordinary kernel that calls a [`Runtime`], and takes the usual way to machine code.
 
 mod accesses;
+mod alignment;
+mod async_copies;
 mod calls;
 mod definedness;
+mod demands;
 mod emit;
 mod escapes;
 mod flatten;
@@ -21,6 +24,21 @@ use rustc_hash::FxHashMap;
 use oxcl_ir::uses::{Incoming, incoming};
 use oxcl_passes::{Error, Needs, Program};
 
+pub use demands::Layouts;
+
+/// Stands for all of a work-group's copies in [`Runtime::await_copy`].
+pub const EVERY_EVENT: u64 = u64::MAX;
+
+/// Those of an asynchronous copy. The stride is for the side that is not local.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(C)]
+pub struct CopyArguments {
+    pub to: u64,
+    pub from: u64,
+    pub count: u64,
+    pub stride: u64,
+}
+
 /// The addresses of the C functions that a checked kernel calls. Every parameter is a 64-bit integer.
 ///
 /// `header` is the address of eight bytes of local memory for the functions' own use, `site` indexes
@@ -34,12 +52,17 @@ pub struct Runtime<'a> {
     /// `(header, site, item, origin, address, frame)`: for a read, copies a value and its mirror to the frame's start.
     /// The function for a write copies in the other direction. That for an atomic gives the address to use.
     pub access: fn(&Site) -> u64,
-    /// `(header, site, item, three numbers)`: the kernel has found a fault. The numbers are an offset or coordinates.
+    /// `(header, site, item, three numbers)`: the kernel has found a fault. The numbers are an offset and
+    /// its address, or coordinates.
     pub report: u64,
     /// `(header, site, item, fence flags, a bit for each lane of the sub-group that takes part)`
     pub barrier: u64,
-    /// `(header, item)`, where a work-item of a kernel with barriers ends.
+    /// `(header, item)`, where a work-item of a kernel with barriers or asynchronous copies ends.
     pub finish: u64,
+    /// `(header, site, item, the address of CopyArguments, event)`, giving the copy's event.
+    pub start_copy: u64,
+    /// `(header, event)`, before the barrier that waits.
+    pub await_copy: u64,
     /// `(header, site, item, format, arguments, their bytes)`, giving the format, or null if a string is bad.
     pub printf: u64,
     /// The address of a variable that is not local.
@@ -74,6 +97,10 @@ pub struct Object {
     pub space: Space,
     /// Unless the launch decides.
     pub bytes: Option<u64>,
+    /// As declared. A pointer argument's object suits any type.
+    pub align: u32,
+    /// Whether the kernel may look at the low bits of its address, and so rely on more than `align`.
+    pub is_aligned_by_hand: bool,
     pub usage: Usage,
     /// Whether the kernel takes two parameters that let it read the object without a call. The first is a count of
     /// bytes from its start. The second is the address of an image's texels; or local memory with a mark for each
@@ -117,6 +144,17 @@ pub enum Action {
     /// A read or write of an image at coordinates that must lie in it.
     Texel,
     Printf,
+    /// Of an asynchronous copy. The site's bytes are an element's.
+    StartCopy,
+}
+
+/// A call of one of the program's own functions.
+#[derive(Clone, Debug)]
+pub struct InlinedCall {
+    pub callee: Symbol,
+    pub location: Location,
+    /// The call that it is made in.
+    outer: Option<u32>,
 }
 
 /// A place in the kernel that calls the [`Runtime`].
@@ -127,6 +165,14 @@ pub struct Site {
     pub bytes: u32,
     /// Where it is known.
     pub object: Option<u32>,
+    /// What an access demands of its address.
+    pub align: u32,
+    /// Whether it has that for certain, unless an argument points into the middle of its object.
+    pub is_plainly_aligned: bool,
+    /// Whether the access is part of an asynchronous copy.
+    pub is_async: bool,
+    /// The innermost call that it is in.
+    call: Option<u32>,
     /// What is used or written.
     value: Option<Value>,
 }
@@ -140,6 +186,7 @@ pub struct Checked {
     pub follows_foreign_pointers: bool,
     pub sites: Vec<Site>,
     pub frame: Frame,
+    calls: Vec<InlinedCall>,
     source: Function,
     incoming: Incoming,
     reads: FxHashMap<Value, u32>,
@@ -147,18 +194,29 @@ pub struct Checked {
 
 /// Also gives a module with one kernel. Its parameters are the client's, `launch`, the gates, and then those that the
 /// driver fills in.
-pub fn instrument(program: &Program, kernel: &Kernel, runtime: &Runtime) -> Result<(Checked, Module), Error> {
+pub fn instrument(
+    program: &Program,
+    kernel: &Kernel,
+    layouts: Layouts,
+    runtime: &Runtime,
+) -> Result<(Checked, Module), Error> {
     Needs::of(program, kernel, oxcl_ir::SUB_GROUP_SIZES[0]).check_size(oxcl_passes::Calls::None)?;
-    let (mut source, notes) = flatten::flatten(program, &kernel.function)?;
-    variables::promote_all(&mut source);
+    let flatten::Flattened { function: mut source, notes, calls, block_calls } =
+        flatten::flatten(program, &kernel.function, layouts)?;
+    variables::promote_all(&mut source, &notes);
     let cfg = Cfg::new(&source);
     let incoming = incoming(&source, &cfg);
     let mut roots = roots::Roots::new(program, kernel, &source, &cfg, &incoming, &notes);
     roots.lay_out_frame();
+    roots.find_alignments();
+    roots.find_objects_aligned_by_hand();
     let follows_foreign_pointers = roots.follows_foreign_pointers();
-    let emit::Output { module, sites, reads } = emit::emit(program, kernel, runtime, &roots, &notes);
+    let emit::Output { module, sites, reads } = emit::emit(program, kernel, runtime, &roots, &notes, &block_calls);
     let roots::Roots { objects, other_usage, frame, .. } = roots;
-    Ok((Checked { objects, other_usage, follows_foreign_pointers, sites, frame, source, incoming, reads }, module))
+    Ok((
+        Checked { objects, other_usage, follows_foreign_pointers, sites, frame, calls, source, incoming, reads },
+        module,
+    ))
 }
 
 /// Where an uninitialised value may have come from.
@@ -171,6 +229,12 @@ pub struct Sources {
 }
 
 impl Checked {
+    /// The calls that lead to a site, the innermost first.
+    pub fn call_stack(&self, site: u32) -> impl Iterator<Item = &InlinedCall> {
+        let call = |index: Option<u32>| index.map(|index| &self.calls[index as usize]);
+        std::iter::successors(call(self.sites[site as usize].call), move |inner| call(inner.outer))
+    }
+
     /// Of the value that a site uses or writes.
     pub fn sources(&self, site: u32) -> Sources {
         let (mut pending, mut seen) = (Vec::from_iter(self.sites[site as usize].value), EntitySet::new());

@@ -9,6 +9,8 @@ use oxcl_passes::Program;
 pub(crate) const TEXEL_MARKER: &str = "expect_in_image";
 /// Their first argument is the fence flags.
 pub(crate) const BARRIERS: [&str; 3] = ["barrier", "work_group_barrier", "sub_group_barrier"];
+pub(crate) const ASYNC_COPIES: [&str; 2] = ["async_work_group_copy", "async_work_group_strided_copy"];
+pub(crate) const WAIT: &str = "wait_group_events";
 /// A lane of their result does not depend on that lane of every argument, or not on it alone.
 const PICKERS: [&str; 6] = ["select", "bitselect", "shuffle", "shuffle2", "pick_lanes", "cross"];
 

@@ -5,6 +5,7 @@ use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{BinaryOp, Function, Inst, Kernel, Op, ParamKind, Space, Symbol, Type, Value};
 use rustc_hash::FxHashMap;
 
+use crate::demands::LARGEST_ALIGNMENT;
 use crate::flatten::Notes;
 use crate::variables::is_uninitialised;
 use crate::{Frame, Home, Object, Usage};
@@ -43,6 +44,7 @@ pub(crate) struct Roots<'a> {
     roots: SecondaryMap<Value, Root>,
     /// The values that addresses are made from.
     pub addresses: EntitySet<Value>,
+    pub alignments: SecondaryMap<Value, Option<u32>>,
     pub objects: Vec<Object>,
     pub other_usage: Usage,
     pub frame: Frame,
@@ -63,9 +65,10 @@ impl<'a> Roots<'a> {
         incoming: &'a Incoming,
         notes: &Notes,
     ) -> Self {
-        let (roots, addresses, objects, frame, variables) = Default::default();
+        let (roots, addresses, alignments, objects, frame, variables) = Default::default();
         let other_usage = Usage::NONE;
-        let mut this = Self { function, cfg, incoming, roots, addresses, objects, other_usage, frame, variables };
+        let mut this =
+            Self { function, cfg, incoming, roots, addresses, alignments, objects, other_usage, frame, variables };
         this.find_objects(program, kernel);
         this.propagate();
         this.find_usage(program, notes);
@@ -101,8 +104,17 @@ impl<'a> Roots<'a> {
         }
     }
 
-    fn add(&mut self, home: Home, space: Space, bytes: Option<u64>) -> Root {
-        self.objects.push(Object { home, space, bytes, usage: Usage::NONE, has_gate: false });
+    fn add(&mut self, home: Home, space: Space, bytes: Option<u64>, align: u32) -> Root {
+        let align = align.clamp(1, LARGEST_ALIGNMENT);
+        self.objects.push(Object {
+            home,
+            space,
+            bytes,
+            align,
+            is_aligned_by_hand: false,
+            usage: Usage::NONE,
+            has_gate: false,
+        });
         Root::Object(self.objects.len() as u32 - 1)
     }
 
@@ -110,7 +122,9 @@ impl<'a> Roots<'a> {
         if !self.variables.contains_key(symbol) {
             let is_own = program.module.variables.contains_key(symbol);
             let root = match program.variable(symbol).filter(|variable| is_own || variable.space == Space::Local) {
-                Some(variable) => self.add(Home::Variable(symbol.clone()), variable.space, Some(variable.bytes)),
+                Some(variable) => {
+                    self.add(Home::Variable(symbol.clone()), variable.space, Some(variable.bytes), variable.align)
+                }
                 None => Root::Table,
             };
             self.variables.insert(symbol.clone(), root);
@@ -129,7 +143,8 @@ impl<'a> Roots<'a> {
                     (Space::Constant, Some(0), Root::Unknown)
                 }
             };
-            self.add(Home::Argument, space, bytes);
+            let align = if let ParamKind::Aggregate { align, .. } = param.kind { align } else { LARGEST_ALIGNMENT };
+            self.add(Home::Argument, space, bytes, align);
             self.roots[value] = root;
         }
         for (value, inst) in self.insts() {
@@ -139,6 +154,7 @@ impl<'a> Roots<'a> {
                     Home::Private { declared: inst.location, offset: None },
                     Space::Private,
                     Some(self.function.slots[slot].bytes),
+                    self.function.slots[slot].align,
                 ),
                 _ => continue,
             };

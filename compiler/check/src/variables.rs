@@ -4,6 +4,7 @@ use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::{Builder, Cursor, Function, Inst, Op, Slot, Space, Type, Value};
 
+use crate::flatten::Notes;
 use oxcl_passes::prune;
 use oxcl_passes::{find_accesses, promote};
 
@@ -38,12 +39,12 @@ pub(crate) fn declare(out: &mut Cursor, address: Value, may_recur: bool) {
 }
 
 /// Each round frees the variables whose addresses were in the last round's.
-pub(crate) fn promote_all(function: &mut Function) {
+pub(crate) fn promote_all(function: &mut Function, notes: &Notes) {
     const MOST_ROUNDS: usize = 16;
     let mut prepared = EntitySet::new();
     prune(function);
     for _ in 0..MOST_ROUNDS {
-        prepare(function, &mut prepared);
+        prepare(function, notes, &mut prepared);
         if !promote(function) {
             break;
         }
@@ -52,10 +53,18 @@ pub(crate) fn promote_all(function: &mut Function) {
 }
 
 /// Starts the life of each variable that is about to become values by making it uninitialised, or holds it back if
-/// it has an access out of bounds.
-fn prepare(function: &mut Function, prepared: &mut EntitySet<Slot>) {
+/// it has an access that is out of bounds or misaligned.
+fn prepare(function: &mut Function, notes: &Notes, prepared: &mut EntitySet<Slot>) {
     let cfg = Cfg::new(function);
-    let (_, mut accesses) = find_accesses(function, &cfg);
+    let ((places, mut accesses), mut misaligned) = (find_accesses(function, &cfg), EntitySet::new());
+    for &value in cfg.order.iter().flat_map(|&block| &function[block].insts) {
+        if let (Op::Load(_) | Op::Store(_), Some(align)) = (&function[value].op, notes[value].align)
+            && let Some((slot, offset)) = places[function[value].args[0]]
+            && !(offset as u32 | function.slots[slot].align).is_multiple_of(align)
+        {
+            misaligned.insert(slot);
+        }
+    }
     let mut out = Cursor::new(std::mem::replace(function, Function::new(&[], Type::VOID)));
     let mut addresses = SecondaryMap::<Slot, Option<Value>>::new();
     for &block in &cfg.order {
@@ -67,7 +76,8 @@ fn prepare(function: &mut Function, prepared: &mut EntitySet<Slot>) {
                     if let Some(parts) = accesses[slot].as_mut().filter(|_| prepared.insert(slot)) =>
                 {
                     let bytes = out.function.slots[slot].bytes as i64;
-                    if parts.iter().any(|&(offset, ty)| offset < 0 || offset + i64::from(ty.bytes()) > bytes) {
+                    let is_outside = |&(offset, ty): &(i64, Type)| offset < 0 || offset + i64::from(ty.bytes()) > bytes;
+                    if misaligned.contains(slot) || parts.iter().any(is_outside) {
                         out.append(Op::Call(PIN.into()), &[value], Type::VOID);
                         continue;
                     }

@@ -145,6 +145,44 @@ fn races_and_divergent_barriers_are_reported() {
 }
 
 #[test]
+fn misaligned_accesses_of_built_ins_are_reported() {
+    checked("1", "1", |reports| run_annotated(include_str!("checking/alignment.cl"), reports));
+}
+
+#[test]
+fn alignment_does_not_depend_on_where_the_host_puts_a_buffer() {
+    let source = "kernel void k(global char *a, global int *b, int at) { b[0] = vload2(0, (global int *)(a + at)).x; }";
+    checked("1", "1", |reports| {
+        let (program, words) = (session().build(source, "").unwrap(), vec![[0_u8; 4]; ITEMS].leak());
+        let odd = session().context.buffer_over(&mut words.as_flattened_mut()[1..]).unwrap();
+        run(&program, "k", &[&odd, &zeros(0), &4]);
+        reports.expect(&[]);
+        run(&program, "k", &[&odd, &zeros(0), &3]);
+        reports.expect(&["misaligned access", "offset 3"]);
+    });
+}
+
+#[test]
+fn misused_async_copies_are_reported() {
+    checked("1", "1", |reports| run_annotated(include_str!("checking/async_copies.cl"), reports));
+}
+
+#[test]
+fn aliased_restrict_arguments_are_reported() {
+    checked("1", "1", |reports| run_annotated(include_str!("checking/restrict.cl"), reports));
+}
+
+#[test]
+fn a_fault_is_reported_once_for_each_different_program() {
+    checked("1", "1", |reports| {
+        for (options, parts) in [("-DAT=64", &["offset 256"][..]), ("-DAT=65", &["offset 260"]), ("-DAT=64", &[])] {
+            run(&session().build("kernel void k(global int *a) { a[AT] = 1; }", options).unwrap(), "k", &[&zeros(0)]);
+            reports.expect(parts);
+        }
+    });
+}
+
+#[test]
 fn threads_bring_no_false_race_and_hide_no_true_one() {
     let source = "kernel void right(global int *a) {
         a[1] = 7;
@@ -220,6 +258,7 @@ fn what_the_host_writes_is_initialised() {
 fn shared_virtual_memory_has_bounds_however_it_is_reached() {
     let source = "kernel void direct(global int *p) { p[(int)get_global_id(0) - 8] = 1; }
         kernel void unused(global int *p) { if (get_global_id(0) > 99) *p = 1; }
+        kernel void skewed(global int *p) { atomic_inc(p); }
         kernel void indirect(global int *global *p) { p[0][get_global_id(0)] = 1; }";
     checked("1", "1", |reports| {
         let (program, context) = (session().build(source, "-cl-std=CL3.0").unwrap(), session().context.raw());
@@ -237,13 +276,14 @@ fn shared_virtual_memory_has_bounds_however_it_is_reached() {
             };
             run("direct", whole.add(32), &[]);
             run("direct", whole.add(28), &["offset -32 of argument 0 'p', which points 28 bytes into"]);
+            run("skewed", whole.add(4), &[]);
+            run("skewed", whole.add(2), &["misaligned access", "points 2 bytes into an allocation"]);
             let holder = table.clSVMAlloc.unwrap()(context, flags, 8, 0);
-            let unchecked = &["incomplete check of kernel 'indirect': it accesses memory that OpenCL did not"][..];
             for (target, parts) in [
                 (whole, &[][..]),
                 (short, &["offset 252 of an alloc"]),
                 (std::ptr::null_mut(), &["in no object"]),
-                (own.as_mut_ptr().cast(), unchecked),
+                (own.as_mut_ptr().cast(), &["use of host pointer in kernel 'indirect'", "OpenCL did not allocate"]),
             ] {
                 holder.cast::<*mut std::ffi::c_void>().write(target);
                 run("indirect", holder, parts);
@@ -332,7 +372,10 @@ fn a_launch_that_outlives_its_process_is_reported() {
 #[test]
 fn race_free_kernels_give_their_results_and_no_report() {
     let list = tempfile::NamedTempFile::new().unwrap();
-    for arguments in [&["kernels", "--count=30"][..], &["subset", "--only=language,images,bad_input/struct"]] {
+    for arguments in [
+        &["kernels", "--count=30"][..],
+        &["subset", "--only=language,images,bad_input/struct,oxcl/language,oxcl/image"],
+    ] {
         succeed(harness().env("OXCL_CHECK", "1").env("OXCL_CHECK_LIST", list.path()).args(arguments));
     }
     assert_eq!(fs::read_to_string(list).unwrap(), "");

@@ -128,3 +128,13 @@ kernel void right_sampling(read_only image2d_t image, global int *a) {
     const sampler_t sampler = CLK_ADDRESS_CLAMP | CLK_FILTER_NEAREST;
     a[I] = read_imageui(image, sampler, (int2)(I, -1)).x;
 }
+
+static int inner(global int *p) {
+    return p[64]; //! out-of-bounds read | in 'inner', called at <source>:136: | in 'outer', called at <source>:139:
+}
+
+static int outer(global int *p) { return p[0] + inner(p); }
+
+kernel void through_calls(global int *a, global int *b) {
+    b[I] = outer(a);
+}

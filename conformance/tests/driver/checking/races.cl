@@ -147,3 +147,7 @@ kernel void right_compare_and_exchange(global int *a) {
     int seen = a[0], wanted;
     do wanted = seen; while ((seen = atomic_cmpxchg(a, wanted, wanted + 1)) != wanted);
 }
+
+kernel void in_the_last_lanes(global int *a) {
+    if (I < 2) vstore4((int4)(1, 1, I, I), 1, a); //! data race | 16-byte write at offset 16
+}
