@@ -21,6 +21,12 @@ impl Version {
     }
 }
 
+impl std::fmt::Display for Version {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}.{}", self.major, self.minor)
+    }
+}
+
 /// The OpenCL C of another device, which [`Options::device`](crate::Options::device) holds a program to.
 #[derive(Debug, PartialEq, Eq)]
 pub struct DeviceLanguage {

@@ -1,6 +1,7 @@
 //! The OpenCL C compiler: preprocessor, parser, type checker and lowering to IR.
 
 mod check;
+mod device;
 mod features;
 mod int128;
 mod lexer;
@@ -127,6 +128,10 @@ impl<'a> Job<'a> {
         index: &mut LibraryIndex,
     ) -> Result<Option<(oxcl_ir::Module, bool)>> {
         if let (None, Some(standard)) = (self.options.version(), &self.options.standard) {
+            if let Some(device) = self.options.device {
+                let known: Vec<_> = device.versions.iter().map(|version| format!("CL{version}")).collect();
+                bail!(source::Loc::default(), "the device lacks '-cl-std={standard}'; it has {}", known.join(", "));
+            }
             let is_cpp = standard.to_ascii_uppercase().starts_with("CLC++");
             let advice = "; compile C++ for OpenCL to SPIR-V with Clang, and pass that to clCreateProgramWithIL";
             let advice = if is_cpp { advice } else { "" };

@@ -113,11 +113,12 @@ impl Options {
 
     /// The language version asked for, or `None` if it is not supported.
     pub fn version(&self) -> Option<Version> {
-        let Some(standard) = &self.standard else { return Some(DEFAULT_VERSION) };
-        VERSIONS
-            .iter()
-            .copied()
-            .find(|version| standard.eq_ignore_ascii_case(&format!("CL{}.{}", version.major, version.minor)))
+        let mut versions =
+            VERSIONS.iter().copied().filter(|version| self.device.is_none_or(|it| it.versions.contains(version)));
+        match &self.standard {
+            Some(standard) => versions.find(|version| standard.eq_ignore_ascii_case(&format!("CL{version}"))),
+            None => versions.rfind(|version| version.major == 1).or(Some(DEFAULT_VERSION)),
+        }
     }
 
     fn set_math_flag(&mut self, word: &str) -> bool {

@@ -1,5 +1,6 @@
 //! The state that every phase of one compilation shares: names, sources, the log and the nesting guard.
 
+use crate::device::GENERIC_ADDRESSES;
 use crate::limits;
 use crate::names::Names;
 use crate::options::Options;
@@ -44,6 +45,10 @@ pub struct Session<'a> {
     pub severities: Regions,
     /// Set for the text from a binary. It has been built before, and has lost the pragmas that hid its warnings.
     pub is_rebuild: bool,
+    /// Whether a pointer that names no address space points to private memory even from OpenCL C 2.0 on.
+    pub has_private_pointers: bool,
+    /// Whether a pragma has enabled `cl_khr_fp16`.
+    pub enables_half: bool,
     /// Set when the stack budget ran out, so that a larger stack would get further.
     pub out_of_stack: bool,
     /// Of the static variables' initial values so far.
@@ -63,7 +68,7 @@ fn stack_address() -> usize {
 impl<'a> Session<'a> {
     /// The session uses about `stack_budget` bytes of stack below its caller at most.
     pub fn new(arena: &'a Bump, options: &'a Options, library_mode: bool, stack_budget: usize) -> Self {
-        Self {
+        let mut session = Self {
             arena,
             options,
             version: options.version().unwrap_or(crate::DEFAULT_VERSION),
@@ -74,13 +79,17 @@ impl<'a> Session<'a> {
             errors: 0,
             severities: Regions::new(options.severities),
             is_rebuild: false,
+            has_private_pointers: false,
+            enables_half: false,
             out_of_stack: false,
             initial_bytes: 0,
             room: ROOM_TAKEN_FOR_GRANTED,
             warnings: 0,
             nesting: 0,
             stack_floor: stack_address().saturating_sub(stack_budget),
-        }
+        };
+        session.has_private_pointers = session.version >= crate::Version::V2_0 && !session.has(GENERIC_ADDRESSES);
+        session
     }
 
     /// Whether the unit has the meaning that `revision` brought.
@@ -128,7 +137,10 @@ impl<'a> Session<'a> {
         let is_error = match self.severities.severity(warning, loc.site) {
             _ if self.is_rebuild || self.warnings == limits::WARNINGS => return,
             Severity::Error => true,
-            Severity::Usual if !self.options.no_warnings => self.options.warnings_are_errors,
+            Severity::Usual if warning.is_error_on_clang() && self.is_strict() => true,
+            Severity::Usual if !self.options.no_warnings => {
+                self.options.warnings_are_errors && warning.is_default_on_clang()
+            }
             Severity::NeverError if !self.options.no_warnings => false,
             _ => return,
         };

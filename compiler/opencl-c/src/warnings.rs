@@ -7,9 +7,15 @@ use strum::{EnumCount, IntoStaticStr, VariantArray};
 #[derive(Clone, Copy, EnumCount, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Warning {
+    ArrayBounds,
     #[strum(serialize = "#warnings")]
     Directive,
+    DivisionByZero,
+    EmptyBody,
     ExcessInitializers,
+    Format,
+    FormatExtraArgs,
+    FormatInsufficientArgs,
     IgnoredPragmas,
     ImplicitInt,
     IncompatiblePointerTypes,
@@ -17,7 +23,14 @@ pub enum Warning {
     IntConversion,
     LongDouble,
     MacroRedefined,
+    Parentheses,
+    ReturnType,
+    ShiftCountOverflow,
+    ShiftOpParentheses,
+    TautologicalConstantOutOfRangeCompare,
+    Uninitialized,
     UnknownAttributes,
+    UnusedComparison,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -38,9 +51,34 @@ impl Warning {
         self.into()
     }
 
+    /// A plain `-Werror` leaves the others as warnings, so that what builds on Clang builds here.
+    pub fn is_default_on_clang(self) -> bool {
+        !matches!(self, Self::Uninitialized | Self::ShiftCountOverflow)
+    }
+
+    pub fn is_error_on_clang(self) -> bool {
+        matches!(self, Self::ImplicitInt | Self::IntConversion)
+    }
+
+    /// Those of Clang's groups around it that its name does not start with.
+    fn groups(self) -> &'static [&'static str] {
+        match self {
+            Self::DivisionByZero => &["div-by-zero"],
+            Self::Format | Self::FormatExtraArgs | Self::FormatInsufficientArgs => &["all", "most"],
+            Self::ReturnType | Self::Uninitialized => &["all", "most"],
+            Self::Parentheses | Self::ShiftOpParentheses => &["all", "parentheses"],
+            Self::TautologicalConstantOutOfRangeCompare => {
+                &["all", "most", "tautological-compare", "tautological-constant-compare"]
+            }
+            Self::UnusedComparison => &["all", "most", "unused-value"],
+            _ => &[],
+        }
+    }
+
     /// A name also stands for the longer ones that start with it, as Clang's groups do.
     fn is_in(self, group: &str) -> bool {
         group == "everything"
+            || self.groups().contains(&group)
             || self.name().strip_prefix(group).is_some_and(|rest| rest.is_empty() || rest.starts_with('-'))
     }
 
@@ -59,8 +97,15 @@ impl Severities {
     pub fn apply(&mut self, option: &str) {
         let forms = [("no-error=", Severity::NeverError), ("error=", Severity::Error), ("no-", Severity::Ignored)];
         let named = forms.into_iter().find_map(|(prefix, severity)| Some((option.strip_prefix(prefix)?, severity)));
-        let (group, severity) = named.unwrap_or((option, Severity::Usual));
-        self.set(group, severity);
+        if let Some((group, severity)) = named {
+            return self.set(group, severity);
+        }
+        // Turning a warning on leaves alone whether it is an error.
+        for &warning in Warning::VARIANTS.iter().filter(|it| it.is_in(option)) {
+            if self.0[warning as usize] == Severity::Ignored {
+                self.0[warning as usize] = Severity::Usual;
+            }
+        }
     }
 }
 

@@ -130,6 +130,9 @@ impl<'a> Checker<'_, 'a> {
         if given > lanes.into() || given < lanes.into() && !padded {
             bail!(loc, "{} needs {lanes} elements, not {given}", self.show(ty));
         }
+        if given < lanes.into() {
+            self.session.forbid(format_args!("{} needs {lanes} elements, not {given}", self.show(ty)), loc)?;
+        }
         parts.extend((given..lanes.into()).map(|_| self.constant(scalar, 0, loc)));
         let bits = parts.iter().flat_map(|part| (0..part.ty.lanes().into()).map(|lane| part.constant_lane(lane)));
         Ok(match bits.collect::<Option<SmallVec<[u64; 16]>>>() {

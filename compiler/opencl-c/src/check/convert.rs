@@ -159,6 +159,7 @@ impl<'a> Checker<'_, 'a> {
     /// The `bool` that an expression stands for where it is tested.
     pub fn condition(&self, expr: Expr<'a>) -> Result<Expr<'a>> {
         let value = self.value(expr);
+        self.require_values_of(&[value.ty], expr.loc)?;
         if value.ty.complex().is_some() {
             return Ok(self.has_nonzero_part(value));
         } else if value.ty.scalar().is_none() && value.ty.pointee().is_none() {
@@ -174,6 +175,7 @@ impl<'a> Checker<'_, 'a> {
 
     pub(super) fn pass(&mut self, expr: Expr<'a>, to: Type<'a>, to_builtin: bool) -> Result<Expr<'a>> {
         let value = self.value(expr);
+        self.require_values_of(&[value.ty, to], expr.loc)?;
         let (warning, problem) = match fit(value, to, to_builtin || self.session.library_mode) {
             Some(Fit::Exact) => return Ok(value),
             Some(Fit::DropsQualifiers) => (Warning::IncompatiblePointerTypesDiscardsQualifiers, "discards qualifiers"),
@@ -189,6 +191,11 @@ impl<'a> Checker<'_, 'a> {
 
     fn refuse_conversion(&self, value: Expr<'a>, to: Type<'a>) -> Result<Expr<'a>> {
         let reason = match (value.ty.kind, to.kind) {
+            (TypeKind::Pointer(_), TypeKind::Pointer(pointee))
+                if self.session.has_private_pointers && pointee.space() == Space::Private =>
+            {
+                ": it changes the pointer's address space, and the device lacks __opencl_c_generic_address_space"
+            }
             (TypeKind::Pointer(_), TypeKind::Pointer(_)) => ": it changes the pointer's address space",
             (TypeKind::Number(_, from), TypeKind::Number(_, lanes)) if from == lanes => {
                 ": use a convert_ or as_ function"
@@ -232,6 +239,7 @@ impl<'a> Checker<'_, 'a> {
 
     pub fn cast(&self, expr: Expr<'a>, to: Type<'a>, loc: Loc) -> Result<Expr<'a>> {
         let value = self.value(expr);
+        self.require_values_of(&[value.ty, to], loc)?;
         if to.is_void() || value.ty.matches(to) {
             return Ok(self.retype(value, to.unqualified(), loc));
         }

@@ -94,6 +94,7 @@ impl<'a> Checker<'_, 'a> {
     pub fn narrowed_constant(&self, value: Expr<'a>) -> Expr<'a> {
         let (Some(scalar), Some(number)) = (value.ty.scalar(), value.integer_constant()) else { return value };
         let narrow = match scalar {
+            _ if self.session.is_strict() => return value,
             Scalar::LongLong if Scalar::Long.holds(number) => Scalar::Long,
             Scalar::LongLong | Scalar::ULongLong if Scalar::ULong.holds(number) => Scalar::ULong,
             _ => return value,

@@ -9,6 +9,7 @@ mod convert;
 mod int128;
 mod intrinsic;
 mod operator;
+mod strict;
 
 pub use constant::constant_address;
 pub use intrinsic::Intrinsic;
@@ -48,7 +49,8 @@ impl<'a> Checker<'_, 'a> {
 
     /// Where a pointer points when the source does not say.
     pub fn default_space(&self) -> Space {
-        if self.session.version >= Version::V2_0 { Space::Generic } else { Space::Private }
+        let is_generic = self.session.version >= Version::V2_0 && !self.session.has_private_pointers;
+        if is_generic { Space::Generic } else { Space::Private }
     }
 
     pub fn pointer_to(&self, pointee: Type<'a>) -> Type<'a> {

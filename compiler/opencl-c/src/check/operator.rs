@@ -48,6 +48,7 @@ impl<'a> Checker<'_, 'a> {
 
     pub fn unary(&self, operator: Punct, operand: Expr<'a>, loc: Loc) -> Result<Expr<'a>> {
         let value = self.value(operand);
+        self.require_values_of(&[value.ty], loc)?;
         if let Some(scalar) = value.ty.complex() {
             return self.complex_unary(operator, value, scalar, loc);
         } else if value.ty.bit_width.is_some() && operator != Punct::Bang {
@@ -69,6 +70,10 @@ impl<'a> Checker<'_, 'a> {
 
     pub fn binary(&mut self, operator: Punct, left: Expr<'a>, right: Expr<'a>, loc: Loc) -> Result<Expr<'a>> {
         let (left, right) = (self.value(left), self.value(right));
+        self.require_values_of(&[left.ty, right.ty], loc)?;
+        if !matches!(operator, Punct::Shl | Punct::Shr) {
+            self.check_ranks(left.ty, right.ty, loc)?;
+        }
         let result = match operator {
             Punct::AndAnd | Punct::OrOr if left.ty.lanes() == 1 && right.ty.lanes() == 1 => {
                 Some(self.short_circuit(operator == Punct::OrOr, self.condition(left)?, self.condition(right)?, loc))
@@ -267,6 +272,7 @@ impl<'a> Checker<'_, 'a> {
 
     pub fn conditional(&self, test: Expr<'a>, then: Expr<'a>, otherwise: Expr<'a>, loc: Loc) -> Result<Expr<'a>> {
         let (test, then, otherwise) = (self.value(test), self.value(then), self.value(otherwise));
+        self.check_ranks(then.ty, otherwise.ty, loc)?;
         if test.ty.lanes() > 1 {
             return self.select(test, then, otherwise, loc);
         }
@@ -307,6 +313,9 @@ impl<'a> Checker<'_, 'a> {
             let [test, then, otherwise] = [test, then, otherwise].map(|operand| self.show(operand.ty));
             bail!(loc, "invalid operands {test}, {then} and {otherwise} to '?:'");
         };
+        if test.ty.number().is_some_and(|(tested, _)| tested.bytes() != scalar.bytes()) {
+            self.session.forbid("a vector condition's elements must be as wide as the result's", loc)?;
+        }
         let mask = match test.kind {
             ExprKind::Operation(Op::Cast(Cast::Sext), &[mask]) if mask.ty.ir().scalar == Scalar::Bool.ir() => mask,
             _ => {
@@ -329,6 +338,8 @@ impl<'a> Checker<'_, 'a> {
             && (1..lanes.len()).any(|index| lanes[..index].contains(&lanes[index]))
         {
             bail!(loc, "a vector is not assignable through repeated components");
+        } else if let TypeKind::Atomic(_) = target.ty.kind {
+            self.session.forbid("only the atomic functions can change an atomic object", loc)?;
         }
         Ok(())
     }

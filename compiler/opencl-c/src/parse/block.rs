@@ -8,6 +8,7 @@ use super::attribute::Attributes;
 use super::declarator::Declarator;
 use super::function::FunctionState;
 use super::specifier::Specifiers;
+use crate::device::DEVICE_ENQUEUE;
 use crate::names::Name;
 use crate::session::{Result, bail};
 use crate::source::Loc;
@@ -40,7 +41,7 @@ impl<'a> Parser<'_, 'a> {
 
     pub(super) fn block_literal(&mut self) -> Result<Expr<'a>> {
         let loc = self.advance().loc;
-        self.require_version_2("a block", loc)?;
+        self.require_feature("a block", DEVICE_ENQUEUE, loc)?;
         let (result, parameters) = if self.starts_type(0) {
             let specifiers = self.specifiers(Attributes::default())?;
             let Declarator { ty, parameters, .. } = self.declarator(&specifiers)?;

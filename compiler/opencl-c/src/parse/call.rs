@@ -63,7 +63,15 @@ impl<'a> Parser<'_, 'a> {
                 let same = parser.type_name()?.matches(first);
                 Ok(parser.check.constant(Scalar::Int, same.into(), loc))
             }),
-            _ => self.expression_list().and_then(|arguments| self.resolve_call(name, arguments, loc)),
+            _ => {
+                let is_lazy = matches!(text, "__builtin_choose_expr" | "__builtin_constant_p");
+                let arguments = self.unsuspected_if(is_lazy, Self::expression_list)?;
+                let call = self.resolve_call(name, arguments, loc)?;
+                if self.check.session.is_strict() {
+                    self.restrict_call(text, call, loc)?;
+                }
+                Ok(call)
+            }
         }
     }
 
@@ -87,6 +95,9 @@ impl<'a> Parser<'_, 'a> {
         if let Some(intrinsic) = Intrinsic::from_name(text, self.check.session.library_mode)
             && intrinsic.takes(&arguments)
         {
+            if let Intrinsic::Printf = intrinsic {
+                self.suspect_format(&arguments, loc);
+            }
             return self.check.intrinsic(text, intrinsic, &arguments, loc);
         }
         if let (Some(ty), &[value]) = (text.strip_prefix("as_").and_then(number_named), &arguments[..]) {

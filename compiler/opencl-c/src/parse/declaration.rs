@@ -102,6 +102,7 @@ impl<'a> Parser<'_, 'a> {
             bail!(loc, "only a function can be declared 'kernel' or 'inline'");
         }
         let ty = declarator.ty.in_space(self.variable_space(specifiers, declarator.ty, loc)?);
+        self.restrict_variable(specifiers, declarator.ty, ty.space(), loc)?;
         let is_extern = specifiers.storage == Some(Keyword::Extern);
         let variable = if self.function.is_none() || is_extern {
             let linkage = match specifiers.storage {
@@ -136,6 +137,8 @@ impl<'a> Parser<'_, 'a> {
             self.initialize(variable, initializer, loc)?;
         } else if is_extern {
             return Ok(());
+        } else {
+            self.watch(variable);
         }
         if let Storage::Static(stored) = &variable.storage {
             stored.defined.set(true);

@@ -3,13 +3,14 @@
 use super::Parser;
 use super::attribute::Attributes;
 use super::specifier::Specifiers;
+use crate::device::DEVICE_ENQUEUE;
 use crate::names::Name;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct};
 use crate::types::{Qualifiers, Scalar, Signature, Type, TypeKind};
 use crate::warnings::Warning;
-use crate::{Revision, limits};
+use crate::{Revision, Version, limits};
 use oxcl_ir::{ImageAccess, Space};
 
 pub struct Declarator<'a> {
@@ -105,7 +106,7 @@ impl<'a> Parser<'_, 'a> {
         while let Kind::Punct(punct @ (Punct::Star | Punct::Caret)) = self.token().kind {
             let loc = self.advance().loc;
             if punct == Punct::Caret {
-                self.require_version_2("a block", loc)?;
+                self.require_feature("a block", DEVICE_ENQUEUE, loc)?;
             }
             let mut qualifiers = Qualifiers::default();
             while self.qualifier(&mut qualifiers)? || self.is(Keyword::Attribute) {
@@ -116,7 +117,10 @@ impl<'a> Parser<'_, 'a> {
         let suffix_position = derivations.len();
         declarator.loc = self.loc();
         if self.is(Kind::Identifier) {
-            declarator.name = Some(self.advance().name);
+            let name = *declarator.name.insert(self.advance().name);
+            if self.check.session.version >= Version::V2_0 && self.check.session.names.bytes(name) == b"pipe" {
+                self.check.session.forbid("'pipe' is a keyword", declarator.loc)?;
+            }
         } else if self.is(Punct::LParen) && !self.starts_type(1) && !self.ahead(1).is(Punct::RParen) {
             self.bracketed(|parser| parser.derivations(declarator, derivations))?;
         }

@@ -1,6 +1,7 @@
 //! The grammar of expressions.
 
 use super::Parser;
+use super::mistakes::{Outermost, known_truth};
 use super::scope::Meaning;
 use crate::Revision;
 use crate::literal::{self, Number};
@@ -48,10 +49,15 @@ impl<'a> Parser<'_, 'a> {
         }
         self.advance();
         let value = self.nested(Self::assignment)?;
-        match operator {
-            Some(operator) => self.check.update(operator, target, value, false, loc),
-            None => self.check.assign(target, value, loc),
-        }
+        let expr = match operator {
+            Some(operator) => {
+                self.suspect_operands(operator, target, value, loc);
+                self.check.update(operator, target, value, false, loc)?
+            }
+            None => self.check.assign(target, value, loc)?,
+        };
+        self.outermost = Some(Outermost { expr, operator: punct, loc, end: self.at });
+        Ok(expr)
     }
 
     pub(super) fn integer_constant(&mut self) -> Result<i128> {
@@ -77,12 +83,13 @@ impl<'a> Parser<'_, 'a> {
             return Ok(test);
         }
         let loc = self.advance().loc;
+        let truth = known_truth(test);
         let (test, then) = match self.is(Punct::Colon) {
             true => self.computed_once(self.check.value(test)),
-            false => (test, self.nested(Self::expression)?),
+            false => (test, self.unsuspected_if(truth == Some(false), |it| it.nested(Self::expression))?),
         };
         self.expect(Punct::Colon)?;
-        let otherwise = self.nested(Self::conditional)?;
+        let otherwise = self.unsuspected_if(truth == Some(true), |it| it.nested(Self::conditional))?;
         self.check.conditional(test, then, otherwise, loc)
     }
 
@@ -91,9 +98,14 @@ impl<'a> Parser<'_, 'a> {
         while let Kind::Punct(operator) = self.token().kind
             && operator.precedence() >= least_precedence
         {
-            let loc = self.advance().loc;
-            let right = self.binary(operator.precedence() + 1)?;
+            let (in_left, loc) = (self.bare_operator(left), self.advance().loc);
+            let is_decided =
+                matches!(operator, Punct::AndAnd | Punct::OrOr) && known_truth(left) == Some(operator == Punct::OrOr);
+            let right = self.unsuspected_if(is_decided, |it| it.binary(operator.precedence() + 1))?;
+            self.suspect_precedence(operator, [in_left, self.bare_operator(right)].map(|it| Some(it?.0)), loc);
+            self.suspect_operands(operator, left, right, loc);
             left = self.check.binary(operator, left, right, loc)?;
+            self.outermost = Some(Outermost { expr: left, operator, loc, end: self.at });
         }
         Ok(left)
     }
@@ -106,7 +118,8 @@ impl<'a> Parser<'_, 'a> {
         let expr = match token.kind {
             Kind::Punct(operator @ (Increment | Decrement | Amp | Star | Plus | Minus | Tilde | Bang)) => {
                 self.advance();
-                let operand = self.unary()?;
+                // An address may lie past the end of an array.
+                let operand = self.unsuspected_if(operator == Amp, Self::unary)?;
                 match operator {
                     Increment | Decrement => self.step(operator, operand, false, token.loc)?,
                     Amp => self.check.address_of(operand, token.loc)?,
@@ -116,7 +129,7 @@ impl<'a> Parser<'_, 'a> {
             }
             Kind::Punct(LParen) if self.starts_type(1) => self.cast()?,
             Kind::Keyword(keyword @ (Keyword::Sizeof | Keyword::Alignof | Keyword::VecStep)) => {
-                self.measure(keyword)?
+                self.unsuspected_if(true, |parser| parser.measure(keyword))?
             }
             Kind::Keyword(part @ (Keyword::Real | Keyword::Imag)) => {
                 self.advance();
@@ -134,7 +147,15 @@ impl<'a> Parser<'_, 'a> {
 
     fn step(&mut self, operator: Punct, target: Expr<'a>, gives_old: bool, loc: Loc) -> Result<Expr<'a>> {
         let operator = if operator == Punct::Increment { Punct::Plus } else { Punct::Minus };
-        self.check.update(operator, target, self.check.constant(Scalar::Int, 1, loc), gives_old, loc)
+        let one = match target.ty.number() {
+            Some((element, 2..)) if element.is_float() => {
+                self.check.session.forbid("'++' and '--' take no vector of floats", loc)?;
+                Scalar::Int
+            }
+            Some((element, 2..)) => element,
+            _ => Scalar::Int,
+        };
+        self.check.update(operator, target, self.check.constant(one, 1, loc), gives_old, loc)
     }
 
     /// `sizeof` and its kin.
@@ -176,7 +197,8 @@ impl<'a> Parser<'_, 'a> {
         }
         let has_list = self.is(Punct::LParen) && !self.ahead(1).is(Punct::LBrace) && !self.starts_type(1);
         let Some(vector @ (_, 2..)) = ty.number().filter(|_| has_list) else {
-            return self.unary().and_then(|operand| self.check.cast(operand, ty, loc));
+            let operand = self.unsuspected_if(ty.is_void(), Self::unary)?;
+            return self.check.cast(operand, ty, loc);
         };
         let literal = match self.expression_list()?[..] {
             // A literal's one element is converted like any other, where a cast would make -1 of `true`.
@@ -224,6 +246,7 @@ impl<'a> Parser<'_, 'a> {
                 LBracket => {
                     let index = self.expression()?;
                     self.expect(RBracket)?;
+                    self.suspect_index(expr, index, loc);
                     self.check.subscript(expr, index, loc)?
                 }
                 Dot | Arrow => {
@@ -259,7 +282,7 @@ impl<'a> Parser<'_, 'a> {
             Kind::String => self.string_bytes().and_then(|text| self.string_object(text, loc)),
             Kind::Keyword(Keyword::GenericSelection) => {
                 self.advance();
-                self.bracketed(Self::generic_selection)
+                self.unsuspected_if(true, |parser| parser.bracketed(Self::generic_selection))
             }
             Kind::Number | Kind::Character | Kind::Keyword(Keyword::True | Keyword::False) => self.constant(),
             _ => self.expected("an expression"),
@@ -299,7 +322,10 @@ impl<'a> Parser<'_, 'a> {
         }
         match number {
             Ok(Number::Integer(bits, scalar)) => Ok(self.check.integer(scalar, bits.cast_signed(), token.loc)),
-            Ok(Number::Float(value, scalar)) => Ok(self.check.float(scalar, value, token.loc)),
+            Ok(Number::Float(value, scalar)) => {
+                self.check.require_values_of(&[scalar.into()], token.loc)?;
+                Ok(self.check.float(scalar, value, token.loc))
+            }
             Err(problem) => bail!(token.loc, "{problem}"),
         }
     }
@@ -307,8 +333,14 @@ impl<'a> Parser<'_, 'a> {
     fn named(&mut self) -> Result<Expr<'a>> {
         let Token { name, loc, .. } = self.advance();
         match self.meaning(name) {
-            Some(Meaning::Variable(variable)) => Ok(self.reference(variable, loc)),
-            Some(Meaning::Enumerator(scalar, value)) => Ok(self.check.integer(scalar, value, loc)),
+            Some(Meaning::Variable(variable)) => {
+                self.mention(variable);
+                Ok(self.reference(variable, loc))
+            }
+            Some(Meaning::Enumerator(scalar, value)) => {
+                self.restrict_name(name, loc)?;
+                Ok(self.check.integer(scalar, value, loc))
+            }
             Some(Meaning::Typedef(_)) => bail!(loc, "expected an expression, found the type '{}'", self.text(name)),
             _ if self.is(Punct::LParen) => self.call(name, loc),
             Some(Meaning::Function) => bail!(loc, "OpenCL C has no pointers to functions"),

@@ -2,6 +2,7 @@
 
 use super::Parser;
 use super::declarator::{Declarator, Parameter};
+use super::mistakes::Suspicions;
 use super::scope::Meaning;
 use super::specifier::Specifiers;
 use super::standard::address_sized;
@@ -36,6 +37,7 @@ pub struct FunctionState<'a> {
     pub break_targets: Vec<Label>,
     pub continue_targets: Vec<Label>,
     pub switches: Vec<Switch>,
+    pub suspicions: Suspicions,
 }
 
 impl<'a> FunctionState<'a> {
@@ -55,6 +57,7 @@ impl<'a> FunctionState<'a> {
             break_targets: Vec::new(),
             continue_targets: Vec::new(),
             switches: Vec::new(),
+            suspicions: Suspicions::default(),
         }
     }
 }
@@ -100,6 +103,7 @@ impl<'a> Parser<'_, 'a> {
         } else if specifiers.is_kernel && (is_static || !signature.result.is_void()) {
             bail!(loc, "a kernel must return void and cannot be static");
         }
+        self.restrict_function(name, signature, specifiers, declarator)?;
         if !signature.variadic {
             self.declare(name, Meaning::Function, loc)?;
         }
@@ -185,6 +189,7 @@ impl<'a> Parser<'_, 'a> {
         }
         let kernel = self.kernel_description(name, function, declarator)?;
         let start = FunctionState { is_kernel: kernel.is_some(), ..FunctionState::new(name, result) };
+        self.calls.caller = function.symbol;
         let (body, _) = self.function_body(start, declarator.parameters)?;
         function.body.get_or_init(|| body);
         self.unit.kernels.extend(kernel.map(|kernel| (kernel, function)));
@@ -209,6 +214,7 @@ impl<'a> Parser<'_, 'a> {
             }
             parameters.push(variable);
         }
+        let first_token = self.at;
         self.block_items()?;
         self.close_scope();
         let mut state = self.function.take().expect("it was set above");
@@ -216,6 +222,7 @@ impl<'a> Parser<'_, 'a> {
         if let Some((label, loc)) = undefined.min_by_key(|(_, loc)| loc.site) {
             bail!(loc, "use of undeclared label '{}'", self.text(label));
         }
+        self.report_suspicions(&state, first_token);
         parameters.extend(state.captures.iter().map(|capture| capture.1));
         let body = Body {
             parameters: self.arena.alloc_slice_copy(&parameters),

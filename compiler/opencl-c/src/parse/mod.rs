@@ -12,12 +12,14 @@ mod enumeration;
 mod expression;
 mod function;
 mod initializer;
+mod mistakes;
 mod mode;
 mod record;
 mod scope;
 mod specifier;
 mod standard;
 mod statement;
+mod strict;
 
 pub use attribute::{changes_meaning, is_known_attribute};
 pub use call::is_compiler_builtin;
@@ -47,6 +49,9 @@ pub fn parse<'a>(session: &mut Session<'a>, tokens: &[Token], library: &'a dyn L
         function: None,
         static_count: 0,
         repeated_values: 0,
+        calls: <_>::default(),
+        outermost: None,
+        mentions_noreturn: None,
         unit: Unit::default(),
     };
     while !parser.is(Kind::End) && parser.check.session.errors < limits::ERRORS && !parser.check.session.out_of_stack {
@@ -56,6 +61,9 @@ pub fn parse<'a>(session: &mut Session<'a>, tokens: &[Token], library: &'a dyn L
             parser.check.contracts = contracts;
             parser.recover(start);
         }
+    }
+    if let Err(error) = parser.restrict_recursion() {
+        parser.check.session.report(&error);
     }
     parser.unit
 }
@@ -85,6 +93,11 @@ struct Parser<'s, 'a> {
     function: Option<FunctionState<'a>>,
     static_count: u32,
     repeated_values: u64,
+    /// Kept only under another device's language.
+    calls: strict::Calls<'a>,
+    outermost: Option<mistakes::Outermost<'a>>,
+    /// Found out on first use.
+    mentions_noreturn: Option<bool>,
     unit: Unit<'a>,
 }
 

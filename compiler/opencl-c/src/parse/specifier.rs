@@ -3,6 +3,7 @@
 use super::Parser;
 use super::attribute::Attributes;
 use super::scope::Meaning;
+use crate::device::GENERIC_ADDRESSES;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Keyword, Kind, Punct};
@@ -103,7 +104,7 @@ impl<'a> Parser<'_, 'a> {
             Keyword::Constant => new.space = Some(Space::Constant),
             Keyword::Private => new.space = Some(Space::Private),
             Keyword::Generic => {
-                self.require_version_2("the generic address space", self.loc())?;
+                self.require_feature("the generic address space", GENERIC_ADDRESSES, self.loc())?;
                 new.space = Some(Space::Generic);
             }
             _ => return Ok(false),
@@ -113,10 +114,17 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(super) fn require_version_2(&self, what: &str, loc: Loc) -> Result<()> {
+        self.check.session.require_version(what, Version::V2_0, loc)?;
         if self.check.session.version < Version::V2_0 {
             bail!(loc, "{what} needs -cl-std=CL2.0 or -cl-std=CL3.0");
         }
         Ok(())
+    }
+
+    /// For what came with OpenCL C 2.0, and is optional from 3.0 on.
+    pub(super) fn require_feature(&self, what: &str, feature: &str, loc: Loc) -> Result<()> {
+        self.check.session.require(what, &[feature], loc)?;
+        self.require_version_2(what, loc)
     }
 
     pub(super) fn specifiers(&mut self, attributes: Attributes) -> Result<Specifiers<'a>> {
@@ -137,6 +145,7 @@ impl<'a> Parser<'_, 'a> {
                 Kind::Identifier if words.is_empty() && self.eat_pipe() => std::mem::replace(&mut is_pipe, true),
                 Kind::Identifier if words.is_empty() => {
                     let Some(Meaning::Typedef(ty)) = self.meaning(token.name) else { break };
+                    self.restrict_name(token.name, token.loc)?;
                     self.advance();
                     words.named.replace(ty).is_some()
                 }
@@ -144,6 +153,7 @@ impl<'a> Parser<'_, 'a> {
                 _ if self.attribute_follows() => self.attributes(&mut result.attributes).map(|()| false)?,
                 Kind::Keyword(keyword) if begins_specifiers(keyword) || keyword == Keyword::Extension => {
                     self.advance();
+                    self.restrict_keyword(keyword, token.name, token.loc)?;
                     self.specifier_keyword(keyword, &mut result, &mut words, &mut access)?
                 }
                 _ => break,
@@ -184,12 +194,13 @@ impl<'a> Parser<'_, 'a> {
             ty.kind = TypeKind::Pipe(packet, access);
         } else if let (TypeKind::Image(kind, _), Some(_)) = (ty.kind, access) {
             if access == Some(ImageAccess::ReadWrite) {
-                self.require_version_2("a read_write image", loc)?;
+                self.require_feature("a read_write image", "__opencl_c_read_write_images", loc)?;
             }
             ty.kind = TypeKind::Image(kind, access);
         } else if access.is_some() {
             bail!(loc, "only an image or a pipe can have an access qualifier");
         }
+        self.check.require_type(ty, loc)?;
         result.ty = self.apply_vector_size(ty, &mut result.attributes, loc)?;
         Ok(result)
     }
@@ -264,7 +275,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// The operand of `typeof`.
     fn type_or_expression(&mut self) -> Result<Type<'a>> {
-        if self.starts_type(0) { self.type_name() } else { Ok(self.expression()?.ty) }
+        if self.starts_type(0) { self.type_name() } else { Ok(self.unsuspected_if(true, Self::expression)?.ty) }
     }
 
     pub(super) fn type_name(&mut self) -> Result<Type<'a>> {

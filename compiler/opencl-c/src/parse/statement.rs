@@ -2,6 +2,9 @@
 
 use super::Parser;
 use super::attribute::Attributes;
+use super::mistakes::known_truth;
+use super::scope::Meaning;
+use super::standard::number_named;
 use crate::Revision;
 use crate::session::{Result, bail};
 use crate::source::Loc;
@@ -19,6 +22,8 @@ pub struct Switch {
     mask: u128,
     cases: BTreeMap<u128, Label>,
     default: Option<Label>,
+    /// An enumeration is its integer type here, so this goes by the names of the type and the cases.
+    may_test_enumeration: bool,
 }
 
 impl<'a> Parser<'_, 'a> {
@@ -148,6 +153,7 @@ impl<'a> Parser<'_, 'a> {
             return self.declaration(attributes).map(|()| None);
         }
         let expression = self.expression()?;
+        self.suspect_statement(expression);
         self.emit(Statement::Evaluate(expression));
         self.expect(Punct::Semicolon)?;
         Ok(Some(expression))
@@ -186,9 +192,13 @@ impl<'a> Parser<'_, 'a> {
         let state = self.state();
         state.has_irregular_loops |=
             state.switches.last().is_some_and(|it| it.loop_depth < state.continue_targets.len());
+        let next = self.token();
+        let names_enumerator =
+            next.is(Kind::Identifier) && matches!(self.meaning(next.name), Some(Meaning::Enumerator(..)));
         let first = if token.is(Keyword::Case) { Some(self.integer_constant()?) } else { None };
         let last = if first.is_some() && self.eat(Punct::Ellipsis) { Some(self.integer_constant()?) } else { first };
         let Some(switch) = self.state().switches.last_mut() else { bail!(token.loc, "this label is not in a switch") };
+        switch.may_test_enumeration |= names_enumerator;
         let repeated = match first.zip(last) {
             Some((first, last)) if last.saturating_sub(first) >= WIDEST_RANGE => {
                 bail!(token.loc, "the range exceeds the limit of {WIDEST_RANGE} cases");
@@ -205,7 +215,9 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn test(&mut self) -> Result<Expr<'a>> {
-        self.expression().and_then(|expression| self.check.condition(expression))
+        let expression = self.expression()?;
+        self.suspect_condition(expression);
+        self.check.condition(expression)
     }
 
     /// A chain of `else if` does not count as nesting.
@@ -213,6 +225,7 @@ impl<'a> Parser<'_, 'a> {
         let end = self.new_label();
         while self.eat(Keyword::If) {
             let (condition, then, otherwise) = (self.bracketed(Self::test)?, self.new_label(), self.new_label());
+            self.suspect_empty_body();
             let branch = self.state().statements.len();
             self.emit(Statement::Branch(condition, then, end));
             self.place(then);
@@ -282,7 +295,11 @@ impl<'a> Parser<'_, 'a> {
     fn for_clauses(&mut self) -> Result<(Option<Expr<'a>>, Option<Expr<'a>>)> {
         let condition = if self.is(Punct::Semicolon) { None } else { Some(self.test()?) };
         self.expect(Punct::Semicolon)?;
-        Ok((condition, if self.is(Punct::RParen) { None } else { Some(self.expression()?) }))
+        let never_steps = condition.and_then(known_truth) == Some(false);
+        Ok((
+            condition,
+            if self.is(Punct::RParen) { None } else { Some(self.unsuspected_if(never_steps, Self::expression)?) },
+        ))
     }
 
     fn do_loop(&mut self, unroll: Unroll) -> Result<()> {
@@ -302,6 +319,7 @@ impl<'a> Parser<'_, 'a> {
     fn switch_statement(&mut self) -> Result<()> {
         self.advance();
         let value = self.bracketed(Self::expression)?;
+        let may_test_enumeration = value.ty.alias.is_some_and(|alias| number_named(self.text(alias)).is_none());
         let value = self.check.promote(self.check.value(value));
         let Some(scalar) = value.ty.integer() else {
             bail!(value.loc, "a switch needs an integer, not {}", self.check.show(value.ty));
@@ -315,9 +333,13 @@ impl<'a> Parser<'_, 'a> {
             mask: u128::MAX >> (128 - scalar.bits()),
             cases: BTreeMap::new(),
             default: None,
+            may_test_enumeration,
         });
         self.breakable(end, |parser| parser.scoped(Self::statement))?;
-        if let Some(Switch { cases, default, .. }) = self.state().switches.pop() {
+        if let Some(Switch { cases, default, may_test_enumeration, .. }) = self.state().switches.pop() {
+            if may_test_enumeration && default.is_none() {
+                self.state().suspicions.exhaustive_switches.push(end);
+            }
             let cases = self.arena.alloc_slice_fill_iter(cases);
             self.state().statements[dispatch] = Statement::Switch { value, cases, default: default.unwrap_or(end) };
         }

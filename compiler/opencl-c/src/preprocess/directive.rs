@@ -1,12 +1,13 @@
 //! Directives: conditionals, `#line`, diagnostics and pragmas.
 
 use super::Preprocessor;
-use crate::literal;
+use crate::device::HALF;
 use crate::parse::changes_meaning;
 use crate::session::{Result, bail};
 use crate::source::Loc;
 use crate::token::{Kind, Punct, Token};
 use crate::warnings::{Severity, Warning};
+use crate::{EXTENSIONS, literal};
 
 /// An `#if` whose `#endif` is still to come.
 pub struct Conditional {
@@ -150,7 +151,12 @@ impl<'a> Preprocessor<'_, 'a> {
         let words: Vec<&[u8]> = line.iter().map(|token| token.spelling(&self.session.names)).collect();
         match words[..] {
             [b"once"] => self.included_once.extend(self.files.last().map(|file| file.origin.clone())),
-            [b"oxcl", b"preprocessed"] => (self.expands_macros, self.session.is_rebuild) = (false, true),
+            [b"oxcl", b"preprocessed"] => {
+                (self.expands_macros, self.session.is_rebuild) = (false, true);
+                // The text says what it means, whatever the device.
+                self.session.has_private_pointers = false;
+            }
+            [b"oxcl", b"private_pointers"] if self.session.is_rebuild => self.session.has_private_pointers = true,
             [b"clang" | b"GCC", b"diagnostic", action, ..] => self.diagnostic_pragma(action, line.get(3), loc),
             [b"OPENCL" | b"STDC", b"FP_CONTRACT", state @ (b"ON" | b"OFF" | b"DEFAULT"), ..] => {
                 self.push_contraction(state != b"OFF", loc)?;
@@ -188,16 +194,7 @@ impl<'a> Preprocessor<'_, 'a> {
                 }
             }
             [b"options", b"align", b"=", mode] | [b"align", b"=", mode] => self.align(mode, loc)?,
-            [b"OPENCL", b"EXTENSION", name, b":", b"enable" | b"require"]
-                if !self.session.library_mode && !crate::EXTENSIONS.iter().any(|known| known.as_bytes() == name) =>
-            {
-                let name = String::from_utf8_lossy(name);
-                self.session.warn(
-                    Warning::IgnoredPragmas,
-                    line[2].loc,
-                    format_args!("OpenCL extension '{name}' is not supported"),
-                );
-            }
+            [b"OPENCL", b"EXTENSION", _, b":", b"enable" | b"require"] => self.enable_extension(line[2]),
             [b"pack", ..] => self.pack(&line[1..], loc)?,
             [b"unroll", ..] => self.push_unroll_hint(&line[1..], loc)?,
             [b"clang", b"loop", b"unroll_count", ..]
@@ -223,6 +220,16 @@ impl<'a> Preprocessor<'_, 'a> {
             _ => {}
         }
         Ok(())
+    }
+
+    fn enable_extension(&mut self, token: Token) {
+        let name = self.session.names.text(token.name);
+        self.session.enables_half |= name == HALF;
+        let is_known = if self.session.is_strict() { self.session.has(name) } else { EXTENSIONS.contains(&name) };
+        if !is_known && !self.session.library_mode {
+            let message = format_args!("OpenCL extension '{name}' is not supported");
+            self.session.warn(Warning::IgnoredPragmas, token.loc, message);
+        }
     }
 
     fn diagnostic_pragma(&mut self, action: &[u8], option: Option<&Token>, loc: Loc) {

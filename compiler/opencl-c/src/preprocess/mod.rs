@@ -141,7 +141,7 @@ impl<'a> Preprocessor<'_, 'a> {
     fn look_up(&mut self, name: Name) {
         let spelling = self.session.names.text(name);
         let keyword = match spelling {
-            "generic" if self.session.version >= Version::V2_0 => Some(Keyword::Generic),
+            "generic" if self.session.version >= Version::V2_0 || self.session.is_strict() => Some(Keyword::Generic),
             _ => Keyword::from_spelling(spelling).filter(|keyword| {
                 use Keyword::*;
                 self.session.since(Revision::Second) || !matches!(keyword, Int128 | Complex | BitInt | Real | Imag)

@@ -2,6 +2,7 @@
 
 use super::Preprocessor;
 use super::macros::{Computed, Definition};
+use crate::device::IMAGES;
 use crate::source::Loc;
 use crate::{EXTENSIONS, FEATURES, Version};
 use std::f64::consts;
@@ -38,10 +39,20 @@ impl<'a> Preprocessor<'_, 'a> {
             "__OPENCL_C_VERSION__" => return Some(version.number().to_string()),
             "__FINITE_MATH_ONLY__" => return Some(u8::from(options.finite_math_only).to_string()),
             "__FAST_RELAXED_MATH__" => options.fast_relaxed_math,
+            "__OPENCL_VERSION__" => {
+                return Some(options.device.map_or(Version::V3_1, |it| it.opencl_version).number().to_string());
+            }
+            "__IMAGE_SUPPORT__" => self.session.has(IMAGES),
+            "CLK_IMAGE_MEM_FENCE" => {
+                return (version >= Version::V2_0 || !self.session.is_strict()).then(|| "4".to_owned());
+            }
             _ if let Some(text) = for_enqueuing(name) => return (version >= Version::V2_0).then(|| text.to_owned()),
             // Clang defines this one for every version.
             "__opencl_c_int64" => true,
-            _ => EXTENSIONS.contains(&name) || version >= Version::V2_0 && FEATURES.contains(&name),
+            _ => {
+                (EXTENSIONS.contains(&name) || version >= Version::V2_0 && FEATURES.contains(&name))
+                    && self.session.has(name)
+            }
         };
         defined.then(|| "1".to_owned())
     }
@@ -121,7 +132,7 @@ fn derived(name: &str) -> Option<String> {
 /// What follows the name in the macro's definition.
 fn fixed(name: &str) -> Option<&'static str> {
     Some(match name {
-        "__OXCL__" | "__STDC__" | "__ENDIAN_LITTLE__" | "__LITTLE_ENDIAN__" | "__IMAGE_SUPPORT__" | "__LP64__" => "1",
+        "__OXCL__" | "__STDC__" | "__ENDIAN_LITTLE__" | "__LITTLE_ENDIAN__" | "__LP64__" => "1",
         "__STDC_VERSION__" => "199901L",
         "__ORDER_LITTLE_ENDIAN__" | "__BYTE_ORDER__" => "1234",
         "__ORDER_BIG_ENDIAN__" => "4321",
@@ -149,7 +160,7 @@ fn fixed(name: &str) -> Option<&'static str> {
         "CL_VERSION_1_2" => "120",
         "CL_VERSION_2_0" => "200",
         "CL_VERSION_3_0" => "300",
-        "CL_VERSION_3_1" | "__OPENCL_VERSION__" => "310",
+        "CL_VERSION_3_1" => "310",
         "NULL" => " ((void *)0)",
         "kernel_exec" | "__kernel_exec" => {
             "(size, type) __kernel __attribute__((work_group_size_hint(size, 1, 1), vec_type_hint(type)))"
@@ -208,7 +219,6 @@ fn fixed(name: &str) -> Option<&'static str> {
 
         "CLK_LOCAL_MEM_FENCE" => "1",
         "CLK_GLOBAL_MEM_FENCE" => "2",
-        "CLK_IMAGE_MEM_FENCE" => "4",
         "CLK_NORMALIZED_COORDS_FALSE" | "CLK_ADDRESS_NONE" => "0",
         "CLK_NORMALIZED_COORDS_TRUE" => "1",
         "CLK_ADDRESS_CLAMP_TO_EDGE" => "2",

@@ -10,6 +10,9 @@ pub fn print(session: &Session<'_>, tokens: &[Token]) -> Result<Vec<u8>> {
     const MOST_BLANK_LINES: u32 = 8;
     let mut text = Vec::with_capacity(tokens.len() * 4 + 64);
     text.extend_from_slice(b"#pragma oxcl preprocessed");
+    if session.has_private_pointers {
+        text.extend_from_slice(b"\n#pragma oxcl private_pointers");
+    }
     let (mut file, mut line, mut line_offsets) = (None, 0u32, 0..0);
     for token in tokens {
         if !line_offsets.contains(&token.loc.site) {

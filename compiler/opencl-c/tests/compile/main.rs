@@ -6,9 +6,11 @@ mod int128;
 mod kernels;
 mod limits;
 mod linking;
+mod mistakes;
 mod options;
 mod preprocessor;
 mod semantics;
+mod strict;
 
 use oxcl_ir::Module;
 use oxcl_opencl_c::{Compilation, Header, Library, Options, Overload, Stage, compile};

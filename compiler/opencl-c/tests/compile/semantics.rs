@@ -44,7 +44,7 @@ fn small_things_are_as_in_clang() {
             "as_uint(__builtin_nanf(\"5\")) == 0x7fc00005 && IS(__builtin_expect(1, 1), long)",
         ],
     );
-    accepted("enum { N = 1 }; void f() { if (sizeof(enum { N = 2 })); _Static_assert(N == 1, \"\"); }", "");
+    accepted("enum { N = 1 }; void f() { if (sizeof(enum { N = 2 })) {} _Static_assert(N == 1, \"\"); }", "");
     accepted("_Static_assert(sizeof DBL_EPSILON == 4, \"\");", "-cl-single-precision-constant");
 }
 
