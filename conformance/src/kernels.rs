@@ -26,6 +26,7 @@ use self::generate::Style;
 use self::program::Program;
 pub use self::search::Search;
 use crate::client::Session;
+use crate::rule::{LANGUAGE, Rule};
 
 /// A compiler that never ends may take memory all the while.
 const MOST_WORKER_BYTES: u64 = 4 << 30;
@@ -41,6 +42,11 @@ enum Undefined {
     DivergentBarrier,
     Deadlock,
     TooLong,
+}
+
+/// What a failure breaks.
+pub(crate) fn rule() -> Rule {
+    LANGUAGE.says("a kernel without races or undefined operations builds, runs and has one result")
 }
 
 /// The same for a seed on every device with these abilities.

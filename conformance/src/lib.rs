@@ -4,6 +4,7 @@ pub mod client;
 pub mod kernels;
 pub mod number;
 pub mod process;
+mod rule;
 pub mod runner;
 pub mod stress;
 pub mod subset;

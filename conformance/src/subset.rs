@@ -21,7 +21,7 @@ macro_rules! checks {
     ($($function:ident: $source:ident $words:literal),* $(,)?) => {
         vec![$($crate::subset::Check::new(
             stringify!($function),
-            $crate::subset::rule::$source.says($words),
+            $crate::rule::$source.says($words),
             $function,
         )),*]
     };
@@ -32,7 +32,7 @@ macro_rules! refusals {
     ($session:ident; $($name:ident: $source:ident $mistake:literal => $code:pat, $call:expr;)*) => {
         vec![$($crate::subset::Check::new(
             concat!("refuses_", stringify!($name)),
-            $crate::subset::rule::$source.says(concat!($mistake, " gives ", stringify!($code))),
+            $crate::rule::$source.says(concat!($mistake, " gives ", stringify!($code))),
             |#[allow(unused_variables)] $session| {
                 refuses!($call, $code);
                 Ok(())
@@ -49,14 +49,13 @@ mod images;
 mod language;
 mod oxcl;
 mod pixels;
-mod rule;
 
 use anyhow::{Context, Result, anyhow};
 
-use self::rule::Rule;
 use crate::client::{Info, Session};
 use crate::kernels;
 use crate::process::Launcher;
+use crate::rule::Rule;
 use crate::runner::{Status, Test};
 use crate::support::{SKIPPED, Unsupported, is_oxcl, require};
 
@@ -78,8 +77,7 @@ impl Check {
 
 fn random_kernels() -> Vec<Check> {
     let check = |first: u64| {
-        let rule = rule::LANGUAGE.says("a kernel without races or undefined operations has one result");
-        Check::new(format!("seeds_from_{first}"), rule, move |session| {
+        Check::new(format!("seeds_from_{first}"), kernels::rule(), move |session| {
             (first..first + 5).try_for_each(|seed| kernels::check_seed(session, seed))
         })
     };

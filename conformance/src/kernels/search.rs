@@ -109,6 +109,9 @@ impl Search {
         let remark = if skipped > 0 { format!("; {skipped} more were skipped") } else { String::new() };
         println!("{} of {tried} kernels failed{remark}", failed.len());
         let passed = failed.is_empty();
+        if !passed && !abilities.promises {
+            println!("{}", super::rule());
+        }
         parallel(failed.into_iter().take(self.shrink), jobs, |(seed, setting, failure)| {
             self.report(launcher, abilities, seed, &setting, failure)
         })?;

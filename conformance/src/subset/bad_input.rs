@@ -4,8 +4,8 @@ use anyhow::{Result, ensure};
 use opencl_sys::CL_BUILD_PROGRAM_FAILURE;
 
 use super::Check;
-use super::rule::{self, Source};
 use crate::client::{Range, Session};
+use crate::rule::{self, Source};
 use crate::support::require_groups_of;
 
 /// Each has a name, the section and the rule that it breaks, and its source.

@@ -4,9 +4,10 @@ use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use opencl_sys::*;
 
+use super::Check;
 use super::pixels::Format;
-use super::{Check, rule};
 use crate::client::{ImageShape, Info, Memory, Range, Rect, Session};
+use crate::rule;
 use crate::support::{require, require_extension};
 
 /// An image type: its name, its shape, how many dimensions are filtered, and the swizzle of its coordinates.

@@ -8,8 +8,8 @@ use anyhow::{Result, bail};
 use opencl_sys::CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT;
 
 use super::Check;
-use super::rule::Source;
 use crate::client::{Range, Session};
+use crate::rule::Source;
 use crate::support::{reports, require, require_extension, require_groups_of};
 
 /// The files of these names in a folder beside the module, each with the rule for all of it.
@@ -17,7 +17,7 @@ macro_rules! programs {
     ($folder:literal; $($name:ident: $source:ident $words:literal,)*) => {
         [$($crate::subset::language::Program {
             name: stringify!($name),
-            section: $crate::subset::rule::$source,
+            section: $crate::rule::$source,
             words: $words,
             text: include_str!(concat!($folder, "/", stringify!($name), ".cl")),
         }),*]

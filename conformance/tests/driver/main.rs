@@ -76,6 +76,13 @@ fn the_api_follows_its_rules_and_survives_bad_input() {
 }
 
 #[test]
+fn a_test_that_is_stopped_still_names_its_rule() {
+    let Finished { end, output, .. } = run(harness().args(["subset", "--timeout=0", "--only=builtins/convert_char"]));
+    let report = "FAILED builtins/convert_char: timed out\nRule: OpenCL C, \"Explicit Conversions\": ";
+    assert!(end == End::Exit(1) && output.contains(report), "{end}\n{output}");
+}
+
+#[test]
 fn the_subset_passes_with_every_code_generator() {
     for name in code_generators() {
         let suites = "api/work,bad_input/division,bad_input/struct,language,builtins,images,\

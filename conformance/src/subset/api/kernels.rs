@@ -44,7 +44,7 @@ pub fn refusals() -> Vec<Check> {
         };
         other_group_size: LAUNCHES "another group size than the required one" => CL_INVALID_WORK_GROUP_SIZE,
             session.run(&session.build(PAIRS, "")?, "k", &[&session.buffer(&[0])?], &Range::groups(&[4], &[4]));
-        wrapping_offset: LAUNCHES "an offset and a size whose sum overflows" => CL_INVALID_GLOBAL_OFFSET,
+        wrapping_offset: LAUNCHES "an overflowing sum of offset and size" => CL_INVALID_GLOBAL_OFFSET,
             launch_empty(session, &Range { offset: vec![usize::MAX], ..Range::items(2) })?;
     ]
 }

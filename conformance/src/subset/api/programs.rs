@@ -9,7 +9,7 @@ use crate::support::require_version;
 
 pub fn checks() -> Vec<Check> {
     checks![
-        program_states: BUILDING "a program can be built again, and reports its last build",
+        program_states: BUILDING "a build uses its own options, also after a failed one, and is reported",
         build_options: OPTIONS "a compiler has each of the standard options",
         binaries: PROGRAMS "a program's binary makes the same program again",
         compile_and_link: LINKING "objects and libraries link, with the headers that the host gave",

@@ -8,7 +8,8 @@ use strum::VariantArray;
 use super::Call;
 use crate::client::Session;
 use crate::number::Scalar;
-use crate::subset::{Check, rule};
+use crate::rule;
+use crate::subset::Check;
 use crate::support::require_version;
 
 pub fn checks() -> Vec<Check> {

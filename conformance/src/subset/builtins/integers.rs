@@ -2,7 +2,8 @@
 
 use super::Call;
 use crate::number::Scalar;
-use crate::subset::{Check, rule};
+use crate::rule;
+use crate::subset::Check;
 
 /// Takes the type and three operands. The result is wrapped to the type.
 type Reference = fn(Scalar, [i128; 3]) -> i128;
@@ -37,7 +38,7 @@ const FUNCTIONS: [(&str, usize, Reference); 14] = [
 
 pub fn checks() -> Vec<Check> {
     let check = |(function, arity, reference): (&'static str, usize, Reference)| {
-        let rule = rule::INTEGERS.says(format!("{function} gives its exact result for every operand"));
+        let rule = rule::INTEGERS.says(format!("{function} gives its stated result for every operand"));
         Check::new(format!("integer_{function}"), rule, move |session| {
             Scalar::INTEGERS.into_iter().try_for_each(|ty| {
                 let result = if function.starts_with("abs") { ty.unsigned() } else { ty };

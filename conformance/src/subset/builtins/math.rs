@@ -8,7 +8,8 @@ use std::f64::consts::PI;
 use super::Call;
 use super::precise::Real;
 use crate::number::Scalar::{self, Double, Float};
-use crate::subset::{Check, rule};
+use crate::rule;
+use crate::subset::Check;
 
 #[derive(Clone, Copy)]
 struct Function {
@@ -94,8 +95,7 @@ const FUNCTIONS: &[Function] = &[
     function!(sqrt(x), [3.0, 0.0], x.sqrt()),
     function!(tan(x), [5.0; 2], libm::tan(x), real(x).tan()),
     function!(tanh(x), [5.0; 2], libm::tanh(x), real(x).sinh() / real(x).cosh(), if x.abs() < 100.0),
-    // For doubles the limit of 16 is widened by the error of `libm`'s own result.
-    function!(tgamma(x), [16.0, 24.0], libm::tgamma(x)),
+    function!(tgamma(x), [16.0; 2], libm::tgamma(x)),
     function!(ceil(x), EXACT, x.ceil()),
     function!(copysign(x, y), EXACT, x.copysign(y)),
     function!(fabs(x), EXACT, x.abs()),
@@ -157,7 +157,9 @@ impl Function {
     }
 
     fn test(&self, ty: Scalar, (x, y): (f64, f64)) -> impl Fn(u64, bool) -> bool + use<> {
-        let (plain, ulps) = ((self.plain)(x, y), self.ulps[usize::from(ty == Double)]);
+        // This one has no precise formula, so its limit is widened by the error of `libm`'s own result.
+        let slack = if ty == Double && self.name == "tgamma" { 8.0 } else { 0.0 };
+        let (plain, ulps) = ((self.plain)(x, y), self.ulps[usize::from(ty == Double)] + slack);
         let is_ordinary = |value: f64| value.is_finite() && value != 0.0;
         let precise = (ty == Double && [x, y, plain].into_iter().all(is_ordinary)).then(|| (self.precise)(x, y));
         let precise = precise.flatten();
