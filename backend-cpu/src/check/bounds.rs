@@ -58,14 +58,15 @@ impl Worker<'_> {
         let (Access { origin, address, bytes, .. }, checked) = (access, self.run.subject.checked);
         let allows = |span: &Span| span.rights[kind] && span.has_within(span.size, address, bytes);
         let named = Some(!origin as usize).filter(|&index| index < checked.objects.len());
-        if named.is_some_and(|index| !self.spans[index].is_private && allows(&self.spans[index])) {
-            return named;
-        }
-        for (span, object) in self.spans.iter_mut().zip(&checked.objects) {
-            if let Home::Private { offset: Some(offset), .. } = object.home {
+        for index in named.map_or(0..checked.objects.len(), |index| index..index + 1) {
+            if let Home::Private { offset: Some(offset), .. } = checked.objects[index].home {
+                let span = &mut self.spans[index];
                 (span.start, span.zero) = (access.frame + offset, access.frame + offset);
                 span.mirror_distance = checked.frame.mirror_distance;
             }
+        }
+        if named.is_some_and(|index| allows(&self.spans[index])) {
+            return named;
         }
         let has_system_svm = self.spans.iter().any(|span| span.is_unbounded);
         let may_be_foreign = checked.follows_foreign_pointers || has_system_svm;

@@ -30,6 +30,7 @@ pub(super) fn runtime<'a>(variable: &'a dyn Fn(&str) -> u64) -> Runtime<'a> {
         finish: finish as *const () as u64,
         start_copy: start_copy as *const () as u64,
         await_copy: await_copy as *const () as u64,
+        enter: enter as *const () as u64,
         printf: printf as *const () as u64,
         variable,
     }
@@ -170,6 +171,10 @@ extern "C" fn start_copy(header: &mut Header, site: u64, item: usize, arguments:
 
 extern "C" fn await_copy(header: &mut Header, event: u64) {
     header.worker().await_copy(event);
+}
+
+extern "C" fn enter(header: &mut Header, subroutine: u64, call: u64) {
+    header.worker().entered.insert(subroutine as u32, call as u32);
 }
 
 unsafe extern "C" fn printf(

@@ -104,8 +104,8 @@ impl Subject<'_> {
     }
 
     /// A line for each call that the source shows.
-    fn call_stack(&self, site: u32) -> String {
-        let calls = self.checked.call_stack(site).filter(|call| call.location.line > 0).take(MOST_CALLS);
+    fn call_stack(&self, site: u32, entered: &FxHashMap<u32, u32>) -> String {
+        let calls = self.checked.call_stack(site, entered).filter(|call| call.location.line > 0).take(MOST_CALLS);
         calls
             .map(|it| format!("\n  in '{}', called at {}", source_name(&it.callee), self.position(it.location)))
             .collect()
@@ -177,7 +177,7 @@ impl Worker<'_> {
         let (program, object) = (subject.owner.fingerprint(), span.map(|span| self.name(span)));
         let identity = Identity { program, headline: headline.clone(), object };
         let finding = || {
-            let (excerpt, stack) = (subject.excerpt(facts.location), subject.call_stack(site));
+            let (excerpt, stack) = (subject.excerpt(facts.location), subject.call_stack(site, &self.entered));
             let details = format!("{excerpt}  {}\n  {}{stack}", self.work_item(item), self.details(site, item, fault));
             Finding {
                 title,
@@ -301,10 +301,11 @@ impl Worker<'_> {
 
     /// Reads of private variables are not recorded, so those are only known to be possible.
     fn source_of(&self, site: u32, item: usize) -> String {
-        let Sources { reads, variables } = self.run.subject.checked.sources(site);
+        let Sources { reads, variables, crosses_calls } = self.run.subject.checked.sources(site);
         let reads = reads.into_iter().filter_map(|read| Some((read, self.bad_reads.get(&(read, item))?)));
         match reads.max_by_key(|(_, (number, _))| number) {
             Some((read, &(_, spot))) => format!("{}, read at {}", self.place_of(spot), self.position(read)),
+            None if crosses_calls => "a value from another function, or a private variable".into(),
             None => self.run.subject.private_variables(variables),
         }
     }

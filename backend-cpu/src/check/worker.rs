@@ -64,6 +64,8 @@ pub(super) struct Worker<'a> {
     pub bad_read_count: u64,
     pub arrivals: Arrivals,
     pub copies: AsyncCopies,
+    /// The last call of each subroutine.
+    pub entered: FxHashMap<u32, u32>,
     pub is_strict: bool,
     _local_shadows: Vec<Zeroed>,
 }
@@ -84,7 +86,7 @@ impl<'a> Worker<'a> {
             }
         }
         let (sites, order, is_strict) = (&run.subject.checked.sites, Order::new(&run.grid), mode() == Mode::Strict);
-        let (tallies, bad_reads, bad_read_count, arrivals, copies) = Default::default();
+        let (tallies, bad_reads, bad_read_count, arrivals, copies, entered) = Default::default();
         Self {
             run,
             sites,
@@ -95,6 +97,7 @@ impl<'a> Worker<'a> {
             bad_read_count,
             arrivals,
             copies,
+            entered,
             is_strict,
             _local_shadows: shadows,
         }

@@ -15,9 +15,9 @@ impl Emitter<'_> {
     /// Starts the life of a private variable, and gives its address.
     pub fn create_private(&mut self, object: u32, slot: Slot) -> Value {
         let SlotData { bytes, align } = self.roots.function.slots[slot];
-        let [start, mirror] = match self.roots.objects[object as usize].home {
+        let [start, mirror] = match self.objects[object as usize].home {
             Home::Private { offset: Some(offset), .. } => {
-                [offset, offset + self.roots.frame.mirror_distance].map(|at| self.out.offset(self.frame, at as i64))
+                [offset, offset + self.mirror_distance].map(|at| self.out.offset(self.frame, at as i64))
             }
             _ => [(); 2].map(|()| self.out.add_slot(bytes, align)),
         };
@@ -44,20 +44,20 @@ impl Emitter<'_> {
     }
 
     fn access_site(&mut self, access: Value, action: Action, stored: Option<Value>) -> u32 {
-        let (inst, note) = (&self.roots.function[access], self.notes[access]);
+        let (inst, note) = (&self.roots.function[access], self.roots.notes[access]);
         let bytes = moved_type(self.roots.function, inst).bytes();
         let align = if let Action::Atomic { .. } = action { bytes } else { note.align.unwrap_or(1) };
         let index = self.site(action, bytes, self.object_of(inst.args[0]), stored);
         let site = &mut self.sites[index as usize];
         (site.align, site.is_async) = (align, note.is_async);
-        site.is_plainly_aligned = self.roots.alignment(inst.args[0]) >= align;
+        site.is_plainly_aligned = self.roots.alignment(self.objects, inst.args[0]) >= align;
         index
     }
 
     /// Whether an access at this offset lacks its alignment, unless it plainly has it.
     fn misalignment(&mut self, site: u32, object: u32, offset: Value) -> Option<Value> {
         let align = Some(&self.sites[site as usize]).filter(|site| !site.is_plainly_aligned)?.align;
-        let bits = self.out.binary_imm(Or, offset, self.roots.objects[object as usize].align.into());
+        let bits = self.out.binary_imm(Or, offset, self.objects[object as usize].align.into());
         let low_bits = self.out.binary_imm(And, bits, (align - 1).into());
         Some(self.out.compare_imm(Condition::Ne, low_bits, 0))
     }
@@ -92,7 +92,7 @@ impl Emitter<'_> {
 
     /// The addresses of a value in a private variable and of its mirror, if it lies within the variable.
     fn within_private(&mut self, site: u32, object: u32, offset: Value, ty: Type, otherwise: Block) -> [Value; 2] {
-        let limit = self.number(self.roots.objects[object as usize].bytes.unwrap_or(0) as i64);
+        let limit = self.number(self.objects[object as usize].bytes.unwrap_or(0) as i64);
         self.guard_bounds(offset, ty, limit, otherwise);
         let start = self.start_of(object);
         let bases = [start, self.places[object as usize].mirror.unwrap_or(start)];
@@ -104,7 +104,7 @@ impl Emitter<'_> {
     }
 
     fn is_private(&self, object: u32) -> bool {
-        self.roots.objects[object as usize].space == Space::Private
+        self.objects[object as usize].space == Space::Private
     }
 
     /// The addresses in the frame through which the run-time passes a value and its mirror.
@@ -132,7 +132,7 @@ impl Emitter<'_> {
 
     /// The bytes of an object that may be read without a call, and the marks that must allow it too.
     fn gate(&mut self, object: u32, ty: Type) -> Option<(Value, Option<(Value, Type)>)> {
-        let known_bits = &self.roots.objects[object as usize];
+        let known_bits = &self.objects[object as usize];
         match self.places[object as usize].gate {
             Some([limit, marks]) if known_bits.space == Space::Local => {
                 Some((limit, Some((marks, Scalar::int_of_bytes(ty.bytes() >> known_bits.usage.granule)?.into()))))
@@ -148,7 +148,7 @@ impl Emitter<'_> {
     /// Gives the value and its shadow.
     pub fn load(&mut self, load: Value) -> (Value, Option<Value>) {
         let inst = &self.roots.function[load];
-        let (address, ty, is_volatile) = (inst.args[0], inst.ty, self.notes[load].is_volatile);
+        let (address, ty, is_volatile) = (inst.args[0], inst.ty, self.roots.notes[load].is_volatile);
         if let Root::Descriptor(_) | Root::Table = self.roots.of(address) {
             let address = self.value(address);
             return (self.out.load(Space::Constant.into(), address, ty), None);
@@ -175,7 +175,7 @@ impl Emitter<'_> {
                 })
             }
             Some(object) if let Some((limit, marks)) = self.gate(object, ty) => {
-                let known_bits = &self.roots.objects[object as usize];
+                let known_bits = &self.objects[object as usize];
                 let direct = |this: &mut Self, detour| {
                     this.guard_bounds(offset, ty, limit, detour);
                     if let Some(is_misaligned) = this.misalignment(site, object, offset) {
@@ -197,7 +197,7 @@ impl Emitter<'_> {
             }
             _ => by_call(self),
         };
-        let is_suspect = object.is_none_or(|object| !self.roots.objects[object as usize].is_always_initialised());
+        let is_suspect = object.is_none_or(|object| !self.objects[object as usize].is_always_initialised());
         (loaded[0], is_suspect.then_some(loaded[1]))
     }
 
@@ -209,7 +209,7 @@ impl Emitter<'_> {
             self.require(stored, Use::Argument);
         }
         // Four lanes are also the room of three.
-        let lanes = if self.notes[store].is_copy { 0 } else { ty.lanes - u16::from(ty.lanes == 4) };
+        let lanes = if self.roots.notes[store].is_copy { 0 } else { ty.lanes - u16::from(ty.lanes == 4) };
         let site = self.access_site(store, Action::Write { required: ty.with_lanes(lanes).bytes() }, Some(stored));
         let Some(object) = object.filter(|&object| self.is_private(object)) else {
             let stage = self.stage(ty);

@@ -4,6 +4,7 @@ use cranelift_entity::EntitySet;
 use oxcl_ir::known_bits::KnownBits;
 use oxcl_ir::{BinaryOp::*, Cast, Op, Type, Value};
 
+use crate::Object;
 use crate::demands::LARGEST_ALIGNMENT;
 use crate::roots::{Root, Roots};
 
@@ -12,16 +13,16 @@ const OFFSET_DEPTH: u32 = 3;
 
 impl Roots<'_> {
     /// The alignment that an address has if the objects have only their declared ones.
-    pub fn alignment(&self, address: Value) -> u32 {
+    pub fn alignment(&self, objects: &[Object], address: Value) -> u32 {
         match (self.parents(address), self.of(address)) {
-            ([], Root::Object(object)) => self.objects[object as usize].align,
+            ([], Root::Object(object)) => objects[object as usize].align,
             ([], _) => 1,
             _ => self.alignments[address].unwrap_or(LARGEST_ALIGNMENT),
         }
     }
 
     /// Starts from the best, so that a pointer that a loop advances keeps its alignment.
-    pub fn find_alignments(&mut self) {
+    pub fn find_alignments(&mut self, objects: &[Object]) {
         let (function, cfg, mut changed) = (self.function, self.cfg, true);
         while std::mem::take(&mut changed) {
             for &value in
@@ -30,7 +31,8 @@ impl Roots<'_> {
                 if !self.addresses.contains(value) {
                     continue;
                 }
-                let mut bits = self.parents(value).iter().fold(LARGEST_ALIGNMENT, |all, &it| all | self.alignment(it));
+                let mut bits =
+                    self.parents(value).iter().fold(LARGEST_ALIGNMENT, |all, &it| all | self.alignment(objects, it));
                 if function[value].op == Op::Binary(PtrAdd) {
                     bits |= 1 << KnownBits::within(function, function[value].args[1], OFFSET_DEPTH).zeros.min(31);
                 }
@@ -41,7 +43,7 @@ impl Roots<'_> {
     }
 
     /// Finds the objects whose addresses' low bits the kernel may look at.
-    pub fn find_objects_aligned_by_hand(&mut self) {
+    pub fn find_objects_aligned_by_hand(&self, objects: &mut [Object]) {
         let (mut pending, mut stored, mut seen) = (Vec::new(), Vec::new(), EntitySet::new());
         for (_, inst) in self.insts() {
             match inst.op {
@@ -55,7 +57,7 @@ impl Roots<'_> {
             let inst = &self.function[value];
             match (&inst.op, self.of(value)) {
                 _ if !seen.insert(value) => {}
-                (_, Root::Object(object)) => self.objects[object as usize].is_aligned_by_hand = true,
+                (_, Root::Object(object)) => objects[object as usize].is_aligned_by_hand = true,
                 (Op::Load(_), _) if inst.ty == Type::PTR => pending.append(&mut stored),
                 (Op::Binary(Add | Sub | Xor) | Op::Cast(Cast::Narrow | Cast::Zext | Cast::Sext) | Op::Bitcast, _) => {
                     pending.extend(&inst.args);

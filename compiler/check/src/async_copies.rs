@@ -4,7 +4,7 @@ use oxcl_ir::{BinaryOp, Builder, Condition, Edge, Op, Scalar, Space, Symbol, Typ
 use oxcl_passes::Program;
 
 use crate::emit::Emitter;
-use crate::flatten::{Converter, Note};
+use crate::flatten::{Flattener, Note};
 use crate::{Action, EVERY_EVENT};
 
 /// Pseudo-calls, which no language can name: `(to, from, count, stride, event, element's bytes)`, and `(event)`.
@@ -28,7 +28,7 @@ fn element_bytes(program: &Program, copy: &Symbol) -> Option<u32> {
     })
 }
 
-impl Converter<'_> {
+impl Flattener<'_> {
     /// Comes before a call of the built-in, and gives the event to use for its result.
     pub fn start_copy(&mut self, copy: &Symbol, args: &[Value]) -> Option<Value> {
         let (to, from, count, stride, event) = match *args {

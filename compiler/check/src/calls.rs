@@ -31,9 +31,20 @@ impl Emitter<'_> {
     }
 
     pub fn site(&mut self, action: Action, bytes: u32, object: Option<u32>, value: Option<Value>) -> u32 {
-        let (location, call) = (self.out.location, self.own_call);
+        let (location, within, unit) = (self.out.location, self.within, self.unit);
         let (align, is_plainly_aligned, is_async) = (1, true, false);
-        self.sites.push(Site { location, action, bytes, object, align, is_plainly_aligned, is_async, call, value });
+        self.sites.push(Site {
+            location,
+            action,
+            bytes,
+            object,
+            align,
+            is_plainly_aligned,
+            is_async,
+            within,
+            unit,
+            value,
+        });
         self.sites.len() as u32 - 1
     }
 
@@ -46,8 +57,7 @@ impl Emitter<'_> {
     }
 
     pub fn call(&mut self, function: u64, args: &[Value], ty: Type) -> Value {
-        let header = self.out.emit(Op::VariableAddress(HEADER.into()), &[], Type::PTR);
-        let mut all = vec![self.number(function as i64), header];
+        let mut all = vec![self.number(function as i64), self.header];
         all.extend(args.iter().map(|&arg| self.out.resize(arg, Scalar::I64, true)));
         self.out.emit(Op::CallHost, &all, ty)
     }

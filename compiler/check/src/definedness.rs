@@ -2,7 +2,8 @@
 
 use cranelift_entity::EntitySet;
 use oxcl_ir::{
-    Args, BinaryOp::*, Builder, Cast, Condition, Cursor, Inst, Op, Scalar, Space, SubGroupOp, Type, UnaryOp, Value,
+    Args, BinaryOp::*, Builder, Cast, Condition, Cursor, Function, Inst, Op, Scalar, Space, SubGroupOp, Type, UnaryOp,
+    Value,
 };
 
 use crate::Object;
@@ -21,7 +22,7 @@ impl Object {
 }
 
 /// The values that may be uninitialised.
-pub(crate) fn suspects(roots: &Roots) -> EntitySet<Value> {
+pub(crate) fn suspects(roots: &Roots, objects: &[Object]) -> EntitySet<Value> {
     let (function, mut suspects, mut changed) = (roots.function, EntitySet::new(), true);
     while std::mem::take(&mut changed) {
         for &block in &roots.cfg.order {
@@ -29,9 +30,11 @@ pub(crate) fn suspects(roots: &Roots) -> EntitySet<Value> {
                 let inst = &function[value];
                 let is_suspect = match inst.op {
                     Op::Load(_) => match roots.of(inst.args[0]) {
-                        Root::Object(object) => !roots.objects[object as usize].is_always_initialised(),
+                        Root::Object(object) => !objects[object as usize].is_always_initialised(),
                         root => matches!(root, Root::Unknown | Root::Pending),
                     },
+                    Op::Param(Function::ENTRY) => !roots.is_kernel,
+                    Op::Call(_) if roots.notes[value].shared_call.is_some() => true,
                     Op::Param(_) => roots.incoming[value].iter().any(|&arg| suspects.contains(arg)),
                     Op::Atomic(..) | Op::Printf | Op::Clock | Op::Serve => false,
                     ref op => is_uninitialised(op) || inst.args.iter().any(|&arg| suspects.contains(arg)),

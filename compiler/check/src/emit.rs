@@ -1,4 +1,4 @@
-//! Copies the flattened kernel, with the values that shadow its own and the calls that check them.
+//! Copies a flattened function, with the values that shadow its own and the calls that check them.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::{
@@ -9,29 +9,29 @@ use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::calls::HEADER;
 use crate::definedness::{self, shadow_type};
-use crate::flatten::{BlockCalls, Notes};
+use crate::inventory::Inventory;
 use crate::roots::{Root, Roots};
 use crate::variables::{is_pin, is_uninitialised, renewed};
-use crate::{Action, Home, Runtime, Site, Use, async_copies, library};
+use crate::{Action, Frame, Home, Object, Runtime, Site, Use, Within, async_copies, library};
 use oxcl_passes::Program;
 use oxcl_passes::abi::SCRATCH_ALIGNMENT;
 
 pub(crate) struct Output {
-    pub module: Module,
-    pub sites: Vec<Site>,
+    pub function: Function,
+    /// For the kernel.
+    pub params: Option<Vec<KernelParam>>,
     /// The site of each load.
     pub reads: FxHashMap<Value, u32>,
 }
 
 /// What a value of the source becomes.
 #[derive(Clone, Copy, Default)]
-struct Copied {
-    value: Option<Value>,
-    shadow: Option<Value>,
+pub(crate) struct Copied {
+    pub value: Option<Value>,
+    pub shadow: Option<Value>,
     /// For an address, its offset if its object is known, and else its origin.
-    track: Option<Value>,
-    /// The innermost call that it is in.
-    own_call: Option<u32>,
+    pub track: Option<Value>,
+    pub within: Within,
 }
 
 /// Where an object is, as the running kernel knows it.
@@ -47,61 +47,30 @@ pub(crate) struct Emitter<'a> {
     pub out: Cursor,
     pub runtime: &'a Runtime<'a>,
     pub roots: &'a Roots<'a>,
-    pub notes: &'a Notes,
+    pub objects: &'a [Object],
+    pub unit: u32,
     pub places: Vec<Place>,
+    pub header: Value,
     pub frame: Value,
+    pub mirror_distance: u64,
     pub reads: FxHashMap<Value, u32>,
     pub used: EntitySet<Value>,
     /// The objects that hold the arguments of `printf`.
     pub printed: FxHashSet<u32>,
-    pub sites: Vec<Site>,
+    pub sites: &'a mut Vec<Site>,
     /// The object of each private variable that is still in memory.
     pub slots: FxHashMap<Slot, u32>,
-    /// The innermost call that new sites are in.
-    pub own_call: Option<u32>,
+    /// What new sites are part of.
+    pub within: Within,
     has_async_copies: bool,
-    copies: SecondaryMap<Value, Copied>,
+    pub copies: SecondaryMap<Value, Copied>,
     suspects: EntitySet<Value>,
 }
 
-pub(crate) fn emit(
-    program: &Program,
-    kernel: &Kernel,
-    runtime: &Runtime,
-    roots: &Roots,
-    notes: &Notes,
-    block_calls: &BlockCalls,
-) -> Output {
-    let (source, mut out) = (roots.function, Cursor::new(Function::new(&[], Type::VOID)));
-    let has_variables = roots.objects.iter().any(|object| matches!(object.home, Home::Private { offset: Some(_), .. }));
-    let align = source.slots.values().map(|slot| slot.align).filter(|_| has_variables).fold(8, u32::max);
-    let frame = out.add_slot(roots.frame.mirror_distance << u32::from(has_variables), align);
-    let (places, suspects) = (vec![Place::default(); roots.objects.len()], definedness::suspects(roots));
-    let (reads, used, printed, sites, slots, own_call, copies) = Default::default();
-    let has_async_copies = roots.insts().any(|(_, inst)| async_copies::is_start(&inst.op));
-    let mut emitter = Emitter {
-        out,
-        runtime,
-        roots,
-        notes,
-        places,
-        frame,
-        reads,
-        used,
-        printed,
-        sites,
-        slots,
-        own_call,
-        has_async_copies,
-        copies,
-        suspects,
-    };
-    let (params, launch) = emitter.parameters(kernel);
-    emitter.begin_group(launch);
-    emitter.body(block_calls);
-
+/// A module with the local variables of the checked kernel.
+pub(crate) fn variables(program: &Program, inventory: &Inventory) -> Module {
     let mut module = Module::default();
-    let locals = roots.objects.iter().filter_map(|object| match &object.home {
+    let locals = inventory.objects.iter().filter_map(|object| match &object.home {
         Home::Variable(symbol) if object.space == Space::Local => program.module.variables.get_key_value(symbol),
         _ => None,
     });
@@ -109,9 +78,56 @@ pub(crate) fn emit(
     let (initial, relocations, align) = (Vec::new(), Vec::new(), SCRATCH_ALIGNMENT as u32);
     let header = Variable { space: Space::Local, bytes: 8, align, initial, relocations };
     module.variables.insert(HEADER.into(), (Linkage::Internal, header));
-    module.functions.insert(kernel.function.clone(), (Linkage::Internal, emitter.out.function));
-    module.kernels.push(Kernel { params, ..kernel.clone() });
-    Output { module, sites: emitter.sites, reads: emitter.reads }
+    module
+}
+
+pub(crate) fn emit(
+    kernel: &Kernel,
+    runtime: &Runtime,
+    inventory: &Inventory,
+    unit: u32,
+    roots: &Roots,
+    sites: &mut Vec<Site>,
+) -> Output {
+    let (objects, Frame { mirror_distance, align, has_variables }) = (&inventory.objects[..], inventory.frame);
+    let mut out = Cursor::new(Function::new(&[], roots.function.result));
+    let [header, frame] = if roots.is_kernel {
+        let header = out.emit(Op::VariableAddress(HEADER.into()), &[], Type::PTR);
+        [header, out.add_slot(mirror_distance << u32::from(has_variables), align)]
+    } else {
+        [(); 2].map(|()| out.add_param(Function::ENTRY, Type::PTR))
+    };
+    let mut emitter = Emitter {
+        out,
+        runtime,
+        roots,
+        objects,
+        sites,
+        unit,
+        header,
+        frame,
+        mirror_distance,
+        places: vec![Place::default(); objects.len()],
+        within: roots.blocks_within[Function::ENTRY],
+        has_async_copies: roots.insts().any(|(_, inst)| async_copies::is_start(&inst.op)),
+        suspects: definedness::suspects(roots, objects),
+        reads: FxHashMap::default(),
+        used: EntitySet::new(),
+        printed: FxHashSet::default(),
+        slots: FxHashMap::default(),
+        copies: SecondaryMap::new(),
+    };
+    emitter.place_variables();
+    let params = if roots.is_kernel {
+        let (params, launch) = emitter.parameters(kernel);
+        emitter.begin_group(launch);
+        Some(params)
+    } else {
+        emitter.receive_arguments();
+        None
+    };
+    emitter.body();
+    Output { function: emitter.out.function, params, reads: emitter.reads }
 }
 
 impl Emitter<'_> {
@@ -131,7 +147,7 @@ impl Emitter<'_> {
             self.out.add_param(Function::ENTRY, Type::PTR)
         };
         let launch = add(Space::Global);
-        for (index, object) in roots.objects.iter().enumerate().filter(|(_, object)| object.has_gate) {
+        for (index, object) in self.objects.iter().enumerate().filter(|(_, object)| object.has_gate) {
             let gate = [add(Space::Global), add(object.space)];
             self.places[index].gate = Some(gate);
             if let Some(ParamKind::Image(..)) = kernel.params.get(index).map(|param| param.kind) {
@@ -142,17 +158,24 @@ impl Emitter<'_> {
         (params, launch)
     }
 
+    /// A subroutine reaches local variables only through pointers.
+    fn place_variables(&mut self) {
+        for (place, object) in self.places.iter_mut().zip(self.objects) {
+            place.start = match (&object.home, object.space) {
+                (Home::Variable(symbol), Space::Local) if self.roots.is_kernel => {
+                    Some(self.out.emit(Op::VariableAddress(symbol.clone()), &[], Type::PTR))
+                }
+                (Home::Variable(symbol), space) if space != Space::Local => {
+                    Some(self.out.int(Type::PTR, (self.runtime.variable)(symbol) as i64))
+                }
+                _ => None,
+            };
+        }
+    }
+
     /// A work-group's first work-item runs first.
     fn begin_group(&mut self, launch: Value) {
-        let objects = &self.roots.objects;
-        for (place, object) in self.places.iter_mut().zip(objects) {
-            if let Home::Variable(symbol) = &object.home {
-                place.start = Some(match object.space {
-                    Space::Local => self.out.emit(Op::VariableAddress(symbol.clone()), &[], Type::PTR),
-                    _ => self.out.int(Type::PTR, (self.runtime.variable)(symbol) as i64),
-                });
-            }
-        }
+        let objects = self.objects;
         let item = self.item();
         let is_first = self.out.compare_imm(Condition::Eq, item, 0);
         self.rarely(is_first, |this| {
@@ -166,7 +189,7 @@ impl Emitter<'_> {
         });
     }
 
-    fn body(&mut self, block_calls: &BlockCalls) {
+    fn body(&mut self) {
         let (roots, source) = (self.roots, self.roots.function);
         for (_, inst) in roots.insts() {
             self.used.extend(inst.args.iter().copied());
@@ -186,24 +209,24 @@ impl Emitter<'_> {
                     value: add(source.ty(param), true),
                     shadow: add(shadow_type(source.ty(param)), self.suspects.contains(param)),
                     track: add(Type::I64, roots.addresses.contains(param)),
-                    own_call: block_calls[block],
+                    within: roots.blocks_within[block],
                 };
             }
         }
         for &block in &roots.cfg.order {
             self.out.switch_to(blocks[block]);
-            self.own_call = block_calls[block];
+            self.within = roots.blocks_within[block];
             source[block].insts.iter().for_each(|&value| self.inst(value, &source[value]));
             let terminator = match &source[block].terminator {
                 Terminator::Jump(edge) => Terminator::Jump(self.edge(edge, blocks[edge.to])),
                 &Terminator::Branch(condition, ref edges) => {
                     if source[condition].location.line > 0 {
-                        (self.out.location, self.own_call) =
-                            (source[condition].location, self.copies[condition].own_call);
+                        (self.out.location, self.within) = (source[condition].location, self.copies[condition].within);
                     }
                     self.require(condition, Use::Condition);
                     Terminator::Branch(self.value(condition), edges.each_ref().map(|it| self.edge(it, blocks[it.to])))
                 }
+                &Terminator::Return(Some(result)) => Terminator::Return(Some(self.leave_result(result))),
                 _ => {
                     if has_barriers || self.has_async_copies {
                         let item = self.item();
@@ -230,6 +253,10 @@ impl Emitter<'_> {
     fn inst(&mut self, value: Value, inst: &Inst) {
         if inst.location.line > 0 && !is_uninitialised(&inst.op) {
             self.out.location = inst.location;
+        }
+        if let (Op::Call(callee), Some(call)) = (&inst.op, self.roots.notes[value].shared_call) {
+            self.copies[value] = self.call_subroutine(value, callee, call);
+            return;
         }
         let args: Args = inst.args.iter().map(|&arg| self.value(arg)).collect();
         let (copy, shadow) = match (&inst.op, self.roots.of(value)) {
@@ -288,7 +315,7 @@ impl Emitter<'_> {
             }
             _ => None,
         };
-        self.copies[value] = Copied { value: Some(copy), shadow, track, own_call: self.own_call };
+        self.copies[value] = Copied { value: Some(copy), shadow, track, within: self.within };
     }
 
     pub fn value(&mut self, value: Value) -> Value {

@@ -1,4 +1,4 @@
-//! Inlines a kernel and changes nothing that it does.
+//! Inlines a kernel or a subroutine, and changes nothing that it does.
 //!
 //! In the result every load is volatile, so that none is dropped; a slot's address is taken once, with the location
 //! of its declaration; and a barrier has its fence flags as an operand.
@@ -9,18 +9,27 @@ use oxcl_ir::{
     Access, Args, BinaryOp, Block, Builder, Condition, Cursor, Edge, Function, Inst, Location, Op, Scalar, Scope, Slot,
     Space, Symbol, Terminator, Type, Value,
 };
+use rustc_hash::FxHashMap;
 
 use crate::demands::Demand;
 use crate::library::{self, ASYNC_COPIES, BARRIERS, Library, WAIT};
 use crate::variables::declare;
-use crate::{InlinedCall, Layouts};
+use crate::{Layouts, OwnCall, Within};
 use oxcl_passes::LARGEST_KERNEL;
 use oxcl_passes::{Error, Program};
 
 /// A copy or clearing of more units than this becomes a loop.
 const LONGEST_STRAIGHT_COPY: u64 = 16;
 
-/// What the source said of an access.
+/// A call that is not inlined.
+#[derive(Clone, Copy)]
+pub(crate) struct SharedCall {
+    pub call: u32,
+    /// The callee's.
+    pub unit: u32,
+}
+
+/// What the source said of an access or a call.
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Note {
     pub is_volatile: bool,
@@ -32,17 +41,15 @@ pub(crate) struct Note {
     pub is_async: bool,
     /// What it demands of its address, if anything.
     pub align: Option<u32>,
+    pub shared_call: Option<SharedCall>,
 }
 
 pub(crate) type Notes = SecondaryMap<Value, Note>;
-/// For each block, the innermost call that it is in.
-pub(crate) type BlockCalls = SecondaryMap<Block, Option<u32>>;
 
 pub(crate) struct Flattened {
     pub function: Function,
     pub notes: Notes,
-    pub calls: Vec<InlinedCall>,
-    pub block_calls: BlockCalls,
+    pub blocks_within: SecondaryMap<Block, Within>,
 }
 
 /// What holds for all instructions of a callee.
@@ -52,8 +59,7 @@ struct Context {
     is_async: bool,
     demand: Demand,
     fence_flags: Value,
-    /// The innermost call of one of the program's own functions.
-    own_call: Option<u32>,
+    within: Within,
 }
 
 /// A call whose callee is still to be copied.
@@ -61,42 +67,24 @@ struct Call<'a> {
     callee: &'a Function,
     args: Args,
     entry: Block,
-    /// Takes the result. The kernel has none.
+    /// Takes the result. The outermost function has none.
     exit: Option<Block>,
     location: Location,
     context: Context,
 }
 
-pub(crate) struct Converter<'a> {
+pub(crate) struct Flattener<'a> {
     pub program: &'a Program<'a>,
-    pub out: Cursor,
+    pub calls: Vec<OwnCall>,
     library: Library,
+    /// Of the program's own accesses.
+    demand: Demand,
+    /// The unit of each function that stays a call.
+    subroutines: FxHashMap<&'a Symbol, u32>,
+    /// This and the rest are for the function at hand.
+    pub out: Cursor,
     notes: Notes,
-    calls: Vec<InlinedCall>,
     pending: Vec<Call<'a>>,
-}
-
-pub(crate) fn flatten(program: &Program, kernel: &Symbol, layouts: Layouts) -> Result<Flattened, Error> {
-    let callee = program.function(kernel).ok_or_else(|| Error::Undefined(kernel.to_string()))?;
-    let mut out = Cursor::new(Function::new(&callee.param_types(), Type::VOID));
-    let (args, fence_flags, location) = (out.function.params().into(), out.int(Type::I32, -1), Location::default());
-    // The frames that stand in for recursion do not align vectors.
-    let demand =
-        if layouts == Layouts::Natural && !program.module.has_recursion { Demand::Whole } else { Demand::Nothing };
-    let context = Context { in_library: false, is_async: false, demand, fence_flags, own_call: None };
-    let root = Call { callee, args, entry: Function::ENTRY, exit: None, location, context };
-    let (library, notes, calls, mut block_calls): (_, _, _, BlockCalls) = Default::default();
-    let mut this = Converter { program, out, library, notes, calls, pending: vec![root] };
-    while let Some(call) = this.pending.pop() {
-        if this.out.function.values.len() > LARGEST_KERNEL {
-            return Err(Error::TooLarge);
-        }
-        let first_block = this.out.function.blocks.len();
-        this.copy(&call);
-        let added = (first_block..this.out.function.blocks.len()).map(|index| Block::from_u32(index as u32));
-        added.chain([call.entry]).for_each(|block| block_calls[block] = call.context.own_call);
-    }
-    Ok(Flattened { function: this.out.function, notes: this.notes, calls: this.calls, block_calls })
 }
 
 /// The variables in which the arguments of `printf` lie, without padding.
@@ -111,7 +99,44 @@ fn demanded(function: &Function, inst: &Inst, demand: Demand, printf_buffers: &[
     (!printf_buffers.contains(&base)).then(|| demand.bytes(crate::roots::moved_type(function, inst)))
 }
 
-impl<'a> Converter<'a> {
+impl<'a> Flattener<'a> {
+    pub fn new(program: &'a Program<'a>, layouts: Layouts, shared: &'a [Symbol]) -> Self {
+        // The frames that stand in for recursion do not align vectors.
+        let is_natural = layouts == Layouts::Natural && !program.module.has_recursion;
+        let demand = if is_natural { Demand::Whole } else { Demand::Nothing };
+        let (subroutines, out) = (shared.iter().zip(1..).collect(), Cursor::new(Function::new(&[], Type::VOID)));
+        let (calls, library, notes, pending) = Default::default();
+        Self { program, calls, library, demand, subroutines, out, notes, pending }
+    }
+
+    pub fn flatten(&mut self, symbol: &Symbol) -> Result<Flattened, Error> {
+        let callee = self.program.function(symbol).ok_or_else(|| Error::Undefined(symbol.to_string()))?;
+        self.out = Cursor::new(Function::new(&callee.param_types(), callee.result));
+        let (args, fence_flags) = (self.out.function.params().into(), self.out.int(Type::I32, -1));
+        let within = self.subroutines.get(symbol).map_or(Within::Kernel, |&unit| Within::Subroutine(unit));
+        let context = Context { in_library: false, is_async: false, demand: self.demand, fence_flags, within };
+        self.pending.push(Call {
+            callee,
+            args,
+            entry: Function::ENTRY,
+            exit: None,
+            location: Location::default(),
+            context,
+        });
+        let mut blocks_within = SecondaryMap::new();
+        while let Some(call) = self.pending.pop() {
+            if self.out.function.values.len() > LARGEST_KERNEL {
+                return Err(Error::TooLarge);
+            }
+            let first_block = self.out.function.blocks.len();
+            self.copy(&call);
+            let added = (first_block..self.out.function.blocks.len()).map(|index| Block::from_u32(index as u32));
+            added.chain([call.entry]).for_each(|block| blocks_within[block] = call.context.within);
+        }
+        let function = std::mem::replace(&mut self.out.function, Function::new(&[], Type::VOID));
+        Ok(Flattened { function, notes: std::mem::take(&mut self.notes), blocks_within })
+    }
+
     fn copy(&mut self, call: &Call<'a>) {
         let (source, order) = (call.callee, Cfg::new(call.callee).order);
         let mut values = SecondaryMap::<Value, Option<Value>>::new();
@@ -149,7 +174,7 @@ impl<'a> Converter<'a> {
                 };
                 let (is_copy, align) =
                     (inst.args.get(1).is_some_and(is_paired), demanded(source, inst, demand, &printf_buffers));
-                let note = Note { is_volatile: false, is_copy, in_library, is_async, align };
+                let note = Note { is_volatile: false, is_copy, in_library, is_async, align, shared_call: None };
                 values[value] = match inst.op {
                     // OpenCL C takes a variable's address a second time at its declaration.
                     Op::SlotAddress(slot) if !in_library && !mentioned.insert(slot) => {
@@ -163,13 +188,14 @@ impl<'a> Converter<'a> {
             let mut terminator = source[block].terminator.clone();
             terminator.map_values(|value| copy_of(&mut self.out, &values, value));
             terminator.edges_mut().iter_mut().for_each(|edge| edge.to = blocks[edge.to]);
+            if !terminator.edges().is_empty() {
+                self.out.terminate(terminator);
+                continue;
+            }
+            let result = terminator.operand().or((source.result != Type::VOID).then(|| self.out.int(source.result, 0)));
             match call.exit {
-                _ if !terminator.edges().is_empty() => self.out.terminate(terminator),
-                None => self.out.terminate(Terminator::Return(None)),
-                Some(exit) => {
-                    let zero = (source.result != Type::VOID).then(|| self.out.int(source.result, 0));
-                    self.out.jump(exit, terminator.operand().or(zero).as_slice());
-                }
+                None => self.out.terminate(Terminator::Return(result)),
+                Some(exit) => self.out.jump(exit, result.as_slice()),
             }
         }
     }
@@ -221,8 +247,14 @@ impl<'a> Converter<'a> {
         context.in_library = !self.program.module.functions.contains_key(symbol);
         let name = library::name(symbol).unwrap_or_default();
         if !context.in_library {
-            self.calls.push(InlinedCall { callee: symbol.clone(), location, outer: context.own_call });
-            context.own_call = Some(self.calls.len() as u32 - 1);
+            let call = self.calls.len() as u32;
+            self.calls.push(OwnCall { callee: symbol.clone(), location, within: context.within });
+            context.within = Within::InlinedCall(call);
+            if let Some(&unit) = self.subroutines.get(symbol) {
+                let result = self.out.append(Op::Call(symbol.clone()), args, callee.result);
+                self.notes[result].shared_call = Some(SharedCall { call, unit });
+                return (callee.result != Type::VOID).then_some(result);
+            }
         } else if BARRIERS.contains(&name) {
             context.fence_flags = args[0];
         }

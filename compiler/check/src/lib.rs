@@ -12,19 +12,24 @@ mod demands;
 mod emit;
 mod escapes;
 mod flatten;
+mod inventory;
 mod library;
 mod roots;
+mod sharing;
+mod subroutines;
 mod variables;
 
 use cranelift_entity::EntitySet;
 use oxcl_ir::cfg::Cfg;
-use oxcl_ir::{AtomicOp, Function, Kernel, Location, Module, Op, Scope, Space, Symbol, Value};
+use oxcl_ir::{AtomicOp, Function, Kernel, Linkage, Location, Module, Op, Scope, Space, Symbol, Value};
 use rustc_hash::FxHashMap;
 
 use oxcl_ir::uses::{Incoming, incoming};
-use oxcl_passes::{Error, Needs, Program};
+use oxcl_passes::{Error, Program};
 
 pub use demands::Layouts;
+use inventory::Inventory;
+use roots::Roots;
 
 /// Stands for all of a work-group's copies in [`Runtime::await_copy`].
 pub const EVERY_EVENT: u64 = u64::MAX;
@@ -63,6 +68,8 @@ pub struct Runtime<'a> {
     pub start_copy: u64,
     /// `(header, event)`, before the barrier that waits.
     pub await_copy: u64,
+    /// `(header, subroutine, call)`, before a call that is not inlined; see [`Checked::call_stack`].
+    pub enter: u64,
     /// `(header, site, item, format, arguments, their bytes)`, giving the format, or null if a string is bad.
     pub printf: u64,
     /// The address of a variable that is not local.
@@ -114,6 +121,8 @@ pub struct Object {
 pub struct Frame {
     /// From a variable to its mirror.
     pub mirror_distance: u64,
+    align: u32,
+    has_variables: bool,
 }
 
 /// A use for which a value must be initialised.
@@ -148,13 +157,21 @@ pub enum Action {
     StartCopy,
 }
 
+/// What some code is part of.
+#[derive(Clone, Copy, Debug, Default)]
+enum Within {
+    #[default]
+    Kernel,
+    InlinedCall(u32),
+    Subroutine(u32),
+}
+
 /// A call of one of the program's own functions.
 #[derive(Clone, Debug)]
-pub struct InlinedCall {
+pub struct OwnCall {
     pub callee: Symbol,
     pub location: Location,
-    /// The call that it is made in.
-    outer: Option<u32>,
+    within: Within,
 }
 
 /// A place in the kernel that calls the [`Runtime`].
@@ -171,8 +188,8 @@ pub struct Site {
     pub is_plainly_aligned: bool,
     /// Whether the access is part of an asynchronous copy.
     pub is_async: bool,
-    /// The innermost call that it is in.
-    call: Option<u32>,
+    within: Within,
+    unit: u32,
     /// What is used or written.
     value: Option<Value>,
 }
@@ -186,8 +203,14 @@ pub struct Checked {
     pub follows_foreign_pointers: bool,
     pub sites: Vec<Site>,
     pub frame: Frame,
-    calls: Vec<InlinedCall>,
+    calls: Vec<OwnCall>,
+    units: Vec<Unit>,
+}
+
+/// The kernel, which comes first, or a subroutine.
+struct Unit {
     source: Function,
+    notes: flatten::Notes,
     incoming: Incoming,
     reads: FxHashMap<Value, u32>,
 }
@@ -200,23 +223,44 @@ pub fn instrument(
     layouts: Layouts,
     runtime: &Runtime,
 ) -> Result<(Checked, Module), Error> {
-    Needs::of(program, kernel, oxcl_ir::SUB_GROUP_SIZES[0]).check_size(oxcl_passes::Calls::None)?;
-    let flatten::Flattened { function: mut source, notes, calls, block_calls } =
-        flatten::flatten(program, &kernel.function, layouts)?;
-    variables::promote_all(&mut source, &notes);
-    let cfg = Cfg::new(&source);
-    let incoming = incoming(&source, &cfg);
-    let mut roots = roots::Roots::new(program, kernel, &source, &cfg, &incoming, &notes);
-    roots.lay_out_frame();
-    roots.find_alignments();
-    roots.find_objects_aligned_by_hand();
-    let follows_foreign_pointers = roots.follows_foreign_pointers();
-    let emit::Output { module, sites, reads } = emit::emit(program, kernel, runtime, &roots, &notes, &block_calls);
-    let roots::Roots { objects, other_usage, frame, .. } = roots;
-    Ok((
-        Checked { objects, other_usage, follows_foreign_pointers, sites, frame, calls, source, incoming, reads },
-        module,
-    ))
+    let shared = sharing::shared_functions(program, &kernel.function)?;
+    let symbols: Vec<_> = [&kernel.function].into_iter().chain(&shared).collect();
+    let (mut flattener, mut flattened) = (flatten::Flattener::new(program, layouts, &shared), Vec::new());
+    for symbol in &symbols {
+        let mut unit = flattener.flatten(symbol)?;
+        variables::promote_all(&mut unit.function, &unit.notes);
+        flattened.push(unit);
+    }
+    let cfgs: Vec<_> = flattened.iter().map(|unit| Cfg::new(&unit.function)).collect();
+    let incomings: Vec<_> = flattened.iter().zip(&cfgs).map(|(unit, cfg)| incoming(&unit.function, cfg)).collect();
+    let (mut inventory, mut all_roots) = (Inventory::new(kernel), Vec::new());
+    for (index, unit) in flattened.iter().enumerate() {
+        all_roots.push(Roots::new(program, unit, &cfgs[index], &incomings[index], index == 0, &mut inventory));
+    }
+    inventory.complete(program);
+    escapes::lay_out_frame(&all_roots, &mut inventory);
+    // Neither analysis follows a value through a call.
+    let follows_foreign_pointers = !shared.is_empty() || all_roots[0].follows_foreign_pointers(&inventory.objects);
+    all_roots[0].find_objects_aligned_by_hand(&mut inventory.objects);
+    inventory.objects.iter_mut().for_each(|object| object.is_aligned_by_hand |= !shared.is_empty());
+
+    let (mut module, mut sites, mut all_reads) = (emit::variables(program, &inventory), Vec::new(), Vec::new());
+    for (unit, roots) in (0..).zip(&mut all_roots) {
+        roots.find_alignments(&inventory.objects);
+        let emit::Output { function, params, reads } = emit::emit(kernel, runtime, &inventory, unit, roots, &mut sites);
+        module.functions.insert(symbols[unit as usize].clone(), (Linkage::Internal, function));
+        module.kernels.extend(params.map(|params| Kernel { params, ..kernel.clone() }));
+        all_reads.push(reads);
+    }
+    let unit = |((it, incoming), reads): ((flatten::Flattened, _), _)| Unit {
+        source: it.function,
+        notes: it.notes,
+        incoming,
+        reads,
+    };
+    let (calls, units) = (flattener.calls, flattened.into_iter().zip(incomings).zip(all_reads).map(unit).collect());
+    let Inventory { objects, other_usage, frame, .. } = inventory;
+    Ok((Checked { objects, other_usage, follows_foreign_pointers, sites, frame, calls, units }, module))
 }
 
 /// Where an uninitialised value may have come from.
@@ -226,31 +270,41 @@ pub struct Sources {
     pub reads: Vec<u32>,
     /// The declarations of private variables.
     pub variables: Vec<Location>,
+    /// Whether it may also have come from a subroutine, or from the caller of one.
+    pub crosses_calls: bool,
 }
 
 impl Checked {
-    /// The calls that lead to a site, the innermost first.
-    pub fn call_stack(&self, site: u32) -> impl Iterator<Item = &InlinedCall> {
-        let call = |index: Option<u32>| index.map(|index| &self.calls[index as usize]);
-        std::iter::successors(call(self.sites[site as usize].call), move |inner| call(inner.outer))
+    /// The calls that lead to a site, the innermost first. `entered` has each subroutine's last call.
+    pub fn call_stack(&self, site: u32, entered: &FxHashMap<u32, u32>) -> impl Iterator<Item = &OwnCall> {
+        let call = move |within| match within {
+            Within::Kernel => None,
+            Within::InlinedCall(index) => Some(&self.calls[index as usize]),
+            Within::Subroutine(unit) => entered.get(&unit).map(|&index| &self.calls[index as usize]),
+        };
+        std::iter::successors(call(self.sites[site as usize].within), move |inner| call(inner.within))
     }
 
     /// Of the value that a site uses or writes.
     pub fn sources(&self, site: u32) -> Sources {
         let (mut pending, mut seen) = (Vec::from_iter(self.sites[site as usize].value), EntitySet::new());
+        let index = self.sites[site as usize].unit;
+        let unit = &self.units[index as usize];
         let mut sources = Sources::default();
         while let Some(value) = pending.pop() {
-            let inst = &self.source[value];
+            let inst = &unit.source[value];
             match inst.op {
                 _ if !seen.insert(value) => {}
                 Op::Load(_) => {
-                    let Some(&read) = self.reads.get(&value) else { continue };
+                    let Some(&read) = unit.reads.get(&value) else { continue };
                     match self.sites[read as usize].object.map(|object| &self.objects[object as usize].home) {
                         Some(&Home::Private { declared, .. }) => sources.variables.push(declared),
                         _ => sources.reads.push(read),
                     }
                 }
-                Op::Param(_) => pending.extend(&self.incoming[value]),
+                Op::Param(Function::ENTRY) => sources.crosses_calls |= index > 0,
+                Op::Param(_) => pending.extend(&unit.incoming[value]),
+                Op::Call(_) if unit.notes[value].shared_call.is_some() => sources.crosses_calls = true,
                 ref op if variables::is_uninitialised(op) => sources.variables.push(inst.location),
                 _ => pending.extend(&inst.args),
             }

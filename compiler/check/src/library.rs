@@ -39,6 +39,12 @@ impl Library {
             || name(symbol).is_some_and(|name| PICKERS.contains(&name))
     }
 
+    /// Whether it works with the group, or with an image, whose descriptor is known only by the kernel's parameter.
+    pub fn needs_kernel(&mut self, program: &Program, symbol: &Symbol) -> bool {
+        name(symbol).is_some_and(|name| name.contains("image") || ASYNC_COPIES.contains(&name))
+            || self.effects(program, symbol).synchronises
+    }
+
     fn effects(&mut self, program: &Program, symbol: &Symbol) -> Effects {
         if let Some(&known) = self.0.get(symbol) {
             return known;

@@ -1,16 +1,15 @@
-//! Finds the object that each address is derived from, and what the kernel does to each object.
+//! Finds the object that each address of a function is derived from, and what the function does to each object.
 
 use cranelift_entity::{EntitySet, SecondaryMap};
 use oxcl_ir::cfg::Cfg;
-use oxcl_ir::{BinaryOp, Function, Inst, Kernel, Op, ParamKind, Space, Symbol, Type, Value};
-use rustc_hash::FxHashMap;
-
-use crate::demands::LARGEST_ALIGNMENT;
-use crate::flatten::Notes;
-use crate::variables::is_uninitialised;
-use crate::{Frame, Home, Object, Usage};
 use oxcl_ir::uses::Incoming;
+use oxcl_ir::{BinaryOp, Block, Function, Inst, Op, Space, Terminator, Type, Value};
 use oxcl_passes::Program;
+
+use crate::flatten::{Flattened, Notes};
+use crate::inventory::Inventory;
+use crate::variables::is_uninitialised;
+use crate::{Home, Usage, Within};
 
 #[derive(Clone, Copy, Default, PartialEq)]
 pub(crate) enum Root {
@@ -24,31 +23,17 @@ pub(crate) enum Root {
     Unknown,
 }
 
-impl Usage {
-    const NONE: Self = Self { is_read: false, is_written: false, has_atomics: false, granule: 7 };
-
-    pub fn and(self, other: Self) -> Self {
-        Self {
-            is_read: self.is_read | other.is_read,
-            is_written: self.is_written | other.is_written,
-            has_atomics: self.has_atomics | other.has_atomics,
-            granule: self.granule.min(other.granule),
-        }
-    }
-}
-
 pub(crate) struct Roots<'a> {
     pub function: &'a Function,
+    pub notes: &'a Notes,
+    pub blocks_within: &'a SecondaryMap<Block, Within>,
+    pub is_kernel: bool,
     pub cfg: &'a Cfg,
     pub incoming: &'a Incoming,
     roots: SecondaryMap<Value, Root>,
     /// The values that addresses are made from.
     pub addresses: EntitySet<Value>,
     pub alignments: SecondaryMap<Value, Option<u32>>,
-    pub objects: Vec<Object>,
-    pub other_usage: Usage,
-    pub frame: Frame,
-    variables: FxHashMap<Symbol, Root>,
 }
 
 /// What a load, store or atomic moves.
@@ -59,24 +44,17 @@ pub(crate) fn moved_type(function: &Function, inst: &Inst) -> Type {
 impl<'a> Roots<'a> {
     pub fn new(
         program: &Program,
-        kernel: &Kernel,
-        function: &'a Function,
+        unit: &'a Flattened,
         cfg: &'a Cfg,
         incoming: &'a Incoming,
-        notes: &Notes,
+        is_kernel: bool,
+        inventory: &mut Inventory,
     ) -> Self {
-        let (roots, addresses, alignments, objects, frame, variables) = Default::default();
-        let other_usage = Usage::NONE;
-        let mut this =
-            Self { function, cfg, incoming, roots, addresses, alignments, objects, other_usage, frame, variables };
-        this.find_objects(program, kernel);
+        let (Flattened { function, notes, blocks_within }, (roots, addresses, alignments)) = (unit, Default::default());
+        let mut this = Self { function, notes, blocks_within, is_kernel, cfg, incoming, roots, addresses, alignments };
+        this.find_objects(program, inventory);
         this.propagate();
-        this.find_usage(program, notes);
-        for object in &mut this.objects {
-            let Usage { is_read, is_written, has_atomics, .. } = object.usage;
-            let is_steady = if object.space == Space::Local { !has_atomics } else { !is_written };
-            object.has_gate = is_read && is_steady && (object.space == Space::Local || object.bytes.is_none());
-        }
+        this.find_usage(inventory);
         this
     }
 
@@ -104,58 +82,18 @@ impl<'a> Roots<'a> {
         }
     }
 
-    fn add(&mut self, home: Home, space: Space, bytes: Option<u64>, align: u32) -> Root {
-        let align = align.clamp(1, LARGEST_ALIGNMENT);
-        self.objects.push(Object {
-            home,
-            space,
-            bytes,
-            align,
-            is_aligned_by_hand: false,
-            usage: Usage::NONE,
-            has_gate: false,
-        });
-        Root::Object(self.objects.len() as u32 - 1)
-    }
-
-    fn variable(&mut self, program: &Program, symbol: &Symbol) -> Root {
-        if !self.variables.contains_key(symbol) {
-            let is_own = program.module.variables.contains_key(symbol);
-            let root = match program.variable(symbol).filter(|variable| is_own || variable.space == Space::Local) {
-                Some(variable) => {
-                    self.add(Home::Variable(symbol.clone()), variable.space, Some(variable.bytes), variable.align)
-                }
-                None => Root::Table,
-            };
-            self.variables.insert(symbol.clone(), root);
-        }
-        self.variables[symbol]
-    }
-
-    fn find_objects(&mut self, program: &Program, kernel: &Kernel) {
-        for (index, (&value, param)) in (0..).zip(self.function.params().iter().zip(&kernel.params)) {
-            let (space, bytes, root) = match param.kind {
-                ParamKind::Pointer(space) => (space, None, Root::Object(index)),
-                ParamKind::Aggregate { bytes, .. } => (Space::Constant, Some(bytes.into()), Root::Object(index)),
-                ParamKind::Image(..) => (Space::Global, None, Root::Descriptor(index)),
-                ParamKind::Pipe(_) => (Space::Global, None, Root::Object(index)),
-                ParamKind::Value(_) | ParamKind::Sampler | ParamKind::Queue => {
-                    (Space::Constant, Some(0), Root::Unknown)
-                }
-            };
-            let align = if let ParamKind::Aggregate { align, .. } = param.kind { align } else { LARGEST_ALIGNMENT };
-            self.add(Home::Argument, space, bytes, align);
-            self.roots[value] = root;
+    fn find_objects(&mut self, program: &Program, inventory: &mut Inventory) {
+        for (index, &param) in self.function.params().iter().enumerate() {
+            self.roots[param] = if self.is_kernel { inventory.param_roots[index] } else { Root::Unknown };
         }
         for (value, inst) in self.insts() {
             self.roots[value] = match &inst.op {
-                Op::VariableAddress(symbol) => self.variable(program, symbol),
-                &Op::SlotAddress(slot) => self.add(
-                    Home::Private { declared: inst.location, offset: None },
-                    Space::Private,
-                    Some(self.function.slots[slot].bytes),
-                    self.function.slots[slot].align,
-                ),
+                Op::VariableAddress(symbol) => inventory.variable(program, symbol),
+                &Op::SlotAddress(slot) => {
+                    let (home, slot) =
+                        (Home::Private { declared: inst.location, offset: None }, self.function.slots[slot]);
+                    inventory.add(home, Space::Private, Some(slot.bytes), slot.align)
+                }
                 _ => continue,
             };
         }
@@ -186,9 +124,15 @@ impl<'a> Roots<'a> {
         }
     }
 
-    fn find_usage(&mut self, program: &Program, notes: &Notes) {
-        let mut unknown = FxHashMap::<Space, Usage>::default();
-        let mut pending = Vec::new();
+    fn find_usage(&mut self, inventory: &mut Inventory) {
+        let (function, notes, mut pending) = (self.function, self.notes, Vec::new());
+        // What a call passes or returns may become an address there.
+        let passed = self.insts().filter(|&(value, _)| notes[value].shared_call.is_some()).flat_map(|(_, it)| &it.args);
+        let returned = self.cfg.order.iter().filter_map(|&block| match &function[block].terminator {
+            Terminator::Return(result) => result.as_ref(),
+            _ => None,
+        });
+        pending.extend(passed.chain(returned).filter(|&&value| function.ty(value) == Type::PTR));
         for (value, inst) in self.insts() {
             let (space, is_read, is_written) = match inst.op {
                 Op::Load(access) => (access.space, true, false),
@@ -202,9 +146,9 @@ impl<'a> Roots<'a> {
             let usage = Usage { is_read, is_written, has_atomics: is_read && is_written, granule };
             pending.push(inst.args[0]);
             let total = match self.of(inst.args[0]) {
-                Root::Object(object) if inst.op != Op::Printf => &mut self.objects[object as usize].usage,
+                Root::Object(object) if inst.op != Op::Printf => &mut inventory.objects[object as usize].usage,
                 Root::Descriptor(_) | Root::Table => continue,
-                _ => unknown.entry(space).or_insert(usage),
+                _ => inventory.unknown_usage.entry(space).or_insert(usage),
             };
             *total = total.and(usage);
         }
@@ -213,16 +157,5 @@ impl<'a> Roots<'a> {
                 pending.extend(self.parents(value));
             }
         }
-        // A pointer in memory may lead to a variable that the kernel does not name.
-        let variables = program.module.variables.iter().take_while(|_| !unknown.is_empty());
-        for (symbol, _) in variables.filter(|(_, (_, variable))| variable.space != Space::Local) {
-            self.variable(program, symbol);
-        }
-        let reaching = |space| {
-            let generic = unknown.get(&Space::Generic).filter(|_| space != Space::Constant);
-            unknown.get(&space).into_iter().chain(generic).fold(Usage::NONE, |all, &usage| all.and(usage))
-        };
-        self.objects.iter_mut().for_each(|object| object.usage = object.usage.and(reaching(object.space)));
-        self.other_usage = reaching(Space::Global);
     }
 }

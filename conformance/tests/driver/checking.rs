@@ -17,10 +17,11 @@ const ITEMS: usize = 64;
 struct Reports(File);
 
 impl Reports {
-    /// Those since the last call, without the counts of repeats.
+    /// Those since the last call, without notices and the counts of repeats.
     fn take(&mut self) -> Vec<String> {
         let reports = self.text();
-        reports.split("oxcl: ").skip(1).filter(|it| !it.contains("times in this launch")).map(String::from).collect()
+        let is_fault = |it: &&str| !it.starts_with("note: ") && !it.contains("times in this launch");
+        reports.split("oxcl: ").skip(1).filter(is_fault).map(String::from).collect()
     }
 
     fn text(&mut self) -> String {
@@ -163,6 +164,11 @@ fn alignment_does_not_depend_on_where_the_host_puts_a_buffer() {
 }
 
 #[test]
+fn kernels_that_are_too_large_to_inline_are_checked() {
+    checked("1", "1", |reports| run_annotated(include_str!("checking/large.cl"), reports));
+}
+
+#[test]
 fn misused_async_copies_are_reported() {
     checked("1", "1", |reports| run_annotated(include_str!("checking/async_copies.cl"), reports));
 }
@@ -242,7 +248,7 @@ fn what_the_host_writes_is_initialised() {
         queue.write(&buffer, 0, &[1; 8]).unwrap();
         first_gap("written", &buffer, Some(32));
         queue.fill(&buffer, &[0], 32..64, &[]).unwrap();
-        queue.map(&buffer, CL_MAP_READ, 64..256, |_| ()).unwrap();
+        queue.map(&buffer, CL_MAP_READ, 32..256, |_| ()).unwrap();
         first_gap("filled", &buffer, Some(64));
         queue.map(&buffer, CL_MAP_WRITE, 64..128, |bytes| bytes.fill(0)).unwrap();
         first_gap("mapped", &buffer, Some(128));
