@@ -151,12 +151,6 @@ impl Kernel for CheckedKernel {
         self.plain.admit(launch).map(|_| Length::Long)
     }
 
-    fn reads_and_writes(&self, index: usize) -> [bool; 2] {
-        let Ok((checked, _)) = self.code() else { return [true; 2] };
-        let usage = checked.objects[index].usage;
-        [usage.is_read || usage.has_atomics, usage.is_written || usage.has_atomics]
-    }
-
     /// Any launch may report a fault.
     fn has_output(&self) -> bool {
         true
