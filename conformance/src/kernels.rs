@@ -27,8 +27,9 @@ use self::program::Program;
 pub use self::search::Search;
 use crate::client::Session;
 use crate::rule::{LANGUAGE, Rule};
+use crate::support::is_oxcl;
 
-/// A compiler that never ends may take memory all the while.
+/// A compiler that never ends may take memory all the while. Only OxCL is capped: another driver may reserve more.
 const MOST_WORKER_BYTES: u64 = 4 << 30;
 
 /// Why a program has no single right result.
@@ -87,8 +88,10 @@ pub fn replay(session: &Session, file: &Path) -> anyhow::Result<()> {
 /// Tries the cases that a [`Search`] sends to this process.
 pub fn serve(session: &Session) -> anyhow::Result<()> {
     let limit = libc::rlimit { rlim_cur: MOST_WORKER_BYTES, rlim_max: MOST_WORKER_BYTES };
-    // SAFETY: the structure outlives the call. That fails only where the limit is lower already.
-    unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) };
+    if is_oxcl(session)? {
+        // SAFETY: the structure outlives the call. That fails only where the limit is lower already.
+        unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) };
+    }
     crate::process::serve(|bytes| run_encoded(session, bytes))
 }
 
@@ -96,7 +99,8 @@ pub fn serve(session: &Session) -> anyhow::Result<()> {
 mod tests {
     use clap::ValueEnum;
 
-    use super::tree::{Kind, Stmt};
+    use super::program::Variable;
+    use super::tree::{Kind, Space, Stmt, Type};
     use super::*;
 
     #[test]
@@ -131,6 +135,17 @@ mod tests {
             assert_eq!((seed, optional.iter().find(|word| case.source.contains(**word))), (seed, None));
             assert_eq!((seed, &case.options[..]), (seed, ""));
             assert!(!["SVM", "sub-buffer"].iter().any(|word| case.launch_text().contains(word)), "{seed}");
+        }
+    }
+
+    #[test]
+    fn opencl_c_3_brings_none_of_its_optional_features() {
+        let abilities = Abilities { modern: true, doubles: true, ..Abilities::uniform(false, 256, 32 << 10) };
+        for seed in 0..96 {
+            let (program, case) = program_for(seed, &abilities);
+            let is_generic = |variable: &Variable| matches!(variable.ty, Type::Pointer(Space::Generic, _));
+            assert!(program.range.is_uniform() && !program.variables.iter().any(is_generic), "{seed}");
+            assert!(!["half", "atomic_uint", "_group_reduce"].iter().any(|word| case.source.contains(word)), "{seed}");
         }
     }
 

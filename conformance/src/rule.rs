@@ -78,4 +78,7 @@ pub const RELATIONS: Source = Source::C("Relational Functions");
 pub const BARRIERS: Source = Source::C("Synchronization Functions");
 pub const ACCURACY: Source = Source::C("Relative Error as ULPs");
 pub const ADDRESSING: Source = Source::C("Addressing and Filter Modes");
+pub const CHANNELS: Source = Source::C(
+    "Mapping Image Channels to Color Values Returned by read_image and Color Values Passed to write_image to Image Channels",
+);
 pub const PIXELS: Source = Source::C("Conversion Rules");

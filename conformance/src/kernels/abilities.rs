@@ -62,6 +62,7 @@ impl Abilities {
     pub fn of(session @ Session { device, .. }: &Session) -> Result<Self> {
         let floats: u64 = device.info(CL_DEVICE_SINGLE_FP_CONFIG)?;
         require(floats & CL_FP_DENORM != 0, "denormals")?;
+        require(device.info::<u32>(CL_DEVICE_ADDRESS_BITS)? == 64, "64-bit addresses")?;
         // An older device refuses these queries, and has none of the bits.
         let has_bits = |query, bits| device.info::<u64>(query).is_ok_and(|found| found & bits == bits);
         let has = |extension| device.has_extension(extension);

@@ -188,6 +188,12 @@ fn formats(session: &Session, Kind(name, shape, _, swizzle): Kind) -> Result<()>
             let found =
                 found.map(|bits| if ty.is_float() { ty.float(bits.into()) } else { ty.integer(bits.into()) as f64 });
             let expected = format.colour(pixel);
+            ensure!(
+                (0..4).all(|place| format.stores(place) || found[place] == expected[place]),
+                "{:x?}: read {found:?}, not {expected:?}\n{}",
+                format.raw,
+                rule::CHANNELS.says("a missing colour reads as 0, and a missing alpha as 1")
+            );
             ensure!(is_near(found, expected, 2e-7), "{:x?}: read {found:?}, not {expected:?}", format.raw);
         }
         ensure!(session.queue.read_image(&to, whole(shape))? == pixels, "{:x?}: wrong pixels were written", format.raw);

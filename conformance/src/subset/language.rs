@@ -40,7 +40,7 @@ pub const PROGRAMS: [Program; 10] = programs!["language";
     packed: ATTRIBUTES "packed and aligned set a struct's layout, and its members stay usable",
     pointers: ADDRESS_SPACES "pointers into private and global memory are C99's",
     statements: LANGUAGE "statements are C99's",
-    barriers: BARRIERS "no work-item passes a barrier before its whole group has reached it",
+    barriers: BARRIERS "after a barrier, a work-item sees what its group wrote before it",
     data_functions: BUILT_INS "the functions that move data give their stated results",
     geometry: BUILT_INS "the geometric, common and math functions give their stated results",
 ];

@@ -58,6 +58,11 @@ impl Format {
         self.places.len() * self.stored.bytes()
     }
 
+    /// Whether a pixel has a channel for this place in a colour.
+    pub fn stores(&self, place: usize) -> bool {
+        self.places.contains(&place)
+    }
+
     /// The type that kernels see, and the suffix of the functions for it.
     pub fn colour_type(&self) -> (Scalar, &'static str) {
         match self.encoding {
