@@ -2,9 +2,10 @@
 
 use std::sync::LazyLock;
 
+use opencl_sys::*;
 use oxcl_frontend::backend::{
-    AccessQualifier, Compiler, Device, DeviceDescription, ImageFormat, ImageLimits, Memory, NamedVersion, SpirvSupport,
-    Version,
+    AccessQualifier, Compiler, Device, DeviceDescription, HOST_EXTENSIONS, ImageFormat, ImageLimits, Memory,
+    NamedVersion, SpirvSupport, Version,
 };
 use oxcl_ir::SUB_GROUP_SIZES;
 
@@ -12,6 +13,7 @@ use crate::check::{self, CheckedMemory};
 use crate::family::MOST_COMMANDS;
 use crate::memory::HostMemory;
 use crate::program::CpuCompiler;
+use crate::settings::SETTINGS;
 use crate::{host, memory, pixel};
 
 pub const MAX_WORK_GROUP_SIZE: usize = 4096;
@@ -46,7 +48,26 @@ impl CpuDevice {
         let spirv = oxcl_spirv::Support::new(|name| {
             oxcl_opencl_c::FEATURES.iter().chain(oxcl_opencl_c::EXTENSIONS).any(|&known| known == name)
         });
+        let language_extensions = oxcl_opencl_c::EXTENSIONS.iter().chain(oxcl_spirv::EXTENSIONS).map(extension);
         let description = DeviceDescription {
+            device_type: match std::env::var("OXCL_DEVICE_TYPE").unwrap_or_default().to_ascii_lowercase().as_str() {
+                "gpu" => CL_DEVICE_TYPE_GPU,
+                "accelerator" => CL_DEVICE_TYPE_ACCELERATOR,
+                _ => CL_DEVICE_TYPE_CPU,
+            },
+            version: Version(3, 1, 0),
+            // The host's mistakes show only where its memory and its time are apart from the device's.
+            is_discrete: check::enabled(),
+            order_seed: std::env::var("OXCL_SEED").ok().and_then(|seed| seed.parse().ok()).unwrap_or(0),
+            svm_capabilities: CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
+                | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
+                | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM
+                | CL_DEVICE_SVM_ATOMICS,
+            queue_properties: CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE,
+            has_native_kernels: true,
+            has_non_uniform_groups: true,
+            has_sub_devices: true,
+            answers: Vec::new(),
             compute_units: host::threads(),
             global_memory_size,
             max_allocation_size: global_memory_size,
@@ -65,6 +86,7 @@ impl CpuDevice {
             on_device_queue_size: 64 * MOST_COMMANDS as u32,
             base_alignment: memory::ALIGNMENT,
             max_work_group_size: MAX_WORK_GROUP_SIZE,
+            max_work_item_sizes: [MAX_WORK_GROUP_SIZE; 3],
             preferred_work_group_multiple: 64,
             native_vector_size: host::vector_size(),
             max_sub_groups: if has_feature("__opencl_c_subgroups") {
@@ -72,15 +94,19 @@ impl CpuDevice {
             } else {
                 0
             },
+            sub_group_size: SETTINGS.sub_group_size.into(),
             sub_group_sizes: SUB_GROUP_SIZES.map(usize::from).into(),
             images: ImageLimits {
-                max_2d_side: 16384,
-                max_3d_side: 2048,
+                max_2d_size: [16384; 2],
+                max_3d_size: [2048; 3],
                 max_buffer_width: (global_memory_size as usize / 16).min(1 << 27),
                 max_layers: 2048,
-                max_arguments: 128,
+                max_read_arguments: 128,
+                max_write_arguments: 128,
+                max_samplers: 128,
+                pitch_alignment: 1,
             },
-            extensions: oxcl_opencl_c::EXTENSIONS.iter().chain(oxcl_spirv::EXTENSIONS).map(extension).collect(),
+            extensions: language_extensions.chain(HOST_EXTENSIONS).collect(),
             c_versions: oxcl_opencl_c::VERSIONS
                 .iter()
                 .map(|version| Version(version.major, version.minor, 0))
@@ -123,7 +149,7 @@ impl Device for CpuDevice {
     }
 
     fn compiler(&self) -> &dyn Compiler {
-        &CpuCompiler
+        &CpuCompiler::OWN
     }
 
     /// As `compiler/builtins/cl/pipe.cl` reads it.

@@ -3,7 +3,6 @@
 use half::f16;
 use oxcl_frontend::backend::{AccessQualifier, ChannelOrder, ChannelType, DeviceDescription, FillColor, ImageFormat};
 use smallvec::SmallVec;
-use strum::IntoEnumIterator;
 
 const ALPHA: usize = 3;
 
@@ -32,11 +31,10 @@ pub fn formats(description: &DeviceDescription, access: AccessQualifier) -> Vec<
     if access == AccessQualifier::ReadWrite && !description.supports("__opencl_c_read_write_images") {
         return Vec::new();
     }
-    ChannelOrder::iter()
-        .filter(|&order| !components(order).is_empty() && (access == AccessQualifier::ReadOnly || !is_srgb(order)))
-        .filter(|&order| order != ChannelOrder::Depth || description.supports("cl_khr_depth_images"))
-        .flat_map(|order| ChannelType::iter().map(move |channel_type| ImageFormat { order, channel_type }))
-        .filter(|format| format.is_valid() && format.channel_type != ChannelType::UnormInt1010102)
+    ImageFormat::all()
+        .filter(|it| !components(it.order).is_empty() && (access == AccessQualifier::ReadOnly || !is_srgb(it.order)))
+        .filter(|it| it.order != ChannelOrder::Depth || description.supports("cl_khr_depth_images"))
+        .filter(|it| it.channel_type != ChannelType::UnormInt1010102)
         .collect()
 }
 

@@ -7,23 +7,44 @@ use std::any::Any;
 use std::sync::{Arc, OnceLock};
 
 use oxcl_builtins::Builtins;
+use oxcl_check::Layouts;
 use oxcl_frontend::backend::{
-    BinaryKind, BuildError, Built, Compiler, Header, Kernel, KernelInfo, LaunchError, Program, Source,
+    BinaryKind, BuildError, Built, Compiler, DeviceDescription, Header, Kernel, KernelInfo, LaunchError, Program,
+    Source,
 };
 use oxcl_frontend::system;
 use oxcl_ir::{LinkTarget, Module, Space};
-use oxcl_opencl_c::{Language, Options, Revision, Stage};
+use oxcl_opencl_c::{DeviceLanguage, Language, Options, Revision, Stage, Version};
 use rustc_hash::FxHashMap;
 
 use crate::check::{self, CheckedKernels};
 use crate::float_mode::KernelFloatMode;
 use crate::jit::{Emit, LinkedProgram, RunOptions};
 use crate::run::CpuKernel;
+use crate::settings::SETTINGS;
 
 /// A generous guess at the memory that a translation takes.
 const BYTES_FOR_EACH_SPIRV_BYTE: usize = 64;
 
-pub struct CpuCompiler;
+#[derive(Clone, Copy, Default)]
+pub struct CpuCompiler {
+    /// Of another device, which source text must keep to.
+    language: Option<&'static DeviceLanguage>,
+    sub_group_size: Option<u16>,
+}
+
+impl CpuCompiler {
+    pub const OWN: Self = Self { language: None, sub_group_size: None };
+
+    fn job(self) -> Job {
+        Job { compiler: self, ..Job::default() }
+    }
+
+    /// A unit that is compiled again was accepted once, perhaps for another device, and binaries must always open.
+    fn link_job(self) -> Job {
+        Self { language: None, ..self }.job()
+    }
+}
 
 /// All that is needed to compile a unit again.
 struct Unit {
@@ -87,6 +108,7 @@ fn parse_options(revision: Revision, text: &str, stage: Stage) -> Result<Options
 /// One build, compilation or link, and its log.
 #[derive(Default)]
 struct Job {
+    compiler: CpuCompiler,
     log: String,
     /// Whether a unit may leave out its exports; once it is compiled, whether it has.
     omits_exports: bool,
@@ -109,6 +131,7 @@ impl Job {
         let _mode = KernelFloatMode::enter();
         let parsed = Options {
             keep_lines: check::enabled(),
+            device: self.compiler.language,
             may_omit_exports: std::mem::take(&mut self.omits_exports),
             ..parse_options(revision, options, stage)?
         };
@@ -192,7 +215,14 @@ impl Job {
             .collect();
         let optimise = !options.iter().any(|options| options.opt_disable);
         let flush_denormals = options.iter().all(|options| options.denorms_are_zero);
-        let options = RunOptions { optimise, flush_denormals, is_checked: false };
+        let sub_group_size = self.compiler.sub_group_size.unwrap_or(SETTINGS.sub_group_size);
+        let is_natural = |(unit, options): (&Arc<Unit>, &Options)| match &unit.content {
+            Content::Text(text) => options.language == Language::OpenClC && Layouts::of_text(text) == Layouts::Natural,
+            Content::Spirv { .. } => false,
+        };
+        let are_natural = check::enabled() && units.iter().zip(&options).all(is_natural);
+        let layouts = if are_natural { Layouts::Natural } else { Layouts::Unknown };
+        let options = RunOptions { sub_group_size, layouts, optimise, flush_denormals, is_checked: false };
         let linked = LinkedProgram::new(module, options).map_err(|error| self.fail(error))?;
         Ok(self.finish(BinaryKind::Executable, units, Code::Executable(linked, kernels)))
     }
@@ -206,7 +236,7 @@ impl Job {
 impl Compiler for CpuCompiler {
     fn compile(&self, source: Source, headers: &[Header], options: &str) -> Result<Built, BuildError> {
         // The checker quotes source lines, which a second compilation would not have.
-        let mut job = Job { omits_exports: !check::enabled(), ..Job::default() };
+        let mut job = Job { omits_exports: !check::enabled(), ..self.job() };
         let (unit, module) = job.compile(source, headers, options, Revision::default(), Stage::Compile)?;
         let code = if job.omits_exports { Code::Kernels(module) } else { Code::Linkable(module) };
         Ok(job.finish(BinaryKind::Object, vec![unit], code))
@@ -214,23 +244,36 @@ impl Compiler for CpuCompiler {
 
     fn link(&self, inputs: &[Arc<dyn Program>], options: &str) -> Result<Built, BuildError> {
         let is_library = parse_options(Revision::default(), options, Stage::Link)?.create_library;
-        Job::default().link(inputs, if is_library { LinkTarget::Library } else { LinkTarget::Executable })
+        self.link_job().link(inputs, if is_library { LinkTarget::Library } else { LinkTarget::Executable })
     }
 
     fn build(&self, source: Source, options: &str) -> Result<Built, BuildError> {
-        let mut job = Job::default();
+        let mut job = self.job();
         let (unit, module) = job.compile(source, &[], options, Revision::default(), Stage::Build)?;
         job.link_modules(vec![unit], vec![module], LinkTarget::Executable)
     }
 
     fn build_loaded(&self, program: &Arc<dyn Program>, options: &str) -> Result<Built, BuildError> {
         parse_options(Revision::default(), options, Stage::Build)?;
-        Job::default().link(std::slice::from_ref(program), LinkTarget::Executable)
+        self.link_job().link(std::slice::from_ref(program), LinkTarget::Executable)
     }
 
     fn load(&self, binary: &[u8]) -> Result<Arc<dyn Program>, String> {
         let (kind, units) = binary::read(binary)?;
         Ok(Job::default().finish(kind, units, Code::Absent).program)
+    }
+
+    fn restricted_to(&self, description: &DeviceDescription) -> Box<dyn Compiler> {
+        let version = |oxcl_frontend::backend::Version(major, minor, _)| Version { major, minor };
+        let language = DeviceLanguage {
+            opencl_version: version(description.version),
+            versions: description.c_versions.iter().copied().map(version).collect(),
+            names: description.extensions.iter().chain(&description.c_features).map(|entry| entry.name).collect(),
+        };
+        Box::new(Self {
+            language: Some(Box::leak(language.into())),
+            sub_group_size: Some(description.sub_group_size as u16),
+        })
     }
 
     fn inspect_il(&self, module: &[u8]) -> Result<Vec<(u32, usize)>, String> {

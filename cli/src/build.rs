@@ -6,11 +6,13 @@ use std::process::ExitCode;
 
 use anyhow::{Context, Error, Result};
 use oxcl_backend_cpu::Emit;
-use oxcl_frontend::backend::{BuildError, Source};
+use oxcl_frontend::backend::{BuildError, Device, Source};
 
 #[derive(clap::Args)]
 pub struct Arguments {
     file: PathBuf,
+    #[command(flatten)]
+    device: crate::device::Choice,
     /// Print each kernel's code
     #[arg(long)]
     emit: Option<Form>,
@@ -49,7 +51,9 @@ pub fn build(arguments: &Arguments) -> Result<ExitCode> {
     let include = format!("-I{}", std::path::absolute(file)?.with_file_name("").display());
     let options: Vec<_> = arguments.options.iter().chain([&include]).map(|word| quote(word)).collect();
 
-    let built = match oxcl_backend_cpu::device().compiler().build(source, &options.join(" ")) {
+    let profile = arguments.device.open()?;
+    let device = profile.as_ref().map_or(oxcl_backend_cpu::device(), |profile| profile as &dyn Device);
+    let built = match device.compiler().build(source, &options.join(" ")) {
         Ok(built) => built,
         Err(BuildError::InvalidOptions(log) | BuildError::Failed(log)) => {
             eprint!("{}", naming(file, &log));
@@ -60,7 +64,9 @@ pub fn build(arguments: &Arguments) -> Result<ExitCode> {
     let emit = if arguments.emit == Some(Form::Asm) { Emit::Asm } else { Emit::Ir };
     let shown_lines = if arguments.emit.is_some() { usize::MAX } else { 1 };
     let mut output = std::io::stdout().lock();
-    for kernel in oxcl_backend_cpu::describe(&*built.program, emit).map_err(Error::msg)? {
+    for kernel in oxcl_backend_cpu::describe(&**oxcl_backend_profile::wrapped_program(&built.program), emit)
+        .map_err(Error::msg)?
+    {
         kernel.lines().take(shown_lines).try_for_each(|line| writeln!(output, "{line}"))?;
     }
     Ok(ExitCode::SUCCESS)

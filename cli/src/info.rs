@@ -8,7 +8,7 @@ use libloading::Library;
 use opencl_sys::cl_function_types::{clGetDeviceIDs_t, clGetDeviceInfo_t};
 use opencl_sys::*;
 
-use crate::driver;
+use crate::{device, driver};
 
 type Format = fn(&[u8]) -> String;
 
@@ -24,7 +24,7 @@ const ROWS: [(&str, cl_device_info, Format); 12] = [
     ("Largest work-group", CL_DEVICE_MAX_WORK_GROUP_SIZE, count),
     ("Largest image side", CL_DEVICE_IMAGE2D_MAX_WIDTH, count),
     ("OpenCL C features", CL_DEVICE_OPENCL_C_FEATURES, names),
-    ("Extensions", CL_DEVICE_EXTENSIONS_WITH_VERSION, names),
+    ("Extensions", CL_DEVICE_EXTENSIONS, words),
 ];
 
 const LABEL_WIDTH: usize = 20;
@@ -59,10 +59,23 @@ fn device_type(bytes: &[u8]) -> String {
 
 fn names(bytes: &[u8]) -> String {
     let names = bytes.chunks(size_of::<cl_name_version>()).map(|entry| text(&entry[size_of::<cl_version>()..]));
-    names.collect::<Vec<_>>().join(&format!("\n{:LABEL_WIDTH$}", ""))
+    column(&names.collect::<Vec<_>>())
 }
 
-pub fn print() -> Result<()> {
+fn words(bytes: &[u8]) -> String {
+    column(&text(bytes).split(' ').map(str::to_owned).collect::<Vec<_>>())
+}
+
+fn column(lines: &[String]) -> String {
+    lines.join(&format!("\n{:LABEL_WIDTH$}", ""))
+}
+
+pub fn print(choice: &device::Choice) -> Result<()> {
+    if let Some(choice) = choice.variable()? {
+        // SAFETY: this process has no other thread.
+        unsafe { std::env::set_var("OXCL_DEVICE", choice) };
+    }
+    let profile = choice.open()?;
     let path = driver::locate()?;
     // SAFETY: the driver runs no code when it is loaded.
     let library = unsafe { Library::new(&path) }.context("cannot load the driver")?;
@@ -82,8 +95,16 @@ pub fn print() -> Result<()> {
         let (mut value, mut size) = (vec![0u8; 1 << 16], 0);
         // SAFETY: the size given is that of the vector.
         let status = unsafe { get_info(device, name, value.len(), value.as_mut_ptr().cast(), &mut size) };
+        // Devices before OpenCL 3.0 have no list of features.
+        if (name, status) == (CL_DEVICE_OPENCL_C_FEATURES, CL_INVALID_VALUE) {
+            continue;
+        }
+        let label = if name == CL_DEVICE_MAX_COMPUTE_UNITS && profile.is_some() { "Compute units" } else { label };
         ensure!(status == CL_SUCCESS, "clGetDeviceInfo returned {status} for {name:#x}");
         writeln!(output, "{label:LABEL_WIDTH$}{}", format(&value[..size]))?;
+    }
+    if let Some(profile) = profile.filter(|profile| !profile.shortfalls.is_empty()) {
+        writeln!(output, "{:LABEL_WIDTH$}{}", "Unlike the device", column(&profile.shortfalls))?;
     }
     Ok(())
 }

@@ -2,6 +2,7 @@
 
 mod build;
 mod check;
+mod device;
 mod driver;
 mod info;
 mod install;
@@ -24,7 +25,9 @@ enum Command {
     /// Compile a program without running it
     Build(build::Arguments),
     /// Describe the device
-    Info,
+    Info(device::Choice),
+    /// List the devices that --device knows by name
+    Devices,
     /// Copy the driver and register it with the ICD loader
     Install(install::Arguments),
     /// Remove what `install` added
@@ -35,7 +38,8 @@ fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Run(arguments) => run::run(&arguments),
         Command::Build(arguments) => build::build(&arguments),
-        Command::Info => info::print().map(|()| ExitCode::SUCCESS),
+        Command::Devices => device::list().map(|()| ExitCode::SUCCESS),
+        Command::Info(choice) => info::print(&choice).map(|()| ExitCode::SUCCESS),
         Command::Install(arguments) => install::install(&arguments).map(|()| ExitCode::SUCCESS),
         Command::Uninstall(arguments) => install::uninstall(&arguments).map(|()| ExitCode::SUCCESS),
     };

@@ -9,16 +9,19 @@ use std::process::{Command, ExitCode, ExitStatus};
 use anyhow::Result;
 use tempfile::TempDir;
 
-use crate::check::Faults;
 use crate::profile::Recording;
 use crate::stand_in::{self, StandIn};
-use crate::{driver, install, supervise};
+use crate::{check, device, driver, install, supervise};
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// Check kernels for bad accesses, uninitialised memory, data races and divergent barriers, and fail if any has one
-    #[arg(long)]
-    check: bool,
+    #[command(flatten)]
+    device: device::Choice,
+    /// With --device or --check, the seed for the order of unordered commands; 0 runs the last one first
+    #[arg(long, value_name = "N", env = "OXCL_SEED")]
+    seed: Option<u64>,
+    #[command(flatten)]
+    check: check::Arguments,
     /// Write a Chrome trace of builds and commands, and print the time that each kernel took
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
@@ -39,17 +42,19 @@ fn run_program(arguments: &Arguments) -> Result<ExitStatus> {
     let driver = driver::locate()?;
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]);
+    command.envs(arguments.device.variable()?.map(|choice| ("OXCL_DEVICE", choice)));
+    command.envs(arguments.seed.map(|seed| ("OXCL_SEED", seed.to_string())));
     let _vendors = register(&mut command, &driver);
     let needs_stand_in = arguments.no_loader || !stand_in::loader_is_installed();
     let _stand_in = needs_stand_in.then(|| StandIn::preload(&mut command, &driver)).transpose()?;
     let recording = arguments.profile.as_deref().map(|path| Recording::start(&mut command, path)).transpose()?;
-    let faults = arguments.check.then(|| Faults::collect(&mut command)).transpose()?;
+    let gate = arguments.check.open_gate(&mut command)?;
     let status = match supervise::run(&mut command) {
         Ok(status) => status,
         Err(error) => return Ok(report_not_started(&command, &error)),
     };
     recording.map(Recording::finish).transpose()?;
-    faults.map_or(Ok(status), |faults| faults.judge(status))
+    gate.map_or(Ok(status), |gate| gate.judge(status))
 }
 
 /// Makes the driver the only one that a loader finds, while the result lives.

@@ -20,8 +20,17 @@ impl ReportFile {
         Ok(Self { path: std::path::absolute(path).map_err(|error| error.to_string())?, render })
     }
 
+    /// Leaves a file that says nothing, and so cannot be taken for the report of a clean run.
+    pub fn clear(&self) -> Result<(), String> {
+        self.save(&[])
+    }
+
     pub fn write(&self, records: &[Record]) -> Result<(), String> {
-        let written = std::fs::write(&self.path, (self.render)(records));
+        self.save(&(self.render)(records))
+    }
+
+    fn save(&self, content: &[u8]) -> Result<(), String> {
+        let written = std::fs::write(&self.path, content);
         written.map_err(|error| format!("cannot write {}: {error}", self.path.display()))
     }
 }

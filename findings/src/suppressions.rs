@@ -1,6 +1,8 @@
 //! Known findings that do not fail a run. Each line has a pattern for the kind and one for the subject.
 
 use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::Write;
 use std::path::Path;
 
 use wildmatch::WildMatch;
@@ -33,10 +35,21 @@ impl Suppressions {
         self.0.iter().any(|patterns| patterns[0].matches(&rule) && patterns[1].matches(&subject))
     }
 
-    /// The text of a file that covers these.
-    pub fn text_for<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
+    /// Adds lines to a file, which need not exist, so that it covers these too. What it held stays, comments and all.
+    pub fn append<'a>(path: &Path, findings: impl Iterator<Item = &'a Finding>) -> Result<(), String> {
+        let known = if path.exists() { Self::read(path)? } else { Self::default() };
+        let text = Self::text_for(findings.filter(|finding| !known.cover(finding)));
+        let append = |mut file: File| {
+            let separator = if file.metadata()?.len() > 0 && !text.is_empty() { "\n" } else { "" };
+            write!(file, "{separator}{text}")
+        };
+        let written = File::options().create(true).append(true).open(path).and_then(append);
+        written.map_err(|error| format!("cannot write {}: {error}", path.display()))
+    }
+
+    fn text_for<'a>(findings: impl Iterator<Item = &'a Finding>) -> String {
         let lines: BTreeSet<_> = findings.map(|it| format!("{} {}\n", it.rule(), as_word(&it.subject))).collect();
-        lines.into_iter().fold("# Findings that do not fail `oxcl run --check`.\n".into(), |text, line| text + &line)
+        lines.into_iter().collect()
     }
 }
 

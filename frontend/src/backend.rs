@@ -7,7 +7,7 @@ mod kernel;
 mod memory;
 mod program;
 
-pub use device::{Device, DeviceDescription, ImageLimits, NamedVersion, SpirvSupport, Version};
+pub use device::{Device, DeviceDescription, HOST_EXTENSIONS, ImageLimits, NamedVersion, SpirvSupport, Version};
 pub use image::{Addressing, ChannelOrder, ChannelType, FillColor, Filter, ImageFormat, ImageKind, ImageView, Sampler};
 pub use kernel::{Argument, Kernel, Launch, LaunchError, Length, NdRange};
 pub use memory::{Allocation, Memory, Strided};

@@ -1,19 +1,29 @@
 //! The checker's switch, and what becomes of its findings; see `docs/ci.md`.
 
+pub(crate) mod commands;
+mod label;
+pub(crate) mod objects;
+pub(crate) mod order;
+mod transfers;
+
 use std::collections::BTreeSet;
-use std::ffi::c_int;
+use std::ffi::{c_int, c_void};
 use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::sync::{LazyLock, OnceLock, Weak};
 use std::{env, process};
 
 pub use oxcl_findings::{Finding, Place, plain};
 use oxcl_findings::{Level, Record, ReportFile, Suppressions};
 use parking_lot::Mutex;
 
-use crate::{fork, log};
+pub(crate) use self::label::Label;
+pub use self::objects::failed_call;
+use crate::context::Context;
+use crate::mem::host_copy;
+use crate::{fork, log, system};
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
@@ -84,17 +94,27 @@ static FOUND: Mutex<Found> =
 pub(crate) fn start() {
     if enabled() {
         LazyLock::force(&OUTLETS);
+        FIRST_PROCESS.get_or_init(process::id);
     }
 }
 
+static FIRST_PROCESS: OnceLock<u32> = OnceLock::new();
+static CONTEXTS: Mutex<Vec<Weak<Context>>> = Mutex::new(Vec::new());
+
+pub(crate) fn add_context(context: &Context) {
+    let mut contexts = CONTEXTS.lock();
+    contexts.retain(|context| context.strong_count() > 0);
+    contexts.push(context.watch());
+}
+
 /// Only for a client's thread: another could read the environment while the client changes it.
-pub(crate) fn current_test() -> Option<String> {
+fn current_test() -> Option<String> {
     let test = env::var("PYTEST_CURRENT_TEST").ok()?;
     Some(test.strip_suffix(" (call)").unwrap_or(&test).to_owned())
 }
 
 /// Says which test the next findings belong to.
-pub(crate) fn attribute_to(test: Option<String>) {
+fn attribute_to(test: Option<String>) {
     FOUND.lock().test = test;
 }
 
@@ -140,7 +160,28 @@ fn record(level: Level, identity: impl Hash, finding: impl FnOnce() -> Finding) 
     level == Level::Fault
 }
 
-/// The status that the process should end with in place of success, if it has had a fault.
-pub(crate) fn exit_code() -> Option<c_int> {
-    OUTLETS.exit_code.filter(|_| FOUND.lock().faulty_process == Some(process::id()))
+/// For the library's destructor. What it registers runs after the destructors of all libraries, which release objects.
+pub extern "C" fn on_unload() {
+    if FIRST_PROCESS.get().is_some() {
+        system::on_exit_with_status(conclude);
+    }
+}
+
+extern "C" fn conclude(status: c_int, _: *mut c_void) {
+    // A child of `fork()` has not made what it inherits, and a program that gives up need not tidy up.
+    if status != 0 {
+        return;
+    }
+    if FIRST_PROCESS.get() == Some(&process::id()) {
+        let contexts: Vec<_> = CONTEXTS.lock().iter().filter_map(Weak::upgrade).collect();
+        contexts.iter().for_each(|context| context.coarse.check_at_end());
+        host_copy::check_all();
+        commands::report_unawaited_reads();
+        attribute_to(None);
+        objects::report_leaks();
+    }
+    let is_faulty = FOUND.lock().faulty_process == Some(process::id());
+    if let Some(code) = OUTLETS.exit_code.filter(|_| is_faulty) {
+        system::change_exit_status(code);
+    }
 }

@@ -13,6 +13,7 @@ use parking_lot::Mutex;
 use self::dispatch::Dispatch;
 pub(crate) use self::dispatch::UPDATABLE_FIELDS;
 pub use self::dispatch::{MutableCommand, Update};
+use crate::area::Access;
 use crate::backend::Length;
 use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
@@ -46,7 +47,7 @@ struct State {
 #[derive(Clone)]
 enum Step {
     Barrier,
-    Transfer { is_brief: bool, work: Arc<dyn Fn() + Send + Sync> },
+    Transfer { length: Length, accesses: Vec<Access>, work: Arc<dyn Fn() + Send + Sync> },
     Dispatch(Arc<Dispatch>),
 }
 
@@ -60,8 +61,8 @@ impl Kind for CommandBufferData {
 pub struct Recorder(std::cell::Cell<Option<Step>>);
 
 impl Recorder {
-    pub(crate) fn take_down(&self, is_brief: bool, work: impl Fn() + Send + Sync + 'static) {
-        self.0.set(Some(Step::Transfer { is_brief, work: Arc::new(work) }));
+    pub(crate) fn take_down(&self, length: Length, accesses: Vec<Access>, work: impl Fn() + Send + Sync + 'static) {
+        self.0.set(Some(Step::Transfer { length, accesses, work: Arc::new(work) }));
     }
 }
 
@@ -93,6 +94,7 @@ impl State {
 
 impl CommandBuffer {
     pub fn new(queue: &Queue, list: &[u64]) -> Result<Arc<Self>> {
+        queue.context.check_supports("cl_khr_command_buffer")?;
         let names = [CL_COMMAND_BUFFER_FLAGS_KHR, CL_COMMAND_BUFFER_MUTABLE_DISPATCH_ASSERTS_KHR];
         let [flags, asserts] = properties::parse(list, names, CL_INVALID_VALUE)?;
         let (flags, known) =
@@ -141,14 +143,18 @@ impl CommandBuffer {
     pub unsafe fn enqueue(&self, command: Command) -> Enqueued {
         let steps = Some(self.state.lock()).filter(|state| state.is_executable()).map(|state| state.steps.clone());
         let steps = require!(steps, CL_INVALID_OPERATION, "it is not finalized, or a kernel lacks an argument");
-        let mut whole = Profile { length: Length::Brief, printer: None };
+        let mut whole = Profile::of(Length::Brief);
         for step in steps.iter() {
             let part = match step {
                 Step::Dispatch(dispatch) if let Some(launch) = dispatch.launch() => launch.admit()?,
-                Step::Transfer { is_brief: false, .. } => Profile { length: Length::Long, printer: None },
+                Step::Transfer { length, accesses, .. } => {
+                    Profile { accesses: accesses.clone(), ..Profile::of(*length) }
+                }
                 _ => continue,
             };
-            whole = Profile { length: whole.length.max(part.length), printer: whole.printer.or(part.printer) };
+            whole.length = whole.length.max(part.length);
+            whole.printer = whole.printer.or(part.printer);
+            whole.accesses.extend(part.accesses);
         }
         let run = |step: &Step| match step {
             Step::Dispatch(dispatch) if let Some(launch) = dispatch.launch() => {

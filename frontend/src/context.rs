@@ -1,5 +1,6 @@
 //! Contexts.
 
+mod coarse;
 mod pointers;
 
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -8,15 +9,16 @@ use std::sync::{Arc, Weak};
 use opencl_sys::*;
 use parking_lot::Mutex;
 
+use self::coarse::CoarseBlocks;
 use self::pointers::Pointers;
-use crate::backend::{self, Allocation, DeviceDescription};
+use crate::backend::{self, Allocation, DeviceDescription, Version};
 use crate::device::{self, Device};
 use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
 use crate::object::{Destructors, Kind, Object};
 use crate::platform::Platform;
 use crate::queue::{DefaultQueues, Queue};
-use crate::{ensure, properties, require, scheduler};
+use crate::{check, ensure, properties, require};
 
 pub type Context = Object<ContextData>;
 
@@ -30,6 +32,8 @@ pub struct ContextData {
     properties: Vec<u64>,
     pub(crate) notify: Option<Notify>,
     pub(crate) pointers: Pointers,
+    /// Empty unless the device is discrete.
+    pub(crate) coarse: CoarseBlocks,
     queues: Mutex<Vec<Weak<Queue>>>,
     pub(crate) default_queues: DefaultQueues,
     /// Those that have no status yet.
@@ -43,6 +47,7 @@ impl Kind for ContextData {
 
     fn destroy(&mut self, handle: usize) {
         self.destructors.run(handle);
+        self.coarse.check_at_end();
     }
 }
 
@@ -57,18 +62,23 @@ impl Context {
         );
         ensure!(user_sync <= Some(1), CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is not a cl_bool");
         let first = require!(devices.first(), CL_INVALID_VALUE, "the list of devices is empty");
-        Ok(platform.create(ContextData {
+        let context = platform.create(ContextData {
             devices: device::distinct(devices),
             backend: first.backend,
             description: first.description,
             properties: list.to_vec(),
             notify,
             pointers: Pointers::default(),
+            coarse: CoarseBlocks::default(),
             queues: Mutex::default(),
             default_queues: DefaultQueues::default(),
             open_user_events: AtomicUsize::new(0),
             destructors: Destructors::default(),
-        }))
+        });
+        if check::enabled() {
+            check::add_context(&context);
+        }
+        Ok(context)
     }
 
     pub fn info(&self, name: cl_context_info) -> Result<Info> {
@@ -89,6 +99,16 @@ impl Context {
     #[inline]
     pub(crate) fn check_same(&self, other: &Context, what: &str) -> Result {
         ensure!(self == other, CL_INVALID_CONTEXT, "{what} belongs to another context");
+        Ok(())
+    }
+
+    pub fn check_version(&self, needed: Version) -> Result {
+        self.devices[0].check_version(needed)
+    }
+
+    /// `name` is that of an extension or a feature.
+    pub fn check_supports(&self, name: &str) -> Result {
+        ensure!(self.description.supports(name), CL_INVALID_OPERATION, "the device lacks {name}");
         Ok(())
     }
 
@@ -118,7 +138,7 @@ impl Context {
         let (value, busy) = (Arc::new(value), queues.iter().filter(|queue| !queue.activity.is_idle()));
         let markers: Vec<_> = busy.map(|queue| queue.marker().hold(value.clone())).collect::<Result<_>>()?;
         if self.open_user_events.load(Ordering::Relaxed) == 0 {
-            markers.iter().flatten().for_each(|marker| scheduler::wait(marker));
+            markers.iter().flatten().for_each(|marker| marker.await_end());
         }
         Ok(())
     }

@@ -18,8 +18,6 @@ pub struct DeviceData {
     platform: usize,
     pub(crate) backend: &'static dyn backend::Device,
     pub(crate) description: &'static DeviceDescription,
-    pub(crate) device_type: cl_device_type,
-    pub(crate) version: Version,
     pub(crate) compute_units: usize,
     parent: Option<Arc<Device>>,
     /// The list that made this sub-device.
@@ -31,37 +29,13 @@ impl Kind for DeviceData {
     const INVALID: (cl_int, &str) = (CL_INVALID_DEVICE, "device");
 }
 
-/// The newest version of OpenCL whose requirements the backend meets.
-fn version_of(description: &DeviceDescription) -> Version {
-    const PROMOTED: [&str; 6] = [
-        "cl_khr_extended_bit_ops",
-        "cl_khr_integer_dot_product",
-        "cl_khr_subgroup_extended_types",
-        "cl_khr_subgroup_rotate",
-        "cl_khr_subgroup_shuffle",
-        "cl_khr_subgroup_shuffle_relative",
-    ];
-    let meets_3_1 = description.c_versions.contains(&Version(3, 1, 0))
-        && description.max_sub_groups > 0
-        && description.intermediate_languages.iter().any(|language| language.version >= Version(1, 4, 0))
-        && PROMOTED.iter().all(|extension| description.supports(extension));
-    Version(3, meets_3_1.into(), 0)
-}
-
 impl Device {
     pub(crate) fn root(platform: &Platform, backend: &'static dyn backend::Device) -> Arc<Self> {
-        let device_type = match std::env::var("OXCL_DEVICE_TYPE").unwrap_or_default().to_ascii_lowercase().as_str() {
-            "gpu" => CL_DEVICE_TYPE_GPU,
-            "accelerator" => CL_DEVICE_TYPE_ACCELERATOR,
-            _ => CL_DEVICE_TYPE_CPU,
-        };
         let description = backend.description();
         platform.create(DeviceData {
             platform: platform.handle(),
             backend,
             description,
-            device_type,
-            version: version_of(description),
             compute_units: description.compute_units,
             parent: None,
             partition: Vec::new(),
@@ -84,7 +58,7 @@ impl Device {
     }
 
     fn max_sub_devices(&self) -> usize {
-        if self.compute_units > 1 { self.compute_units } else { 0 }
+        if self.compute_units > 1 && self.description.has_sub_devices { self.compute_units } else { 0 }
     }
 
     /// `properties` reads the client's list at an index; only its own content says where it ends.
@@ -123,9 +97,10 @@ impl Device {
         Ok(counts.into_iter().map(|count| self.create(sub_device(count))).collect())
     }
 
-    pub(crate) fn svm_capabilities(&self) -> cl_device_svm_capabilities {
-        let atomics = self.flag_if("__opencl_c_atomic_scope_all_devices", CL_DEVICE_SVM_ATOMICS);
-        CL_DEVICE_SVM_COARSE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_BUFFER | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM | atomics
+    /// For the calls that came with a later version than 1.2.
+    pub fn check_version(&self, needed @ Version(major, minor, _): Version) -> Result {
+        ensure!(self.description.version >= needed, CL_INVALID_OPERATION, "the call needs OpenCL {major}.{minor}");
+        Ok(())
     }
 
     fn flag_if(&self, feature: &str, flag: cl_bitfield) -> cl_bitfield {

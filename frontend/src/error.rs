@@ -10,6 +10,8 @@ use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, cl_int};
 pub struct Error {
     pub code: cl_int,
     pub reason: Cow<'static, str>,
+    /// The call named an object that the client had released, which is never a fair way to probe a driver.
+    pub is_after_release: bool,
 }
 
 pub type Result<T = ()> = std::result::Result<T, Error>;
@@ -17,7 +19,8 @@ pub type Result<T = ()> = std::result::Result<T, Error>;
 impl Error {
     #[cold]
     pub fn new(code: cl_int, reason: fmt::Arguments) -> Self {
-        Self { code, reason: reason.as_str().map_or_else(|| reason.to_string().into(), Cow::Borrowed) }
+        let reason = reason.as_str().map_or_else(|| reason.to_string().into(), Cow::Borrowed);
+        Self { code, reason, is_after_release: false }
     }
 }
 

@@ -1,16 +1,18 @@
 //! Events. What they wait for, and what waits for them, is kept in the scheduler's graph.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
+use std::sync::{Arc, OnceLock};
 
 use opencl_sys::*;
 
+use crate::check::commands;
+use crate::check::order::Ticket;
 use crate::context::Context;
 use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
 use crate::object::{Kind, Object};
 use crate::queue::Queue;
-use crate::{ensure, require, scheduler, system};
+use crate::{ensure, graph, require, scheduler, system};
 
 pub type Event = Object<EventData>;
 
@@ -25,6 +27,8 @@ pub struct EventData {
     times: Option<[AtomicU64; 4]>,
     /// This event's node in the graph, or 0 before it has one.
     pub(crate) node: AtomicU64,
+    /// While checking, its command's place in the order that the client has asked for.
+    pub(crate) ticket: OnceLock<Arc<Ticket>>,
 }
 
 enum Owner {
@@ -45,6 +49,7 @@ impl Event {
             command_type: CL_COMMAND_USER,
             status: AtomicI32::new(CL_SUBMITTED),
             times: None,
+            ticket: OnceLock::new(),
             node: AtomicU64::new(0),
         })
     }
@@ -55,6 +60,7 @@ impl Event {
             command_type,
             status: AtomicI32::new(CL_QUEUED),
             times: queue.is_profiling().then(|| [system::now(); 4].map(AtomicU64::new)),
+            ticket: OnceLock::new(),
             node: AtomicU64::new(0),
         })
     }
@@ -81,6 +87,22 @@ impl Event {
         self.status() <= CL_COMPLETE
     }
 
+    /// The status, for a client that is about to learn it.
+    #[inline]
+    fn observe(&self) -> cl_int {
+        let status = self.status();
+        if status <= CL_COMPLETE && self.context().description.is_discrete {
+            self.ticket.get().into_iter().for_each(|ticket| commands::observe(ticket));
+            self.context().coarse.hide();
+        }
+        status
+    }
+
+    pub(crate) fn await_end(&self) {
+        scheduler::wait(self);
+        self.observe();
+    }
+
     pub(crate) fn advance(&self, status: cl_int) {
         if let (Some(times), Ok(index)) = (&self.times, usize::try_from(status)) {
             times[index].store(system::now(), Ordering::Relaxed);
@@ -102,7 +124,11 @@ impl Event {
             CL_INVALID_VALUE,
             "command_exec_callback_type is not CL_SUBMITTED, CL_RUNNING or CL_COMPLETE"
         );
-        scheduler::add_callback(self, status, callback);
+        let observing = move |event: &Event, status| {
+            event.observe();
+            callback(event, status);
+        };
+        scheduler::add_callback(self, status, Box::new(observing));
         scheduler::hasten();
         Ok(())
     }
@@ -110,7 +136,12 @@ impl Event {
     pub fn wait_for_all(events: &[&Event]) -> Result {
         let first = require!(events.first(), CL_INVALID_VALUE, "the list of events is empty");
         events.iter().try_for_each(|event| first.context().check_same(event.context(), "an event"))?;
-        events.iter().for_each(|event| scheduler::wait(event));
+        if let Some(seed) = first.context().description.late_seed() {
+            let mut events = events.to_vec();
+            graph::shuffle(&mut events, seed);
+            events.iter().rev().for_each(|event| event.await_end());
+        }
+        events.iter().for_each(|event| event.await_end());
         events.iter().try_for_each(|event| event.outcome())
     }
 
@@ -126,10 +157,11 @@ impl Event {
             CL_EVENT_CONTEXT => answer(self.context()),
             CL_EVENT_COMMAND_TYPE => answer(self.command_type),
             CL_EVENT_COMMAND_EXECUTION_STATUS => {
-                if !self.has_ended() {
+                let status = self.observe();
+                if status > CL_COMPLETE {
                     scheduler::hasten();
                 }
-                answer(self.status())
+                answer(status)
             }
             CL_EVENT_REFERENCE_COUNT => answer(self.reference_count()),
             _ => Err(unknown_query(name)),
@@ -145,7 +177,7 @@ impl Event {
             CL_PROFILING_COMMAND_END | CL_PROFILING_COMMAND_COMPLETE => CL_COMPLETE,
             _ => return Err(unknown_query(name)),
         };
-        ensure!(self.status() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "the command has not completed");
+        ensure!(self.observe() == CL_COMPLETE, CL_PROFILING_INFO_NOT_AVAILABLE, "the command has not completed");
         answer(times[status as usize].load(Ordering::Relaxed))
     }
 }

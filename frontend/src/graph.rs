@@ -26,6 +26,8 @@ pub struct Graph {
     /// For each queue with commands in the graph, by handle.
     orders: BTreeMap<usize, QueueOrder>,
     last_id: NodeId,
+    /// This command and the later ones run only for a client that waits for them.
+    held_from: Option<NodeId>,
 }
 
 pub struct Node {
@@ -74,6 +76,16 @@ impl Fate {
 pub struct Placement {
     pub follows_all: bool,
     pub is_barrier: bool,
+    /// For a command that is to run as late as it may, the seed of [`shuffle`].
+    pub late_seed: Option<u64>,
+}
+
+/// Reorders commands that are about to be taken from the last to the first. Seed 0 keeps that order, which is the
+/// opposite of what a client that forgot an event has assumed.
+pub fn shuffle<T>(commands: &mut [T], seed: u64) {
+    if seed != 0 {
+        fastrand::Rng::with_seed(seed).shuffle(commands);
+    }
 }
 
 #[derive(Default)]
@@ -145,6 +157,9 @@ impl Graph {
         for earlier in loose.into_iter().chain([barrier]) {
             self.connect(earlier, id, Edge::QueueOrder);
         }
+        if let Some((seed, node)) = placement.late_seed.zip(self.nodes.get_mut(&id)) {
+            shuffle(&mut node.dependencies, seed.wrapping_mul(2 * id + 1));
+        }
         // A node starts with one blocker, which stands for the gate.
         if !is_gated {
             self.unblock(id, Fate::Runs);
@@ -182,7 +197,21 @@ impl Graph {
     }
 
     pub fn oldest_ready(&self) -> Option<NodeId> {
-        self.ready.first().copied()
+        self.ready.first().copied().filter(|&id| self.held_from.is_none_or(|held| id < held))
+    }
+
+    /// Says whether this is the first command to be held.
+    pub fn hold_from(&mut self, id: NodeId) -> bool {
+        *self.held_from.get_or_insert(id) == id
+    }
+
+    pub fn is_holding(&self) -> bool {
+        self.held_from.is_some()
+    }
+
+    /// Says whether any was held.
+    pub fn release_held(&mut self) -> bool {
+        self.held_from.take().is_some()
     }
 
     pub fn is_ready(&self, id: NodeId) -> bool {
@@ -222,6 +251,7 @@ impl Graph {
         if self.nodes.is_empty() {
             // A table keeps its largest size, and looks like a leak to a checker.
             self.nodes = FxHashMap::default();
+            self.held_from = None;
         }
         event.advance(status);
         if let Some(queue) = event.queue() {

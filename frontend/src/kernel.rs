@@ -14,7 +14,7 @@ pub(crate) use self::arguments::Owners;
 pub use self::arguments::{ArgumentSlot, ArgumentValue};
 pub use self::launch::RangeRequest;
 pub(crate) use self::launch::ReadyLaunch;
-use crate::backend::{self, AccessQualifier, AddressSpace, KernelInfo, Parameter, ParameterKind};
+use crate::backend::{self, AccessQualifier, AddressSpace, KernelInfo, Parameter, ParameterKind, Version};
 use crate::device::Device;
 use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
@@ -82,7 +82,11 @@ impl Kernel {
         &self.info.name
     }
 
-    pub fn duplicate(&self) -> Arc<Self> {
+    pub fn clone_for_client(&self) -> Result<Arc<Self>> {
+        self.program.context.check_version(Version(2, 1, 0)).map(|()| self.duplicate())
+    }
+
+    pub(crate) fn duplicate(&self) -> Arc<Self> {
         self.program.state.lock().attached_kernels += 1;
         self.create(KernelData {
             program: self.program.clone(),

@@ -20,6 +20,7 @@ pub mod sampler;
 pub mod system;
 pub mod timer;
 
+mod area;
 mod graph;
 mod notice;
 mod properties;

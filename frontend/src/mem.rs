@@ -1,18 +1,25 @@
-//! Memory objects. Each is a range of host addresses: its own, its parent's or the client's.
+//! Memory objects. Each is a range of host addresses: its own, its parent's or the client's. On a discrete device the
+//! client sees only a [`HostCopy`] of it.
 
 pub(crate) mod flags;
+pub(crate) mod host_copy;
 mod image;
+pub(crate) mod mapping;
 mod pipe;
 
-use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use opencl_sys::*;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
+use self::host_copy::HostCopy;
 pub use self::image::{ImageRequest, supported_formats};
+use self::mapping::Mapping;
+use crate::area::Area;
 use crate::backend::{Allocation, ImageView, Strided};
+use crate::check::commands::History;
 use crate::context::Context;
 use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
@@ -34,8 +41,10 @@ pub struct MemData {
     /// The object whose memory a sub-buffer or an image shares.
     pub(crate) parent: Option<Arc<Mem>>,
     allocation: Option<Box<dyn Allocation>>,
-    /// How often each address is mapped.
-    mappings: Mutex<FxHashMap<usize, u32>>,
+    pub(crate) host_copy: Option<Box<HostCopy>>,
+    pub(crate) history: Mutex<History>,
+    /// By the address that the client was given.
+    mappings: Mutex<FxHashMap<usize, SmallVec<[Mapping; 1]>>>,
     pub destructors: Destructors,
 }
 
@@ -51,9 +60,22 @@ impl Kind for MemData {
     const INVALID: (cl_int, &str) = (CL_INVALID_MEM_OBJECT, "memory object");
 
     fn destroy(&mut self, handle: usize) {
+        self.host_copy.iter().for_each(|copy| copy.unregister(self, handle));
         self.destructors.run(handle);
         if self.allocation.is_some() && has_device_address(&self.properties) {
             self.context.pointers.remove_buffer(self.address);
+        }
+    }
+}
+
+impl MemData {
+    /// For a report.
+    pub(crate) fn describe(&self) -> String {
+        match self.shape {
+            Shape::Image(ImageView { width, height, depth, .. }) => {
+                format!("an image of {width}x{height}x{depth} pixels")
+            }
+            _ => format!("a buffer of {} bytes", self.size),
         }
     }
 }
@@ -106,12 +128,26 @@ impl MemRequest<'_> {
     /// # Safety
     /// If the flags ask for a copy, the box at the host address with these pitches must be valid.
     unsafe fn storage(&self, extent: [usize; 3], [row_pitch, slice_pitch]: [usize; 2]) -> Result<Storage<'static>> {
+        let from = Strided { address: self.host_address, row_pitch, slice_pitch };
+        let is_discrete = self.context.description.is_discrete;
+        if is_discrete {
+            self.context.coarse.lend(self.host_address);
+        }
         if self.flags & CL_MEM_USE_HOST_PTR != 0 {
-            return Ok(Storage::Client(self.host_address));
+            if !is_discrete || self.context.pointers.bytes_from(self.host_address).is_some() {
+                return Ok(Storage::Client(self.host_address));
+            }
+            // The copy keeps the client's layout, so that a mapping has the same pitches on both sides.
+            let whole = Area::linear(Area { place: from, extent }.span());
+            let allocation = self.context.allocate(whole.extent[0], 0)?;
+            // SAFETY: the allocation is as long as the source, for which the caller answers.
+            unsafe {
+                self.context.backend.memory().copy(whole.place, whole.at(allocation.address()).place, whole.extent)
+            };
+            return Ok(Storage::Own(allocation));
         }
         let allocation = self.context.allocate(extent.iter().product(), 0)?;
         if self.flags & CL_MEM_COPY_HOST_PTR != 0 {
-            let from = Strided { address: self.host_address, row_pitch, slice_pitch };
             let to =
                 Strided { address: allocation.address(), row_pitch: extent[0], slice_pitch: extent[0] * extent[1] };
             // SAFETY: the allocation holds the box, and the caller answers for the source.
@@ -127,7 +163,14 @@ impl MemRequest<'_> {
             Storage::Client(address) => (address, None, None),
             Storage::Shared(parent, offset) => (parent.address + offset, Some(parent.share()), None),
         };
-        self.context.create(MemData {
+        let client = (self.flags & CL_MEM_USE_HOST_PTR != 0).then_some(self.host_address);
+        let host_copy = (self.context.description.is_discrete && allocation.is_some()).then(|| {
+            let length = if let Shape::Image(view) = shape { view.bytes() } else { size };
+            HostCopy::new(address..address + length, client)
+        });
+        let object = self.context.create(MemData {
+            host_copy,
+            history: Mutex::default(),
             context: self.context.share(),
             flags: self.flags,
             properties: self.properties.to_vec(),
@@ -138,7 +181,9 @@ impl MemRequest<'_> {
             allocation,
             mappings: Mutex::default(),
             destructors: Destructors::default(),
-        })
+        });
+        object.host_copy.iter().filter(|_| client.is_some()).for_each(|copy| copy.register(&object));
+        object
     }
 
     /// # Safety
@@ -146,6 +191,9 @@ impl MemRequest<'_> {
     /// lives if it is used.
     pub unsafe fn create_buffer(mut self, size: usize) -> Result<Arc<Mem>> {
         self.check([CL_MEM_DEVICE_PRIVATE_ADDRESS_EXT])?;
+        if has_device_address(self.properties) {
+            self.context.check_supports("cl_ext_buffer_device_address")?;
+        }
         self.context.check_allocation_size(size)?;
         self.check_host_address()?;
         if self.host_address != 0 {
@@ -236,18 +284,23 @@ impl Mem {
         Ok(())
     }
 
-    pub(crate) fn add_mapping(&self, address: usize) {
-        *self.mappings.lock().entry(address).or_default() += 1;
+    pub(crate) fn add_mapping(&self, address: usize, mapping: Mapping) {
+        self.mappings.lock().entry(address).or_default().push(mapping);
     }
 
-    /// Says whether there was one.
-    pub(crate) fn remove_mapping(&self, address: usize) -> bool {
-        match self.mappings.lock().entry(address) {
-            Entry::Vacant(_) => return false,
-            Entry::Occupied(entry) if *entry.get() == 1 => drop(entry.remove()),
-            Entry::Occupied(mut entry) => *entry.get_mut() -= 1,
-        }
-        true
+    pub(crate) fn remove_mapping(&self, address: usize) -> Option<Mapping> {
+        let mut mappings = self.mappings.lock();
+        let mut here = mappings.remove(&address)?;
+        let last = here.pop();
+        mappings.extend((!here.is_empty()).then_some((address, here)));
+        last
+    }
+
+    /// Of an object with `CL_MEM_USE_HOST_PTR`.
+    fn client_address(&self) -> usize {
+        let root = self.root();
+        let start = root.host_copy.as_ref().and_then(|copy| copy.client_address());
+        start.map_or(self.address, |start| start + (self.address - root.address))
     }
 
     pub fn info(&self, name: cl_mem_info) -> Result<Info> {
@@ -257,8 +310,8 @@ impl Mem {
             CL_MEM_TYPE => answer(self.view().map_or(CL_MEM_OBJECT_BUFFER, |view| view.kind as u32)),
             CL_MEM_FLAGS => answer(self.flags),
             CL_MEM_SIZE => answer(self.size),
-            CL_MEM_HOST_PTR => answer(if uses_host_memory { self.address } else { 0 }),
-            CL_MEM_MAP_COUNT => answer(self.mappings.lock().values().sum::<u32>()),
+            CL_MEM_HOST_PTR => answer(if uses_host_memory { self.client_address() } else { 0 }),
+            CL_MEM_MAP_COUNT => answer(self.mappings.lock().values().map(|all| all.len() as u32).sum::<u32>()),
             CL_MEM_REFERENCE_COUNT => answer(self.reference_count()),
             CL_MEM_CONTEXT => answer(&self.context),
             CL_MEM_ASSOCIATED_MEMOBJECT => answer(&self.parent),

@@ -9,10 +9,13 @@ use opencl_sys::cl_int;
 use parking_lot::Mutex;
 
 use crate::error::{Error, Result};
-use crate::fork;
+use crate::{check, fork};
+
+/// The tag of an object that has been destroyed.
+const GONE: u32 = u32::from_ne_bytes(*b"gone");
 
 /// The data of one type of object.
-pub trait Kind: Send + Sync {
+pub trait Kind: Send + Sync + 'static {
     /// Tells this type's handles from all others.
     const TAG: [u8; 4];
     /// The error for a handle that is not of this type, and the type's name.
@@ -50,13 +53,28 @@ impl<T: Kind> Object<T> {
     #[inline]
     pub unsafe fn from_handle<'a>(handle: *const Self) -> Result<&'a Self> {
         // SAFETY: every object starts with the same header, and the tag proves the type of the rest.
-        unsafe {
-            if !handle.is_null() && (*handle).tag.load(Ordering::Relaxed) == u32::from_ne_bytes(T::TAG) {
+        let tag = unsafe {
+            let tag = if handle.is_null() { 0 } else { (*handle).tag.load(Ordering::Relaxed) };
+            if tag == u32::from_ne_bytes(T::TAG) {
                 return Ok(&*handle);
             }
-        }
+            tag
+        };
         let (code, name) = T::INVALID;
-        Err(Error::new(code, format_args!("{handle:p} is not a valid {name}")))
+        Err(if tag == GONE {
+            Self::released()
+        } else {
+            Error::new(code, format_args!("{handle:p} is not a valid {name}"))
+        })
+    }
+
+    #[cold]
+    fn released() -> Error {
+        let (code, name) = T::INVALID;
+        Error {
+            is_after_release: true,
+            ..Error::new(code, format_args!("the client holds no reference to this {name}"))
+        }
     }
 
     pub fn handle(&self) -> usize {
@@ -87,7 +105,9 @@ impl<T: Kind> Object<T> {
 
     /// Turns an owner into a reference of the client's.
     pub fn into_handle(self: Arc<Self>) -> *const Self {
-        self.client_references.fetch_add(1, Ordering::Relaxed);
+        if self.client_references.fetch_add(1, Ordering::Relaxed) == 0 && check::enabled() {
+            check::objects::hold(T::INVALID.1);
+        }
         Arc::into_raw(self)
     }
 
@@ -97,10 +117,11 @@ impl<T: Kind> Object<T> {
 
     /// Takes back one of the client's references, to be dropped once `self` is no longer borrowed.
     pub fn release(&self) -> Result<Arc<Self>> {
-        let (code, name) = T::INVALID;
-        self.client_references
-            .fetch_update(Ordering::AcqRel, Ordering::Acquire, |count| count.checked_sub(1))
-            .map_err(|_| Error::new(code, format_args!("the client holds no reference to this {name}")))?;
+        let taken =
+            self.client_references.fetch_update(Ordering::AcqRel, Ordering::Acquire, |count| count.checked_sub(1));
+        if taken.map_err(|_| Self::released())? == 1 && check::enabled() {
+            check::objects::let_go(T::INVALID.1, Box::new(self.watch()));
+        }
         // SAFETY: the reference just taken came from `into_handle`.
         Ok(unsafe { Arc::from_raw(self.as_raw()) })
     }
@@ -126,7 +147,7 @@ impl<T: Kind> PartialEq for Object<T> {
 
 impl<T: Kind> Drop for Object<T> {
     fn drop(&mut self) {
-        self.tag.store(0, Ordering::Relaxed);
+        self.tag.store(GONE, Ordering::Relaxed);
         let handle = self.handle();
         self.data.destroy(handle);
     }

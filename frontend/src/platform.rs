@@ -4,33 +4,16 @@ use std::sync::{Arc, OnceLock};
 
 use opencl_sys::*;
 
-use crate::backend::{self, NamedVersion, Version};
+use crate::backend;
 use crate::device::Device;
-use crate::ensure;
 use crate::error::Result;
 use crate::info::{Info, answer, names, unknown_query};
 use crate::object::{Kind, Object};
+use crate::{check, ensure};
 
 pub(crate) const NAME: &str = "OxCL";
 pub(crate) const PROFILE: &str = "FULL_PROFILE";
 pub(crate) const DRIVER_VERSION: &str = env!("CARGO_PKG_VERSION");
-
-/// The extensions that need nothing of a backend.
-pub(crate) const EXTENSIONS: [NamedVersion; 9] = [
-    NamedVersion { name: "cl_ext_buffer_device_address", version: Version(1, 0, 2) },
-    NamedVersion { name: "cl_intel_unified_shared_memory", version: Version(1, 1, 0) },
-    NamedVersion { name: "cl_khr_command_buffer", version: Version(0, 9, 8) },
-    NamedVersion { name: "cl_khr_command_buffer_mutable_dispatch", version: Version(0, 9, 5) },
-    extension("cl_khr_create_command_queue"),
-    extension("cl_khr_device_uuid"),
-    extension("cl_khr_extended_versioning"),
-    extension("cl_khr_icd"),
-    extension("cl_khr_suggested_local_work_size"),
-];
-
-pub(crate) const fn extension(name: &'static str) -> NamedVersion {
-    NamedVersion { name, version: Version(1, 0, 0) }
-}
 
 pub type Platform = Object<PlatformData>;
 
@@ -51,7 +34,10 @@ impl Platform {
     }
 
     fn device(&self) -> &Device {
-        self.device.get_or_init(|| Device::root(self, (self.open_backend)()))
+        self.device.get_or_init(|| {
+            check::start();
+            Device::root(self, (self.open_backend)())
+        })
     }
 
     pub fn device_of_type(&self, wanted: cl_device_type) -> Result<&Device> {
@@ -60,7 +46,7 @@ impl Platform {
         ensure!(is_valid, CL_INVALID_DEVICE_TYPE, "device_type {wanted:#x} is not valid");
         let device = self.device();
         ensure!(
-            wanted & (device.device_type | CL_DEVICE_TYPE_DEFAULT) != 0,
+            wanted & (device.description.device_type | CL_DEVICE_TYPE_DEFAULT) != 0,
             CL_DEVICE_NOT_FOUND,
             "no device has type {wanted:#x}; OXCL_DEVICE_TYPE chooses the type that is reported"
         );
@@ -71,7 +57,7 @@ impl Platform {
         match name {
             CL_PLATFORM_PROFILE => answer(PROFILE),
             CL_PLATFORM_VERSION => self.device().info(CL_DEVICE_VERSION),
-            CL_PLATFORM_NUMERIC_VERSION => answer(self.device().version),
+            CL_PLATFORM_NUMERIC_VERSION => answer(self.device().description.version),
             CL_PLATFORM_NAME | CL_PLATFORM_VENDOR | CL_PLATFORM_ICD_SUFFIX_KHR => answer(NAME),
             CL_PLATFORM_EXTENSIONS => answer(names(&self.device().extensions())),
             CL_PLATFORM_EXTENSIONS_WITH_VERSION => answer(self.device().extensions()),

@@ -2,6 +2,7 @@
 
 mod activity;
 mod buffer;
+mod discrete;
 mod image;
 mod on_device;
 mod region;
@@ -11,11 +12,14 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 
 use opencl_sys::*;
+use parking_lot::Mutex;
 
 use self::activity::Activity;
 pub(crate) use self::on_device::DefaultQueues;
 pub use self::region::Rect;
-use crate::backend::Length;
+use crate::area::Access;
+use crate::backend::{Length, Version};
+use crate::check::order::QueueOrder;
 use crate::command_buffer::Recorder;
 use crate::context::Context;
 use crate::device::Device;
@@ -40,6 +44,7 @@ pub struct QueueData {
     property_list: Vec<u64>,
     size_on_device: Option<u32>,
     pub(crate) activity: Activity,
+    pub(crate) order: Mutex<QueueOrder>,
     /// The error of a command that failed after its call had returned, until a blocking call reports it. Commands
     /// that are enqueued meanwhile fail too, since they may need what that one should have written.
     failure: AtomicI32,
@@ -91,6 +96,7 @@ impl Queue {
     }
 
     pub fn with_properties(context: &Context, device: &Device, list: &[u64]) -> Result<Arc<Self>> {
+        context.check_version(Version(2, 0, 0)).or_else(|_| context.check_supports("cl_khr_create_command_queue"))?;
         let [bits, size] =
             properties::parse(list, [CL_QUEUE_PROPERTIES.into(), CL_QUEUE_SIZE.into()], CL_INVALID_VALUE)?;
         let (bits, limit) = (bits.unwrap_or(0), context.description.on_device_queue_size);
@@ -111,6 +117,11 @@ impl Queue {
     ) -> Result<Arc<Self>> {
         context.check_device(device)?;
         check_properties(properties)?;
+        let description = context.description;
+        let on_device = CL_QUEUE_ON_DEVICE | CL_QUEUE_ON_DEVICE_DEFAULT | SUPPORTED_PROPERTIES;
+        let has_own_queues = size_on_device.is_some() && description.supports("__opencl_c_device_enqueue");
+        let lacking = properties & !if has_own_queues { on_device } else { description.queue_properties };
+        ensure!(lacking == 0, CL_INVALID_QUEUE_PROPERTIES, "the device lacks the queue properties {lacking:#x}");
         let queue = context.create(QueueData {
             context: context.share(),
             device: device.share(),
@@ -118,6 +129,7 @@ impl Queue {
             property_list,
             size_on_device,
             activity: Activity::default(),
+            order: Mutex::default(),
             failure: AtomicI32::new(CL_SUCCESS),
         });
         context.add_queue(&queue);
@@ -160,7 +172,7 @@ impl Queue {
 
     #[inline]
     pub fn finish(&self) -> Result {
-        if self.activity.is_idle() {
+        if self.activity.is_idle() && !self.context.description.is_discrete {
             return self.take_failure();
         }
         Command { blocking: true, wants_event: false, ..self.marker() }.synchronize().map(drop)
@@ -179,7 +191,7 @@ impl Queue {
     }
 
     pub fn flush(&self) {
-        scheduler::hasten();
+        if self.context.description.is_discrete { scheduler::late::flush() } else { scheduler::hasten() }
     }
 
     /// Whether a command may run outside the graph. If so, `end_direct` must follow.
@@ -236,18 +248,22 @@ impl Command<'_> {
     /// Enqueues `work`, which owns all that it needs. A brief command may hold up a client that did not ask to wait.
     #[inline]
     pub(crate) fn submit(self, is_brief: bool, work: impl FnOnce() -> Result + Send + 'static) -> Enqueued {
-        let length = if is_brief { Length::Brief } else { Length::Long };
-        self.submit_named(None, Profile { length, printer: None }, work)
+        self.submit_named(None, Profile::of(length(is_brief)), work)
     }
 
     /// The same for work that a command buffer can repeat.
     #[inline]
-    fn submit_or_record(self, is_brief: bool, work: impl Fn() + Send + Sync + 'static) -> Enqueued {
+    fn submit_or_record(
+        self,
+        is_brief: bool,
+        accesses: Vec<Access>,
+        work: impl Fn() + Send + Sync + 'static,
+    ) -> Enqueued {
         if let Some(recorder) = self.recorder {
-            recorder.take_down(is_brief, work);
+            recorder.take_down(length(is_brief), accesses, work);
             return Ok(None);
         }
-        self.submit(is_brief, move || {
+        self.submit_named(None, Profile { accesses, ..Profile::of(length(is_brief)) }, move || {
             work();
             Ok(())
         })
@@ -260,9 +276,26 @@ impl Command<'_> {
         profile: Profile,
         work: impl FnOnce() -> Result + Send + 'static,
     ) -> Enqueued {
-        for event in self.waits {
-            self.queue.context.check_same(event.context(), "an event in the wait list")?;
+        if self.is_discrete() {
+            return self.submit_discrete(kernel_name, profile, Box::new(work));
         }
+        self.check_waits()?;
+        self.trace_and_run(kernel_name, profile, work)
+    }
+
+    #[inline]
+    fn check_waits(&self) -> Result {
+        let context = &self.queue.context;
+        self.waits.iter().try_for_each(|event| context.check_same(event.context(), "an event in the wait list"))
+    }
+
+    #[inline]
+    fn trace_and_run(
+        self,
+        kernel_name: Option<&str>,
+        profile: Profile,
+        work: impl FnOnce() -> Result + Send + 'static,
+    ) -> Enqueued {
         if !trace::enabled() {
             return self.run_or_defer(profile, work);
         }
@@ -287,13 +320,17 @@ impl Command<'_> {
         outcome.map(|()| event)
     }
 
-    fn defer(self, profile: Profile, work: Work) -> Enqueued {
-        let queue = self.queue;
-        let in_order = queue.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
-        let placement = Placement {
+    pub(crate) fn placement(&self) -> Placement {
+        let in_order = self.queue.properties() & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE == 0;
+        Placement {
+            late_seed: self.queue.context.description.late_seed(),
             follows_all: matches!(self.command_type, CL_COMMAND_MARKER | CL_COMMAND_BARRIER) && self.waits.is_empty(),
             is_barrier: in_order || self.command_type == CL_COMMAND_BARRIER,
-        };
+        }
+    }
+
+    fn defer(self, profile: Profile, work: Work) -> Enqueued {
+        let (queue, placement) = (self.queue, self.placement());
         let event = Event::command(queue, self.command_type);
         if self.blocking {
             scheduler::submit_and_wait(queue, &event, work, self.waits, placement);
@@ -323,15 +360,20 @@ impl Command<'_> {
     /// Runs a function of the client's, and keeps `objects` alive until it has returned.
     pub fn call(self, objects: &[&Mem], function: impl FnOnce() + Send + 'static) -> Enqueued {
         objects.iter().try_for_each(|object| self.check_context(object))?;
+        if self.command_type == CL_COMMAND_NATIVE_KERNEL {
+            let is_able = self.queue.context.description.has_native_kernels;
+            ensure!(is_able, CL_INVALID_OPERATION, "the device cannot run native kernels");
+        }
         let owners: Vec<_> = objects.iter().map(|object| object.share()).collect();
-        self.submit(false, move || {
+        let profile = Profile { accesses: vec![Access::anywhere()], ..Profile::of(Length::Long) };
+        self.submit_named(None, profile, move || {
             function();
             drop(owners);
             Ok(())
         })
     }
 
-    /// The host and the device share all memory, so nothing moves.
+    /// All devices share their memory, so nothing moves.
     pub fn migrate(self, objects: &[&Mem], flags: cl_mem_migration_flags) -> Enqueued {
         objects.iter().try_for_each(|object| self.check_context(object))?;
         ensure!(!objects.is_empty(), CL_INVALID_VALUE, "the list of memory objects is empty");
@@ -343,6 +385,11 @@ impl Command<'_> {
     fn check_context(&self, object: &Mem) -> Result {
         self.queue.context.check_same(&object.context, "the memory object")
     }
+}
+
+#[inline]
+fn length(is_brief: bool) -> Length {
+    if is_brief { Length::Brief } else { Length::Long }
 }
 
 fn check_migration_flags(flags: cl_mem_migration_flags) -> Result {

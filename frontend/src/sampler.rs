@@ -30,6 +30,7 @@ impl Sampler {
     }
 
     pub fn with_properties(context: &Context, list: &[u64]) -> Result<Arc<Self>> {
+        context.check_version(backend::Version(2, 0, 0))?;
         let names = [CL_SAMPLER_NORMALIZED_COORDS, CL_SAMPLER_ADDRESSING_MODE, CL_SAMPLER_FILTER_MODE];
         let values = properties::parse(list, names.map(u64::from), CL_INVALID_VALUE)?;
         let defaults = [CL_TRUE, CL_ADDRESS_CLAMP, CL_FILTER_NEAREST];

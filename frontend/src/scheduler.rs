@@ -8,14 +8,17 @@
 //!
 //! The locks are the standard library's: they keep no list of waiters that `fork()` could leave stale.
 
+pub mod late;
+
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use opencl_sys::*;
 use smallvec::smallvec;
 
+use crate::area::Access;
 use crate::backend::{Kernel, Length};
 use crate::error::contain_panic;
 use crate::event::{Callback, Event};
@@ -39,6 +42,14 @@ pub struct Profile {
     pub length: Length,
     /// The kernel of a launch that may print.
     pub printer: Option<Arc<dyn Kernel>>,
+    pub accesses: Vec<Access>,
+}
+
+impl Profile {
+    #[inline]
+    pub fn of(length: Length) -> Self {
+        Self { length, printer: None, accesses: Vec::new() }
+    }
 }
 
 #[derive(Default)]
@@ -51,6 +62,8 @@ struct State {
     printers: BTreeMap<NodeId, Arc<dyn Kernel>>,
     /// Whether `await_output` is yet to be called at exit.
     has_exit_handler: bool,
+    /// When the commands that are held start, if nobody has waited for them.
+    deadline: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -68,6 +81,7 @@ struct Threads {
     running: usize,
     /// No thread is summoned until the timer calls `hasten`, or something else shows that one is needed.
     holds_back: bool,
+    watches_deadline: bool,
     forking: bool,
     exiting: bool,
 }
@@ -88,12 +102,14 @@ fn lock() -> Guard {
 pub fn submit(queue: &Queue, event: &Event, work: Work, waits: &[&Event], placement: Placement, profile: Profile) {
     let mut state = lock();
     let id = state.graph.add(queue, event, work, waits, placement);
-    if let Some(kernel) = profile.printer {
-        state.printers.insert(id, kernel);
-        if !std::mem::replace(&mut state.has_exit_handler, true) {
-            system::on_exit(await_output);
-        }
+    if placement.late_seed.is_some() {
+        state.hold(id);
     }
+    let matters_at_exit = profile.printer.is_some() || placement.late_seed.is_some();
+    if matters_at_exit && !std::mem::replace(&mut state.has_exit_handler, true) {
+        system::on_exit(await_output);
+    }
+    state.printers.extend(profile.printer.map(|kernel| (id, kernel)));
     match profile.length {
         Length::LikelyBrief if !state.threads.holds_back && state.graph.is_ready(id) => {
             IS_UNATTENDED.store(true, Relaxed);
@@ -111,6 +127,7 @@ pub fn hasten() {
         let mut state = lock();
         IS_UNATTENDED.store(false, Relaxed);
         state.threads.holds_back = false;
+        state.graph.release_held();
         run_as_client(state, None, None);
     }
 }
@@ -137,6 +154,7 @@ fn wait_locked(mut state: Guard, event: &Event) {
         node.awaited = true;
         state.threads.waiting += 1;
         state.threads.holds_back = false;
+        state.graph.release_held();
         state.summon();
         state = COMMAND_ENDED.wait(state).unwrap_or_else(PoisonError::into_inner);
         state.threads.waiting -= 1;
@@ -167,6 +185,10 @@ pub fn add_callback(event: &Event, wanted: cl_int, callback: Callback) {
     } else {
         run_as_client(state, Some(Notice { event: event.share(), callbacks: vec![(wanted, callback)] }), None);
     }
+}
+
+pub fn is_exiting() -> bool {
+    lock().threads.exiting
 }
 
 pub fn has_pending_commands() -> bool {
@@ -287,7 +309,8 @@ extern "C" fn await_output() {
     let mut state = lock();
     (state.has_exit_handler, state.threads.exiting) = (false, true);
     // A child of `fork()` that has not taken up its parent's commands must not repeat their output.
-    if std::mem::take(&mut state.threads.holds_back) {
+    let has_held = state.threads.watches_deadline && state.graph.release_held();
+    if std::mem::take(&mut state.threads.holds_back) || has_held && !state.printers.is_empty() {
         state.summon();
     }
     let will_print = |State { printers, threads, graph, .. }: &mut State| {

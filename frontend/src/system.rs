@@ -1,5 +1,7 @@
 //! The little that the driver needs from the operating system beyond the standard library.
 
+pub mod pages;
+
 use std::mem::MaybeUninit;
 use std::os::unix::thread::JoinHandleExt;
 use std::thread::JoinHandle;
@@ -86,4 +88,19 @@ impl Crew {
 pub fn on_exit(handler: extern "C" fn()) {
     // SAFETY: the library is never unloaded, so the handler stays valid.
     unsafe { libc::atexit(handler) };
+}
+
+/// Has `handler` called with the exit status, after all that is registered by then. Only for the end of a process.
+pub(crate) fn on_exit_with_status(handler: extern "C" fn(libc::c_int, *mut libc::c_void)) {
+    unsafe extern "C" {
+        fn on_exit(handler: extern "C" fn(libc::c_int, *mut libc::c_void), argument: *mut libc::c_void) -> libc::c_int;
+    }
+    // SAFETY: as above.
+    unsafe { on_exit(handler, ptr::null_mut()) };
+}
+
+/// Only for an exit handler. glibc goes on with the remaining ones, flushes the streams, and uses the new status.
+pub(crate) fn change_exit_status(status: libc::c_int) {
+    // SAFETY: glibc allows the nested call.
+    unsafe { libc::exit(status) }
 }

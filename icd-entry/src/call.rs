@@ -7,7 +7,7 @@ use opencl_sys::*;
 use oxcl_frontend::error::{Error, Result, contain_panic};
 use oxcl_frontend::info::Info;
 use oxcl_frontend::object::{Destructors, Kind, Object};
-use oxcl_frontend::{ensure, fork, log, require};
+use oxcl_frontend::{check, ensure, fork, log, require};
 
 use crate::abi::{Handle, Out, UserData};
 use crate::reserve;
@@ -28,6 +28,7 @@ fn unannounced<Site>(body: impl FnOnce() -> Result) -> cl_int {
 fn report(path: &str, error: Error) -> cl_int {
     let name = path.split([':', '<']).find(|part| part.starts_with("cl")).unwrap_or(path);
     log::error(format_args!("{name} returned {}: {}", error.code, error.reason));
+    check::failed_call(name, &error);
     error.code
 }
 

@@ -4,13 +4,14 @@ use std::ffi::{CString, c_char};
 use std::sync::Arc;
 
 use opencl_sys::*;
+use oxcl_frontend::backend::Version;
 use oxcl_frontend::context::{Context, Notify};
 use oxcl_frontend::device::Device;
 use oxcl_frontend::error::Result;
 
 use crate::abi::{Handle, In, Out, UserData};
 use crate::call::{DestructorCallback, add_destructor, create, query, status};
-use crate::platform::PLATFORM;
+use crate::platform::{PLATFORM, device_of_type};
 
 type ErrorCallback = Option<extern "C" fn(*const c_char, *const u8, usize, UserData)>;
 
@@ -47,7 +48,7 @@ pub extern "C" fn clCreateContextFromType(
     user_data: UserData,
     errcode: Out<cl_int>,
 ) -> Handle<Context> {
-    create(errcode, || new_context(properties, &[PLATFORM.device_of_type(device_type)?], notify, user_data))
+    create(errcode, || new_context(properties, &[device_of_type(&PLATFORM, device_type)?], notify, user_data))
 }
 
 pub extern "C" fn clGetContextInfo(
@@ -65,5 +66,8 @@ pub extern "C" fn clSetContextDestructorCallback(
     notify: DestructorCallback,
     user_data: UserData,
 ) -> cl_int {
-    status(|| add_destructor(&context.get()?.destructors, notify, user_data))
+    status(|| {
+        context.get()?.check_version(Version(3, 0, 0))?;
+        add_destructor(&context.get()?.destructors, notify, user_data)
+    })
 }

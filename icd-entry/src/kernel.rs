@@ -35,7 +35,7 @@ pub extern "C" fn clCreateKernelsInProgram(
 }
 
 pub extern "C" fn clCloneKernel(kernel: Handle<Kernel>, errcode: Out<cl_int>) -> Handle<Kernel> {
-    create(errcode, || kernel.get().map(Kernel::duplicate))
+    create(errcode, || kernel.get()?.clone_for_client())
 }
 
 #[inline]

@@ -24,3 +24,8 @@ mod usm;
 #[used]
 #[unsafe(link_section = ".init_array")]
 static ON_LOAD: extern "C" fn() = oxcl_frontend::fork::install_handlers;
+
+/// The library is never unloaded, so this runs when the process exits.
+#[used]
+#[unsafe(link_section = ".fini_array")]
+static ON_UNLOAD: extern "C" fn() = oxcl_frontend::check::on_unload;

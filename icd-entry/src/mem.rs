@@ -2,7 +2,10 @@
 
 use std::ptr;
 
+use std::sync::Arc;
+
 use opencl_sys::*;
+use oxcl_frontend::backend::Version;
 use oxcl_frontend::context::Context;
 use oxcl_frontend::error::Error;
 use oxcl_frontend::mem::{self, ImageRequest, Mem, MemRequest};
@@ -11,6 +14,20 @@ use oxcl_frontend::{ensure, require};
 use crate::abi::{Handle, In, Out, UserData};
 use crate::call::{DestructorCallback, add_destructor, create, query, status};
 
+/// Only the calls of OpenCL 3.0 have `properties`.
+fn request<'a>(
+    context: &'a Handle<Context>,
+    properties: Option<&'a [u64]>,
+    flags: cl_mem_flags,
+    host_address: usize,
+) -> Result<MemRequest<'a>, Error> {
+    let context = context.get()?;
+    if properties.is_some() {
+        context.check_version(Version(3, 0, 0))?;
+    }
+    Ok(MemRequest { context, properties: properties.unwrap_or_default(), flags, host_address })
+}
+
 pub extern "C" fn clCreateBuffer(
     context: Handle<Context>,
     flags: cl_mem_flags,
@@ -18,7 +35,8 @@ pub extern "C" fn clCreateBuffer(
     host: usize,
     errcode: Out<cl_int>,
 ) -> Handle<Mem> {
-    clCreateBufferWithProperties(context, In::NULL, flags, size, host, errcode)
+    // SAFETY: the client answers for its memory.
+    create(errcode, || unsafe { request(&context, None, flags, host)?.create_buffer(size) })
 }
 
 pub extern "C" fn clCreateBufferWithProperties(
@@ -29,10 +47,9 @@ pub extern "C" fn clCreateBufferWithProperties(
     host_address: usize,
     errcode: Out<cl_int>,
 ) -> Handle<Mem> {
-    create(errcode, || {
-        let request = MemRequest { context: context.get()?, properties: properties.properties(), flags, host_address };
-        // SAFETY: the client answers for its memory.
-        unsafe { request.create_buffer(size) }
+    // SAFETY: the client answers for its memory.
+    create(errcode, || unsafe {
+        request(&context, Some(properties.properties()), flags, host_address)?.create_buffer(size)
     })
 }
 
@@ -82,14 +99,21 @@ pub extern "C" fn clCreateImageWithProperties(
     errcode: Out<cl_int>,
 ) -> Handle<Mem> {
     create(errcode, || {
-        let request = MemRequest { context: context.get()?, properties: properties.properties(), flags, host_address };
-        let format = require!(format.at(0), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null");
-        let description = require!(description.at(0), CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is null");
-        let parent = Handle::<Mem>::from_field(description.buffer);
-        let parent = parent.optional().map_err(|error| Error { code: CL_INVALID_IMAGE_DESCRIPTOR, ..error })?;
-        // SAFETY: the client answers for its memory.
-        unsafe { request.create_image(&ImageRequest { format, description, parent }) }
+        create_image(request(&context, Some(properties.properties()), flags, host_address)?, format, description)
     })
+}
+
+fn create_image(
+    request: MemRequest,
+    format: In<cl_image_format>,
+    description: In<cl_image_desc>,
+) -> Result<Arc<Mem>, Error> {
+    let format = require!(format.at(0), CL_INVALID_IMAGE_FORMAT_DESCRIPTOR, "image_format is null");
+    let description = require!(description.at(0), CL_INVALID_IMAGE_DESCRIPTOR, "image_desc is null");
+    let parent = Handle::<Mem>::from_field(description.buffer);
+    let parent = parent.optional().map_err(|error| Error { code: CL_INVALID_IMAGE_DESCRIPTOR, ..error })?;
+    // SAFETY: the client answers for its memory.
+    unsafe { request.create_image(&ImageRequest { format, description, parent }) }
 }
 
 pub extern "C" fn clCreateImage(
@@ -100,7 +124,7 @@ pub extern "C" fn clCreateImage(
     host: usize,
     errcode: Out<cl_int>,
 ) -> Handle<Mem> {
-    clCreateImageWithProperties(context, In::NULL, flags, format, description, host, errcode)
+    create(errcode, || create_image(request(&context, None, flags, host)?, format, description))
 }
 
 /// The calls of OpenCL 1.0, which report a bad description as a bad size.

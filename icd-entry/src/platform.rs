@@ -7,6 +7,8 @@ use std::os::unix::fs::MetadataExt;
 use std::sync::{Arc, LazyLock};
 
 use opencl_sys::*;
+use oxcl_backend_profile::Profile;
+use oxcl_frontend::backend::{self, Version};
 use oxcl_frontend::device::Device;
 use oxcl_frontend::error::Result;
 use oxcl_frontend::platform::Platform;
@@ -21,8 +23,25 @@ pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
     if !cfg!(debug_assertions) {
         std::panic::set_hook(Box::new(|panic| log::error(format_args!("internal error: {panic}"))));
     }
-    Platform::new(dispatch::table_address(), oxcl_backend_cpu::device)
+    Platform::new(dispatch::table_address(), backend)
 });
+
+/// The device that `OXCL_DEVICE` names, if it is set.
+static PROFILE: LazyLock<std::result::Result<Option<Profile>, ()>> = LazyLock::new(|| {
+    let choice = std::env::var_os("OXCL_DEVICE").filter(|choice| !choice.is_empty());
+    let profile = choice.map(|choice| Profile::open(&choice, oxcl_backend_cpu::device())).transpose();
+    profile.map_err(|problem| log::write(format_args!("OXCL_DEVICE: {problem}")))
+});
+
+fn backend() -> &'static dyn backend::Device {
+    if let Ok(Some(profile)) = &*PROFILE { profile } else { oxcl_backend_cpu::device() }
+}
+
+/// To go on as the plain device would pass programs that fail on the one that was asked for.
+pub fn device_of_type(platform: &Platform, wanted: cl_device_type) -> Result<&Device> {
+    ensure!(PROFILE.is_ok(), CL_DEVICE_NOT_FOUND, "OXCL_DEVICE names no usable device");
+    platform.device_of_type(wanted)
+}
 
 /// There is one platform, so null can only mean that one.
 fn platform_or_default(platform: &Handle<Platform>) -> Result<&Platform> {
@@ -102,7 +121,7 @@ pub extern "C" fn clGetDeviceIDs(
     status(|| {
         let platform = platform_or_default(&platform)?;
         check_id_outputs(capacity, devices, count)?;
-        let device = platform.device_of_type(device_type);
+        let device = device_of_type(platform, device_type);
         count.set(device.is_ok().into());
         device.map(|device| devices.set(Handle::of(device)))
     })
@@ -149,7 +168,7 @@ pub extern "C" fn clGetHostTimer(device: Handle<Device>, host_time: Out<u64>) ->
 }
 
 fn read_timer(device: Handle<Device>, timestamps: &[Out<u64>]) -> Result {
-    device.get()?;
+    device.get()?.check_version(Version(2, 1, 0))?;
     ensure!(timestamps.iter().all(|timestamp| !timestamp.is_null()), CL_INVALID_VALUE, "a timestamp is null");
     let now = system::now();
     timestamps.iter().for_each(|timestamp| timestamp.set(now));

@@ -155,6 +155,15 @@ impl Memory for CheckedMemory {
         }
     }
 
+    fn is_unwritten(&self, region: Strided, extent: [usize; 3]) -> bool {
+        let Some(((_mirror, reflected), size)) = reflect(region, extent).zip(reach(region, extent)) else {
+            return false;
+        };
+        // SAFETY: the region lies in the mirror.
+        let bits = unsafe { std::slice::from_raw_parts(reflected.address as *const u8, size as usize) };
+        size > 0 && bits.iter().all(|&byte| byte == 0)
+    }
+
     fn pack_color(&self, format: ImageFormat, color: FillColor) -> SmallVec<[u8; 16]> {
         self.0.pack_color(format, color)
     }

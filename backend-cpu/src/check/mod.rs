@@ -21,7 +21,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 
-use oxcl_check::{Checked, Layouts, instrument};
+use oxcl_check::{Checked, instrument};
 use oxcl_frontend::backend::{Kernel, Launch, LaunchError, Length, NdRange};
 use oxcl_frontend::fork;
 use parking_lot::Mutex;
@@ -76,7 +76,7 @@ impl CheckedKernel {
         let variable = |symbol: &str| self.program.address_of(symbol);
         let kernel = &self.program.module().kernels[self.index];
         let (checked, module) =
-            instrument(&self.program.for_passes(), kernel, Layouts::Unknown, &calls::runtime(&variable))
+            instrument(&self.program.for_passes(), kernel, self.program.options().layouts, &calls::runtime(&variable))
                 .map_err(|error| LaunchError(error.to_string()))?;
         // Lanes gain nothing where each access is a call.
         let options = RunOptions { optimise: false, is_checked: true, ..self.program.options() };
@@ -149,6 +149,12 @@ impl Kernel for CheckedKernel {
     fn admit(&self, launch: &Launch) -> Result<Length, LaunchError> {
         self.reporting_failure(|| self.code())?;
         self.plain.admit(launch).map(|_| Length::Long)
+    }
+
+    fn reads_and_writes(&self, index: usize) -> [bool; 2] {
+        let Ok((checked, _)) = self.code() else { return [true; 2] };
+        let usage = checked.objects[index].usage;
+        [usage.is_read || usage.has_atomics, usage.is_written || usage.has_atomics]
     }
 
     /// Any launch may report a fault.

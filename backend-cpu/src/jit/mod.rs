@@ -45,6 +45,10 @@ const LARGEST_INLINED_FUNCTION: u64 = 200;
 /// The build options that bear on how kernels run.
 #[derive(Clone, Copy)]
 pub struct RunOptions {
+    /// For the kernels that require none.
+    pub sub_group_size: u16,
+    /// For the checker.
+    pub layouts: oxcl_check::Layouts,
     /// Without it, kernels stay on the scalar path.
     pub optimise: bool,
     pub flush_denormals: bool,
@@ -101,7 +105,7 @@ impl LinkedProgram {
     #[inline]
     pub(crate) fn source(self: &Arc<Self>, index: usize) -> Source<'_> {
         let kernel = &self.module.kernels[index];
-        let needs = || Needs::of(&self.for_passes(), kernel, SETTINGS.sub_group_size);
+        let needs = || Needs::of(&self.for_passes(), kernel, self.options.sub_group_size);
         let code = self.kernels[index].get_or_init(|| KernelCode::new(needs()));
         Source { program: self, index, kernel, needs: &code.needs, code }
     }

@@ -151,6 +151,11 @@ fn misaligned_accesses_of_built_ins_are_reported() {
 }
 
 #[test]
+fn misaligned_casts_are_reported() {
+    checked("1", "1", |reports| run_annotated(include_str!("checking/casts.cl"), reports));
+}
+
+#[test]
 fn alignment_does_not_depend_on_where_the_host_puts_a_buffer() {
     let source = "kernel void k(global char *a, global int *b, int at) { b[0] = vload2(0, (global int *)(a + at)).x; }";
     checked("1", "1", |reports| {

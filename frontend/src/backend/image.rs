@@ -1,7 +1,7 @@
 //! Images and samplers as plain data. Each enumeration has OpenCL's own values.
 
 use opencl_sys::*;
-use strum::{EnumIter, FromRepr};
+use strum::{EnumIter, FromRepr, IntoEnumIterator};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, EnumIter, FromRepr)]
 #[repr(u32)]
@@ -83,6 +83,12 @@ pub struct ImageFormat {
 }
 
 impl ImageFormat {
+    /// Those that are valid.
+    pub fn all() -> impl Iterator<Item = Self> {
+        let with_order = |order| ChannelType::iter().map(move |channel_type| Self { order, channel_type });
+        ChannelOrder::iter().flat_map(with_order).filter(|format| format.is_valid())
+    }
+
     pub fn pixel_size(self) -> usize {
         let channels = if self.channel_type.is_packed() { 1 } else { self.order.channels() };
         channels * self.channel_type.size()

@@ -18,6 +18,11 @@ pub trait Kernel: Send + Sync {
     /// Called at the enqueue. Refuses a launch that is known to fail, and says how long any other will take.
     fn admit(&self, launch: &Launch) -> Result<Length, LaunchError>;
 
+    /// Whether it may read, and whether it may write, the memory of this argument.
+    fn reads_and_writes(&self, _index: usize) -> [bool; 2] {
+        [true; 2]
+    }
+
     /// Whether a launch may print, so that the process should not end without it.
     fn has_output(&self) -> bool;
 

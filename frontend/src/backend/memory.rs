@@ -43,6 +43,11 @@ pub trait Memory: Send + Sync {
     /// Says that the client has been given the region's address, and may write to it from now on.
     fn expose(&self, _region: Strided, _extent: [usize; 3]) {}
 
+    /// Whether it is known that nothing has written any of the region.
+    fn is_unwritten(&self, _region: Strided, _extent: [usize; 3]) -> bool {
+        false
+    }
+
     /// One pixel of a supported format.
     fn pack_color(&self, format: ImageFormat, color: FillColor) -> SmallVec<[u8; 16]>;
 }

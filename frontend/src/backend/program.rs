@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{ImageKind, Kernel};
+use super::{DeviceDescription, ImageKind, Kernel};
 
 /// What a client gave to be compiled.
 #[derive(Clone, Copy, Debug)]
@@ -50,6 +50,9 @@ pub trait Compiler: Send + Sync {
 
     /// Reads what `Program::binary` wrote, or says what is wrong with it.
     fn load(&self, binary: &[u8]) -> Result<Arc<dyn Program>, String>;
+
+    /// A compiler that accepts only what the standard promises on a device that is a part of this one's.
+    fn restricted_to(&self, description: &DeviceDescription) -> Box<dyn Compiler>;
 
     /// The id and size of each specialisation constant in a module, or what is wrong with it.
     /// Only called if the device lists an intermediate language.

@@ -7,14 +7,18 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 
 use super::Context;
+use crate::area::Area;
 use crate::backend::{AccessQualifier, Allocation, Argument, Strided};
+use crate::check::{self, commands};
 use crate::device::Device;
 use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
 use crate::mem::flags;
+use crate::system::pages;
 use crate::{ensure, properties, require};
 
 const MAX_ALIGNMENT: usize = 4096;
+const USM: &str = "cl_intel_unified_shared_memory";
 
 /// By address.
 #[derive(Default)]
@@ -74,7 +78,7 @@ impl Pointers {
 
     /// `address` as a kernel's argument. A pointer to the end of a block belongs to that block, or to whatever follows
     /// it, so its bounds are as unknown as those of the client's own memory.
-    pub fn argument(&self, address: usize) -> Argument {
+    fn argument(&self, address: usize) -> Argument {
         let blocks = self.0.lock();
         let reaching = blocks.range(..=address).rev().take_while(|&(start, block)| address - start <= block.size);
         match reaching.last().map(|(start, block)| (address - start, block)) {
@@ -87,6 +91,23 @@ impl Pointers {
 }
 
 impl Context {
+    /// For the calls that SVM and unified shared memory have in common.
+    pub(crate) fn check_has_pointers(&self) -> Result {
+        if self.description.svm_capabilities != 0 { Ok(()) } else { self.check_supports(USM) }
+    }
+
+    pub(crate) fn pointer_argument(&self, address: usize) -> Result<Argument> {
+        if self.description.svm_capabilities & CL_DEVICE_SVM_FINE_GRAIN_SYSTEM == 0 {
+            let is_known = [address, address - 1].iter().any(|&at| self.pointers.bytes_from(at).is_some());
+            ensure!(
+                is_known,
+                CL_INVALID_ARG_VALUE,
+                "the device cannot reach {address:#x}, which OpenCL did not allocate"
+            );
+        }
+        Ok(self.pointers.argument(address))
+    }
+
     /// `is_exposed` says whether the host may write to it at any time.
     fn allocate_block(&self, block: Block, alignment: usize, is_exposed: bool) -> Result<usize> {
         self.check_allocation_size(block.size)?;
@@ -95,8 +116,19 @@ impl Context {
             CL_INVALID_VALUE,
             "alignment {alignment} is not a power of two up to {MAX_ALIGNMENT}"
         );
-        let memory = self.allocate(block.size, alignment)?;
+        let is_hidden = self.description.is_discrete && !is_exposed && matches!(block.origin, Origin::Svm);
+        let memory = match is_hidden {
+            true => self.allocate(block.size.next_multiple_of(pages::size()), pages::size())?,
+            false => self.allocate(block.size, alignment)?,
+        };
         let address = memory.address();
+        if is_hidden {
+            // SAFETY: the allocation is of whole pages, and `take_svm` removes it here before it gives it up.
+            unsafe { self.coarse.add(pages::around(&(address..address + block.size))) };
+        }
+        if check::enabled() {
+            commands::forget(&Area::linear(address..address + block.size));
+        }
         if is_exposed {
             let (region, extent) = Strided::row(address, block.size);
             self.backend.memory().expose(region, extent);
@@ -108,19 +140,38 @@ impl Context {
     pub fn allocate_svm(&self, svm_flags: cl_svm_mem_flags, size: usize, alignment: usize) -> Result<usize> {
         flags::check(svm_flags & !(CL_MEM_SVM_FINE_GRAIN_BUFFER | CL_MEM_SVM_ATOMICS), flags::KERNEL_ACCESS)?;
         let is_fine = svm_flags & CL_MEM_SVM_FINE_GRAIN_BUFFER != 0;
-        if svm_flags & CL_MEM_SVM_ATOMICS != 0 {
-            ensure!(is_fine, CL_INVALID_VALUE, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
-            let has_atomics = self.devices[0].svm_capabilities() & CL_DEVICE_SVM_ATOMICS != 0;
-            ensure!(has_atomics, CL_INVALID_VALUE, "the device has no SVM atomics");
+        let has_atomics = svm_flags & CL_MEM_SVM_ATOMICS != 0;
+        ensure!(is_fine || !has_atomics, CL_INVALID_VALUE, "CL_MEM_SVM_ATOMICS needs CL_MEM_SVM_FINE_GRAIN_BUFFER");
+        for (is_needed, capability, name) in [
+            (true, CL_DEVICE_SVM_COARSE_GRAIN_BUFFER, "SVM"),
+            (is_fine, CL_DEVICE_SVM_FINE_GRAIN_BUFFER, "fine-grained SVM"),
+            (has_atomics, CL_DEVICE_SVM_ATOMICS, "SVM atomics"),
+        ] {
+            ensure!(
+                !is_needed || self.description.svm_capabilities & capability != 0,
+                CL_INVALID_VALUE,
+                "the device has no {name}"
+            );
         }
         let block = Block { size, access: flags::kernel_access(svm_flags), origin: Origin::Svm, memory: None };
         self.allocate_block(block, alignment, is_fine)
     }
 
-    pub fn free_svm(&self, address: usize) -> Result {
+    pub(crate) fn take_svm(&self, address: usize) -> Result<Option<Box<dyn Allocation>>> {
         let block = self.pointers.remove_if(address, |origin| matches!(origin, Origin::Svm));
         ensure!(address == 0 || block.is_some(), CL_INVALID_VALUE, "{address:#x} is not from clSVMAlloc");
-        Ok(())
+        self.coarse.remove(address);
+        Ok(block.and_then(|block| block.memory))
+    }
+
+    pub fn free_svm(&self, address: usize) -> Result {
+        if check::enabled()
+            && let Some(size) = self.pointers.bytes_from(address)
+        {
+            commands::check_unused(&Area::linear(address..address + size));
+        }
+        let memory = self.take_svm(address)?;
+        if self.description.is_discrete { self.drop_after_commands(memory) } else { Ok(()) }
     }
 
     /// All three kinds are the same memory. The flags are hints.
@@ -132,6 +183,7 @@ impl Context {
         size: usize,
         alignment: usize,
     ) -> Result<usize> {
+        self.check_supports(USM)?;
         let is_ours = |device: &Device| device.position_in(&self.devices).is_some();
         ensure!(device.is_none_or(is_ours), CL_INVALID_DEVICE, "the device is not in the context");
         let [flags] = properties::parse(list, [CL_MEM_ALLOC_FLAGS_INTEL], CL_INVALID_PROPERTY)?;
@@ -152,7 +204,8 @@ impl Context {
         }
         let block = self.pointers.remove_if(address, |origin| matches!(origin, Origin::Usm(_)));
         let block = require!(block, CL_INVALID_VALUE, "{address:#x} is not the start of unified shared memory");
-        if after_commands { self.drop_after_commands(block.memory) } else { Ok(()) }
+        // On a discrete device, commands that would have ended long ago elsewhere may be yet to run.
+        if after_commands || self.description.is_discrete { self.drop_after_commands(block.memory) } else { Ok(()) }
     }
 
     pub fn usm_info(&self, address: usize, name: cl_mem_info_intel) -> Result<Info> {

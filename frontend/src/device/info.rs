@@ -30,6 +30,12 @@ fn identifier(text: &str, size: u32) -> Info {
 
 impl Device {
     pub fn info(&self, name: cl_device_info) -> Result<Info> {
+        if !self.knows_query(name) {
+            return Err(unknown_query(name));
+        }
+        if let Some((_, given)) = self.description.answers.iter().find(|(query, _)| *query == name) {
+            return Ok(given.clone());
+        }
         let groups = [
             Self::identity,
             Self::execution,
@@ -42,28 +48,48 @@ impl Device {
         groups.iter().find_map(|group| group(self, name)).unwrap_or_else(|| Err(unknown_query(name)))
     }
 
-    pub(crate) fn extensions(&self) -> Vec<NamedVersion> {
-        let mut extensions = [&platform::EXTENSIONS[..], &self.description.extensions].concat();
-        if !self.description.intermediate_languages.is_empty() {
-            extensions.extend(["cl_khr_il_program", "cl_khr_spirv_queries"].map(platform::extension));
+    /// Whether the device has the version or the extension that brought this query.
+    fn knows_query(&self, name: cl_device_info) -> bool {
+        let has = |extension| self.description.supports(extension);
+        let is_at_least = |major, minor| self.description.version >= Version(major, minor, 0);
+        match name {
+            CL_DEVICE_IL_VERSION if has("cl_khr_il_program") => true,
+            CL_DEVICE_NUMERIC_VERSION..=CL_DEVICE_BUILT_IN_KERNELS_WITH_VERSION
+                if has("cl_khr_extended_versioning") =>
+            {
+                true
+            }
+            CL_DEVICE_UUID..=CL_DEVICE_NODE_MASK => has("cl_khr_device_uuid") || is_at_least(3, 1),
+            CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS..=CL_DEVICE_PREFERRED_LOCAL_ATOMIC_ALIGNMENT => is_at_least(2, 0),
+            CL_DEVICE_IL_VERSION..=CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS => is_at_least(2, 1),
+            CL_DEVICE_NUMERIC_VERSION..=CL_DEVICE_LATEST_CONFORMANCE_VERSION_PASSED => is_at_least(3, 0),
+            CL_DEVICE_SUB_GROUP_SIZES_INTEL => has("cl_intel_required_subgroup_size"),
+            CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => {
+                has("cl_intel_unified_shared_memory")
+            }
+            _ => true,
         }
+    }
+
+    pub(crate) fn extensions(&self) -> Vec<NamedVersion> {
+        let mut extensions = self.description.extensions.clone();
         extensions.sort_by_key(|extension| extension.name);
         extensions
     }
 
     fn identity(&self, name: cl_device_info) -> Option<Result<Info>> {
         Some(match name {
-            CL_DEVICE_TYPE => answer(self.device_type),
+            CL_DEVICE_TYPE => answer(self.description.device_type),
             CL_DEVICE_NAME => answer(self.backend.name()),
             CL_DEVICE_VENDOR => answer(platform::NAME),
             CL_DEVICE_VENDOR_ID => answer(VENDOR_ID),
             CL_DEVICE_PLATFORM => answer(self.platform),
             CL_DEVICE_PROFILE => answer(platform::PROFILE),
             CL_DEVICE_VERSION => {
-                let Version(major, minor, _) = self.version;
+                let Version(major, minor, _) = self.description.version;
                 answer(format!("OpenCL {major}.{minor} {} {}", platform::NAME, platform::DRIVER_VERSION))
             }
-            CL_DEVICE_NUMERIC_VERSION => answer(self.version),
+            CL_DEVICE_NUMERIC_VERSION => answer(self.description.version),
             CL_DEVICE_UUID => Ok(identifier("OxCL host cores", CL_UUID_SIZE)),
             CL_DRIVER_UUID => Ok(identifier(&format!("OxCL {}", platform::DRIVER_VERSION), CL_UUID_SIZE)),
             CL_DEVICE_LUID => Ok(identifier("", CL_LUID_SIZE)),
@@ -94,17 +120,20 @@ impl Device {
             CL_DEVICE_MAX_CLOCK_FREQUENCY => answer(self.backend.clock_megahertz()),
             CL_DEVICE_MAX_WORK_ITEM_DIMENSIONS => answer(3u32),
             CL_DEVICE_MAX_WORK_GROUP_SIZE => answer(description.max_work_group_size),
-            CL_DEVICE_MAX_WORK_ITEM_SIZES => answer([description.max_work_group_size; 3]),
+            CL_DEVICE_MAX_WORK_ITEM_SIZES => answer(description.max_work_item_sizes),
             CL_DEVICE_PREFERRED_WORK_GROUP_SIZE_MULTIPLE => answer(description.preferred_work_group_multiple),
-            CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT | CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => answer(true),
+            CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT => answer(description.has_non_uniform_groups),
+            CL_DEVICE_PREFERRED_INTEROP_USER_SYNC => answer(true),
             CL_DEVICE_MAX_NUM_SUB_GROUPS => answer(description.max_sub_groups),
             CL_DEVICE_SUB_GROUP_SIZES_INTEL => answer(&description.sub_group_sizes),
             CL_DEVICE_MAX_PARAMETER_SIZE => answer(description.max_parameter_size),
             CL_DEVICE_PRINTF_BUFFER_SIZE => answer(description.printf_buffer_size),
             CL_DEVICE_PROFILING_TIMER_RESOLUTION => answer(1usize),
-            CL_DEVICE_EXECUTION_CAPABILITIES => answer(CL_EXEC_KERNEL | CL_EXEC_NATIVE_KERNEL),
+            CL_DEVICE_EXECUTION_CAPABILITIES => {
+                answer(CL_EXEC_KERNEL | if description.has_native_kernels { CL_EXEC_NATIVE_KERNEL } else { 0 })
+            }
             CL_DEVICE_QUEUE_ON_HOST_PROPERTIES | CL_DEVICE_COMMAND_BUFFER_SUPPORTED_QUEUE_PROPERTIES_KHR => {
-                answer(queue::SUPPORTED_PROPERTIES)
+                answer(description.queue_properties)
             }
             CL_DEVICE_COMMAND_BUFFER_REQUIRED_QUEUE_PROPERTIES_KHR => answer(0u64),
             CL_DEVICE_COMMAND_BUFFER_CAPABILITIES_KHR => answer(
@@ -169,7 +198,7 @@ impl Device {
             CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE | CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE => {
                 answer(description.max_global_variable_size)
             }
-            CL_DEVICE_SVM_CAPABILITIES => answer(self.svm_capabilities()),
+            CL_DEVICE_SVM_CAPABILITIES => answer(description.svm_capabilities),
             CL_DEVICE_HOST_MEM_CAPABILITIES_INTEL..=CL_DEVICE_SHARED_SYSTEM_MEM_CAPABILITIES_INTEL => answer(
                 CL_UNIFIED_SHARED_MEMORY_ACCESS_INTEL
                     | CL_UNIFIED_SHARED_MEMORY_ATOMIC_ACCESS_INTEL
@@ -185,22 +214,26 @@ impl Device {
     }
 
     fn images(&self, name: cl_device_info) -> Option<Result<Info>> {
-        let limits = self.description.images;
+        let (description, limits) = (self.description, self.description.images);
+        let from_buffer =
+            |alignment: usize| answer(self.flag_if("cl_khr_image2d_from_buffer", alignment as u64) as u32);
         Some(match name {
-            CL_DEVICE_IMAGE_SUPPORT => answer(true),
-            CL_DEVICE_MAX_READ_IMAGE_ARGS | CL_DEVICE_MAX_WRITE_IMAGE_ARGS | CL_DEVICE_MAX_SAMPLERS => {
-                answer(limits.max_arguments)
-            }
+            CL_DEVICE_IMAGE_SUPPORT => answer(description.supports("__opencl_c_images")),
+            CL_DEVICE_MAX_READ_IMAGE_ARGS => answer(limits.max_read_arguments),
+            CL_DEVICE_MAX_WRITE_IMAGE_ARGS => answer(limits.max_write_arguments),
+            CL_DEVICE_MAX_SAMPLERS => answer(limits.max_samplers),
             CL_DEVICE_MAX_READ_WRITE_IMAGE_ARGS => {
-                answer(if self.description.supports("__opencl_c_read_write_images") { limits.max_arguments } else { 0 })
+                answer(self.flag_if("__opencl_c_read_write_images", limits.max_write_arguments.into()) as u32)
             }
-            CL_DEVICE_IMAGE2D_MAX_WIDTH | CL_DEVICE_IMAGE2D_MAX_HEIGHT => answer(limits.max_2d_side),
-            CL_DEVICE_IMAGE3D_MAX_WIDTH | CL_DEVICE_IMAGE3D_MAX_HEIGHT | CL_DEVICE_IMAGE3D_MAX_DEPTH => {
-                answer(limits.max_3d_side)
-            }
+            CL_DEVICE_IMAGE2D_MAX_WIDTH => answer(limits.max_2d_size[0]),
+            CL_DEVICE_IMAGE2D_MAX_HEIGHT => answer(limits.max_2d_size[1]),
+            CL_DEVICE_IMAGE3D_MAX_WIDTH => answer(limits.max_3d_size[0]),
+            CL_DEVICE_IMAGE3D_MAX_HEIGHT => answer(limits.max_3d_size[1]),
+            CL_DEVICE_IMAGE3D_MAX_DEPTH => answer(limits.max_3d_size[2]),
             CL_DEVICE_IMAGE_MAX_BUFFER_SIZE => answer(limits.max_buffer_width),
             CL_DEVICE_IMAGE_MAX_ARRAY_SIZE => answer(limits.max_layers),
-            CL_DEVICE_IMAGE_PITCH_ALIGNMENT | CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => answer(1u32),
+            CL_DEVICE_IMAGE_PITCH_ALIGNMENT => from_buffer(limits.pitch_alignment),
+            CL_DEVICE_IMAGE_BASE_ADDRESS_ALIGNMENT => from_buffer(1),
             _ => return None,
         })
     }

@@ -6,8 +6,9 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::Kernel;
+use crate::area::{Access, Area};
 use crate::backend::{
-    AccessQualifier, AddressSpace, Argument, ImageKind, ImageView, Parameter, ParameterKind, Version,
+    self, AccessQualifier, AddressSpace, Argument, ImageKind, ImageView, Parameter, ParameterKind, Version,
 };
 use crate::error::Result;
 use crate::mem::{Mem, flags};
@@ -89,6 +90,34 @@ impl Arguments {
         }
         Ok(owners)
     }
+
+    /// What a launch may do with each argument's memory.
+    #[cold]
+    pub fn accesses(&self, kernel: &Kernel, code: &dyn backend::Kernel) -> Vec<Access> {
+        let access = |index: usize| {
+            let (value, [reads, writes]) = (&self.values[index], code.reads_and_writes(index));
+            let area = Area::linear(value.extent().filter(|extent| !extent.is_empty() && (reads || writes))?);
+            let allowed = match (kernel.info.parameters[index].kind, value) {
+                (ParameterKind::Image(_, access), _)
+                | (ParameterKind::Pointer(_), &Argument::Buffer { access, .. }) => access,
+                _ => return None,
+            };
+            let (reads, writes) =
+                (reads && allowed != AccessQualifier::WriteOnly, writes && allowed != AccessQualifier::ReadOnly);
+            match &self.sources[index] {
+                Source::Mem { object, root } => {
+                    let owner = object.upgrade().or_else(|| root.as_ref()?.upgrade())?;
+                    Some(Access::new(Some(&owner), area, reads, writes))
+                }
+                _ if kernel.program.context.coarse.contain(area.place.address) => {
+                    Some(Access::new(None, area, reads, writes))
+                }
+                // Commands may share finer memory.
+                _ => Some(Access::possible(area)),
+            }
+        };
+        (0..self.values.len()).filter_map(access).collect()
+    }
 }
 
 /// One argument of a kernel, about to be set.
@@ -145,12 +174,12 @@ impl ArgumentSlot<'_> {
                 Argument::Bytes(SmallVec::from_slice(&queue.handle().to_ne_bytes()))
             }
             (Pointer(Local), Value::Local(size)) => {
-                let may_be_empty = context.devices[0].version >= Version(3, 1, 0);
+                let may_be_empty = context.description.version >= Version(3, 1, 0);
                 ensure!(size > 0 || may_be_empty, CL_INVALID_ARG_SIZE, "the local memory for '{name}' has size 0");
                 Argument::Local(size)
             }
             (Pointer(Global | Constant), Value::Mem(None) | Value::Svm(0)) => Argument::buffer(0, 0),
-            (Pointer(Global | Constant), Value::Svm(address)) => context.pointers.argument(address),
+            (Pointer(Global | Constant), Value::Svm(address)) => context.pointer_argument(address)?,
             (ParameterKind::Sampler, Value::Sampler(sampler)) => {
                 context.check_same(&sampler.context, "the sampler")?;
                 Argument::Sampler(sampler.value)

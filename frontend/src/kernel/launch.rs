@@ -6,7 +6,8 @@ use opencl_sys::*;
 
 use super::Kernel;
 use super::arguments::{Arguments, Owners};
-use crate::backend::{self, Launch, LaunchError, NdRange};
+use crate::area::Access;
+use crate::backend::{self, Launch, LaunchError, NdRange, Version};
 use crate::error::{Error, Result};
 use crate::queue::{Command, Enqueued, Queue};
 use crate::scheduler::Profile;
@@ -43,6 +44,7 @@ pub(crate) struct ReadyLaunch {
     threads: usize,
     default_queue: usize,
     _owners: Owners,
+    accesses: Vec<Access>,
 }
 
 impl ReadyLaunch {
@@ -55,7 +57,8 @@ impl ReadyLaunch {
     #[inline]
     pub fn admit(&self) -> Result<Profile> {
         let length = self.code.admit(&self.for_backend()).map_err(out_of_resources)?;
-        Ok(Profile { length, printer: self.code.has_output().then(|| self.code.clone()) })
+        let accesses = if self.accesses.is_empty() { Vec::new() } else { self.accesses.clone() };
+        Ok(Profile { length, printer: self.code.has_output().then(|| self.code.clone()), accesses })
     }
 
     /// # Safety
@@ -75,6 +78,8 @@ impl Kernel {
         ensure!((1..=3).contains(&dimensions), CL_INVALID_WORK_DIMENSION, "work_dim {dimensions} is not 1, 2 or 3");
         let (offset, global) = (padded(request.offset, 0), padded(request.global, 1));
         if request.global.is_empty() || global.contains(&0) {
+            let may_be_empty = self.program.context.description.version >= Version(2, 1, 0);
+            ensure!(may_be_empty, CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is null or holds a 0");
             return Ok(None);
         }
         ensure!(work_items(global) < usize::MAX, CL_INVALID_GLOBAL_WORK_SIZE, "{global:?} has too many work-items");
@@ -87,17 +92,20 @@ impl Kernel {
             given => Some(padded(given, 1)),
         };
         if let Some(local) = local {
-            let limit = self.program.context.description.max_work_group_size;
+            let description = self.program.context.description;
             let required = required.unwrap_or(local);
             ensure!(local == required, CL_INVALID_WORK_GROUP_SIZE, "the kernel requires {required:?}, not {local:?}");
-            ensure!(local.iter().all(|&size| size <= limit), CL_INVALID_WORK_ITEM_SIZE, "{local:?} exceeds {limit}");
+            let limits = description.max_work_item_sizes;
+            let fits = (0..3).all(|axis| local[axis] <= limits[axis]);
+            ensure!(fits, CL_INVALID_WORK_ITEM_SIZE, "{local:?} exceeds {limits:?}");
             let (items, limit) = (work_items(local), code.max_work_group_size());
             ensure!((1..=limit).contains(&items), CL_INVALID_WORK_GROUP_SIZE, "{local:?} is empty or exceeds {limit}");
             self.check_sub_groups(code, local)?;
             ensure!(
-                !self.info.uniform_work_groups || (0..3).all(|axis| global[axis] % local[axis] == 0),
+                !self.info.uniform_work_groups && description.has_non_uniform_groups
+                    || (0..3).all(|axis| global[axis] % local[axis] == 0),
                 CL_INVALID_WORK_GROUP_SIZE,
-                "{local:?} does not divide {global:?}, which needs -cl-std=CL2.0 or later"
+                "{local:?} does not divide {global:?}, which needs -cl-std=CL2.0 or later, and a device that allows it"
             );
         }
         Ok(Some(NdRange { dimensions, offset, global, local }))
@@ -147,7 +155,9 @@ impl Kernel {
             "the kernel needs {needed} bytes of local memory; the limit is {limit}"
         );
         let default_queue = queue.context.default_queues.get(&queue.device).map_or(0, |queue| queue.handle());
-        Ok(Some(ReadyLaunch { code, range, arguments, threads: queue.device.compute_units, default_queue, _owners }))
+        let (threads, is_discrete) = (queue.device.compute_units, queue.context.description.is_discrete);
+        let accesses = if is_discrete { arguments.accesses(self, &*code) } else { Vec::new() };
+        Ok(Some(ReadyLaunch { code, range, arguments, threads, default_queue, _owners, accesses }))
     }
 
     /// # Safety

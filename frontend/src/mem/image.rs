@@ -61,15 +61,15 @@ impl ImageRequest<'_> {
         let is_plain = given.num_mip_levels == 0 && given.num_samples == 0;
         ensure!(is_plain, CL_INVALID_IMAGE_DESCRIPTOR, "num_mip_levels or num_samples is not 0");
         let limits = context.description.images;
-        let (side, layers) = (limits.max_2d_side, limits.max_layers);
+        let ([side, rows], layers) = (limits.max_2d_size, limits.max_layers);
         let (width, height) = (given.image_width, given.image_height);
         let (size, limit) = match kind {
             ImageKind::Image1d => ([width, 1, 1], [side, 1, 1]),
             ImageKind::Image1dBuffer => ([width, 1, 1], [limits.max_buffer_width, 1, 1]),
             ImageKind::Image1dArray => ([width, 1, given.image_array_size], [side, 1, layers]),
-            ImageKind::Image2d => ([width, height, 1], [side, side, 1]),
-            ImageKind::Image2dArray => ([width, height, given.image_array_size], [side, side, layers]),
-            ImageKind::Image3d => ([width, height, given.image_depth], [limits.max_3d_side; 3]),
+            ImageKind::Image2d => ([width, height, 1], [side, rows, 1]),
+            ImageKind::Image2dArray => ([width, height, given.image_array_size], [side, rows, layers]),
+            ImageKind::Image3d => ([width, height, given.image_depth], limits.max_3d_size),
         };
 
         ensure!(
@@ -108,6 +108,7 @@ impl MemRequest<'_> {
     /// A host address must be valid for the whole image: during the call if it is copied, and for as long as the image
     /// lives if it is used.
     pub unsafe fn create_image(mut self, request: &ImageRequest) -> Result<Arc<Mem>> {
+        self.context.check_supports("__opencl_c_images")?;
         self.check([])?;
         let mut view = request.view(self.context)?;
         self.flags = match request.parent {
@@ -136,16 +137,19 @@ impl MemRequest<'_> {
             let extent = [view.width * view.format.pixel_size(), view.height, view.depth];
             let (size, limit) = (extent.iter().product::<usize>(), self.context.description.max_allocation_size);
             ensure!(size as u64 <= limit, CL_MEM_OBJECT_ALLOCATION_FAILURE, "the image's {size} bytes exceed {limit}");
+            ensure!(
+                view.slice_pitch.checked_mul(view.depth).is_some(),
+                CL_INVALID_IMAGE_SIZE,
+                "the pitches are too large"
+            );
             // SAFETY: as this function requires.
             let storage = unsafe { self.storage(extent, [view.row_pitch, view.slice_pitch]) }?;
-            if let Storage::Own(_) = storage {
+            if self.flags & CL_MEM_USE_HOST_PTR == 0 {
                 (view.row_pitch, view.slice_pitch) = (extent[0], extent[0] * extent[1]);
             }
             storage
         };
-        let size =
-            require!(view.slice_pitch.checked_mul(view.depth), CL_INVALID_IMAGE_SIZE, "the pitches are too large");
-        Ok(self.create(storage, size, super::Shape::Image(view)))
+        Ok(self.create(storage, view.slice_pitch * view.depth, super::Shape::Image(view)))
     }
 }
 
@@ -155,6 +159,17 @@ fn view_into(parent: &Mem, view: ImageView, given_row_pitch: usize) -> Result<Im
         ensure!(!parent.is_pipe(), CL_INVALID_IMAGE_DESCRIPTOR, "an image cannot be created from a pipe");
         let kind_fits = matches!(view.kind, ImageKind::Image1dBuffer | ImageKind::Image2d);
         ensure!(kind_fits, CL_INVALID_IMAGE_DESCRIPTOR, "this type of image cannot be created from a buffer");
+        if view.kind == ImageKind::Image2d {
+            let description = parent.context.description;
+            let is_able = description.supports("cl_khr_image2d_from_buffer");
+            ensure!(is_able, CL_INVALID_IMAGE_DESCRIPTOR, "the device cannot make a 2D image from a buffer");
+            let (pitch, unit) = (view.row_pitch, description.images.pitch_alignment * view.format.pixel_size());
+            ensure!(
+                pitch % unit == 0,
+                CL_INVALID_IMAGE_FORMAT_DESCRIPTOR,
+                "the row pitch {pitch} is not a multiple of {unit}"
+            );
+        }
         let needed = view.slice_pitch;
         ensure!(needed <= parent.size, CL_INVALID_IMAGE_SIZE, "the image needs {needed} bytes of {}", parent.size);
         return Ok(view);

@@ -15,6 +15,7 @@ const FLAGS: cl_mem_flags = CL_MEM_READ_WRITE | CL_MEM_HOST_NO_ACCESS;
 
 impl Mem {
     pub fn pipe(context: &Context, flags: u64, packet_size: u32, packets: u32, list: &[u64]) -> Result<Arc<Self>> {
+        context.check_supports("__opencl_c_pipes")?;
         flags::check(flags, FLAGS)?;
         properties::parse(list, [], CL_INVALID_VALUE)?;
         let limit = context.description.max_pipe_packet_size;

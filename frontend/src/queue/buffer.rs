@@ -86,9 +86,8 @@ impl Command<'_> {
         mapped: &mut usize,
     ) -> Enqueued {
         let region = self.buffer_range(buffer, offset, size)?;
-        *mapped = region.place.address;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
-        self.map(buffer, region, flags)
+        self.map(buffer, region, flags, mapped)
     }
 }
 

@@ -97,7 +97,6 @@ impl Command<'_> {
     /// Sets `mapped` to the address of the mapping.
     pub fn map_image(self, corner: Corner, pixels: [usize; 3], flags: cl_map_flags, mapped: &mut usize) -> Enqueued {
         let region = self.image_region(corner, pixels)?;
-        *mapped = region.place.address;
-        self.map(corner.0, region, flags)
+        self.map(corner.0, region, flags, mapped)
     }
 }

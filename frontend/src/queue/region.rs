@@ -6,10 +6,12 @@ use opencl_sys::*;
 use smallvec::SmallVec;
 
 use super::{Command, Enqueued};
-use crate::backend::Strided;
-use crate::ensure;
+use crate::area::{Access, Area};
+use crate::backend::{Device, Strided};
 use crate::error::Result;
+use crate::mem::mapping::Mapping;
 use crate::mem::{HostAccess, Mem};
+use crate::{ensure, require};
 
 /// A transfer up to this size takes about as long as handing it to another thread and waiting for it.
 const BRIEF_BYTES: usize = 1 << 20;
@@ -71,26 +73,19 @@ impl Region {
         self.extent.iter().product::<usize>() <= BRIEF_BYTES
     }
 
-    /// The address of each row, ascending.
-    fn rows(&self) -> impl Iterator<Item = usize> {
-        let Strided { address, row_pitch, slice_pitch } = self.place;
-        let [_, rows, slices] = self.extent;
-        (0..slices).flat_map(move |z| (0..rows).map(move |y| address + z * slice_pitch + y * row_pitch))
+    pub fn area(&self) -> Area {
+        Area { place: self.place, extent: self.extent }
     }
 
-    fn overlaps(&self, other: &Region) -> bool {
-        let (mut ours, mut theirs) = (self.rows().peekable(), other.rows().peekable());
-        while let (Some(&our_row), Some(&their_row)) = (ours.peek(), theirs.peek()) {
-            if our_row.abs_diff(their_row) < self.extent[0] {
-                return true;
-            }
-            if our_row < their_row {
-                ours.next()
-            } else {
-                theirs.next()
-            };
+    fn access(&self, writes: bool) -> Access {
+        Access::new(self.owner.as_deref(), self.area(), !writes, writes)
+    }
+
+    /// For a mapping that is the memory itself.
+    pub fn expose(&self, backend: &dyn Device, flags: cl_map_flags) {
+        if flags != CL_MAP_READ {
+            backend.memory().expose(self.place, self.extent);
         }
-        false
     }
 }
 
@@ -100,7 +95,8 @@ impl Command<'_> {
     #[inline]
     pub(super) unsafe fn copy(self, from: Region, to: Region) -> Enqueued {
         let backend = self.queue.context.backend;
-        self.submit_or_record(from.is_brief(), move || {
+        let accesses = if self.is_discrete() { vec![from.access(false), to.access(true)] } else { Vec::new() };
+        self.submit_or_record(from.is_brief(), accesses, move || {
             // The closure must own the whole of each.
             let (from, to) = (&from, &to);
             // SAFETY: the regions own their memory objects, and the caller answers for the client's memory.
@@ -122,7 +118,11 @@ impl Command<'_> {
     /// As for `copy`.
     pub(super) unsafe fn copy_disjoint(self, from: Region, to: Region) -> Enqueued {
         let may_overlap = from.owner.as_deref().map(Mem::root) == to.owner.as_deref().map(Mem::root);
-        ensure!(!(may_overlap && from.overlaps(&to)), CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
+        ensure!(
+            !(may_overlap && from.area().overlaps(&to.area())),
+            CL_MEM_COPY_OVERLAP,
+            "the source and the destination overlap"
+        );
         // SAFETY: as this function requires.
         unsafe { self.copy(from, to) }
     }
@@ -138,7 +138,8 @@ impl Command<'_> {
     pub(super) unsafe fn fill(self, to: Region, pattern: &[u8]) -> Enqueued {
         let backend = self.queue.context.backend;
         let pattern = SmallVec::<[u8; 16]>::from_slice(pattern);
-        self.submit_or_record(to.is_brief(), move || {
+        let accesses = if self.is_discrete() { vec![to.access(true)] } else { Vec::new() };
+        self.submit_or_record(to.is_brief(), accesses, move || {
             // The closure must own the whole of it.
             let to = &to;
             // SAFETY: the region owns its memory object, and the caller answers for the client's memory.
@@ -146,8 +147,8 @@ impl Command<'_> {
         })
     }
 
-    /// A mapping is the object's own memory, so the command only waits its turn.
-    pub(super) fn map(self, object: &Mem, region: Region, flags: cl_map_flags) -> Enqueued {
+    /// Sets `mapped` to the address of the mapping.
+    pub(super) fn map(self, object: &Mem, region: Region, flags: cl_map_flags, mapped: &mut usize) -> Enqueued {
         check_map_flags(flags)?;
         if flags & CL_MAP_READ != 0 {
             object.check_host_access(HostAccess::Read)?;
@@ -155,27 +156,33 @@ impl Command<'_> {
         if flags & !CL_MAP_READ != 0 {
             object.check_host_access(HostAccess::Write)?;
         }
-        let address = region.place.address;
-        let event = self.expose(region, flags)?;
-        object.add_mapping(address);
-        Ok(event)
+        let mapping = Mapping { area: region.area(), flags };
+        let (address, enqueued) = match &object.root().host_copy {
+            Some(copy) => self.map_copy(object, copy, mapping)?,
+            None => (region.place.address, self.expose(region, flags)),
+        };
+        *mapped = address;
+        enqueued.inspect(|_| object.add_mapping(address, mapping))
     }
 
+    /// The mapping is the memory itself, so the command only waits its turn.
     pub(super) fn expose(self, region: Region, flags: cl_map_flags) -> Enqueued {
         let backend = self.queue.context.backend;
         self.submit(true, move || {
-            if flags != CL_MAP_READ {
-                backend.memory().expose(region.place, region.extent);
-            }
-            drop(region);
+            region.expose(backend, flags);
             Ok(())
         })
     }
 
     pub fn unmap(self, object: &Mem, address: usize) -> Enqueued {
         self.check_context(object)?;
-        ensure!(object.remove_mapping(address), CL_INVALID_VALUE, "mapped_ptr is not a mapping of this object");
-        self.hold(object.share()).inspect_err(|_| object.add_mapping(address))
+        let mapping = object.remove_mapping(address);
+        let mapping = require!(mapping, CL_INVALID_VALUE, "mapped_ptr is not a mapping of this object");
+        let enqueued = match &object.root().host_copy {
+            Some(copy) => self.unmap_copy(object, copy, mapping),
+            None => self.hold(object.share()),
+        };
+        enqueued.inspect_err(|_| object.add_mapping(address, mapping))
     }
 }
 
@@ -200,18 +207,6 @@ pub(super) fn check_pattern(pattern: &[u8], start: usize, size: usize) -> Result
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    fn region(origin: [usize; 3], extent: [usize; 3]) -> Region {
-        Region::host_rect(4096, Rect { origin, row_pitch: 8, slice_pitch: 32 }, extent).unwrap()
-    }
-
-    #[test]
-    fn interleaved_rows_overlap_only_where_they_share_a_byte() {
-        let left = region([0, 0, 0], [4, 3, 2]);
-        assert!(!left.overlaps(&region([4, 0, 0], [4, 3, 2])));
-        assert!(left.overlaps(&region([3, 2, 1], [4, 3, 2])));
-        assert!(left.overlaps(&region([5, 0, 0], [4, 3, 2])), "a row that wraps into the next");
-    }
 
     #[test]
     fn a_box_whose_end_overflows_is_refused() {

@@ -8,7 +8,12 @@ use crate::ensure;
 use crate::error::Result;
 
 impl Command<'_> {
+    fn is_coarse(&self, address: usize) -> bool {
+        self.is_discrete() && self.queue.context.coarse.contain(address)
+    }
+
     fn svm_region(&self, address: usize, size: usize) -> Result<Region> {
+        self.queue.context.check_has_pointers()?;
         let available = self.queue.context.pointers.bytes_from(address).unwrap_or(size);
         ensure!(size <= available, CL_INVALID_VALUE, "size {size} passes the end of the allocation, {available} away");
         Region::host(address, size)
@@ -34,12 +39,12 @@ impl Command<'_> {
         let region = self.svm_region(address, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
         check_map_flags(flags)?;
-        self.expose(region, flags)
+        if self.is_coarse(address) { self.map_coarse(region, flags) } else { self.expose(region, flags) }
     }
 
     pub fn unmap_svm(self, address: usize) -> Enqueued {
         self.svm_region(address, 0)?;
-        self.synchronize()
+        if self.is_coarse(address) { self.unmap_coarse(address) } else { self.synchronize() }
     }
 
     /// `sizes` may be empty, for whole allocations.
@@ -54,6 +59,6 @@ impl Command<'_> {
 
     pub fn free_svm(self, addresses: Vec<usize>) -> Enqueued {
         let context = self.queue.context.clone();
-        self.submit(true, move || addresses.into_iter().try_for_each(|address| context.free_svm(address)))
+        self.submit(true, move || addresses.into_iter().try_for_each(|address| context.take_svm(address).map(drop)))
     }
 }

@@ -1,5 +1,8 @@
 //! The command as a user runs it, with the real driver beside it.
 
+mod gate;
+mod hazards;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::os::unix::fs::MetadataExt;
@@ -28,6 +31,12 @@ fn output(command: &mut Command) -> [String; 2] {
     let texts = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
     assert!(output.status.success(), "{command:?} failed: {texts:?}");
     texts
+}
+
+/// The exit code, or -1 after a signal, and standard error.
+fn ended(command: &mut Command) -> (i32, String) {
+    let output = command.output().unwrap();
+    (output.status.code().unwrap_or(-1), String::from_utf8(output.stderr).unwrap())
 }
 
 fn empty_folder(name: &str) -> PathBuf {
@@ -87,35 +96,6 @@ fn run_passes_a_signal_on() {
 fn the_stand_in_serves_a_client_without_a_warning() {
     let client = client(&empty_folder("stand in"));
     assert_eq!(output(oxcl(&["run", "--no-loader", "--"]).arg(client)), ["42\n", ""]);
-}
-
-#[test]
-fn a_check_fails_if_any_process_has_a_fault() {
-    let client = client(&empty_folder("check"));
-    let check = || oxcl(&["run", "--no-loader", "--check", "--"]);
-    assert_eq!(output(check().arg(&client)), ["42\n", ""]);
-
-    let faulty = "kernel void answer(global int *out) { out[1] = VALUE; }";
-    for (script, code) in [(r#""$0" "$1" 2>/dev/null; true"#, 1), (r#""$0" "$1" 2>/dev/null; exit 7"#, 7)] {
-        let ended = check().args(["sh", "-c", script]).arg(&client).arg(faulty).output().unwrap();
-        let summary = "oxcl: the check found 1 fault:\n  <source>:1:46: out-of-bounds write in kernel 'answer'\n";
-        assert_eq!((ended.status.code(), String::from_utf8(ended.stderr).unwrap()), (Some(code), summary.into()));
-    }
-}
-
-#[test]
-fn a_check_fails_if_a_kernel_goes_unchecked() {
-    let calls: String = (1..=24).map(|n| format!("int f{n}(int x) {{ return f{0}(f{0}(x)); }}", n - 1)).collect();
-    let source =
-        format!("int f0(int x) {{ return x + 1; }} {calls} kernel void answer(global int *p) {{ *p = f24(0); }}");
-    let mut check = oxcl(&["run", "--no-loader", "--check", "--"]);
-    let ended = check.arg(client(&empty_folder("unchecked"))).arg(source).output().unwrap();
-    let errors = String::from_utf8(ended.stderr).unwrap();
-    assert!(
-        errors.contains("1 fault:\n  incomplete check of kernel 'answer': the kernel has over 8000000"),
-        "{errors}"
-    );
-    assert_eq!(ended.status.code(), Some(1));
 }
 
 #[test]
