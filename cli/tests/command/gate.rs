@@ -37,8 +37,9 @@ fn the_faulty_process_itself_fails_with_its_output_whole() {
 #[test]
 fn a_run_fails_if_a_kernel_goes_unchecked() {
     let calls: String = (1..=24).map(|n| format!("int f{n}(int x) {{ return f{0}(f{0}(x)); }}", n - 1)).collect();
-    let source =
-        format!("int f0(int x) {{ barrier(0); return x + 1; }} {calls} kernel void answer(global int *p) {{ *p = f24(0); }}");
+    let source = format!(
+        "int f0(int x) {{ barrier(0); return x + 1; }} {calls} kernel void answer(global int *p) {{ *p = f24(0); }}"
+    );
     let (code, errors) = ended(check(&["--check"]).arg(client(&empty_folder("unchecked"))).arg(source));
     assert!(code == 1 && errors.contains("\nincomplete check of kernel 'answer': the kernel has over"), "{errors}");
 }
