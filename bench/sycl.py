@@ -1,5 +1,7 @@
 """Times dpnp's operations on one SYCL device, or compares two such runs. `docs/benchmarks.md` has the method."""
 
+from __future__ import annotations
+
 import json
 import sys
 import time
@@ -33,7 +35,9 @@ OPERATIONS: dict[str, Callable[[Any, Any, Any, Any], Any]] = {
     "cumsum": lambda np, a, b, i: np.cumsum(i),
     "mask": lambda np, a, b, i: a[b > 0.5],
     "sort": lambda np, a, b, i: np.sort(a, axis=1),
-    "searchsorted": lambda np, a, b, i: np.searchsorted(np.arange(4096, dtype=i.dtype), i),
+    "searchsorted": lambda np, a, b, i: np.searchsorted(
+        np.arange(4096, dtype=i.dtype), i
+    ),
 }
 
 
@@ -54,20 +58,29 @@ def measure(size: str) -> dict[str, dict[str, float]]:
             result = operation(dpnp, *arrays)
             result.sycl_queue.wait()
             times.append(time.perf_counter() - start)
-        numpy.testing.assert_allclose(dpnp.asnumpy(result), operation(numpy, *inputs), rtol=1e-3, err_msg=name)
+        numpy.testing.assert_allclose(
+            dpnp.asnumpy(result), operation(numpy, *inputs), rtol=1e-3, err_msg=name
+        )
         rows[f"{name}, {size}"] = {"first": times[0], "best": min(times[1:])}
     return rows
 
 
 def compare(own_path: str, peer_path: str) -> None:
     own, peer = (json.loads(Path(path).read_text()) for path in (own_path, peer_path))
-    leads = {row: {kind: peer[row][kind] / seconds for kind, seconds in own[row].items()} for row in own}
+    leads = {
+        row: {kind: peer[row][kind] / seconds for kind, seconds in own[row].items()}
+        for row in own
+    }
     for row, lead in leads.items():
         first, best = (1e3 * own[row][kind] for kind in ("first", "best"))
-        print(f"{row:20} first {first:7.2f} ms, lead {lead['first']:5.2f}; best {best:7.3f} ms, lead {lead['best']:5.2f}")
+        print(
+            f"{row:20} first {first:7.2f} ms, lead {lead['first']:5.2f}; best {best:7.3f} ms, lead {lead['best']:5.2f}"
+        )
     for kind in ("first", "best"):
         for size in (*SIDES, ""):
-            mean = geometric_mean(lead[kind] for row, lead in leads.items() if row.endswith(size))
+            mean = geometric_mean(
+                lead[kind] for row, lead in leads.items() if row.endswith(size)
+            )
             print(f"{kind}, {size or 'all'}: {mean:.2f}")
 
 
@@ -78,4 +91,6 @@ if __name__ == "__main__":
         # A process for each size, so that no first call finds its kernel built.
         with Pool(1, maxtasksperchild=1) as pool:
             sizes = pool.map(measure, SIDES, chunksize=1)
-        json.dump({row: times for rows in sizes for row, times in rows.items()}, sys.stdout)
+        json.dump(
+            {row: times for rows in sizes for row, times in rows.items()}, sys.stdout
+        )
