@@ -5,7 +5,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use memmap2::{Advice, MmapMut};
-use oxcl_frontend::backend::{Allocation, FillColor, ImageFormat, Memory, Strided};
+use oxcl_frontend::backend::{Allocation, Direction, FillColor, ImageFormat, Memory, MemoryError, Strided};
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
@@ -185,14 +185,15 @@ impl Memory for HostMemory {
         if address == 0 { None } else { Some(Box::new(HeapBlock { address, layout, _reservation })) }
     }
 
-    unsafe fn copy(&self, from: Strided, to: Strided, extent: [usize; 3]) {
+    unsafe fn copy(&self, _: Direction, from: Strided, to: Strided, extent: [usize; 3]) -> Result<(), MemoryError> {
         self.for_each_piece([from, to], extent, |[from, to], length| {
             // SAFETY: both pieces lie in regions that the caller vouches for.
             unsafe { ptr::copy(pointer(from), pointer(to), length) }
         });
+        Ok(())
     }
 
-    unsafe fn fill(&self, to: Strided, extent: [usize; 3], pattern: &[u8]) {
+    unsafe fn fill(&self, to: Strided, extent: [usize; 3], pattern: &[u8]) -> Result<(), MemoryError> {
         let mut block = [0; ALIGNMENT];
         block[..pattern.len()].copy_from_slice(pattern);
         for doubling in pattern.len().ilog2()..ALIGNMENT.ilog2() {
@@ -209,6 +210,7 @@ impl Memory for HostMemory {
             blocks.fill(block);
             rest.copy_from_slice(&block[..rest.len()]);
         });
+        Ok(())
     }
 
     fn pack_color(&self, format: ImageFormat, color: FillColor) -> SmallVec<[u8; 16]> {
@@ -231,8 +233,8 @@ mod tests {
         let memory = HostMemory::new(0, 4);
         // SAFETY: both vectors hold the box.
         unsafe {
-            memory.fill(padded_place, extent, &[1, 2, 3, 4]);
-            memory.copy(padded_place, packed_place, extent);
+            memory.fill(padded_place, extent, &[1, 2, 3, 4]).unwrap();
+            memory.copy(Direction::OnDevice, padded_place, packed_place, extent).unwrap();
         }
         assert!(packed.chunks(4).all(|pattern| pattern == [1, 2, 3, 4]));
         assert_eq!(padded.iter().filter(|&&byte| byte != 0).count(), packed.len());

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use oxcl_frontend::backend::{Allocation, FillColor, ImageFormat, Memory, Strided};
+use oxcl_frontend::backend::{Allocation, Direction, FillColor, ImageFormat, Memory, MemoryError, Strided};
 use smallvec::SmallVec;
 
 /// A NaN as a float and as a double, and far from zero as any integer.
@@ -59,18 +59,24 @@ impl Memory for OwnMemory {
         Some(Box::new(Counted { inner, _reservation }))
     }
 
-    unsafe fn copy(&self, from: Strided, to: Strided, extent: [usize; 3]) {
+    unsafe fn copy(
+        &self,
+        direction: Direction,
+        from: Strided,
+        to: Strided,
+        extent: [usize; 3],
+    ) -> Result<(), MemoryError> {
         // SAFETY: as the caller promises.
-        unsafe { self.inner.copy(from, to, extent) }
+        unsafe { self.inner.copy(direction, from, to, extent) }
     }
 
-    unsafe fn fill(&self, to: Strided, extent: [usize; 3], pattern: &[u8]) {
+    unsafe fn fill(&self, to: Strided, extent: [usize; 3], pattern: &[u8]) -> Result<(), MemoryError> {
         // SAFETY: as the caller promises.
         unsafe { self.inner.fill(to, extent, pattern) }
     }
 
-    fn expose(&self, region: Strided, extent: [usize; 3]) {
-        self.inner.expose(region, extent);
+    fn map(&self, region: Strided, extent: [usize; 3], is_writable: bool) -> Result<(), MemoryError> {
+        self.inner.map(region, extent, is_writable)
     }
 
     fn is_unwritten(&self, region: Strided, extent: [usize; 3]) -> bool {

@@ -18,6 +18,11 @@ impl Area {
         Self { place, extent }
     }
 
+    /// A box without padding.
+    pub fn packed(address: usize, extent: [usize; 3]) -> Self {
+        Self { place: Strided { address, row_pitch: extent[0], slice_pitch: extent[0] * extent[1] }, extent }
+    }
+
     /// The same shape elsewhere.
     pub fn at(self, address: usize) -> Self {
         Self { place: Strided { address, ..self.place }, ..self }

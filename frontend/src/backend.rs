@@ -1,5 +1,4 @@
-//! What the object model asks of a backend. Everything that crosses this boundary is plain data,
-//! and all memory is addressable by the host.
+//! What the object model asks of a backend. Everything that crosses this boundary is plain data.
 
 mod device;
 mod image;
@@ -10,7 +9,7 @@ mod program;
 pub use device::{Device, DeviceDescription, HOST_EXTENSIONS, ImageLimits, NamedVersion, SpirvSupport, Version};
 pub use image::{Addressing, ChannelOrder, ChannelType, FillColor, Filter, ImageFormat, ImageKind, ImageView, Sampler};
 pub use kernel::{Argument, Kernel, Launch, LaunchError, Length, NdRange};
-pub use memory::{Allocation, Memory, Strided};
+pub use memory::{Allocation, Direction, Memory, MemoryError, Strided};
 pub use program::{
     AccessQualifier, AddressSpace, BinaryKind, BuildError, Built, Compiler, Header, KernelInfo, Parameter,
     ParameterKind, Program, Source,

@@ -47,7 +47,7 @@ struct State {
 #[derive(Clone)]
 enum Step {
     Barrier,
-    Transfer { length: Length, accesses: Vec<Access>, work: Arc<dyn Fn() + Send + Sync> },
+    Transfer { length: Length, accesses: Vec<Access>, work: Arc<dyn Fn() -> Result + Send + Sync> },
     Dispatch(Arc<Dispatch>),
 }
 
@@ -61,7 +61,12 @@ impl Kind for CommandBufferData {
 pub struct Recorder(std::cell::Cell<Option<Step>>);
 
 impl Recorder {
-    pub(crate) fn take_down(&self, length: Length, accesses: Vec<Access>, work: impl Fn() + Send + Sync + 'static) {
+    pub(crate) fn take_down(
+        &self,
+        length: Length,
+        accesses: Vec<Access>,
+        work: impl Fn() -> Result + Send + Sync + 'static,
+    ) {
         self.0.set(Some(Step::Transfer { length, accesses, work: Arc::new(work) }));
     }
 }
@@ -161,10 +166,7 @@ impl CommandBuffer {
                 // SAFETY: as this function requires.
                 trace::span("kernel", dispatch.name(), || unsafe { launch.run() })
             }
-            Step::Transfer { work, .. } => {
-                work();
-                Ok(())
-            }
+            Step::Transfer { work, .. } => work(),
             _ => Ok(()),
         };
         command.submit_named(None, whole, move || steps.iter().try_for_each(run))

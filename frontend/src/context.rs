@@ -11,9 +11,10 @@ use parking_lot::Mutex;
 
 use self::coarse::CoarseBlocks;
 use self::pointers::Pointers;
-use crate::backend::{self, Allocation, DeviceDescription, Version};
+use crate::area::Area;
+use crate::backend::{self, Allocation, DeviceDescription, Direction, Version};
 use crate::device::{self, Device};
-use crate::error::Result;
+use crate::error::{Result, map_failure};
 use crate::info::{Info, answer, unknown_query};
 use crate::object::{Destructors, Kind, Object};
 use crate::platform::Platform;
@@ -48,6 +49,31 @@ impl Kind for ContextData {
     fn destroy(&mut self, handle: usize) {
         self.destructors.run(handle);
         self.coarse.check_at_end();
+    }
+}
+
+impl ContextData {
+    pub(crate) fn map_in_place(&self, area: Area, is_writable: bool) -> Result {
+        self.backend.memory().map(area.place, area.extent, is_writable).map_err(map_failure)
+    }
+
+    /// # Safety
+    /// The areas must be of one shape, disjoint, and valid on the sides that `direction` names.
+    #[inline]
+    pub(crate) unsafe fn copy(&self, direction: Direction, from: Area, to: Area) -> Result {
+        // SAFETY: as the caller promises.
+        Ok(unsafe { self.backend.memory().copy(direction, from.place, to.place, from.extent) }?)
+    }
+
+    /// The rows of an area, one after another.
+    ///
+    /// # Safety
+    /// The area must lie in an allocation.
+    pub(crate) unsafe fn download(&self, area: Area) -> Result<Vec<u8>> {
+        let mut content = vec![0; area.extent.iter().product()];
+        let target = Area::packed(content.as_mut_ptr().expose_provenance(), area.extent);
+        // SAFETY: the vector holds the target, and the caller answers for the source.
+        unsafe { self.copy(Direction::ToHost, area, target) }.map(|()| content)
     }
 }
 

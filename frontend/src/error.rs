@@ -4,7 +4,9 @@ use std::borrow::Cow;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use opencl_sys::{CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, cl_int};
+use opencl_sys::{CL_MAP_FAILURE, CL_OUT_OF_HOST_MEMORY, CL_OUT_OF_RESOURCES, cl_int};
+
+use crate::backend::MemoryError;
 
 #[derive(Clone, Debug)]
 pub struct Error {
@@ -27,6 +29,12 @@ impl Error {
 impl From<std::collections::TryReserveError> for Error {
     fn from(error: std::collections::TryReserveError) -> Self {
         crate::error!(CL_OUT_OF_HOST_MEMORY, "{error}")
+    }
+}
+
+impl From<MemoryError> for Error {
+    fn from(MemoryError(reason): MemoryError) -> Self {
+        crate::error!(CL_OUT_OF_RESOURCES, "{reason}")
     }
 }
 
@@ -66,6 +74,10 @@ pub fn contain_panic<T>(body: impl FnOnce() -> Result<T>) -> Result<T> {
         let message = payload.downcast_ref::<&str>().copied().or(payload.downcast_ref::<String>().map(String::as_str));
         Err(crate::error!(CL_OUT_OF_RESOURCES, "internal error: {}", message.unwrap_or_default()))
     })
+}
+
+pub(crate) fn map_failure(MemoryError(reason): MemoryError) -> Error {
+    crate::error!(CL_MAP_FAILURE, "{reason}")
 }
 
 /// For work that takes about this much memory, and cannot stop halfway.

@@ -1,4 +1,4 @@
-//! Memory objects. Each is a range of host addresses: its own, its parent's or the client's. On a discrete device the
+//! Memory objects. Each is a range of the device's addresses: its own, its parent's or the client's. On a discrete device the
 //! client sees only a [`HostCopy`] of it.
 
 pub(crate) mod flags;
@@ -18,7 +18,7 @@ use self::host_copy::HostCopy;
 pub use self::image::{ImageRequest, supported_formats};
 use self::mapping::Mapping;
 use crate::area::Area;
-use crate::backend::{Allocation, ImageView, Strided};
+use crate::backend::{Allocation, Direction, ImageView, Strided};
 use crate::check::commands::History;
 use crate::context::Context;
 use crate::error::Result;
@@ -128,7 +128,7 @@ impl MemRequest<'_> {
     /// # Safety
     /// If the flags ask for a copy, the box at the host address with these pitches must be valid.
     unsafe fn storage(&self, extent: [usize; 3], [row_pitch, slice_pitch]: [usize; 2]) -> Result<Storage<'static>> {
-        let from = Strided { address: self.host_address, row_pitch, slice_pitch };
+        let from = Area { place: Strided { address: self.host_address, row_pitch, slice_pitch }, extent };
         let is_discrete = self.context.description.is_discrete;
         if is_discrete {
             self.context.coarse.lend(self.host_address);
@@ -138,20 +138,16 @@ impl MemRequest<'_> {
                 return Ok(Storage::Client(self.host_address));
             }
             // The copy keeps the client's layout, so that a mapping has the same pitches on both sides.
-            let whole = Area::linear(Area { place: from, extent }.span());
+            let whole = Area::linear(from.span());
             let allocation = self.context.allocate(whole.extent[0], 0)?;
             // SAFETY: the allocation is as long as the source, for which the caller answers.
-            unsafe {
-                self.context.backend.memory().copy(whole.place, whole.at(allocation.address()).place, whole.extent)
-            };
+            unsafe { self.context.copy(Direction::ToDevice, whole, whole.at(allocation.address())) }?;
             return Ok(Storage::Own(allocation));
         }
         let allocation = self.context.allocate(extent.iter().product(), 0)?;
         if self.flags & CL_MEM_COPY_HOST_PTR != 0 {
-            let to =
-                Strided { address: allocation.address(), row_pitch: extent[0], slice_pitch: extent[0] * extent[1] };
             // SAFETY: the allocation holds the box, and the caller answers for the source.
-            unsafe { self.context.backend.memory().copy(from, to, extent) };
+            unsafe { self.context.copy(Direction::ToDevice, from, Area::packed(allocation.address(), extent)) }?;
         }
         Ok(Storage::Own(allocation))
     }
@@ -166,7 +162,8 @@ impl MemRequest<'_> {
         let client = (self.flags & CL_MEM_USE_HOST_PTR != 0).then_some(self.host_address);
         let host_copy = (self.context.description.is_discrete && allocation.is_some()).then(|| {
             let length = if let Shape::Image(view) = shape { view.bytes() } else { size };
-            HostCopy::new(address..address + length, client)
+            // SAFETY: the client's memory has just been copied from.
+            unsafe { HostCopy::new(address..address + length, client) }
         });
         let object = self.context.create(MemData {
             host_copy,
@@ -234,8 +231,7 @@ impl Mem {
 
     /// The address of a buffer, for the client's code to read and write.
     pub fn expose_buffer(&self) -> Result<usize> {
-        let (region, extent) = Strided::row(self.buffer_address()?, self.size);
-        self.context.backend.memory().expose(region, extent);
+        self.context.map_in_place(Area::linear(self.buffer_address()?..self.address + self.size), true)?;
         Ok(self.address)
     }
 

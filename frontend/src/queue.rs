@@ -257,16 +257,13 @@ impl Command<'_> {
         self,
         is_brief: bool,
         accesses: Vec<Access>,
-        work: impl Fn() + Send + Sync + 'static,
+        work: impl Fn() -> Result + Send + Sync + 'static,
     ) -> Enqueued {
         if let Some(recorder) = self.recorder {
             recorder.take_down(length(is_brief), accesses, work);
             return Ok(None);
         }
-        self.submit_named(None, Profile { accesses, ..Profile::of(length(is_brief)) }, move || {
-            work();
-            Ok(())
-        })
+        self.submit_named(None, Profile { accesses, ..Profile::of(length(is_brief)) }, work)
     }
 
     #[inline]

@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{iter, ptr};
 
 use memmap2::{Advice, MmapOptions, MmapRaw};
-use oxcl_frontend::backend::{Allocation, FillColor, ImageFormat, Memory, Strided};
+use oxcl_frontend::backend::{Allocation, Direction, FillColor, ImageFormat, Memory, MemoryError, Strided};
 use parking_lot::RwLock;
 use smallvec::SmallVec;
 
@@ -126,33 +126,40 @@ impl Memory for CheckedMemory {
         Some(Box::new(Mirrored(memory)))
     }
 
-    unsafe fn copy(&self, from: Strided, to: Strided, extent: [usize; 3]) {
+    unsafe fn copy(
+        &self,
+        direction: Direction,
+        from: Strided,
+        to: Strided,
+        extent: [usize; 3],
+    ) -> Result<(), MemoryError> {
         // SAFETY: as the caller promises.
-        unsafe { self.0.copy(from, to, extent) };
+        unsafe { self.0.copy(direction, from, to, extent) }?;
         let has_gaps = |(mirror, _): &(Arc<Mirror>, _)| {
             reach(from, extent).is_some_and(|size| mirror.initialised(from.address as u64, size) < size)
         };
         let Some(((_source, from), (target, reflected))) =
             reflect(from, extent).filter(has_gaps).zip(reflect(to, extent))
         else {
-            return self.expose(to, extent);
+            return self.map(to, extent, true);
         };
         // SAFETY: the regions lie in their mirrors, as they lie to one another in the allocations.
-        unsafe { self.0.copy(from, reflected, extent) };
+        unsafe { self.0.copy(direction, from, reflected, extent) }?;
         target.spoil(to.address as u64);
+        Ok(())
     }
 
-    unsafe fn fill(&self, to: Strided, extent: [usize; 3], pattern: &[u8]) {
+    unsafe fn fill(&self, to: Strided, extent: [usize; 3], pattern: &[u8]) -> Result<(), MemoryError> {
         // SAFETY: as the caller promises.
-        unsafe { self.0.fill(to, extent, pattern) };
-        self.expose(to, extent);
+        unsafe { self.0.fill(to, extent, pattern) }?;
+        self.map(to, extent, true)
     }
 
-    fn expose(&self, region: Strided, extent: [usize; 3]) {
-        if let Some((_mirror, reflected)) = reflect(region, extent) {
-            // SAFETY: the region lies in the mirror.
-            unsafe { self.0.fill(reflected, extent, &[!0]) };
-        }
+    /// What the client may write counts as written.
+    fn map(&self, region: Strided, extent: [usize; 3], is_writable: bool) -> Result<(), MemoryError> {
+        let Some((_mirror, reflected)) = reflect(region, extent).filter(|_| is_writable) else { return Ok(()) };
+        // SAFETY: the region lies in the mirror.
+        unsafe { self.0.fill(reflected, extent, &[!0]) }
     }
 
     fn is_unwritten(&self, region: Strided, extent: [usize; 3]) -> bool {

@@ -105,8 +105,8 @@ mod tests {
 
     #[test]
     fn a_stored_version_1_binary_builds_and_is_written_back_unchanged() {
-        let loaded = CpuCompiler.load(VERSION_1).unwrap();
-        let built = CpuCompiler.build_loaded(&loaded, "").map(|built| built.program).unwrap();
+        let loaded = CpuCompiler::OWN.load(VERSION_1).unwrap();
+        let built = CpuCompiler::OWN.build_loaded(&loaded, "").map(|built| built.program).unwrap();
         assert_eq!(built.kind(), BinaryKind::Executable);
         assert_eq!(built.kernels()[0].name, "scale");
         assert_eq!(built.binary(), VERSION_1);

@@ -29,7 +29,7 @@ pub trait Device: Send + Sync {
 }
 
 /// Major, minor and patch.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Default)]
 pub struct Version(pub u32, pub u32, pub u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -57,7 +57,8 @@ const fn extension(name: &'static str) -> NamedVersion {
     NamedVersion { name, version: Version(1, 0, 0) }
 }
 
-#[derive(Clone, Debug)]
+/// The default has nothing.
+#[derive(Clone, Debug, Default)]
 pub struct DeviceDescription {
     pub device_type: cl_device_type,
     pub version: Version,
@@ -127,7 +128,7 @@ impl DeviceDescription {
 }
 
 /// In pixels, but for the counts.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, Default)]
 pub struct ImageLimits {
     pub max_2d_size: [usize; 2],
     pub max_3d_size: [usize; 3],

@@ -8,7 +8,7 @@ use parking_lot::Mutex;
 
 use super::Context;
 use crate::area::Area;
-use crate::backend::{AccessQualifier, Allocation, Argument, Strided};
+use crate::backend::{AccessQualifier, Allocation, Argument};
 use crate::check::{self, commands};
 use crate::device::Device;
 use crate::error::Result;
@@ -130,8 +130,7 @@ impl Context {
             commands::forget(&Area::linear(address..address + block.size));
         }
         if is_exposed {
-            let (region, extent) = Strided::row(address, block.size);
-            self.backend.memory().expose(region, extent);
+            self.map_in_place(Area::linear(address..address + block.size), true)?;
         }
         self.pointers.0.lock().insert(address, Block { memory: Some(memory), ..block });
         Ok(address)

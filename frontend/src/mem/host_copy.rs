@@ -14,12 +14,19 @@ use parking_lot::Mutex;
 use super::mapping::{Mapping, OpenMappings};
 use super::{Mem, MemData};
 use crate::area::{Access, Area, bytes, intersect};
+use crate::backend::Direction;
 use crate::check::{self, Label};
-use crate::error::Result;
+use crate::error::{Result, map_failure};
 use crate::system::pages;
 
 /// While checking, the objects that have the client's memory or have been mapped, by handle.
-static CHECKED: Mutex<BTreeMap<usize, (Weak<Mem>, Range<usize>)>> = Mutex::new(BTreeMap::new());
+static CHECKED: Mutex<BTreeMap<usize, Checked>> = Mutex::new(BTreeMap::new());
+
+struct Checked {
+    object: Weak<Mem>,
+    /// Empty unless the object has the client's memory.
+    client: Range<usize>,
+}
 
 pub(crate) struct HostCopy {
     /// The object's own memory.
@@ -57,20 +64,22 @@ fn hull(a: &Range<usize>, b: Range<usize>) -> Range<usize> {
 
 /// Whether the area is in memory that was given with `CL_MEM_USE_HOST_PTR`.
 pub(crate) fn backs_object(area: &Area) -> bool {
-    CHECKED.lock().values().any(|(_, client)| intersect(client, &area.span()))
+    CHECKED.lock().values().any(|it| intersect(&it.client, &area.span()))
 }
 
 pub(crate) fn check_all() {
-    let objects: Vec<_> = CHECKED.lock().values().filter_map(|(object, _)| object.upgrade()).collect();
+    let objects: Vec<_> = CHECKED.lock().values().filter_map(|it| it.object.upgrade()).collect();
     objects.iter().for_each(|object| object.host_copy.iter().for_each(|copy| copy.check_at_end(object)));
 }
 
 impl HostCopy {
-    /// With the client's memory, `device` must hold a copy of it.
-    pub(super) fn new(device: Range<usize>, client: Option<usize>) -> Box<Self> {
+    /// # Safety
+    /// The client's memory, if there is any, must be as long as `device`, which must hold a copy of it.
+    pub(super) unsafe fn new(device: Range<usize>, client: Option<usize>) -> Box<Self> {
         let side = client.map_or(Side::Absent, |address| {
-            // SAFETY: the object's memory has been allocated and written.
-            let last_seen = if check::enabled() { unsafe { bytes(device.clone()) }.to_vec() } else { Vec::new() };
+            let length = if check::enabled() { device.len() } else { 0 };
+            // SAFETY: as the caller promises.
+            let last_seen = unsafe { bytes(address..address + length) }.to_vec();
             Side::Client { address, last_seen, last_writer: None }
         });
         Box::new(Self { device, state: Mutex::new(State { open: OpenMappings::default(), side }) })
@@ -79,7 +88,7 @@ impl HostCopy {
     pub(super) fn register(&self, object: &Mem) {
         if check::enabled() {
             let client = self.client_address().map_or(0..0, |address| address..address + self.device.len());
-            CHECKED.lock().insert(object.handle(), (object.watch(), client));
+            CHECKED.lock().insert(object.handle(), Checked { object: object.watch(), client });
         }
     }
 
@@ -131,7 +140,7 @@ impl HostCopy {
         self.on_host(&self.state.lock().side, mapping.area)
     }
 
-    pub fn map(&self, object: &Mem, mapping: Mapping, map: Arc<Label>) {
+    pub fn map(&self, object: &Mem, mapping: Mapping, map: Arc<Label>) -> Result {
         let State { open, side } = &mut *self.state.lock();
         let host = self.on_host(side, mapping.area);
         if let Side::Pages { used, closed, .. } = side {
@@ -139,26 +148,29 @@ impl HostCopy {
             *used = hull(used, pages::around(&host.span()));
         }
         if mapping.shows_content() {
+            let memory = object.context.backend.memory();
             // SAFETY: the command owns the object, and both areas have been checked to lie in its two copies.
-            unsafe { object.context.backend.memory().copy(mapping.area.place, host.place, host.extent) };
+            unsafe { memory.copy(Direction::ToHost, mapping.area.place, host.place, host.extent) }
+                .map_err(map_failure)?;
         }
         open.add(mapping, map);
+        Ok(())
     }
 
-    pub fn unmap(&self, object: &Mem, mapping: Mapping, unmap: Arc<Label>) {
+    pub fn unmap(&self, object: &Mem, mapping: Mapping, unmap: Arc<Label>) -> Result {
         let State { open, side } = &mut *self.state.lock();
-        let Some(map) = open.remove(|it| *it == mapping) else { return };
+        let Some(map) = open.remove(|it| *it == mapping) else { return Ok(()) };
         let host = self.on_host(side, mapping.area);
         if mapping.is_writable() {
             // SAFETY: as in `map`.
-            unsafe { object.context.backend.memory().copy(host.place, mapping.area.place, host.extent) };
+            unsafe { object.context.copy(Direction::ToDevice, host, mapping.area) }?;
         // SAFETY: as in `map`.
-        } else if check::enabled() && !open.has_writable() && unsafe { differ(host, mapping.area) } {
+        } else if check::enabled() && !open.has_writable() && unsafe { differ(object, host, mapping.area) }? {
             let memory = object.describe();
             let details = format_args!("{map} mapped {memory} for reading, and the mapping differs from it at {unmap}");
             unmap.report("write to read-only mapping", Some(&map), details);
         }
-        self.take_in(side, mapping.area);
+        self.take_in(object, side, mapping.area)?;
         if let Side::Pages { used, closed, .. } = side
             && open.is_empty()
         {
@@ -166,39 +178,41 @@ impl HostCopy {
             // SAFETY: the pages are ours, and hold no mapping.
             *closed = unsafe { pages::discard(&pages) }.then_some((pages, unmap));
         }
+        Ok(())
     }
 
     /// Notes what the client's memory holds in an area. Says whether that is a change which the device lacks.
-    fn take_in(&self, side: &mut Side, area: Area) -> bool {
-        let Side::Client { address, last_seen, .. } = side else { return false };
+    fn take_in(&self, object: &Mem, side: &mut Side, area: Area) -> Result<bool> {
+        let Side::Client { address, last_seen, .. } = side else { return Ok(false) };
         let offsets = |range: Range<usize>| range.start - self.device.start..range.end - self.device.start;
         let in_client = |range: Range<usize>| *address + offsets(range.clone()).start..*address + offsets(range).end;
         if last_seen.is_empty() {
-            return false;
+            return Ok(false);
         }
         if !pages::exist(&in_client(area.span())) {
-            return true;
+            return Ok(true);
         }
-        area.rows().fold(false, |is_lost, row| {
-            // SAFETY: the client's memory is there, and the object's is at least as long.
-            let (host, device) = unsafe { (bytes(in_client(row.clone())), bytes(row.clone())) };
-            let seen = &mut last_seen[offsets(row)];
+        area.rows().try_fold(false, |is_lost, row| {
+            // SAFETY: the client's memory is there.
+            let (host, seen) = (unsafe { bytes(in_client(row.clone())) }, &mut last_seen[offsets(row.clone())]);
             if host == seen {
-                return is_lost;
+                return Ok(is_lost);
             }
+            // SAFETY: the row lies in the object.
+            let device = unsafe { object.context.download(Area::linear(row)) }?;
             let lacks = (0..host.len()).any(|at| host[at] != seen[at] && host[at] != device[at]);
             seen.copy_from_slice(host);
-            is_lost || lacks
+            Ok(is_lost || lacks)
         })
     }
 
     /// Checks an access that is about to be made.
-    pub fn check_access(&self, object: &Mem, access: &Access, label: &Arc<Label>) {
+    pub fn check_access(&self, object: &Mem, access: &Access, label: &Arc<Label>) -> Result {
         let State { open, side } = &mut *self.state.lock();
         if label.is_unmap() || !label.is_map() && open.forbid(access, label) {
-            return;
+            return Ok(());
         }
-        if open.is_empty() && self.take_in(side, access.area) && access.reads {
+        if open.is_empty() && self.take_in(object, side, access.area)? && access.reads {
             let memory = object.describe();
             let details = format_args!(
                 "{label} reads {memory} that has CL_MEM_USE_HOST_PTR\n\
@@ -209,6 +223,7 @@ impl HostCopy {
         if let Side::Client { last_writer, .. } = side {
             *last_writer = (access.writes && label.runs_kernels()).then(|| label.clone());
         }
+        Ok(())
     }
 
     fn check_at_end(&self, object: &MemData) {
@@ -216,7 +231,8 @@ impl HostCopy {
             Side::Pages { closed, .. } => check_closed(object, closed.take()),
             Side::Client { last_writer, last_seen, .. } => {
                 // SAFETY: the object still has its memory.
-                let changer = last_writer.take().filter(|_| unsafe { bytes(self.device.clone()) } != last_seen);
+                let content = || unsafe { object.context.download(Area::linear(self.device.clone())) };
+                let changer = last_writer.take().filter(|_| content().is_ok_and(|content| content != *last_seen));
                 let Some(launch) = changer else { return };
                 let memory = object.describe();
                 let details = format_args!(
@@ -231,10 +247,12 @@ impl HostCopy {
 }
 
 /// # Safety
-/// Both areas must be valid, and of one shape.
-unsafe fn differ(a: Area, b: Area) -> bool {
+/// `host` must be valid, and of the shape of `device`, which must lie in the object.
+unsafe fn differ(object: &Mem, host: Area, device: Area) -> Result<bool> {
     // SAFETY: as the caller promises.
-    a.rows().zip(b.rows()).any(|(a, b)| unsafe { bytes(a) != bytes(b) })
+    let content = unsafe { object.context.download(device) }?;
+    // SAFETY: as the caller promises.
+    Ok(host.rows().zip(content.chunks(host.extent[0])).any(|(row, content)| unsafe { bytes(row) } != content))
 }
 
 fn check_closed(object: &MemData, closed: Option<(Range<usize>, Arc<Label>)>) {

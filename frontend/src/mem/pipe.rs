@@ -5,7 +5,8 @@ use std::sync::Arc;
 use opencl_sys::*;
 
 use super::{Mem, MemRequest, Shape, Storage, flags};
-use crate::backend::Strided;
+use crate::area::Area;
+use crate::backend::Direction;
 use crate::context::Context;
 use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
@@ -24,9 +25,9 @@ impl Mem {
         let header = context.backend.pipe_header(packet_size, packets);
         let size = header.len() + packet_size as usize * packets as usize;
         let memory = context.allocate(size, 0)?;
-        let (from, extent) = Strided::row(header.as_ptr().expose_provenance(), header.len());
+        let from = Area::packed(header.as_ptr().expose_provenance(), [header.len(), 1, 1]);
         // SAFETY: the new memory is larger than the header.
-        unsafe { context.backend.memory().copy(from, Strided { address: memory.address(), ..from }, extent) };
+        unsafe { context.copy(Direction::ToDevice, from, from.at(memory.address())) }?;
         let flags = if flags == 0 { FLAGS } else { flags };
         let request = MemRequest { context, properties: list, flags, host_address: 0 };
         Ok(request.create(Storage::Own(memory), size, Shape::Pipe { packet_size, packets }))

@@ -43,7 +43,7 @@ impl Command<'_> {
             let _running = context.coarse.begin(&label, &accesses);
             if let Some(ticket) = own_ticket {
                 label.claim_findings();
-                accesses.iter().for_each(|access| check_access(&context, access, &label));
+                accesses.iter().try_for_each(|access| check_access(&context, access, &label))?;
                 // The client's function can tell the rest of the client how far the queue has come.
                 if matches!(label.command_type, CL_COMMAND_NATIVE_KERNEL | CL_COMMAND_SVM_FREE) {
                     commands::observe(&ticket);
@@ -67,13 +67,9 @@ impl Command<'_> {
         self,
         label: &Arc<Label>,
         accesses: Vec<Access>,
-        work: impl FnOnce() + Send + 'static,
+        work: impl FnOnce() -> Result + Send + 'static,
     ) -> Enqueued {
-        let work = Box::new(move || {
-            work();
-            Ok(())
-        });
-        self.submit_labelled(None, label.clone(), Profile { accesses, ..Profile::of(Length::Brief) }, work)
+        self.submit_labelled(None, label.clone(), Profile { accesses, ..Profile::of(Length::Brief) }, Box::new(work))
     }
 
     /// Also gives the address of the mapping.
@@ -82,7 +78,7 @@ impl Command<'_> {
         let host = copy.reserve(&owner, mapping.area, &label)?;
         let on_device = Access::new(Some(object), mapping.area, mapping.shows_content(), mapping.is_writable());
         let enqueued = self.submit_mapping(&label.clone(), vec![on_device, Access::possible(host)], move || {
-            owner.host_copy.iter().for_each(|copy| copy.map(&owner, mapping, label.clone()));
+            owner.host_copy.iter().try_for_each(|copy| copy.map(&owner, mapping, label.clone()))
         });
         Ok((host.place.address, enqueued))
     }
@@ -92,7 +88,7 @@ impl Command<'_> {
         let mut accesses = vec![Access::possible(copy.area_of(&mapping))];
         accesses.extend(mapping.is_writable().then(|| Access::new(Some(&object), mapping.area, false, true)));
         self.submit_mapping(&label.clone(), accesses, move || {
-            object.root().host_copy.iter().for_each(|copy| copy.unmap(object.root(), mapping, label.clone()));
+            object.root().host_copy.iter().try_for_each(|copy| copy.unmap(object.root(), mapping, label.clone()))
         })
     }
 
@@ -101,25 +97,28 @@ impl Command<'_> {
         let mapping = Mapping { area: region.area(), flags };
         let access = Access::new(None, mapping.area, mapping.shows_content(), mapping.is_writable());
         self.submit_mapping(&label.clone(), vec![access], move || {
-            region.expose(context.backend, flags);
-            context.coarse.map(mapping, label);
+            context.map_in_place(mapping.area, mapping.is_writable()).map(|()| context.coarse.map(mapping, label))
         })
     }
 
     pub(super) fn unmap_coarse(self, address: usize) -> Enqueued {
         let (label, context) = (Arc::new(Label::new(self.command_type, None)), self.queue.context.clone());
         let access = Access::possible(Area::linear(address..address + 1));
-        self.submit_mapping(&label, vec![access], move || context.coarse.unmap(address))
+        self.submit_mapping(&label, vec![access], move || {
+            context.coarse.unmap(address);
+            Ok(())
+        })
     }
 }
 
-fn check_access(context: &Context, access: &Access, label: &Arc<Label>) {
-    let Some(owner) = &access.owner else { return };
-    owner.host_copy.iter().for_each(|copy| copy.check_access(owner, access, label));
+fn check_access(context: &Context, access: &Access, label: &Arc<Label>) -> Result {
+    let Some(owner) = &access.owner else { return Ok(()) };
+    owner.host_copy.iter().try_for_each(|copy| copy.check_access(owner, access, label))?;
     let is_fetch = (label.is_read() || label.is_map()) && !access.writes;
     if is_fetch && context.backend.memory().is_unwritten(access.area.place, access.area.extent) {
         let (size, memory) = (access.area.extent.iter().product::<usize>(), owner.describe());
         let details = format_args!("{label} fetches {size} bytes of {memory}, and nothing has written any of them");
         label.report("read of unwritten memory", None, details);
     }
+    Ok(())
 }

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 
 use super::{Command, Enqueued};
 use crate::area::{Access, Area};
-use crate::backend::{Device, Strided};
+use crate::backend::{Direction, Strided};
 use crate::error::Result;
 use crate::mem::mapping::Mapping;
 use crate::mem::{HostAccess, Mem};
@@ -80,13 +80,6 @@ impl Region {
     fn access(&self, writes: bool) -> Access {
         Access::new(self.owner.as_deref(), self.area(), !writes, writes)
     }
-
-    /// For a mapping that is the memory itself.
-    pub fn expose(&self, backend: &dyn Device, flags: cl_map_flags) {
-        if flags != CL_MAP_READ {
-            backend.memory().expose(self.place, self.extent);
-        }
-    }
 }
 
 impl Command<'_> {
@@ -95,12 +88,17 @@ impl Command<'_> {
     #[inline]
     pub(super) unsafe fn copy(self, from: Region, to: Region) -> Enqueued {
         let backend = self.queue.context.backend;
+        let direction = match (&from.owner, &to.owner) {
+            (None, Some(_)) => Direction::ToDevice,
+            (Some(_), None) => Direction::ToHost,
+            _ => Direction::OnDevice,
+        };
         let accesses = if self.is_discrete() { vec![from.access(false), to.access(true)] } else { Vec::new() };
         self.submit_or_record(from.is_brief(), accesses, move || {
             // The closure must own the whole of each.
             let (from, to) = (&from, &to);
             // SAFETY: the regions own their memory objects, and the caller answers for the client's memory.
-            unsafe { backend.memory().copy(from.place, to.place, from.extent) };
+            Ok(unsafe { backend.memory().copy(direction, from.place, to.place, from.extent) }?)
         })
     }
 
@@ -143,7 +141,7 @@ impl Command<'_> {
             // The closure must own the whole of it.
             let to = &to;
             // SAFETY: the region owns its memory object, and the caller answers for the client's memory.
-            unsafe { backend.memory().fill(to.place, to.extent, &pattern) };
+            Ok(unsafe { backend.memory().fill(to.place, to.extent, &pattern) }?)
         })
     }
 
@@ -159,19 +157,16 @@ impl Command<'_> {
         let mapping = Mapping { area: region.area(), flags };
         let (address, enqueued) = match &object.root().host_copy {
             Some(copy) => self.map_copy(object, copy, mapping)?,
-            None => (region.place.address, self.expose(region, flags)),
+            None => (region.place.address, self.map_in_place(region, flags)),
         };
         *mapped = address;
         enqueued.inspect(|_| object.add_mapping(address, mapping))
     }
 
     /// The mapping is the memory itself, so the command only waits its turn.
-    pub(super) fn expose(self, region: Region, flags: cl_map_flags) -> Enqueued {
-        let backend = self.queue.context.backend;
-        self.submit(true, move || {
-            region.expose(backend, flags);
-            Ok(())
-        })
+    pub(super) fn map_in_place(self, region: Region, flags: cl_map_flags) -> Enqueued {
+        let context = self.queue.context.clone();
+        self.submit(true, move || context.map_in_place(region.area(), flags != CL_MAP_READ))
     }
 
     pub fn unmap(self, object: &Mem, address: usize) -> Enqueued {

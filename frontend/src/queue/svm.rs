@@ -39,7 +39,7 @@ impl Command<'_> {
         let region = self.svm_region(address, size)?;
         ensure!(size > 0, CL_INVALID_VALUE, "size is 0");
         check_map_flags(flags)?;
-        if self.is_coarse(address) { self.map_coarse(region, flags) } else { self.expose(region, flags) }
+        if self.is_coarse(address) { self.map_coarse(region, flags) } else { self.map_in_place(region, flags) }
     }
 
     pub fn unmap_svm(self, address: usize) -> Enqueued {
