@@ -112,6 +112,8 @@ struct Job {
     log: String,
     /// Whether a unit may leave out its exports; once it is compiled, whether it has.
     omits_exports: bool,
+    /// The compiler refuses it within a unit, and only the linker sees it across units.
+    refuses_recursion: bool,
 }
 
 impl Job {
@@ -130,7 +132,7 @@ impl Job {
         // Constants are folded on the client's thread, which may round another way or trap.
         let _mode = KernelFloatMode::enter();
         let parsed = Options {
-            keep_lines: check::enabled(),
+            for_checker: check::enabled(),
             device: self.compiler.language,
             may_omit_exports: std::mem::take(&mut self.omits_exports),
             ..parse_options(revision, options, stage)?
@@ -147,7 +149,7 @@ impl Job {
             Source::Text(text) if parsed.language == Language::Wgsl => {
                 let compiled = oxcl_wgsl::compile(text, &parsed.macros, &Builtins, revision);
                 let mut module = compiled.map_err(|log| BuildError::Failed(self.log.clone() + &log))?;
-                if parsed.keep_lines {
+                if parsed.for_checker {
                     module.keep_text(0, &String::from_utf8_lossy(text));
                 }
                 (Content::Text(text.to_vec()), module)
@@ -199,7 +201,9 @@ impl Job {
         if is_library {
             return Ok(self.finish(BinaryKind::Library, units, Code::Linkable(module)));
         }
-        if module.has_recursion {
+        if module.has_recursion && self.refuses_recursion {
+            return Err(self.fail("OpenCL C has no recursion, but the linked functions call one another in a circle"));
+        } else if module.has_recursion {
             module = crate::jit::without_recursion(module).map_err(|LaunchError(reason)| self.fail(reason))?;
         }
         let options: Vec<_> = units
@@ -244,7 +248,8 @@ impl Compiler for CpuCompiler {
 
     fn link(&self, inputs: &[Arc<dyn Program>], options: &str) -> Result<Built, BuildError> {
         let is_library = parse_options(Revision::default(), options, Stage::Link)?.create_library;
-        self.link_job().link(inputs, if is_library { LinkTarget::Library } else { LinkTarget::Executable })
+        let job = Job { refuses_recursion: self.language.is_some(), ..self.link_job() };
+        job.link(inputs, if is_library { LinkTarget::Library } else { LinkTarget::Executable })
     }
 
     fn build(&self, source: Source, options: &str) -> Result<Built, BuildError> {

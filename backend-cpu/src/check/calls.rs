@@ -141,6 +141,7 @@ extern "C" fn report(header: &mut Header, site: u64, item: usize, x: i64, y: i64
     let facts = &worker.sites[site as usize];
     let object = facts.object.map(|object| object as usize);
     let fault = match (facts.action, object) {
+        (Action::Subscript, _) => Fault::Subscript { index: x / y, length: z },
         (Action::Texel, _) => Fault::Texel(object, [x, y, z]),
         (Action::Read { .. } | Action::Write { .. }, Some(span)) => {
             let (variable, spot) = (&worker.spans[span], Spot { span, offset: x });

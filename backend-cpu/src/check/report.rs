@@ -37,6 +37,11 @@ pub(super) enum Fault {
     Aliased(Spot, usize),
     /// With the image's index and the coordinates.
     Texel(Option<usize>, [i64; 3]),
+    /// Outside a row or a member.
+    Subscript {
+        index: i64,
+        length: i64,
+    },
     /// With 1 for a write.
     Forbidden(Spot, usize),
     /// An uninitialised value is used, is stored in global memory, or is there for an atomic.
@@ -162,6 +167,7 @@ impl Worker<'_> {
             Fault::Misaligned(spot) => ("misaligned access".into(), Some(spot.span)),
             Fault::Aliased(spot, _) => ("aliased restrict pointer".into(), Some(spot.span)),
             Fault::Texel(image, _) => ("out-of-bounds image access".into(), image),
+            Fault::Subscript { .. } => ("out-of-bounds index".into(), None),
             Fault::Forbidden(spot, 0) => ("read of write-only memory".into(), Some(spot.span)),
             Fault::Forbidden(spot, _) => ("write to read-only memory".into(), Some(spot.span)),
             Fault::Used => ("use of uninitialised memory".into(), None),
@@ -276,6 +282,7 @@ impl Worker<'_> {
             Fault::Texel(image, [x, y, z]) => {
                 format!("({x}, {y}, {z}) is not in {}", image.map_or("the image".into(), |image| self.name(image)))
             }
+            Fault::Subscript { index, length } => format!("index {index} of an array of {length} elements"),
             Fault::Forbidden(spot, _) => format!("{access} at {}", self.place_of(spot)),
             Fault::Used => {
                 let purpose = match facts.action {

@@ -26,6 +26,7 @@
 #include "gnu.cl"
 #include "clang_vector.cl"
 #include "int128.cl"
+#include "markers.cl"
 #include "complex.cl"
 #include "pipe.cl"
 #include "enqueue.cl"

@@ -291,6 +291,12 @@ impl Emitter<'_> {
                 let (site, is_outside) = (self.site(Action::Texel, 0, image, None), self.out.not(args[1]));
                 return self.rarely(is_outside, |this| this.report(site, &args[2..]));
             }
+            (Op::Call(symbol), _) if library::name(symbol) == Some(library::SUBSCRIPT_MARKER) => {
+                let bytes = self.out.binary(BinaryOp::Mul, args[1], args[2]);
+                let is_outside = self.out.compare(Condition::ULe, bytes, args[0]);
+                let site = self.site(Action::Subscript, 0, None, None);
+                return self.rarely(is_outside, |this| this.report(site, &args));
+            }
             (op, _) => {
                 if let Op::SubGroup(_) = op {
                     let all_fences = self.number(-1);

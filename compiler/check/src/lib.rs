@@ -152,6 +152,8 @@ pub enum Action {
     Exchange,
     /// A read or write of an image at coordinates that must lie in it.
     Texel,
+    /// An index into a row or a member, for an access. Its numbers are an offset, an element's size and the length.
+    Subscript,
     Printf,
     /// Of an asynchronous copy. The site's bytes are an element's.
     StartCopy,

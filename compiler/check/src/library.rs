@@ -5,8 +5,9 @@ use rustc_hash::FxHashMap;
 
 use oxcl_passes::Program;
 
-/// Stays a call, for the checker to replace.
+/// These two stay calls, for the checker to replace.
 pub(crate) const TEXEL_MARKER: &str = "expect_in_image";
+pub(crate) const SUBSCRIPT_MARKER: &str = "__oxcl_expect_in_array";
 /// Their first argument is the fence flags.
 pub(crate) const BARRIERS: [&str; 3] = ["barrier", "work_group_barrier", "sub_group_barrier"];
 pub(crate) const ASYNC_COPIES: [&str; 2] = ["async_work_group_copy", "async_work_group_strided_copy"];

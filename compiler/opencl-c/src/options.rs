@@ -76,8 +76,9 @@ pub struct Options {
     pub severities: Severities,
     pub create_library: bool,
     pub enable_link_options: bool,
-    /// No option sets this. It fills the module's `lines`, and has each declaration take its slot's address again.
-    pub keep_lines: bool,
+    /// No option sets this. It fills the module's `lines`, has each declaration take its slot's address again, and marks
+    /// the subscripts of rows and members.
+    pub for_checker: bool,
     /// No option sets this. It refuses all but the standard language, with this device's versions and features.
     pub device: Option<&'static DeviceLanguage>,
 }

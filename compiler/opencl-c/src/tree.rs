@@ -171,7 +171,7 @@ pub struct Label(pub u32);
 
 pub enum Statement<'a> {
     Evaluate(Expr<'a>),
-    /// Only with `Options::keep_lines`.
+    /// Only with `Options::for_checker`.
     Declare(&'a Variable<'a>, Loc),
     Initialize(&'a Variable<'a>, Initializer<'a>, Loc),
     Label(Label, Unroll),

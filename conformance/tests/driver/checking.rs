@@ -120,6 +120,11 @@ fn bad_accesses_are_reported() {
 }
 
 #[test]
+fn overflows_of_rows_and_members_are_reported() {
+    checked("1", "1", |reports| run_annotated(include_str!("checking/subscripts.cl"), reports));
+}
+
+#[test]
 fn enqueued_kernels_and_pipes_are_checked() {
     checked("1", "1", |reports| {
         let _queue = session().context.default_queue(&session().device).unwrap();

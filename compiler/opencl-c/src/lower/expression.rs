@@ -70,7 +70,7 @@ impl<'a> Lowering<'_, '_, 'a> {
                 self.locate(expr.loc);
                 self.read(place)
             }
-            ExprKind::AddressOf(object) => self.address(object)?.value,
+            ExprKind::AddressOf(object) => self.address_only(object)?,
             ExprKind::Retype(inner) => self.value(inner)?,
             ExprKind::Operation(ref op, operands) | ExprKind::Rotated(ref op, operands) => {
                 self.operation(op, operands, expr)?

@@ -3,10 +3,11 @@
 use super::Lowering;
 use crate::Revision;
 use crate::int128::Halves;
-use crate::session::Result;
+use crate::library::{Argument, call_builtin};
+use crate::session::{Result, bail};
 use crate::tree::{Expr, ExprKind, Initializer, Storage, Variable};
 use crate::types::{Scalar, Type, TypeKind};
-use oxcl_ir::{self as ir, Access, Builder, MOST_LEAVES, Op, SlotData, Space, Value};
+use oxcl_ir::{self as ir, Access, BinaryOp, Builder, MOST_LEAVES, Op, SlotData, Space, Value};
 
 #[derive(Clone, Copy)]
 pub struct Address {
@@ -102,12 +103,45 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     /// Where an expression's value is: in the object for an lvalue, else in a temporary.
     pub(super) fn address(&mut self, expr: Expr<'a>) -> Result<Address> {
+        self.address_checking(expr, self.module.session.options.for_checker)
+    }
+
+    /// For an object that is not accessed, which may lie past the end of its array.
+    pub(super) fn address_only(&mut self, expr: Expr<'a>) -> Result<Value> {
+        Ok(self.address_checking(expr, false)?.value)
+    }
+
+    /// Tells the checker of the bounds of a row or a member. It knows those of a whole variable.
+    fn checked_element(&mut self, array: Expr<'a>, offset: Expr<'a>, element: Expr<'a>) -> Result<Value> {
+        let (start, offset) = (self.address(array)?.value, self.value(offset)?);
+        if let (TypeKind::Array(ty), ExprKind::Deref(_) | ExprKind::Member(..)) = (array.ty.kind, &array.kind)
+            // A member of one element often stands for a flexible one.
+            && let Some(length @ 2..) = ty.length
+            && let Some(size @ 1..) = ty.element.size().filter(|&size| Some(size) == element.ty.size())
+        {
+            self.locate(element.loc);
+            let [size, length] = [size, length].map(|number| self.ir.int(ir::Type::I64, number as i64));
+            let arguments = [offset, size, length].map(|value| Argument::number(value, true));
+            let marker = call_builtin(&mut self.ir, self.module.library, "__oxcl_expect_in_array", &arguments);
+            marker.or_else(|problem| bail!(element.loc, "{problem}"))?;
+        }
+        Ok(self.ir.binary(BinaryOp::PtrAdd, start, offset))
+    }
+
+    fn address_checking(&mut self, expr: Expr<'a>, checks_subscripts: bool) -> Result<Address> {
         self.module.session.enter(expr.loc)?;
         let address = match expr.kind {
             ExprKind::Variable(variable) => self.variable(variable),
+            ExprKind::Deref(pointer)
+                if checks_subscripts
+                    && let ExprKind::Operation(Op::Binary(BinaryOp::PtrAdd), &[start, offset]) = pointer.kind
+                    && let ExprKind::AddressOf(array) = start.kind =>
+            {
+                Address::of(self.checked_element(array, offset, expr)?, expr.ty)
+            }
             ExprKind::Deref(pointer) => Address::of(self.value(pointer)?, expr.ty),
             ExprKind::Member(base, field) => {
-                let mut base = self.address(base)?;
+                let mut base = self.address_checking(base, checks_subscripts)?;
                 base.access.volatile |= expr.ty.qualifiers.is_volatile;
                 self.displaced(base, field.offset)
             }

@@ -146,7 +146,7 @@ impl<'a> ModuleState<'_, 'a> {
             files.push(position.file.to_owned());
             (files.len() - 1).try_into().unwrap_or(u16::MAX)
         });
-        if self.session.options.keep_lines {
+        if self.session.options.for_checker {
             let text = || String::from_utf8_lossy(position.line_text.trim_ascii_end()).into_owned();
             self.module.lines.entry((file, position.line)).or_insert_with(text);
         }

@@ -116,7 +116,7 @@ impl<'a> Parser<'_, 'a> {
             self.linked_variable(name, declarator.label, ty, linkage, loc)?
         } else if ty.space() == Space::Private {
             let variable = self.automatic_variable(name, ty);
-            if self.check.session.options.keep_lines {
+            if self.check.session.options.for_checker {
                 self.emit(Statement::Declare(variable, loc));
             }
             variable
