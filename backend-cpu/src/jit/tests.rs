@@ -86,7 +86,8 @@ fn code_grows_in_proportion_to_barriers_that_may_be_skipped() {
                 let parts = format!("{head} {{ {exchange} }}").repeat(count);
                 lowered(&format!("local float l[64]; float x = i; {before} {parts} out[i] = x;")).len()
             };
-            assert!(size(48) < 6 * size(12), "{before} {head}: {} and {}", size(12), size(48));
+            // A shorter kernel may get a gang as wide as its group, and with it far less code.
+            assert!(size(96) < 6 * size(24), "{before} {head}: {} and {}", size(24), size(96));
         }
     }
 }
