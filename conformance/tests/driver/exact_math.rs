@@ -214,3 +214,10 @@ fn right_and_diagonal_angles_are_exact() {
         format.check("atan2pi(x, y)", [[3.0, 3.0, 0.25], [3.0, 0.0, 0.5], [-7.0, -7.0, -0.75], [0.0, -2.0, 1.0]]);
     }
 }
+
+/// PyOpenCL's tests allow one place between this and NumPy, whose own results are not the nearest.
+#[test]
+fn the_arctangent_of_a_large_float_is_the_nearest() {
+    let case = |x: f64| [x, 0.0, (libm::atan(x) as f32).into()];
+    FORMATS[1].check("atan(x)", (1..=100).map(|n| case(f64::from(1000 * n))));
+}

@@ -25,6 +25,8 @@ static REAL arccosine(REAL x, REAL radian, REAL straight) {
 static REAL first_quadrant_angle(REAL y, REAL x, REAL radian, REAL straight) {
     REAL t = __oxcl_min(x, y) / __oxcl_max(y, x), z = t * t;
     REAL angle = mad(atan_polynomial(z), z * t, t) * radian;
+    // In radians the right angle is rounded, which alone would cost a third of the last place.
+    if (radian == LIT(1)) return y > x ? HALF_PI_HIGH - (angle - HALF_PI_MIDDLE) : angle;
     return y > x ? LIT(0.5) * straight - angle : angle;
 }
 
