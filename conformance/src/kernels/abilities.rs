@@ -18,6 +18,8 @@ pub struct Abilities {
     pub halves: bool,
     pub doubles: bool,
     pub long_atomics: bool,
+    /// Before OpenCL 3.1, a saturated conversion of NaN only should give 0.
+    pub saturates_nan: bool,
     /// Sequentially consistent atomics for the whole device.
     pub ordered_atomics: bool,
     pub group_functions: bool,
@@ -48,6 +50,7 @@ impl Abilities {
             halves: has,
             doubles: has,
             long_atomics: has,
+            saturates_nan: has,
             ordered_atomics: has,
             group_functions: has,
             sub_groups: has,
@@ -79,6 +82,7 @@ impl Abilities {
             halves: has("cl_khr_fp16")? && has_bits(CL_DEVICE_HALF_FP_CONFIG, CL_FP_DENORM | CL_FP_ROUND_TO_NEAREST),
             doubles: has("cl_khr_fp64")?,
             long_atomics: has("cl_khr_int64_base_atomics")? && has("cl_khr_int64_extended_atomics")?,
+            saturates_nan: version(session)? >= [3, 1],
             ordered_atomics: modern && ordered_atomics,
             group_functions: modern && reports(session, CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT),
             sub_groups: promises && has("cl_intel_required_subgroup_size")?,

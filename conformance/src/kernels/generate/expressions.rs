@@ -249,7 +249,13 @@ impl Generator {
 
     fn float_to_integer(&mut self, value: Expr, to: Number) -> Expr {
         if to.lanes > 1 || !value.args.is_empty() || self.one_in(2) {
-            return Expr::new(to, Node::Saturate, [value]);
+            if self.abilities.saturates_nan {
+                return Expr::new(to, Node::Saturate, [value]);
+            }
+            // Of a NaN and a number, these give the number.
+            let (name, bound) = self.pick(&[(Builtin::Fmin, 100), (Builtin::Fmax, 1)]);
+            let bound = bound.of_type(value.number());
+            return Expr::new(to, Node::Saturate, [Expr::new(value.ty, Node::Builtin(name), [value, bound])]);
         }
         let fits = value.clone().is(Compare::Ge, 0).and(value.clone().is(Compare::Lt, 127));
         fits.choose(value.to(to), 1.of_type(to))
