@@ -2,6 +2,7 @@
 
 mod binary;
 mod kernel_info;
+mod saturation;
 
 use std::any::Any;
 use std::sync::{Arc, OnceLock};
@@ -9,11 +10,11 @@ use std::sync::{Arc, OnceLock};
 use oxcl_builtins::Builtins;
 use oxcl_check::Layouts;
 use oxcl_frontend::backend::{
-    BinaryKind, BuildError, Built, Compiler, DeviceDescription, Header, Kernel, KernelInfo, LaunchError, Program,
-    Source,
+    AddressSpace, BinaryKind, BuildError, Built, Compiler, DeviceDescription, Header, Kernel, KernelInfo, LaunchError,
+    Program, Source,
 };
 use oxcl_frontend::system;
-use oxcl_ir::{LinkTarget, Module, Space};
+use oxcl_ir::{LinkTarget, Module};
 use oxcl_opencl_c::{DeviceLanguage, Language, Options, Revision, Stage, Version};
 use rustc_hash::FxHashMap;
 
@@ -31,10 +32,11 @@ pub struct CpuCompiler {
     /// Of another device, which source text must keep to.
     language: Option<&'static DeviceLanguage>,
     sub_group_size: Option<u16>,
+    saturates_conversions: bool,
 }
 
 impl CpuCompiler {
-    pub const OWN: Self = Self { language: None, sub_group_size: None };
+    pub const OWN: Self = Self { language: None, sub_group_size: None, saturates_conversions: false };
 
     fn job(self) -> Job {
         Job { compiler: self, ..Job::default() }
@@ -137,7 +139,7 @@ impl Job {
             may_omit_exports: std::mem::take(&mut self.omits_exports),
             ..parse_options(revision, options, stage)?
         };
-        let (content, module) = match source {
+        let (content, mut module) = match source {
             Source::Il { module, constants } => {
                 let room = system::check_room(module.len().saturating_mul(BYTES_FOR_EACH_SPIRV_BYTE));
                 room.map_err(|error| self.fail(format_args!("no room to translate the module: {error}")))?;
@@ -164,7 +166,10 @@ impl Job {
                 (Content::Text(compilation.preprocessed), module)
             }
         };
-        for (symbol, (_, function)) in &module.functions {
+        for (symbol, (_, function)) in &mut module.functions {
+            if self.compiler.saturates_conversions {
+                saturation::saturate_conversions(function);
+            }
             debug_assert_eq!(oxcl_ir::verify(function), Ok(()), "{symbol}");
         }
         Ok((Arc::new(Unit { revision, options: options.to_owned(), content }), module))
@@ -278,6 +283,7 @@ impl Compiler for CpuCompiler {
         Box::new(Self {
             language: Some(Box::leak(language.into())),
             sub_group_size: Some(description.sub_group_size as u16),
+            saturates_conversions: description.is_gpu(),
         })
     }
 
@@ -313,9 +319,12 @@ impl Program for CpuProgram {
         CpuKernel::new(linked.clone(), index)
     }
 
-    fn global_variable_size(&self) -> usize {
+    fn variable_size(&self, space: AddressSpace) -> usize {
         let Code::Executable(linked, _) = &self.code else { return 0 };
         let variables = linked.module().variables.values().map(|(_, variable)| variable);
-        variables.filter(|variable| variable.space == Space::Global).map(|variable| variable.bytes as usize).sum()
+        variables
+            .filter(|variable| kernel_info::address_space(variable.space) == space)
+            .map(|variable| variable.bytes as usize)
+            .sum()
     }
 }

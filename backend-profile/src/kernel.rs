@@ -7,6 +7,9 @@ use oxcl_frontend::backend::{
     NdRange, ParameterKind,
 };
 
+/// For each work-item. No query gives this, so every GPU gets NVIDIA's limit.
+const MOST_PRIVATE_BYTES_ON_GPU: usize = 512 << 10;
+
 #[derive(Clone)]
 pub struct Limits {
     pub description: Arc<DeviceDescription>,
@@ -37,7 +40,7 @@ impl LimitedKernel {
         Launch { range: NdRange { local: (allowed != wanted).then_some(allowed), ..launch.range }, ..launch }
     }
 
-    fn check_arguments(&self, arguments: &[Argument]) -> Result<(), LaunchError> {
+    fn check_resources(&self, arguments: &[Argument]) -> Result<(), LaunchError> {
         use ParameterKind::*;
         let DeviceDescription { max_parameter_size, max_constant_arguments, max_constant_size, images, .. } =
             *self.limits.description;
@@ -47,7 +50,9 @@ impl LimitedKernel {
         let constants = kinds().zip(arguments).filter(|(kind, _)| *kind == Pointer(AddressSpace::Constant));
         let constant_sizes: Vec<_> = constants.map(|(_, it)| it.extent().map_or(0, |extent| extent.len())).collect();
         let largest_constant = constant_sizes.iter().copied().filter(|&size| size != usize::MAX).max().unwrap_or(0);
+        let most_private = if self.limits.description.is_gpu() { MOST_PRIVATE_BYTES_ON_GPU } else { usize::MAX };
         for (what, needed, limit) in [
+            ("bytes of private memory", self.private_memory_size() as usize, most_private),
             ("bytes of arguments", bytes, max_parameter_size),
             ("constant arguments", constant_sizes.len(), max_constant_arguments as usize),
             ("bytes in a constant argument", largest_constant, max_constant_size as usize),
@@ -78,7 +83,7 @@ impl Kernel for LimitedKernel {
     }
 
     fn admit(&self, launch: &Launch) -> Result<Length, LaunchError> {
-        self.check_arguments(launch.arguments)?;
+        self.check_resources(launch.arguments)?;
         self.inner.admit(&self.for_inner(launch))
     }
 

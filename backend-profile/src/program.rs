@@ -4,7 +4,8 @@ use std::any::Any;
 use std::sync::Arc;
 
 use oxcl_frontend::backend::{
-    BinaryKind, BuildError, Built, Compiler, Device, DeviceDescription, Header, Kernel, KernelInfo, Program, Source,
+    AddressSpace, BinaryKind, BuildError, Built, Compiler, Device, DeviceDescription, Header, Kernel, KernelInfo,
+    Program, Source,
 };
 
 use crate::kernel::{LimitedKernel, Limits};
@@ -42,7 +43,13 @@ impl ProfileCompiler {
     }
 
     fn wrap_built(&self, built: Result<Built, BuildError>) -> Result<Built, BuildError> {
-        built.map(|Built { program, log }| Built { program: self.wrap(program), log })
+        let Built { program, log } = built?;
+        let (size, limit) = (program.variable_size(AddressSpace::Constant), self.limits.description.max_constant_size);
+        if size as u64 > limit {
+            let error = format!("the program has {size} bytes of constant variables; the limit is {limit}");
+            return Err(BuildError::Failed(format!("{log}error: {error}\n")));
+        }
+        Ok(Built { program: self.wrap(program), log })
     }
 }
 
@@ -99,7 +106,7 @@ impl Program for ProfileProgram {
         Arc::new(LimitedKernel { inner, info, limits: self.limits.clone() })
     }
 
-    fn global_variable_size(&self) -> usize {
-        self.inner.global_variable_size()
+    fn variable_size(&self, space: AddressSpace) -> usize {
+        self.inner.variable_size(space)
     }
 }

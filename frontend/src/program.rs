@@ -9,7 +9,7 @@ use opencl_sys::*;
 use parking_lot::Mutex;
 
 pub use self::build::BuildRequest;
-use crate::backend::{self, BinaryKind};
+use crate::backend::{self, AddressSpace, BinaryKind};
 use crate::context::Context;
 use crate::device::{self, Device};
 use crate::error::{Result, check_room, try_copy};
@@ -199,7 +199,7 @@ impl Program {
                 Some(BinaryKind::Executable) => CL_PROGRAM_BINARY_TYPE_EXECUTABLE,
             }),
             CL_PROGRAM_BUILD_GLOBAL_VARIABLE_TOTAL_SIZE => {
-                answer(build.executable().map_or(0, |executable| executable.global_variable_size()))
+                answer(build.executable().map_or(0, |executable| executable.variable_size(AddressSpace::Global)))
             }
             _ => Err(unknown_query(name)),
         }

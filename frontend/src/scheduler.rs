@@ -34,7 +34,7 @@ const MAX_BACKGROUND_THREADS: usize = 8;
 /// How long `fork()` waits for running commands, which may hold locks that the child will need.
 const FORK_PATIENCE: Duration = Duration::from_secs(1);
 
-/// How long `exit()` waits for launches that may print.
+/// How long `exit()` waits for the next of the launches that may print.
 const EXIT_PATIENCE: Duration = Duration::from_secs(3);
 
 /// What the scheduler needs to know of a command that its client does not wait for.
@@ -316,10 +316,19 @@ extern "C" fn await_output() {
     let will_print = |State { printers, threads, graph, .. }: &mut State| {
         !printers.is_empty() && (threads.running > 0 || (threads.background > 0 && graph.oldest_ready().is_some()))
     };
-    let (mut state, wait) =
-        COMMAND_ENDED.wait_timeout_while(state, EXIT_PATIENCE, will_print).unwrap_or_else(PoisonError::into_inner);
+    // Other threads may go on enqueuing, and their launches must not keep the process alive.
+    let last = state.printers.last_key_value().map_or(0, |(&id, _)| id);
+    let oldest = |state: &State| state.printers.range(..=last).next().map(|(&id, _)| id);
+    let mut is_stuck = false;
+    while !is_stuck && will_print(&mut state) {
+        let before = oldest(&state);
+        let is_unchanged = |state: &mut State| will_print(state) && oldest(state) == before;
+        let waited = COMMAND_ENDED.wait_timeout_while(state, EXIT_PATIENCE, is_unchanged);
+        let (guard, wait) = waited.unwrap_or_else(PoisonError::into_inner);
+        (state, is_stuck) = (guard, wait.timed_out());
+    }
     state.threads.exiting = false;
-    if wait.timed_out() {
+    if is_stuck {
         let abandoned = std::mem::take(&mut state.printers);
         drop(state);
         abandoned.values().for_each(|kernel| kernel.abandon());

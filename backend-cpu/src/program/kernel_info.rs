@@ -31,9 +31,7 @@ fn parameter_kind(kind: ParamKind) -> ParameterKind {
             ParameterKind::Value((value_type.stored().bytes() as usize).next_power_of_two())
         }
         ParamKind::Aggregate { bytes, .. } => ParameterKind::Value(bytes as usize),
-        ParamKind::Pointer(Space::Local) => ParameterKind::Pointer(AddressSpace::Local),
-        ParamKind::Pointer(Space::Constant) => ParameterKind::Pointer(AddressSpace::Constant),
-        ParamKind::Pointer(_) => ParameterKind::Pointer(AddressSpace::Global),
+        ParamKind::Pointer(space) => ParameterKind::Pointer(address_space(space)),
         ParamKind::Image(kind, access) => ParameterKind::Image(image_kind(kind), access_qualifier(access)),
         ParamKind::Sampler => ParameterKind::Sampler,
         ParamKind::Pipe(access) => ParameterKind::Pipe(access_qualifier(access)),
@@ -57,5 +55,13 @@ fn access_qualifier(access: ImageAccess) -> AccessQualifier {
         ImageAccess::Read => AccessQualifier::ReadOnly,
         ImageAccess::Write => AccessQualifier::WriteOnly,
         ImageAccess::ReadWrite => AccessQualifier::ReadWrite,
+    }
+}
+
+pub fn address_space(space: Space) -> AddressSpace {
+    match space {
+        Space::Local => AddressSpace::Local,
+        Space::Constant => AddressSpace::Constant,
+        _ => AddressSpace::Global,
     }
 }

@@ -122,6 +122,10 @@ impl DeviceDescription {
         self.extensions.iter().chain(&self.c_features).any(|entry| entry.name == name)
     }
 
+    pub fn is_gpu(&self) -> bool {
+        self.device_type == CL_DEVICE_TYPE_GPU
+    }
+
     pub(crate) fn late_seed(&self) -> Option<u64> {
         self.is_discrete.then_some(self.order_seed)
     }

@@ -82,8 +82,8 @@ pub trait Program: Send + Sync + std::any::Any {
     /// The kernel at this index of `kernels`.
     fn kernel(&self, index: usize) -> Arc<dyn Kernel>;
 
-    /// Bytes of program-scope variables in the global address space.
-    fn global_variable_size(&self) -> usize;
+    /// Bytes of the variables in this address space that its kernels can reach.
+    fn variable_size(&self, space: AddressSpace) -> usize;
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -47,7 +47,10 @@ pub fn failed_call(call: &str, &Error { code, ref reason, is_after_release }: &E
     super::attribute_to(super::current_test());
     let (level, title) =
         if is_after_release { (Level::Fault, "use after release") } else { (Level::Notice, "failed call") };
-    let summary = plain(reason.lines().next().unwrap_or_default());
+    // The reason of a failed build has its whole log.
+    let mut lines = reason.lines();
+    let summary = [lines.next(), lines.find(|line| line.contains("error: "))];
+    let summary = plain(&summary.into_iter().flatten().collect::<Vec<_>>().join(" "));
     record(level, title, call, code, format!("{title}: {call} returned {code}: {summary}"));
 }
 

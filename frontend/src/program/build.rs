@@ -6,7 +6,7 @@ use std::time::Instant;
 use opencl_sys::*;
 
 use super::{Build, Origin, Program, dump};
-use crate::backend::{self, BinaryKind, BuildError, Built, Header, Source};
+use crate::backend::{self, AddressSpace, BinaryKind, BuildError, Built, Header, Source};
 use crate::context::Context;
 use crate::device::Device;
 use crate::error::{Error, Result, contain_panic};
@@ -103,7 +103,7 @@ impl Program {
         dump::save(source, headers, request.options);
         let outcome = std::cell::LazyCell::new(|| run(source));
         self.perform(step, request, &indices, |index| match &*outcome {
-            Ok(built) if index != indices[0] && built.program.global_variable_size() > 0 => run(source),
+            Ok(built) if index != indices[0] && built.program.variable_size(AddressSpace::Global) > 0 => run(source),
             shared => shared.clone(),
         })
     }

@@ -54,3 +54,45 @@ HAZARD(write_to_read_only_buffer, "write to read-only memory") {
     increment(queue, buffer, NULL);
     expect(fetch(buffer), 2);
 }
+
+KERNEL_HAZARD(row_overflow, "out-of-bounds index", "",
+              "kernel void k(global int* p) { int t[2][4] = {{0, 0, 0, 2}, {2, 2, 2, 2}}; p[i] = t[0][p[i] + 2 + FAULTY]; }")
+
+KERNEL_HAZARD(lockstep_assumed, "data race", "",
+              "kernel void k(global int* p) { local int l[256]; int at = get_local_id(0); l[at] = p[i]; barrier(CLK_LOCAL_MEM_FENCE);"
+              "for (int n = 128; n; n /= 2) { if (at < n) l[at] += l[at + n]; if (!FAULTY || n > 64) barrier(CLK_LOCAL_MEM_FENCE); }"
+              "p[i] = l[0] / 128; }")
+
+KERNEL_HAZARD(groups_assumed_in_order, "data race", "",
+              "kernel void k(global int* p) { p[i] = FAULTY && i >= 256 ? p[i - 256] : 2; }")
+
+KERNEL_HAZARD(sum_not_cleared, "use of uninitialised memory", "",
+              "kernel void k(global int* p) { int sums[64]; for (int j = 0; j < 64; j++) if (!FAULTY) sums[j] = 0;"
+              "for (int j = 0; j < 2 * p[i]; j++) sums[i % 64]++; p[i] = sums[i % 64]; }")
+
+KERNEL_HAZARD(negative_to_unsigned, "failed: numbers[i] == value", "",
+              "kernel void k(global int* p) { float f = -p[i]; p[i] = 1 - (int)(FAULTY ? (uint)f : (uint)(int)f); }")
+
+// Its pixels are all twos.
+static Handle image_of(unsigned channel_type, const void* pixel, size_t pixel_size) {
+    unsigned format[] = {CL_RGBA, channel_type};
+    size_t description[9] = {CL_MEM_OBJECT_IMAGE2D, 4, 4};
+    char pixels[16 * 16];
+    for (int at = 0; at < 16; at++) memcpy(pixels + at * pixel_size, pixel, pixel_size);
+    return made(clCreateImage(context, CL_MEM_COPY_HOST_PTR, format, description, pixels, NULL));
+}
+
+static void expect_twos_from_image(const char* expression) {
+    char source[400];
+    sprintf(source, "constant sampler_t nearest = CLK_FILTER_NEAREST | CLK_ADDRESS_CLAMP_TO_EDGE;"
+                    "kernel void k(global int* p, read_only image2d_t m) { p[i] = %s; }", expression);
+    expect_twos(bind(kernel_with(source, ""), 1, image_of(CL_UNSIGNED_INT8, "\2\2\2\2", 4)), 0);
+}
+
+HAZARD(integer_image_read_as_floats, "failed: numbers[i] == value") {
+    expect_twos_from_image("FAULTY ? read_imagef(m, nearest, (int2)1).x : read_imageui(m, nearest, (int2)1).x");
+}
+
+HAZARD(image_read_past_edge, "out-of-bounds image access") {
+    expect_twos_from_image("read_imageui(m, (int2)(3 + FAULTY * 100, 1)).x");
+}

@@ -76,3 +76,18 @@ BUILD_HAZARD(c11_atomic, "", BODY("atomic_fetch_add((global atomic_int*)p + i, 1
 BUILD_HAZARD(generic_pointer, "-cl-std=CL3.0", BODY("int* q = p + i; ++*q;"), BODY("global int* q = p + i; ++*q;"))
 BUILD_HAZARD(table_without_space, "", "const int t[] = {0, 2};" BODY("p[i] = t[p[i]];"), "constant int t[] = {0, 2};" BODY("p[i] = t[p[i]];"))
 BUILD_HAZARD(double_times_float_vector, "", BODY("p[i] = ((float4)p[i] * 2.0).x;"), BODY("p[i] = ((float4)p[i] * 2.0f).x;"))
+BUILD_HAZARD(variable_length_array, "", BODY("int t[p[i]]; t[0] = 2; p[i] = t[0];"), BODY("int t[1]; t[0] = 2; p[i] = t[0];"))
+BUILD_HAZARD(local_in_inner_block, "", BODY("{ local int l[256]; p[i] = 2; }"), BODY("local int l[256]; p[i] = 2;"))
+BUILD_HAZARD(program_scope_variable, "", "global int two = 2;" BODY("p[i] = two;"), "constant int two = 2;" BODY("p[i] = two;"))
+
+KERNEL_HAZARD(constant_table_too_large, "bytes of constant", "",
+              "constant int t[FAULTY ? 20000 : 200] = {0, 2, [199] = 1}; kernel void k(global int* p) { p[i] = t[p[i]]; }")
+
+KERNEL_HAZARD(private_array_too_large, "bytes of private memory", "",
+              "kernel void k(global int* p) { int t[FAULTY ? 200000 : 200]; for (int j = 0; j <= p[i]; j++) t[j] = 2; p[i] = t[p[i]]; }")
+
+HAZARD(arguments_too_large, "bytes of arguments") {
+    Handle kernel = kernel_with("typedef struct { int n[FAULTY ? 10000 : 100]; } S; kernel void k(global int* p, S s) { p[i] = s.n[p[i]]; }", "");
+    OK(clSetKernelArg(kernel, 1, (faulty ? 10000 : 100) * sizeof(int), numbers_of(2)));
+    expect_twos(kernel, 0);
+}
