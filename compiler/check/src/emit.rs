@@ -91,6 +91,7 @@ pub(crate) fn emit(
 ) -> Output {
     let (objects, Frame { mirror_distance, align, has_variables }) = (&inventory.objects[..], inventory.frame);
     let mut out = Cursor::new(Function::new(&[], roots.function.result));
+    out.function.may_have_merged_loops = roots.function.may_have_merged_loops;
     let [header, frame] = if roots.is_kernel {
         let header = out.emit(Op::VariableAddress(HEADER.into()), &[], Type::PTR);
         [header, out.add_slot(mirror_distance << u32::from(has_variables), align)]

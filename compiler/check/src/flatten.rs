@@ -139,6 +139,7 @@ impl<'a> Flattener<'a> {
 
     fn copy(&mut self, call: &Call<'a>) {
         let (source, order) = (call.callee, Cfg::new(call.callee).order);
+        self.out.function.may_have_merged_loops |= source.may_have_merged_loops;
         let mut values = SecondaryMap::<Value, Option<Value>>::new();
         let mut blocks = SecondaryMap::<Block, Block>::with_default(call.entry);
         source.params().iter().zip(&call.args).for_each(|(&param, &arg)| values[param] = Some(arg));
@@ -223,7 +224,7 @@ impl<'a> Flattener<'a> {
                 let results: Vec<_> = (0..lanes).filter_map(call_lane).collect();
                 (!results.is_empty()).then(|| self.out.build(&results))
             }
-            Op::Rare | Op::Converge => None,
+            Op::Rare => None,
             _ => Some(self.out.append(inst.op.clone(), args, inst.ty)),
         };
         result.unwrap_or_else(|| self.out.int(inst.ty, 0))

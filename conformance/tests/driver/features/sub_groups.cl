@@ -32,3 +32,14 @@ kernel void clocks_go_forwards(global int *failed, int n) {
     barrier(CLK_LOCAL_MEM_FENCE);
     CHECK(before > 0 && clock_read_device() >= before && as_ulong(clock_read_hilo_work_group()) >= before);
 }
+
+kernel void lanes_meet_in_a_loop_with_two_entries(global int *failed, int n) {
+    int count;
+    if (get_local_id(0) & 1) goto second;
+first:
+    n--;
+second:
+    count = sub_group_reduce_add(1);
+    if (n > 100) goto first;
+    CHECK(count == get_sub_group_size());
+}
