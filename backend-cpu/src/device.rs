@@ -8,12 +8,12 @@ use oxcl_frontend::backend::{
     NamedVersion, SpirvSupport, Version,
 };
 use oxcl_ir::SUB_GROUP_SIZES;
+use oxcl_settings::{DeviceType, SETTINGS};
 
 use crate::check::{self, CheckedMemory};
 use crate::family::MOST_COMMANDS;
 use crate::memory::HostMemory;
 use crate::program::CpuCompiler;
-use crate::settings::SETTINGS;
 use crate::{host, memory, pixel};
 
 pub const MAX_WORK_GROUP_SIZE: usize = 4096;
@@ -50,15 +50,15 @@ impl CpuDevice {
         });
         let language_extensions = oxcl_opencl_c::EXTENSIONS.iter().chain(oxcl_spirv::EXTENSIONS).map(extension);
         let description = DeviceDescription {
-            device_type: match std::env::var("OXCL_DEVICE_TYPE").unwrap_or_default().to_ascii_lowercase().as_str() {
-                "gpu" => CL_DEVICE_TYPE_GPU,
-                "accelerator" => CL_DEVICE_TYPE_ACCELERATOR,
-                _ => CL_DEVICE_TYPE_CPU,
+            device_type: match SETTINGS.device_type {
+                DeviceType::Cpu => CL_DEVICE_TYPE_CPU,
+                DeviceType::Gpu => CL_DEVICE_TYPE_GPU,
+                DeviceType::Accelerator => CL_DEVICE_TYPE_ACCELERATOR,
             },
             version: Version(3, 1, 0),
             // The host's mistakes show only where its memory and its time are apart from the device's.
             is_discrete: check::enabled(),
-            order_seed: std::env::var("OXCL_SEED").ok().and_then(|seed| seed.parse().ok()).unwrap_or(0),
+            order_seed: SETTINGS.seed,
             svm_capabilities: CL_DEVICE_SVM_COARSE_GRAIN_BUFFER
                 | CL_DEVICE_SVM_FINE_GRAIN_BUFFER
                 | CL_DEVICE_SVM_FINE_GRAIN_SYSTEM

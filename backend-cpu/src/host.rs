@@ -10,8 +10,8 @@ const MAX_THREADS: usize = 1024;
 
 /// `OXCL_THREADS`, or else what the affinity mask and the cgroup's quota allow.
 pub fn threads() -> usize {
-    let chosen = std::env::var("OXCL_THREADS").ok().and_then(|text| text.trim().parse().ok());
-    chosen.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZero::get).min(MAX_THREADS)
+    let allowed = || std::thread::available_parallelism().map_or(1, NonZero::get);
+    oxcl_settings::SETTINGS.threads.unwrap_or_else(allowed).min(MAX_THREADS)
 }
 
 /// Bytes of physical memory, or the cgroup's limit if that is lower.

@@ -6,6 +6,7 @@ mod family;
 mod float_mode;
 mod host;
 mod image_descriptor;
+mod inspect;
 mod jit;
 mod memory;
 mod pixel;
@@ -14,7 +15,7 @@ mod printf;
 mod program;
 mod run;
 mod services;
-mod settings;
+mod strategy;
 mod tune;
 
 pub use device::device;

@@ -16,13 +16,15 @@ use oxcl_frontend::backend::{
 use oxcl_frontend::system;
 use oxcl_ir::{LinkTarget, Module};
 use oxcl_opencl_c::{DeviceLanguage, Language, Options, Revision, Stage, Version};
+use oxcl_settings::SETTINGS;
 use rustc_hash::FxHashMap;
 
 use crate::check::{self, CheckedKernels};
 use crate::float_mode::KernelFloatMode;
+use crate::inspect::coverage::{self, Coverage};
+use crate::inspect::{records, sources};
 use crate::jit::{Emit, LinkedProgram, RunOptions};
 use crate::run::CpuKernel;
-use crate::settings::SETTINGS;
 
 /// A generous guess at the memory that a translation takes.
 const BYTES_FOR_EACH_SPIRV_BYTE: usize = 64;
@@ -97,14 +99,21 @@ impl CpuProgram {
     }
 }
 
-/// The code of each kernel of an executable, as text.
-pub fn describe(program: &dyn Program, emit: Emit) -> Result<Vec<String>, String> {
+/// The code of each kernel of an executable, or of the `wanted` one, as text.
+pub fn describe(program: &dyn Program, wanted: Option<&str>, emit: Emit) -> Result<Vec<String>, String> {
     let Code::Executable(linked, _) = &CpuProgram::of(program).code else { return Ok(Vec::new()) };
-    (0..linked.module().kernels.len()).map(|index| linked.describe(index, emit)).collect()
+    let kernels = linked.module().kernels.iter().enumerate();
+    let chosen = kernels.filter(|(_, kernel)| wanted.is_none_or(|name| name == kernel.name));
+    chosen.map(|(index, _)| linked.describe(index, emit)).collect()
 }
 
 fn parse_options(revision: Revision, text: &str, stage: Stage) -> Result<Options, BuildError> {
     Options::parse_under(revision, text, stage).map_err(|error| BuildError::InvalidOptions(format!("error: {error}\n")))
+}
+
+/// The checker has code of its own.
+fn is_debugged(options: &Options) -> bool {
+    (SETTINGS.debug || options.debug && options.opt_disable) && !check::enabled()
 }
 
 /// One build, compilation or link, and its log.
@@ -133,25 +142,30 @@ impl Job {
     ) -> Result<(Arc<Unit>, Module), BuildError> {
         // Constants are folded on the client's thread, which may round another way or trap.
         let _mode = KernelFloatMode::enter();
+        let parsed = parse_options(revision, options, stage)?;
+        let describes = is_debugged(&parsed) || coverage::enabled();
         let parsed = Options {
             for_checker: check::enabled(),
+            describes,
+            keeps_text: describes || SETTINGS.symbols.is_some() || records::is_profiled(),
             device: self.compiler.language,
-            may_omit_exports: std::mem::take(&mut self.omits_exports),
-            ..parse_options(revision, options, stage)?
+            may_omit_exports: std::mem::take(&mut self.omits_exports) && !describes,
+            ..parsed
         };
         let (content, mut module) = match source {
             Source::Il { module, constants } => {
                 let room = system::check_room(module.len().saturating_mul(BYTES_FOR_EACH_SPIRV_BYTE));
                 room.map_err(|error| self.fail(format_args!("no room to translate the module: {error}")))?;
                 let uniform_groups = parsed.uniform_work_group_size;
-                let settings = oxcl_spirv::Settings { constants, uniform_groups, library: &Builtins, revision };
+                let settings =
+                    oxcl_spirv::Settings { constants, uniform_groups, library: &Builtins, revision, describes };
                 let translated = oxcl_spirv::translate(module, settings).map_err(|error| self.fail(error))?;
                 (Content::Spirv { module: module.to_vec(), constants: constants.to_vec() }, translated)
             }
             Source::Text(text) if parsed.language == Language::Wgsl => {
                 let compiled = oxcl_wgsl::compile(text, &parsed.macros, &Builtins, revision);
                 let mut module = compiled.map_err(|log| BuildError::Failed(self.log.clone() + &log))?;
-                if parsed.for_checker {
+                if parsed.for_checker || parsed.keeps_text {
                     module.keep_text(0, &String::from_utf8_lossy(text));
                 }
                 (Content::Text(text.to_vec()), module)
@@ -198,11 +212,19 @@ impl Job {
     fn link_modules(
         self,
         units: Vec<Arc<Unit>>,
-        modules: Vec<Module>,
+        mut modules: Vec<Module>,
         target: LinkTarget,
     ) -> Result<Built, BuildError> {
         let is_library = matches!(target, LinkTarget::Library);
-        let mut module = oxcl_ir::link(modules, target, &Builtins).map_err(|error| self.fail(error))?;
+        let link = |modules, target| oxcl_ir::link(modules, target, &Builtins).map_err(|error| self.fail(error));
+        let mut coverage = None;
+        if coverage::enabled() && !is_library {
+            // The functions that no kernel calls count too.
+            modules = vec![link(modules, LinkTarget::Library)?];
+            let counted = Coverage::instrument(&mut modules[0]);
+            coverage = Some(counted.map_err(|error| self.fail(format_args!("cannot record coverage: {error}")))?);
+        }
+        let mut module = link(modules, target)?;
         if is_library {
             return Ok(self.finish(BinaryKind::Library, units, Code::Linkable(module)));
         }
@@ -222,7 +244,11 @@ impl Job {
             .filter(|kernel| !kernel.is_child())
             .map(|kernel| Arc::new(kernel_info::describe(kernel, has_argument_info)))
             .collect();
-        let optimise = !options.iter().any(|options| options.opt_disable);
+        let is_debugged = options.iter().any(is_debugged);
+        if is_debugged || SETTINGS.symbols.is_some() && !check::enabled() {
+            sources::save(&mut module);
+        }
+        let optimise = !is_debugged && !options.iter().any(|options| options.opt_disable);
         let flush_denormals = options.iter().all(|options| options.denorms_are_zero);
         let sub_group_size = self.compiler.sub_group_size.unwrap_or(SETTINGS.sub_group_size);
         let is_natural = |(unit, options): (&Arc<Unit>, &Options)| match &unit.content {
@@ -231,8 +257,8 @@ impl Job {
         };
         let are_natural = check::enabled() && units.iter().zip(&options).all(is_natural);
         let layouts = if are_natural { Layouts::Natural } else { Layouts::Unknown };
-        let options = RunOptions { sub_group_size, layouts, optimise, flush_denormals, is_checked: false };
-        let linked = LinkedProgram::new(module, options).map_err(|error| self.fail(error))?;
+        let options = RunOptions { sub_group_size, layouts, optimise, flush_denormals, is_checked: false, is_debugged };
+        let linked = LinkedProgram::new(module, options, coverage).map_err(|error| self.fail(error))?;
         Ok(self.finish(BinaryKind::Executable, units, Code::Executable(linked, kernels)))
     }
 

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Error, Result};
+use anyhow::{Context, Error, Result, bail};
 use oxcl_backend_cpu::Emit;
 use oxcl_frontend::backend::{BuildError, Device, Source};
 
@@ -13,6 +13,9 @@ pub struct Arguments {
     file: PathBuf,
     #[command(flatten)]
     device: crate::device::Choice,
+    /// Make code for this kernel only
+    #[arg(long, value_name = "NAME")]
+    kernel: Option<String>,
     /// Print each kernel's code
     #[arg(long)]
     emit: Option<Form>,
@@ -64,9 +67,12 @@ pub fn build(arguments: &Arguments) -> Result<ExitCode> {
     let emit = if arguments.emit == Some(Form::Asm) { Emit::Asm } else { Emit::Ir };
     let shown_lines = if arguments.emit.is_some() { usize::MAX } else { 1 };
     let mut output = std::io::stdout().lock();
-    for kernel in oxcl_backend_cpu::describe(&**oxcl_backend_profile::wrapped_program(&built.program), emit)
-        .map_err(Error::msg)?
-    {
+    let (program, wanted) = (oxcl_backend_profile::wrapped_program(&built.program), arguments.kernel.as_deref());
+    if let Some(name) = wanted.filter(|name| program.find_kernel(name).is_none()) {
+        let names: Vec<_> = program.kernels().iter().map(|kernel| kernel.name.as_str()).collect();
+        bail!("there is no kernel '{name}'; the program has {names:?}");
+    }
+    for kernel in oxcl_backend_cpu::describe(&**program, wanted, emit).map_err(Error::msg)? {
         kernel.lines().take(shown_lines).try_for_each(|line| writeln!(output, "{line}"))?;
     }
     Ok(ExitCode::SUCCESS)

@@ -9,6 +9,7 @@ use std::process::{Command, ExitStatus};
 
 use anyhow::{Context, Error, Result};
 use oxcl_findings::{Level, Record, ReportFile, Suppressions};
+use oxcl_settings::{CheckMode, SETTINGS};
 
 use crate::stand_in::{anonymous_file, shared_path};
 
@@ -54,15 +55,13 @@ impl Arguments {
         let records = anonymous_file().context("cannot create a file in memory")?;
         // A list that nobody can open would pass every program.
         File::open(shared_path(&records)).context("--check needs /proc")?;
-        let is_strict =
-            self.check == Some(Mode::Strict) || std::env::var_os("OXCL_CHECK").is_some_and(|it| it == "strict");
+        let is_strict = self.check == Some(Mode::Strict) || SETTINGS.check == CheckMode::Strict;
         command.env("OXCL_CHECK", if is_strict { "strict" } else { "1" });
         command.env("OXCL_CHECK_RECORDS", shared_path(&records)).env_remove("OXCL_REPORT");
         if self.write_suppressions.is_none() {
             command.env("OXCL_CHECK_EXIT", FAILURE.to_string());
         }
-        let inherited = std::env::var_os("OXCL_SUPPRESSIONS").filter(|path| !path.is_empty()).map(PathBuf::from);
-        if let Some(path) = self.suppressions.clone().or(inherited) {
+        if let Some(path) = self.suppressions.clone().or(SETTINGS.suppressions.clone()) {
             Suppressions::read(&path).map_err(Error::msg)?;
             command.env("OXCL_SUPPRESSIONS", std::path::absolute(path)?);
         }

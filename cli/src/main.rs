@@ -2,11 +2,13 @@
 
 mod build;
 mod check;
+mod coverage;
 mod device;
 mod driver;
 mod info;
 mod install;
 mod profile;
+mod records;
 mod run;
 mod stand_in;
 mod supervise;

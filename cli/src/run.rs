@@ -6,10 +6,12 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode, ExitStatus};
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use tempfile::TempDir;
 
+use crate::coverage::Coverage;
 use crate::profile::Recording;
+use crate::records::Records;
 use crate::stand_in::{self, StandIn};
 use crate::{check, device, driver, install, supervise};
 
@@ -22,9 +24,12 @@ pub struct Arguments {
     seed: Option<u64>,
     #[command(flatten)]
     check: check::Arguments,
-    /// Write a Chrome trace of builds and commands, and print the time that each kernel took
+    /// Write a Chrome trace of builds and commands, and print each kernel's time, path and hottest lines
     #[arg(long, value_name = "FILE")]
     profile: Option<PathBuf>,
+    /// Write the line and branch counts of kernels, in lcov's format
+    #[arg(long, value_name = "FILE", env = "OXCL_COVERAGE")]
+    coverage: Option<PathBuf>,
     /// Stand in for libOpenCL.so.1 even if a loader is installed
     #[arg(long)]
     no_loader: bool,
@@ -40,20 +45,29 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 fn run_program(arguments: &Arguments) -> Result<ExitStatus> {
     let driver = driver::locate()?;
+    oxcl_settings::SETTINGS.problems.iter().for_each(|problem| eprintln!("oxcl: warning: {problem}"));
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]);
     command.envs(arguments.device.variable()?.map(|choice| ("OXCL_DEVICE", choice)));
     command.envs(arguments.seed.map(|seed| ("OXCL_SEED", seed.to_string())));
-    let _vendors = register(&mut command, &driver);
+    let vendors = register(&mut command, &driver);
+    let records = vendors.as_ref().and_then(|folder| Records::start(&mut command, folder.path()).ok());
+    let needed_records =
+        || records.as_ref().context("--profile and --coverage need a temporary folder that can be written");
     let needs_stand_in = arguments.no_loader || !stand_in::loader_is_installed();
     let _stand_in = needs_stand_in.then(|| StandIn::preload(&mut command, &driver)).transpose()?;
-    let recording = arguments.profile.as_deref().map(|path| Recording::start(&mut command, path)).transpose()?;
+    let mut recording =
+        arguments.profile.as_deref().map(|path| Recording::start(&mut command, needed_records()?, path)).transpose()?;
+    let coverage =
+        arguments.coverage.as_deref().map(|path| Coverage::start(&mut command, needed_records()?, path)).transpose()?;
     let gate = arguments.check.open_gate(&mut command)?;
-    let status = match supervise::run(&mut command) {
-        Ok(status) => status,
+    let (program, status) = match supervise::run(&mut command, recording.as_mut().map(Recording::watcher)) {
+        Ok(ended) => ended,
         Err(error) => return Ok(report_not_started(&command, &error)),
     };
     recording.map(Recording::finish).transpose()?;
+    coverage.map(Coverage::finish).transpose()?;
+    records.iter().for_each(|records| records.explain(program, status, gate.is_some()));
     gate.map_or(Ok(status), |gate| gate.judge(status))
 }
 

@@ -4,7 +4,8 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
-use std::ptr::null_mut;
+use std::ptr::{null, null_mut};
+use std::time::{Duration, Instant};
 
 use libc::*;
 
@@ -24,7 +25,9 @@ fn change_mask(how: c_int, signals: &[c_int]) -> sigset_t {
 const AWAITED: [c_int; 8] = [SIGCHLD, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM];
 
 /// Runs the program, and passes on the signals that other processes send. A terminal signals the program by itself.
-pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
+///
+/// The watcher, if there is one, is called with the program's id after each period. That id is given with the status.
+pub fn run(command: &mut Command, mut watcher: Option<(Duration, impl FnMut(u32))>) -> io::Result<(u32, ExitStatus)> {
     let awaited = change_mask(SIG_BLOCK, &AWAITED);
     // SAFETY: this process has no handler to lose, and these system calls are safe between `fork` and `exec`.
     unsafe {
@@ -37,15 +40,23 @@ pub fn run(command: &mut Command) -> io::Result<ExitStatus> {
             Ok(())
         })
     };
-    let mut child = command.spawn()?;
+    let (mut child, mut watched) = (command.spawn()?, Instant::now());
     loop {
         if let Some(status) = child.try_wait()? {
-            return Ok(status);
+            return Ok((child.id(), status));
         }
+        let timeout = watcher.as_mut().map(|(period, watch)| {
+            if watched.elapsed() >= *period {
+                watch(child.id());
+                watched = Instant::now();
+            }
+            let left = period.saturating_sub(watched.elapsed());
+            timespec { tv_sec: left.as_secs() as _, tv_nsec: left.subsec_nanos().into() }
+        });
         let mut details = MaybeUninit::uninit();
         // SAFETY: `details` is read only after a successful wait, and the child's id is ours until it is reaped.
         unsafe {
-            let signal = sigwaitinfo(&awaited, details.as_mut_ptr());
+            let signal = sigtimedwait(&awaited, details.as_mut_ptr(), timeout.as_ref().map_or(null(), |it| it));
             if signal > 0 && signal != SIGCHLD && details.assume_init().si_code != SI_KERNEL {
                 kill(child.id() as pid_t, signal);
             }

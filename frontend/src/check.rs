@@ -17,6 +17,8 @@ use std::{env, process};
 
 pub use oxcl_findings::{Finding, Place, plain};
 use oxcl_findings::{Level, Record, ReportFile, Suppressions};
+pub use oxcl_settings::CheckMode as Mode;
+use oxcl_settings::SETTINGS;
 use parking_lot::Mutex;
 
 pub(crate) use self::label::Label;
@@ -25,23 +27,9 @@ use crate::context::Context;
 use crate::mem::host_copy;
 use crate::{fork, log, system};
 
-#[derive(Clone, Copy, PartialEq)]
-pub enum Mode {
-    Off,
-    On,
-    /// Notices are faults, and work-items that write the same value race too.
-    Strict,
-}
-
-static MODE: LazyLock<Mode> = LazyLock::new(|| match env::var("OXCL_CHECK").as_deref() {
-    Err(_) | Ok("" | "0" | "off") => Mode::Off,
-    Ok("strict") => Mode::Strict,
-    Ok(_) => Mode::On,
-});
-
 #[inline]
 pub fn mode() -> Mode {
-    *MODE
+    SETTINGS.check
 }
 
 #[inline]
@@ -62,19 +50,20 @@ fn complain(variable: &str, problem: impl std::fmt::Display) {
     log::write(format_args!("{variable}: {problem}"));
 }
 
-fn open<T>(variable: &str, open: impl FnOnce(&Path) -> Result<T, String>) -> Option<T> {
-    let path = env::var_os(variable).filter(|path| !path.is_empty())?;
-    open(path.as_ref()).map_err(|problem| complain(variable, problem)).ok()
+fn open<T>(variable: &str, path: &Option<PathBuf>, open: impl FnOnce(&Path) -> Result<T, String>) -> Option<T> {
+    open(path.as_ref()?).map_err(|problem| complain(variable, problem)).ok()
 }
 
 static OUTLETS: LazyLock<Outlets> = LazyLock::new(|| {
     let absolute = |path: &Path| std::path::absolute(path).map_err(|error| error.to_string());
     Outlets {
-        headlines: open("OXCL_CHECK_LIST", absolute),
-        records: open("OXCL_CHECK_RECORDS", absolute),
-        report: open("OXCL_REPORT", |path| ReportFile::new(path).and_then(|file| file.write(&[]).map(|()| file))),
-        suppressions: open("OXCL_SUPPRESSIONS", Suppressions::read).unwrap_or_default(),
-        exit_code: env::var("OXCL_CHECK_EXIT").ok().and_then(|code| code.parse().ok()),
+        headlines: open("OXCL_CHECK_LIST", &SETTINGS.check_list, absolute),
+        records: open("OXCL_CHECK_RECORDS", &SETTINGS.check_records, absolute),
+        report: open("OXCL_REPORT", &SETTINGS.report, |path| {
+            ReportFile::new(path).and_then(|file| file.write(&[]).map(|()| file))
+        }),
+        suppressions: open("OXCL_SUPPRESSIONS", &SETTINGS.suppressions, Suppressions::read).unwrap_or_default(),
+        exit_code: SETTINGS.check_exit,
         program: env::current_exe().unwrap_or_default().file_name().unwrap_or_default().to_string_lossy().into(),
     }
 });

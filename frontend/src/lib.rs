@@ -17,6 +17,7 @@ pub mod platform;
 pub mod program;
 pub mod queue;
 pub mod sampler;
+pub mod sanitizer;
 pub mod system;
 pub mod timer;
 

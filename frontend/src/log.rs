@@ -2,25 +2,24 @@
 
 use std::fmt;
 use std::io::Write;
-use std::sync::LazyLock;
+use std::sync::{LazyLock, Once};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Level {
-    /// Failed calls, builds and commands.
-    Error,
-    /// Also each build and each launch.
-    Info,
-}
+pub use oxcl_settings::LogLevel as Level;
+use oxcl_settings::SETTINGS;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
-static LEVEL: LazyLock<Option<Level>> = LazyLock::new(|| match std::env::var("OXCL_LOG").as_deref() {
-    Err(_) | Ok("" | "0" | "off") => None,
-    Ok("info") => Some(Level::Info),
-    Ok(_) => Some(Level::Error),
-});
+use crate::system;
+
+/// Messages past this many different ones are not folded.
+const MOST_REMEMBERED: usize = 1024;
+
+/// How often each error has come again.
+static REPEATS: LazyLock<Mutex<FxHashMap<String, u64>>> = LazyLock::new(Mutex::default);
 
 #[inline]
 pub fn enabled(level: Level) -> bool {
-    Some(level) <= *LEVEL
+    Some(level) <= SETTINGS.log
 }
 
 /// Writes one line, whatever the level.
@@ -34,8 +33,30 @@ pub fn one_line(name: &str) -> String {
     name.replace(char::is_control, "\u{fffd}")
 }
 
+/// Writes each message once, and at exit how often it came again.
 pub fn error(message: fmt::Arguments) {
-    if enabled(Level::Error) {
-        write(message);
+    static AT_EXIT: Once = Once::new();
+    if !enabled(Level::Error) {
+        return;
+    }
+    let message = message.to_string();
+    // A `fork()` may have left the lock held.
+    if let Some(mut repeats) = REPEATS.try_lock_for(std::time::Duration::from_millis(10)) {
+        if let Some(count) = repeats.get_mut(&message) {
+            *count += 1;
+            return AT_EXIT.call_once(|| system::on_exit(write_repeats));
+        }
+        if repeats.len() < MOST_REMEMBERED {
+            repeats.insert(message.clone(), 0);
+        }
+    }
+    write(format_args!("{message}"));
+}
+
+extern "C" fn write_repeats() {
+    let mut repeats = Vec::from_iter(REPEATS.try_lock().map(|mut it| std::mem::take(&mut *it)).unwrap_or_default());
+    repeats.sort();
+    for (message, count) in repeats.iter().filter(|&&(_, count)| count > 0) {
+        write(format_args!("{} times in all: {}", count + 1, message.lines().next().unwrap_or_default()));
     }
 }

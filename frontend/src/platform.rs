@@ -9,7 +9,7 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::info::{Info, answer, names, unknown_query};
 use crate::object::{Kind, Object};
-use crate::{check, ensure};
+use crate::{check, ensure, log};
 
 pub(crate) const NAME: &str = "OxCL";
 pub(crate) const PROFILE: &str = "FULL_PROFILE";
@@ -35,6 +35,7 @@ impl Platform {
 
     fn device(&self) -> &Device {
         self.device.get_or_init(|| {
+            oxcl_settings::SETTINGS.problems.iter().for_each(|problem| log::error(format_args!("{problem}")));
             check::start();
             Device::root(self, (self.open_backend)())
         })

@@ -29,7 +29,7 @@ pub fn now() -> u64 {
     (time.tv_sec * SECOND + time.tv_nsec) as u64
 }
 
-pub(crate) fn thread_id() -> libc::c_long {
+pub fn thread_id() -> libc::c_long {
     // SAFETY: this system call has no arguments and cannot fail.
     unsafe { libc::syscall(libc::SYS_gettid) }
 }
@@ -64,7 +64,10 @@ impl Crew {
             }
             libc::pthread_sigmask(libc::SIG_BLOCK, blocked.as_ptr(), previous.as_mut_ptr());
         }
-        let spawned = builder.spawn(body);
+        let spawned = builder.spawn(|| {
+            let _passage = crate::sanitizer::enter_driver();
+            body();
+        });
         // SAFETY: the call above initialised `previous`.
         unsafe { libc::pthread_sigmask(libc::SIG_SETMASK, previous.as_ptr(), ptr::null_mut()) };
         spawned.map(|thread| self.0.push(thread))

@@ -12,8 +12,8 @@ use opencl_sys::*;
 use crate::{log, system};
 
 static FILE: LazyLock<Option<File>> = LazyLock::new(|| {
-    let path = std::env::var_os("OXCL_TRACE").filter(|path| !path.is_empty())?;
-    let opened = File::options().create(true).append(true).open(&path);
+    let path = oxcl_settings::SETTINGS.trace.as_ref()?;
+    let opened = File::options().create(true).append(true).open(path);
     opened.inspect_err(|error| log::write(format_args!("OXCL_TRACE: cannot open {}: {error}", path.display()))).ok()
 });
 

@@ -104,7 +104,7 @@ impl Input {
         let Some(program) = self.executable() else { return false };
         assert!(compiler().load(program.binary()).is_ok(), "the program's own binary is refused");
         if self.makes_code
-            && let Err(reason) = oxcl_backend_cpu::describe(&*program, Emit::Asm)
+            && let Err(reason) = oxcl_backend_cpu::describe(&*program, None, Emit::Asm)
         {
             assert!(reason.contains("once its calls are inlined"), "{reason}");
         }

@@ -7,7 +7,7 @@ use opencl_sys::*;
 use oxcl_frontend::error::{Error, Result, contain_panic};
 use oxcl_frontend::info::Info;
 use oxcl_frontend::object::{Destructors, Kind, Object};
-use oxcl_frontend::{check, ensure, fork, log, require};
+use oxcl_frontend::{check, ensure, fork, log, require, sanitizer};
 
 use crate::abi::{Handle, Out, UserData};
 use crate::reserve;
@@ -21,6 +21,7 @@ pub fn status_of<Site>(body: impl FnOnce() -> Result) -> cl_int {
 
 #[inline]
 fn unannounced<Site>(body: impl FnOnce() -> Result) -> cl_int {
+    let _passage = sanitizer::enter_driver();
     contain_panic(body).map_or_else(|error| report(type_name::<Site>(), error), |()| CL_SUCCESS)
 }
 
@@ -87,6 +88,6 @@ pub type DestructorCallback = Option<extern "C" fn(usize, UserData)>;
 
 pub fn add_destructor(destructors: &Destructors, notify: DestructorCallback, user_data: UserData) -> Result {
     let notify = require!(notify, CL_INVALID_VALUE, "pfn_notify is null");
-    destructors.add(Box::new(move |handle| notify(handle, user_data)));
+    destructors.add(Box::new(move |handle| sanitizer::call_client(|| notify(handle, user_data))));
     Ok(())
 }

@@ -8,6 +8,7 @@ use oxcl_frontend::backend::Version;
 use oxcl_frontend::context::{Context, Notify};
 use oxcl_frontend::device::Device;
 use oxcl_frontend::error::Result;
+use oxcl_frontend::sanitizer::call_client;
 
 use crate::abi::{Handle, In, Out, UserData};
 use crate::call::{DestructorCallback, add_destructor, create, query, status};
@@ -24,7 +25,8 @@ fn new_context(
     user_data.check_has(notify)?;
     let notify = notify.map(|notify| -> Notify {
         Box::new(move |message| {
-            notify(CString::new(message).unwrap_or_default().as_ptr(), std::ptr::null(), 0, user_data)
+            let message = CString::new(message).unwrap_or_default();
+            call_client(|| notify(message.as_ptr(), std::ptr::null(), 0, user_data))
         })
     });
     Context::new(&PLATFORM, properties.properties(), devices, notify)

@@ -4,6 +4,7 @@ use opencl_sys::*;
 use oxcl_frontend::context::Context;
 use oxcl_frontend::event::Event;
 use oxcl_frontend::require;
+use oxcl_frontend::sanitizer::call_client;
 
 use crate::abi::{Handle, In, Out, UserData};
 use crate::call::{create, query, status};
@@ -29,7 +30,10 @@ pub extern "C" fn clSetEventCallback(
     status(|| {
         let event = event.get()?.share();
         let notify = require!(notify, CL_INVALID_VALUE, "pfn_notify is null");
-        event.add_callback(wanted, Box::new(move |event, reached| notify(Handle::of(event), reached, user_data)))
+        event.add_callback(
+            wanted,
+            Box::new(move |event, reached| call_client(|| notify(Handle::of(event), reached, user_data))),
+        )
     })
 }
 

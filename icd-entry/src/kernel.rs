@@ -11,6 +11,7 @@ use oxcl_frontend::mem::Mem;
 use oxcl_frontend::program::Program;
 use oxcl_frontend::queue::Queue;
 use oxcl_frontend::sampler::Sampler;
+use oxcl_frontend::sanitizer::call_client;
 use oxcl_frontend::{ensure, error, require};
 
 use crate::abi::{Handle, In, Out};
@@ -235,6 +236,8 @@ commands! {
         let places = places.list(count, "args_mem_loc")?;
         let buffers = buffers.objects(count, "mem_list")?;
         let mut block = native_arguments(arguments.slice(size), buffers, places)?;
-        command.call(buffers, move || function(if size == 0 { std::ptr::null_mut() } else { block.as_mut_ptr() }))
+        command.call(buffers, move || {
+            call_client(|| function(if size == 0 { std::ptr::null_mut() } else { block.as_mut_ptr() }));
+        })
     };
 }

@@ -13,6 +13,7 @@ use oxcl_frontend::device::Device;
 use oxcl_frontend::error::Result;
 use oxcl_frontend::platform::Platform;
 use oxcl_frontend::{ensure, log, system};
+use oxcl_settings::SETTINGS;
 
 use crate::abi::{Handle, In, Out};
 use crate::call::{query, status};
@@ -28,8 +29,7 @@ pub static PLATFORM: LazyLock<Arc<Platform>> = LazyLock::new(|| {
 
 /// The device that `OXCL_DEVICE` names, if it is set.
 static PROFILE: LazyLock<std::result::Result<Option<Profile>, ()>> = LazyLock::new(|| {
-    let choice = std::env::var_os("OXCL_DEVICE").filter(|choice| !choice.is_empty());
-    let profile = choice.map(|choice| Profile::open(&choice, oxcl_backend_cpu::device())).transpose();
+    let profile = SETTINGS.device.as_ref().map(|choice| Profile::open(choice, oxcl_backend_cpu::device())).transpose();
     profile.map_err(|problem| log::write(format_args!("OXCL_DEVICE: {problem}")))
 });
 
@@ -65,7 +65,7 @@ pub extern "C" fn clGetPlatformIDs(capacity: cl_uint, platforms: Out<Handle<Plat
 
 /// Whether `oxcl run` has chosen another copy of the driver. PyOpenCL's loader finds the wheel's copy regardless.
 fn is_superseded() -> bool {
-    let Some(chosen) = std::env::var_os("OXCL_DRIVER") else { return false };
+    let Some(chosen) = &SETTINGS.driver else { return false };
     let mut found = MaybeUninit::uninit();
     // SAFETY: a successful call fills in the name of this library, which is never unloaded.
     let own = unsafe {
@@ -73,7 +73,7 @@ fn is_superseded() -> bool {
             .then(|| OsStr::from_bytes(CStr::from_ptr(found.assume_init().dli_fname).to_bytes()))
     };
     let identity = |path: &OsStr| std::fs::metadata(path).map(|file| (file.dev(), file.ino())).ok();
-    own.and_then(identity).zip(identity(&chosen)).is_some_and(|(own, chosen)| own != chosen)
+    own.and_then(identity).zip(identity(chosen.as_os_str())).is_some_and(|(own, chosen)| own != chosen)
 }
 
 /// How a loader finds the platform.

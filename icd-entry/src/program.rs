@@ -7,6 +7,7 @@ use oxcl_frontend::context::Context;
 use oxcl_frontend::device::Device;
 use oxcl_frontend::error::Result;
 use oxcl_frontend::program::{BuildRequest, Program};
+use oxcl_frontend::sanitizer::call_client;
 use oxcl_frontend::{ensure, error};
 
 use crate::abi::{Handle, In, Out, UserData};
@@ -82,7 +83,9 @@ fn with_request<T>(
 ) -> Result<T> {
     let devices = devices.objects(count, "device_list")?;
     user_data.check_has(notify)?;
-    let notify = |program: &Program| notify.into_iter().for_each(|notify| notify(Handle::of(program), user_data));
+    let notify = |program: &Program| {
+        notify.into_iter().for_each(|notify| call_client(|| notify(Handle::of(program), user_data)))
+    };
     body(&BuildRequest { devices, options: &options.text(), notify: &notify })
 }
 

@@ -3,6 +3,7 @@
 use opencl_sys::*;
 use oxcl_frontend::context::Context;
 use oxcl_frontend::queue::Queue;
+use oxcl_frontend::sanitizer::call_client;
 
 use crate::abi::{Handle, In, UserData};
 use crate::call::{growing, status};
@@ -31,7 +32,7 @@ commands! {
         let mut pointers = pointers.list(count, "svm_pointers")?.to_vec();
         let Some(free) = free else { return command.free_svm(pointers) };
         let queue = command.queue.share();
-        command.call(&[], move || free(Handle::of(&queue), count, pointers.as_mut_ptr(), user_data))
+        command.call(&[], move || call_client(|| free(Handle::of(&queue), count, pointers.as_mut_ptr(), user_data)))
     };
 
     clEnqueueSVMMemcpy(blocking: cl_bool, to: usize, from: usize, size: usize)

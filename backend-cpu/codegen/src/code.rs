@@ -6,21 +6,37 @@ use std::os::fd::FromRawFd;
 
 use memmap2::{Mmap, MmapMut, MmapOptions};
 
-use crate::{Error, Image};
+use crate::{Error, Image, Outline};
 
 /// A function in executable memory, which is freed on drop.
 pub struct Code {
     map: Mmap,
     frame_bytes: u32,
+    outline: Option<Outline>,
 }
 
 impl Code {
-    pub(crate) fn new(image: &Image) -> Result<Self, Error> {
+    pub(crate) fn new(image: Image) -> Result<Self, Error> {
         let mut map = MmapMut::map_anon(image.bytes.len())?;
         map.copy_from_slice(&image.bytes);
         // Linux brings the instruction cache up to date when it first makes a page executable.
         let map = map.make_exec().or_else(|refusal| map_from_file(&image.bytes).map_err(|_| refusal))?;
-        Ok(Self { map, frame_bytes: image.frame_bytes })
+        Ok(Self { map, frame_bytes: image.frame_bytes, outline: Some(image.outline) })
+    }
+
+    /// Only the first call gives it.
+    pub fn take_outline(&mut self) -> Option<Outline> {
+        self.outline.take()
+    }
+
+    /// Gives it a new address, at which a profiler takes it for a part of this file.
+    ///
+    /// # Safety
+    /// The file must hold a copy of the code at `offset`, and must not change. Nothing may use the old address.
+    pub unsafe fn move_to(&mut self, file: &File, offset: u64) -> io::Result<()> {
+        // SAFETY: as the caller promises.
+        self.map = unsafe { MmapOptions::new().offset(offset).len(self.map.len()).map_exec(file) }?;
+        Ok(())
     }
 
     /// The entry point: a C function with the IR function's parameters.

@@ -8,11 +8,13 @@ mod cranelift;
 #[cfg(any(test, feature = "cross"))]
 pub mod cross;
 mod legalize;
+mod outline;
 #[cfg(test)]
 mod tests;
 mod x86;
 
 pub use code::Code;
+pub use outline::Outline;
 use oxcl_ir::{Function, Value};
 
 /// Who selects the instructions.
@@ -69,7 +71,7 @@ pub fn has_fma() -> bool {
     }
 }
 
-/// Compiles a function with no result, no slots and up to six `i64` parameters.
+/// Compiles a function with no result and up to six `i64` parameters. Only Cranelift takes one with slots.
 pub fn compile(function: &Function, generator: Generator, effort: Effort) -> Result<Code, Error> {
     generate(function, generator, effort, false)
 }
@@ -82,9 +84,9 @@ pub fn compile_verified(function: &Function, generator: Generator, effort: Effor
 }
 
 fn generate(function: &Function, generator: Generator, effort: Effort, verifies: bool) -> Result<Code, Error> {
-    Code::new(&match generator {
+    Code::new(match generator {
         Generator::Cranelift => cranelift::compile(function, cranelift::host(effort, verifies)?, has_fma())?,
-        _ if generator.is_supported() => x86::generate(function, generator, verifies)?.0,
+        _ if generator.is_supported() => x86::generate(function, generator, verifies)?,
         _ => return Err(Error::Unsupported(format!("for {generator:?} on this CPU"))),
     })
 }
@@ -101,6 +103,7 @@ pub fn assembly(function: &Function, generator: Generator) -> Result<String, Err
 struct Image {
     bytes: Vec<u8>,
     frame_bytes: u32,
+    outline: Outline,
 }
 
 /// The bytes of a constant, repeated to fill the widest register.

@@ -80,7 +80,7 @@ impl CheckedKernel {
                 .map_err(|error| LaunchError(error.to_string()))?;
         // Lanes gain nothing where each access is a call.
         let options = RunOptions { optimise: false, is_checked: true, ..self.program.options() };
-        Ok((checked, LinkedProgram::new(module, options).map_err(LaunchError)?))
+        Ok((checked, LinkedProgram::new(module, options, self.program.coverage.clone()).map_err(LaunchError)?))
     }
 
     fn code(&self) -> Result<&(Checked, Arc<LinkedProgram>), LaunchError> {

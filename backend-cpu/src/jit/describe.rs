@@ -4,14 +4,16 @@ use std::sync::Arc;
 
 use oxcl_codegen::Generator;
 use oxcl_frontend::backend::LaunchError;
-use oxcl_passes::{Plan, Specialisation};
+use oxcl_passes::{Body, Inputs, Plan, Specialisation};
 
-use super::LinkedProgram;
+use super::{LinkedProgram, Source};
 use crate::device::MAX_WORK_GROUP_SIZE;
 use crate::tune::Prospects;
 
 /// Stands in where the kernel requires no size.
 const TYPICAL_GROUP: [u32; 3] = [64, 1, 1];
+
+const UNOPTIMISED: &str = "-cl-opt-disable or OXCL_CODEGEN=scalar is set";
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Emit {
@@ -40,7 +42,7 @@ impl LinkedProgram {
             let body = source.body(known.clone())?;
             let first = || Prospects::of(&body, source.planner(&known, rows, generator), None).first();
             let (plan, path) = match source.generator().map(|_| first()) {
-                None => (Plan::SCALAR, "not vectorised: -cl-opt-disable or OXCL_CODEGEN=scalar is set".into()),
+                None => (Plan::SCALAR, format!("not vectorised: {UNOPTIMISED}")),
                 Some((plan, None)) => (plan, plan.to_string()),
                 Some((Plan::SCALAR, Some(reason))) => (Plan::SCALAR, format!("not vectorised: {reason}")),
                 Some((plan, Some(reason))) => (plan, format!("{plan}; not vectorised across work-items: {reason}")),
@@ -58,6 +60,20 @@ impl LinkedProgram {
     }
 }
 
+impl Source<'_> {
+    /// Why a launch runs on scalar code.
+    pub(super) fn why_scalar(&self, body: &Body, rows: [u16; 3], inputs: Inputs) -> String {
+        let Some(generator) = self.generator() else {
+            return if self.program.options.is_checked { "--check is on" } else { UNOPTIMISED }.into();
+        };
+        let estimate = || Ok(Prospects::of(body, self.planner(body.known(), rows, generator), Some(inputs)).first().1);
+        match self.compiling(estimate) {
+            Ok(Some(reason)) => reason.to_string(),
+            _ => "it has not run long enough to pay for vector code, or that was slower in a trial".into(),
+        }
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use oxcl_frontend::backend::Source;
@@ -66,7 +82,7 @@ mod tests {
     fn a_kernel_that_requires_too_large_a_group_has_no_code() {
         let source = b"kernel __attribute__((reqd_work_group_size(32, 1u << 31, 1))) void k() { barrier(1); }";
         let built = crate::device().compiler().build(Source::Text(source), "").unwrap();
-        let described = crate::describe(&*built.program, super::Emit::Ir).unwrap();
+        let described = crate::describe(&*built.program, None, super::Emit::Ir).unwrap();
         assert_eq!(described, ["; k: cannot run, since a work-group has 4096 work-items at most"]);
     }
 }

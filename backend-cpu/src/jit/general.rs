@@ -10,7 +10,7 @@ use oxcl_passes::{Body, Inputs, Plan, Specialisation};
 use parking_lot::Mutex;
 
 use super::{Routine, Source};
-use crate::settings::SETTINGS;
+use crate::strategy::STRATEGY;
 use crate::tune::{Prospects, Target};
 
 /// Past this many instructions the wide generator compiles sooner than Cranelift, and its code is faster too.
@@ -169,7 +169,7 @@ impl General {
     /// Makes code that [`Self::ready`] will give for this launch: that which makes compiling and running end soonest.
     pub(super) fn make_for(&self, source: Source, occasion: Occasion) -> Result<(), LaunchError> {
         let (body, needs) = (self.body(source)?, source.needs);
-        let Some(generator) = source.generator().filter(|_| !SETTINGS.is_forced && !needs.has_sub_groups) else {
+        let Some(generator) = source.generator().filter(|_| !STRATEGY.is_forced && !needs.has_sub_groups) else {
             return self.routine(source, Some(occasion)).map(drop);
         };
         let price = self.price(generator);
@@ -198,7 +198,7 @@ impl General {
         let body = self.body(source)?;
         let compile = || {
             let Some(generator) = source.generator() else {
-                let generator = SETTINGS.wide.filter(|_| source.program.options.is_checked);
+                let generator = STRATEGY.wide.filter(|_| source.program.options.is_checked);
                 let generator = generator.unwrap_or(Generator::Cranelift);
                 return Routine::compile(source, body.clone(), Plan::SCALAR, generator, Effort::Quick);
             };

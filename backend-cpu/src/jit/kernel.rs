@@ -12,8 +12,8 @@ use parking_lot::Mutex;
 use super::background::{Priority, Task};
 use super::general::General;
 use super::limits::Limits;
-use super::{Demand, Routine, Source, Variant};
-use crate::settings::SETTINGS;
+use super::{Demand, Routine, Source, StepwiseCode, Variant};
+use crate::strategy::STRATEGY;
 
 /// Of variants, and of pieces of general code. After this many, the oldest is dropped.
 const MOST_KEPT: usize = 64;
@@ -33,12 +33,13 @@ pub(crate) struct KernelCode {
     pub most_brief_items: AtomicU64,
     /// Whether any of its code has had a loop that may wait for another work-item.
     pub waits: AtomicBool,
+    pub(super) stepwise: OnceLock<Result<StepwiseCode, LaunchError>>,
 }
 
 impl KernelCode {
     pub fn new(needs: Needs) -> Self {
-        let (limits, generals, tuned, variants, ahead, most_brief_items, waits) = Default::default();
-        Self { needs, limits, generals, tuned, variants, ahead, most_brief_items, waits }
+        let (limits, generals, tuned, variants, ahead, most_brief_items, waits, stepwise) = Default::default();
+        Self { needs, limits, generals, tuned, variants, ahead, most_brief_items, waits, stepwise }
     }
 }
 
@@ -92,7 +93,7 @@ impl<'a> Source<'a> {
         // A test of one generator must get the same code each time.
         (is_foreseeable
             && has_idle_core
-            && !SETTINGS.is_forced
+            && !STRATEGY.is_forced
             && self.limits().refusal.is_none()
             && size <= LARGEST_AHEAD)
             && self.program.compiled_ahead.fetch_add(size, Relaxed) < MOST_AHEAD

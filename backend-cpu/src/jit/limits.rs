@@ -43,7 +43,7 @@ impl Limits {
         // Printing waits for whoever reads the output.
         // Code for sub-groups is never quick to make.
         let is_plain = !needs.has_loops && !needs.has_printf && !needs.has_sub_groups;
-        let is_bounded = is_plain && needs.instructions <= LARGEST_SHORT_KERNEL;
+        let is_bounded = is_plain && !source.is_stepwise() && needs.instructions <= LARGEST_SHORT_KERNEL;
         let item_work = needs.instructions.saturating_mul(needs.largest_copy.div_ceil(COPIED_BYTES).max(1));
         Self {
             refusal: refusal.map(LaunchError),

@@ -10,9 +10,9 @@ mod general;
 mod kernel;
 mod limits;
 mod orders;
-mod report;
 mod routine;
 mod source;
+mod stepwise;
 mod subroutines;
 #[cfg(test)]
 mod tests;
@@ -33,11 +33,13 @@ pub use describe::Emit;
 use kernel::KernelCode;
 pub(crate) use routine::Routine;
 pub(crate) use source::{Source, on_large_stack, self_check_failure, without_recursion};
+pub(crate) use stepwise::StepwiseCode;
 use subroutines::Subroutines;
 use variables::Variables;
 pub(crate) use variant::{Contender, Contenders, Demand, Lineup, Rest, Variant};
 
-use crate::settings::{SETTINGS, Tuning};
+use crate::inspect::coverage::{Counters, Coverage};
+use crate::strategy::{STRATEGY, Tuning};
 
 /// A function with more instructions can be a subroutine.
 const LARGEST_INLINED_FUNCTION: u64 = 200;
@@ -54,6 +56,8 @@ pub struct RunOptions {
     pub flush_denormals: bool,
     /// The program is the checker's, whose scalar code is final.
     pub is_checked: bool,
+    /// Its kernels get [code for a debugger](stepwise).
+    pub is_debugged: bool,
 }
 
 /// An executable program, and the code made for its kernels so far.
@@ -63,6 +67,8 @@ pub struct LinkedProgram {
     subroutines: Subroutines,
     variables: Variables,
     options: RunOptions,
+    /// Set if the module has counters.
+    pub(crate) coverage: Option<Arc<Coverage>>,
     kernels: Vec<OnceLock<KernelCode>>,
     /// The instructions of the kernels that have been compiled before any launch.
     compiled_ahead: AtomicU64,
@@ -73,8 +79,8 @@ pub struct LinkedProgram {
 }
 
 impl LinkedProgram {
-    pub fn new(module: Module, options: RunOptions) -> Result<Arc<Self>, String> {
-        let largest_inlined = if SETTINGS.tuning == Tuning::All { 0 } else { LARGEST_INLINED_FUNCTION };
+    pub fn new(module: Module, options: RunOptions, coverage: Option<Arc<Coverage>>) -> Result<Arc<Self>, String> {
+        let largest_inlined = if STRATEGY.tuning == Tuning::All { 0 } else { LARGEST_INLINED_FUNCTION };
         let (optimised, variables) = (OptimisedFunctions::new(&module, largest_inlined), Variables::new(&module)?);
         let kernels = module.kernels.iter().map(|_| OnceLock::new()).collect();
         let (subroutines, compiled_ahead) = Default::default();
@@ -90,6 +96,7 @@ impl LinkedProgram {
             subroutines,
             variables,
             options,
+            coverage,
             kernels,
             compiled_ahead,
             children,
@@ -116,6 +123,12 @@ impl LinkedProgram {
 
     pub(crate) fn options(&self) -> RunOptions {
         self.options
+    }
+
+    /// For a thread that runs its code.
+    #[inline]
+    pub(crate) fn counters(&self) -> Option<Counters<'_>> {
+        self.coverage.as_deref().map(Coverage::counters)
     }
 
     /// Of a variable that is not local.

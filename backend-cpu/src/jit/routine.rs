@@ -1,27 +1,29 @@
 //! Machine code for one plan of one body.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::time::Instant;
 
-use oxcl_codegen::{Code, Effort, Generator};
+use oxcl_codegen::{Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
 use oxcl_passes::abi::Entry;
-use oxcl_passes::{Body, Gang, Lowered, Plan, Rows};
+use oxcl_passes::{Body, Gang, Inputs, Lowered, Plan, Rows};
 
 use super::source::{Source, generate};
 use super::subroutines::Footprint;
-use crate::settings::SETTINGS;
+use crate::inspect::{Published, records};
 
 pub(crate) struct Routine {
     pub body: Arc<Body>,
     pub plan: Plan,
     pub generator: Generator,
-    code: Code,
+    code: Arc<Published>,
     callees: Footprint,
     gang_bytes: u64,
     gangs_interleave: bool,
     pub may_bail_out: bool,
+    was_used: AtomicBool,
 }
 
 impl Routine {
@@ -37,26 +39,43 @@ impl Routine {
         let callees = source.program.subroutines.prepare(source, body.callees(), body.lanes_of_calls(plan))?;
         let Lowered { function, gang_bytes, gangs_interleave, may_bail_out } = source.lower(&body, plan, generator);
         let (code, generator) = generate(&function, generator, effort)?;
-        let routine = Self { body, plan, generator, code, callees, gang_bytes, gangs_interleave, may_bail_out };
-        let (name, bytes) = (&source.kernel.name, routine.code.bytes().len());
+        let (name, path) = (&source.kernel.name, Path { body: &body, plan, generator, may_bail_out });
         if log::enabled(Level::Info) {
-            log::write(format_args!("compiled {name}: {routine}, {bytes} bytes, in {:.2?}", started.elapsed()));
+            let bytes = code.bytes().len();
+            log::write(format_args!("compiled {name}: {path}, {bytes} bytes, in {:.2?}", started.elapsed()));
         }
-        super::report::publish(name, &routine, &function, generator, &routine.code);
-        let routine = Arc::new(routine);
-        // A profiler would take later code at the same address for this.
-        std::mem::forget(SETTINGS.perf_map.then(|| routine.clone()));
-        Ok(routine)
+        let code = Published::new((code, generator), (name, &path), (source.program.module(), &function), None);
+        let was_used = AtomicBool::new(false);
+        Ok(Arc::new(Self {
+            body,
+            plan,
+            generator,
+            code,
+            callees,
+            gang_bytes,
+            gangs_interleave,
+            may_bail_out,
+            was_used,
+        }))
+    }
+
+    /// Tells a profile that launches run it, and if it is scalar, why.
+    pub fn note_use(&self, source: Source, rows: [u16; 3], inputs: Inputs) {
+        if !self.was_used.swap(true, Relaxed) {
+            let why = (self.plan.gang().is_none()).then(|| source.why_scalar(&self.body, rows, inputs));
+            let path = why.map_or(self.to_string(), |why| format!("{self}; not vectorised across work-items: {why}"));
+            records::note_use(&source.kernel.name, self.code.code.address() as u64, path);
+        }
     }
 
     /// It is valid for as long as the routine lives.
     pub fn entry(&self) -> Entry {
         // SAFETY: a body is lowered to a function of this type.
-        unsafe { std::mem::transmute::<*const u8, Entry>(self.code.address()) }
+        unsafe { std::mem::transmute::<*const u8, Entry>(self.code.code.address()) }
     }
 
     pub fn frame_bytes(&self) -> u32 {
-        self.code.frame_bytes().saturating_add(self.callees.stack_bytes)
+        self.code.code.frame_bytes().saturating_add(self.callees.stack_bytes)
     }
 
     /// For a work-group of this size.
@@ -70,6 +89,21 @@ impl Routine {
 }
 
 impl std::fmt::Display for Routine {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { ref body, plan, generator, may_bail_out, .. } = *self;
+        Path { body, plan, generator, may_bail_out }.fmt(f)
+    }
+}
+
+/// What kind of code a routine is, in words.
+struct Path<'a> {
+    body: &'a Body,
+    plan: Plan,
+    generator: Generator,
+    may_bail_out: bool,
+}
+
+impl std::fmt::Display for Path<'_> {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         let has_assumed_nothing = |gang: &Gang| gang.rows == Rows::Speculative && !self.may_bail_out;
         let plain = self.plan.gang().filter(has_assumed_nothing).map(|gang| Gang { rows: Rows::Whole, ..gang });

@@ -5,14 +5,14 @@ use std::sync::Arc;
 use oxcl_codegen::{Code, Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
-use oxcl_frontend::{fork, system, trace};
+use oxcl_frontend::{fork, sanitizer, system, trace};
 use oxcl_ir::{Function, Module};
 use oxcl_passes::{Body, Calls, Host, Lowered, Needs, Plan, Registers, Specialisation};
 
 use super::LinkedProgram;
 use super::kernel::KernelCode;
 use crate::float_mode::KernelFloatMode;
-use crate::settings::{SETTINGS, Tuning};
+use crate::strategy::{STRATEGY, Tuning};
 use crate::tune::{Planner, Target};
 use crate::{pool, services};
 
@@ -49,6 +49,10 @@ pub(crate) fn on_large_stack<T: Send>(
     bytes: usize,
     work: impl FnOnce() -> Result<T, LaunchError> + Send,
 ) -> Result<T, LaunchError> {
+    let work = || {
+        let _passage = sanitizer::enter_driver();
+        work()
+    };
     let thread = system::thread_builder("oxcl-deep", bytes + (8 << 20));
     // SAFETY: the thread is joined at once. A scope would leave a block on the client's thread that looks like a leak.
     let running = thread.and_then(|thread| unsafe { thread.spawn_unchecked(work) });
@@ -77,7 +81,7 @@ impl Source<'_> {
         let heap = self.needs.instructions.saturating_mul(HEAP_BYTES_PER_INSTRUCTION).min(MOST_HEAP_ASKED_FOR) as usize;
         let work = || {
             system::check_room(heap).map_err(|error| LaunchError(format!("no room to compile: {error}")))?;
-            SETTINGS.diagnostics.during(work)
+            trace::span("compile", &self.kernel.name, || STRATEGY.diagnostics.during(work))
         };
         let from_unrolling =
             if self.needs.has_loops { self.needs.blocks.saturating_mul(256).min(MOST_UNROLLED_BLOCKS) } else { 0 };
@@ -102,8 +106,8 @@ impl Source<'_> {
 
     /// Those that its general code keeps.
     pub fn general_calls(&self) -> Calls {
-        let is_large = self.needs.own_instructions(Calls::None) > LARGEST_INLINED_AT_ONCE && !SETTINGS.is_forced;
-        let is_asked = SETTINGS.tuning == Tuning::All;
+        let is_large = self.needs.own_instructions(Calls::None) > LARGEST_INLINED_AT_ONCE && !STRATEGY.is_forced;
+        let is_asked = STRATEGY.tuning == Tuning::All;
         let keeps_all = (is_large || is_asked) && self.needs.has_subroutines && !self.needs.has_sub_groups;
         if keeps_all { Calls::All } else { self.tuned_calls() }
     }
@@ -114,7 +118,7 @@ impl Source<'_> {
         let is_repetitive = inlined > LARGEST_REPEATED && 3 * with_leaves < inlined;
         // A function that is called may wait for anything.
         let can_call = !self.needs.has_sub_groups && !self.needs.may_wait();
-        match (is_repetitive || SETTINGS.always_compares) && can_call {
+        match (is_repetitive || STRATEGY.always_compares) && can_call {
             true if with_leaves <= LARGEST_INLINED => Calls::Leaves,
             _ if inlined > LARGEST_INLINED && self.needs.has_subroutines => Calls::All,
             _ => Calls::None,
@@ -122,12 +126,12 @@ impl Source<'_> {
     }
 
     pub fn planner(&self, known: &Specialisation, rows: [u16; 3], generator: Generator) -> Planner {
-        Planner::new(known, self.needs, rows, Target::of(generator), SETTINGS.is_forced)
+        Planner::new(known, self.needs, rows, Target::of(generator), STRATEGY.is_forced)
     }
 
     /// For vectorised code, if the kernel is to have any.
     pub fn generator(&self) -> Option<Generator> {
-        SETTINGS
+        STRATEGY
             .wide
             .filter(|_| self.program.options.optimise)
             .or(self.needs.has_sub_groups.then_some(Generator::Cranelift))
@@ -161,7 +165,7 @@ pub(crate) fn generate(
     generator: Generator,
     effort: Effort,
 ) -> Result<(Code, Generator), LaunchError> {
-    let is_strict = SETTINGS.diagnostics.self_check;
+    let is_strict = STRATEGY.diagnostics.self_check;
     let is_small = function.blocks.len().saturating_mul(function.inst_count()) <= LARGEST_VERIFIED;
     let compile = if is_strict && is_small { oxcl_codegen::compile_verified } else { oxcl_codegen::compile };
     let compile = |generator| compile(function, generator, effort).map(|code| (code, generator));
@@ -177,7 +181,7 @@ pub(crate) fn generate(
 
 /// Whoever asks for a self-check hears of its failure, even without a log.
 pub(crate) fn self_check_failure(error: &dyn std::fmt::Display) -> LaunchError {
-    if SETTINGS.diagnostics.self_check && !log::enabled(Level::Error) {
+    if STRATEGY.diagnostics.self_check && !log::enabled(Level::Error) {
         log::write(format_args!("{error}"));
     }
     LaunchError(error.to_string())

@@ -2,13 +2,14 @@
 
 use std::sync::Arc;
 
-use oxcl_codegen::{Code, Effort, Generator};
+use oxcl_codegen::{Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_ir::Symbol;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Source;
+use crate::inspect::Published;
 
 /// The memory that calls take.
 #[derive(Clone, Copy, Default)]
@@ -19,7 +20,7 @@ pub(super) struct Footprint {
 }
 
 struct Compiled {
-    code: Code,
+    code: Arc<Published>,
     /// With its callees'.
     footprint: Footprint,
 }
@@ -47,7 +48,7 @@ impl Subroutines {
 
     /// Zero for one that has not been prepared.
     pub fn address(&self, symbol: &Symbol, lanes: u16) -> u64 {
-        self.0.lock().get(&(symbol.clone(), lanes)).map_or(0, |compiled| compiled.code.address() as u64)
+        self.0.lock().get(&(symbol.clone(), lanes)).map_or(0, |compiled| compiled.code.code.address() as u64)
     }
 
     fn compiled(&self, source: Source, symbol: &Symbol, lanes: u16) -> Result<Arc<Compiled>, LaunchError> {
@@ -64,9 +65,9 @@ impl Subroutines {
             _ => subroutine.lower_for_gang(lanes, host),
         });
         let (code, generator) = super::source::generate(&function, generator, Effort::Quick)?;
-        let kind = format_args!("subroutine for {lanes}, {generator:?}");
-        super::report::publish(symbol, kind, &function, generator, &code);
         let footprint = Footprint { stack_bytes: below.stack_bytes.saturating_add(code.frame_bytes()), private_bytes };
+        let kind = format_args!("subroutine for {lanes}, {generator:?}");
+        let code = Published::new((code, generator), (symbol, &kind), (source.program.module(), &function), None);
         // Another thread's copy may be in use already.
         Ok(self.0.lock().entry(key).or_insert_with(|| Arc::new(Compiled { code, footprint })).clone())
     }

@@ -10,7 +10,7 @@ fn lowered(body: &str) -> String {
         "kernel void k(global const float *in, global float *out, int n) {{ int i = get_global_id(0); {body} }}"
     );
     let built = crate::device().compiler().build(Source::Text(source.as_bytes()), "").unwrap();
-    crate::describe(&*built.program, Emit::Ir).unwrap().remove(0)
+    crate::describe(&*built.program, None, Emit::Ir).unwrap().remove(0)
 }
 
 #[test]
@@ -65,7 +65,7 @@ fn barriers_that_multiply_past_the_limit_are_refused() {
         "float f0(float x) {{ barrier(0); return x * x; }} {callers} kernel void k(global float *p) {{ *p = f40(*p); }}"
     );
     let built = crate::device().compiler().build(Source::Text(source.as_bytes()), "").unwrap();
-    let error = crate::describe(&*built.program, Emit::Ir).unwrap_err();
+    let error = crate::describe(&*built.program, None, Emit::Ir).unwrap_err();
     assert!(error.contains("over 8000000 instructions"), "{error}");
 }
 

@@ -14,7 +14,7 @@ use super::background::{Priority, Task};
 use super::general::{General, Occasion};
 use super::orders::{Made, Workpiece};
 use super::{Routine, Source};
-use crate::settings::{SETTINGS, Tuning};
+use crate::strategy::{STRATEGY, Tuning};
 use crate::tune::{Baseline, Order, Outcome, Target, Tuner};
 
 /// The usual time to make a first plan, over that of the estimate which leads to it.
@@ -72,7 +72,7 @@ pub(crate) struct Coming {
 pub(crate) struct Variant {
     pub(super) known: Specialisation,
     /// The class of its rows' lengths.
-    pub(super) rows: [u16; 3],
+    pub rows: [u16; 3],
     pub general: Arc<General>,
     state: Mutex<State>,
 }
@@ -120,7 +120,7 @@ impl Variant {
         let pace = if lanes > 1 { pace * (1.0 - GAIN_OVER_SCALAR) } else { pace };
         let estimate_price = Target::body_time((body.instructions() as u64).max(inlined) as f32);
         let tuner = match source.generator().filter(|_| source.tuned_calls() != Calls::All) {
-            Some(_) => Tuner::new(SETTINGS.tuning, estimate_price, pace),
+            Some(_) => Tuner::new(STRATEGY.tuning, estimate_price, pace),
             None => Tuner::idle(pace),
         };
         let (steady, (bodies, task, cancellations, failure, has_run)) = ((demand.constants)(), Default::default());
@@ -175,18 +175,18 @@ impl Variant {
         items: u64,
         mut state: MutexGuard<'a, State>,
     ) -> Result<MutexGuard<'a, State>, LaunchError> {
-        let is_untimed = SETTINGS.tuning == Tuning::All;
+        let is_untimed = STRATEGY.tuning == Tuning::All;
         let must_move = is_untimed && std::mem::take(&mut state.has_run);
         if must_move {
             state.tuner.concede(false);
         }
         loop {
             let is_faster = state.tuner.best().is_none() && self.baseline() == Baseline::Missing;
-            let is_settled = SETTINGS.is_forced || SETTINGS.tuning == Tuning::Off;
+            let is_settled = STRATEGY.is_forced || STRATEGY.tuning == Tuning::Off;
             if is_faster || !is_untimed && (is_settled || !demand.can_compare) {
                 state.tuner.concede(true);
             }
-            let is_forced = SETTINGS.is_forced && !is_untimed && state.tuner.awaits_first_plan();
+            let is_forced = STRATEGY.is_forced && !is_untimed && state.tuner.awaits_first_plan();
             let must_wait = is_forced || must_move && state.tuner.challenger().is_none() && !state.tuner.is_done();
             let order = match (must_wait, is_untimed) {
                 (true, _) => state.tuner.insist(),
@@ -211,7 +211,7 @@ impl Variant {
             // Another thread's launch may have had other arguments.
             state.note_arguments(demand);
         }
-        if must_move && !SETTINGS.always_compares {
+        if must_move && !STRATEGY.always_compares {
             state.tuner.concede(false);
         }
         state.failure.take().map_or(Ok(state), Err)
@@ -277,7 +277,7 @@ impl Variant {
                 Ok(Made::Code(code)) => state.tuner.compiled(Some(code), started.elapsed()),
                 // The best so far still runs, so code that cannot be made fails only a self-check.
                 Err(error) => {
-                    state.failure = SETTINGS.diagnostics.self_check.then_some(error);
+                    state.failure = STRATEGY.diagnostics.self_check.then_some(error);
                     state.tuner.compiled(None, started.elapsed());
                 }
             }

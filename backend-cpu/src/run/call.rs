@@ -70,7 +70,8 @@ impl Caller<'_> {
             Rest::Own(other) => other,
             Rest::General => job.variant.general.for_rest(job.source)?,
         };
-        let (own, started) = (Scratch::new(0, other.private_bytes([1; 3]), 0)?, Instant::now());
+        let (mut own, started) = (Scratch::new(0, other.private_bytes([1; 3]), 0)?, Instant::now());
+        own.counters = scratch.counters;
         let run = |rest: Tile| match rest.volume() {
             0 => Ok(()),
             // SAFETY: that code takes rows of any length and keeps no list, and rows have no local memory.
@@ -99,8 +100,7 @@ unsafe fn call<'a>(
     scratch: &'a Scratch,
     tile: Tile,
 ) -> Result<&'a [[u64; 3]], LaunchError> {
-    let mut task =
-        Task { start: tile.start, end: tile.end, scratch: scratch.bounds, bailed_out: scratch.list, false_claim: 0 };
+    let mut task = Task { start: tile.start, end: tile.end, ..scratch.task() };
     // SAFETY: the caller vouches for the arguments.
     unsafe { routine.entry()(launch.as_ptr(), &raw mut task) };
     if let Some(claim) = FalseClaim::decode(task.false_claim) {

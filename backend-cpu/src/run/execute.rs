@@ -21,6 +21,7 @@ use super::range::{Part, Range};
 use super::scratch::Scratch;
 use super::shares::Shares;
 use crate::float_mode::KernelFloatMode;
+use crate::inspect::records;
 use crate::jit::{Contender, Source, Variant};
 use crate::pool;
 use crate::services::Sink;
@@ -166,7 +167,10 @@ impl<'a> Running<'a> {
     fn take_chunks(&self, deadline: Option<Instant>) {
         let work = || {
             let _mode = KernelFloatMode::flushing(self.job.source.program.options().flush_denormals);
+            let (_entry, mut counters) =
+                (records::enter(&self.job.source.kernel.name), self.job.source.program.counters());
             let scratch = Scratch::new(self.job.arguments.local_bytes, self.private_bytes, self.list_bytes)?;
+            let scratch = scratch.counting(counters.as_mut());
             let is_timed = self.longest_batch > 1 || deadline.is_some();
             let (mut length, mut started) = (1, is_timed.then(Instant::now));
             let mut claimant = self.shares.claimant(pool::seat());

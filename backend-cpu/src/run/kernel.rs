@@ -10,12 +10,14 @@ use oxcl_passes::{Constant, Inputs, Waiting};
 use super::arguments::{Arguments, with_sizes};
 use super::execute::{Job, WORTH_SHARING, WORTH_SHARING_AWAKE};
 use super::range::{Part, Range, choose_local_size};
+use super::stepwise;
 use crate::family::{self, Family};
 use crate::float_mode::KernelFloatMode;
+use crate::inspect::records;
 use crate::jit::{Contenders, Demand, Lineup, LinkedProgram, Source, Variant};
 use crate::pool;
 use crate::services::Sink;
-use crate::settings::SETTINGS;
+use crate::strategy::STRATEGY;
 use crate::tune::Outcome;
 
 /// Of a trial, and the least while code is being made. Each round ends with a wait for the last thread.
@@ -102,7 +104,7 @@ impl Run<'_> {
 
     /// Without the work-items that would return at once, if it has enough for that to matter.
     fn active(&self, part: Part) -> Result<Option<Part>, LaunchError> {
-        if part.items() < FEWEST_TO_TRIM && !SETTINGS.is_forced {
+        if part.items() < FEWEST_TO_TRIM && !STRATEGY.is_forced {
             return Ok(Some(part));
         }
         let mut ranges = self.variant.general.body(self.source)?.active_ids(self.demand.inputs);
@@ -124,6 +126,9 @@ impl Run<'_> {
                 let waits = || contenders.iter().any(|it| it.routine.body.waiting() != Waiting::Never);
                 if !std::mem::replace(&mut has_begun, true) && !range.waits && waits() {
                     return Ok(false);
+                }
+                if records::is_profiled() {
+                    contenders[0].routine.note_use(source, self.variant.rows, self.demand.inputs);
                 }
                 // Work-groups that wait for one another need every thread from the start, and short chunks.
                 let expected = if range.waits { Duration::MAX } else { expected };
@@ -175,6 +180,17 @@ pub(crate) unsafe fn run_alone(source: Source, launch: &Launch, family: Option<&
     let mut arguments = Arguments::new(source, &given);
     family.into_iter().for_each(|family| family.keep(std::mem::take(&mut arguments.images)));
     let arguments = &arguments;
+    if source.is_stepwise() {
+        // A debugger can see the work-groups of any kernel.
+        let mut needs = source.needs.clone();
+        needs.sees_groups = true;
+        let (range, sink) =
+            (Range::new(&launch.range, &needs, arguments, threads, largest_group, false), Sink::new(family));
+        // SAFETY: as the caller promises.
+        let outcome = unsafe { stepwise::run(source, &range, arguments, &sink, threads) };
+        sink.output.flush();
+        return outcome.and_then(|()| sink.outcome(&source.kernel.name));
+    }
     // Only the code for a launch can tell whether its work-items wait for one another, which changes their order.
     loop {
         let waits = source.code.waits.load(Relaxed);

@@ -8,5 +8,6 @@ mod kernel;
 mod range;
 mod scratch;
 mod shares;
+mod stepwise;
 
 pub(crate) use kernel::{CpuKernel, run_alone};

@@ -94,7 +94,7 @@ pub(super) struct Range {
     one_row: bool,
     /// Whether the code can tell the local size.
     has_groups: bool,
-    dimensions: u8,
+    pub dimensions: u8,
     threads: u64,
 }
 

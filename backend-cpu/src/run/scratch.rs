@@ -4,8 +4,10 @@
 use crossbeam_utils::CachePadded;
 use memmap2::{MmapMut, MmapRaw};
 use oxcl_frontend::backend::LaunchError;
-use oxcl_passes::abi::{SCRATCH_ALIGNMENT, SCRATCH_PADDING};
+use oxcl_passes::abi::{SCRATCH_ALIGNMENT, SCRATCH_PADDING, Task};
 use parking_lot::{Mutex, MutexGuard};
+
+use crate::inspect::coverage::Counters;
 
 /// A larger mapping is not kept for the next launch.
 const LARGEST_KEPT: usize = 4 << 20;
@@ -22,10 +24,12 @@ fn spare() -> Option<MutexGuard<'static, Vec<MmapRaw>>> {
 #[derive(Default)]
 pub(super) struct Scratch {
     memory: Option<MmapRaw>,
-    /// As in [`Task::scratch`](oxcl_passes::abi::Task::scratch).
+    /// As in [`Task::scratch`].
     pub bounds: [u64; 3],
     /// The address of the list of gangs that bailed out.
     pub list: u64,
+    /// As in [`Task::counters`].
+    pub counters: u64,
 }
 
 impl Scratch {
@@ -45,7 +49,17 @@ impl Scratch {
             .map_or_else(fresh, Ok)
             .map_err(|error| LaunchError(format!("no memory for a work-group: {error}")))?;
         let address = |offset: usize| memory.as_ptr() as u64 + offset as u64;
-        Ok(Self { bounds: [local, private, list].map(address), list: address(list), memory: Some(memory) })
+        Ok(Self { bounds: [local, private, list].map(address), list: address(list), memory: Some(memory), counters: 0 })
+    }
+
+    pub fn counting(mut self, counters: Option<&mut Counters>) -> Self {
+        self.counters = counters.map_or(0, Counters::address);
+        self
+    }
+
+    /// With no work yet.
+    pub fn task(&self) -> Task {
+        Task { scratch: self.bounds, bailed_out: self.list, counters: self.counters, ..Task::default() }
     }
 }
 

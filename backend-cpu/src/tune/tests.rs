@@ -7,7 +7,7 @@ use oxcl_passes::{Gang, Needs, Plan, Rows, Specialisation, Waiting};
 
 use super::prospects::Guess;
 use super::*;
-use crate::settings::Tuning;
+use crate::strategy::Tuning;
 
 const ITEMS: u64 = 100_000;
 const COMPILE: Duration = Duration::from_millis(2);

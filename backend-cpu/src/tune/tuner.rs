@@ -18,7 +18,7 @@ use super::agenda::Move;
 use super::comparison::WINNING;
 use super::search::{Choice, Leftovers, Search};
 use super::{Comparison, Prospects};
-use crate::settings::Tuning;
+use crate::strategy::Tuning;
 
 /// The share of a kernel's time that is saved by a first plan that looks no better than the general code, and by a
 /// second trial.

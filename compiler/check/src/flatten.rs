@@ -224,7 +224,7 @@ impl<'a> Flattener<'a> {
                 let results: Vec<_> = (0..lanes).filter_map(call_lane).collect();
                 (!results.is_empty()).then(|| self.out.build(&results))
             }
-            Op::Rare => None,
+            Op::Mark | Op::Rare => None,
             _ => Some(self.out.append(inst.op.clone(), args, inst.ty)),
         };
         result.unwrap_or_else(|| self.out.int(inst.ty, 0))

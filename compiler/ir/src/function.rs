@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
+use crate::debug::FunctionInfo;
 use crate::{Op, Type};
 
 /// An instruction, and its result.
@@ -150,6 +151,8 @@ pub struct Function {
     /// work-items meet.
     pub may_have_merged_loops: bool,
     #[serde(skip)]
+    pub debug: Option<Box<FunctionInfo>>,
+    #[serde(skip)]
     constants: FxHashMap<(Type, Op), Value>,
 }
 
@@ -164,6 +167,7 @@ impl Function {
             values: PrimaryMap::new(),
             slots: PrimaryMap::new(),
             may_have_merged_loops: false,
+            debug: None,
             constants: FxHashMap::default(),
         };
         function.add_block();

@@ -7,6 +7,7 @@
 mod builder;
 pub mod cfg;
 pub mod dead_code;
+pub mod debug;
 pub mod eval;
 mod function;
 pub mod known_bits;

@@ -5,7 +5,8 @@ use std::collections::btree_map::Entry;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{Function, Inst, Kernel, KernelRole, Linkage, Module, Op, Space, Symbol, Symbols};
+use crate::debug::Home;
+use crate::{Function, Inst, Kernel, KernelRole, Linkage, Location, Module, Op, Space, Symbol, Symbols};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum LinkTarget {
@@ -55,6 +56,16 @@ fn merge(modules: Vec<Module>) -> Result<Module, LinkError> {
                 inst.location.file = inst.location.file.saturating_add(first_file);
                 if let Op::Call(used) | Op::CallLanes(used) | Op::VariableAddress(used) = &mut inst.op {
                     *used = rename(used);
+                }
+            }
+            if let Some(info) = &mut function.debug {
+                let moved = |at: Location| Location { file: at.file.saturating_add(first_file), ..at };
+                info.location = moved(info.location);
+                info.scope_at = info.scope_at.iter().map(|(&at, &scope)| (moved(at), scope)).collect();
+                for variable in &mut info.variables {
+                    if let Home::Variable(used) = &mut variable.home {
+                        *used = rename(used);
+                    }
                 }
             }
             define(&mut merged.functions, rename(&symbol), linkage, function)?;

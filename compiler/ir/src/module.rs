@@ -35,7 +35,7 @@ pub struct Module {
     pub has_recursion: bool,
     /// The names that locations refer to.
     pub files: Vec<String>,
-    /// The text of source lines by file and number, as far as it has been kept for reports on running kernels.
+    /// The text of source lines by file and number, as far as it has been kept for reports and debuggers.
     pub lines: BTreeMap<(u16, u32), String>,
 }
 

@@ -338,6 +338,10 @@ pub enum Op {
     Trap,
     /// `[service, two operands]`, all `i64` as the result is; see [`Service`].
     Serve,
+    /// A statement starts at this location. It is there only for debuggers and coverage.
+    Mark,
+    /// `[bool or i64]`: adds it to the thread's coverage counter of this number.
+    Count(u32),
     /// Reads a numbered register, which passes use while they rearrange a graph.
     Get(u32),
     /// `[value]`
@@ -373,7 +377,7 @@ impl Op {
             Load(access) | Gather(access, _) => access.volatile,
             Store(_) | Scatter(..) | Atomic(..) | Fence | Prefetch | CallHost | Copy { .. } | Zero { .. } => true,
             Call(_) | CallLanes(_) | Barrier(_) | SubGroup(_) | Converge | Printf | Clock | Trap | Serve => true,
-            Set(_) | Rare | BailOut | Assert(_) => true,
+            Count(_) | Set(_) | Rare | BailOut | Assert(_) => true,
             _ => false,
         }
     }

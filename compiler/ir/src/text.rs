@@ -27,7 +27,7 @@ pub(crate) use print::InstText;
 use crate::{Op, Scalar, SubGroupOp, Type};
 
 /// The operations without immediates whose names no keyword gives.
-const PLAIN_OPS: [(&str, Op); 23] = [
+const PLAIN_OPS: [(&str, Op); 24] = [
     ("fma", Op::Fma),
     ("muladd", Op::MulAdd),
     ("select", Op::Select),
@@ -49,6 +49,7 @@ const PLAIN_OPS: [(&str, Op); 23] = [
     ("converge", Op::Converge),
     ("ballot", Op::SubGroup(SubGroupOp::Ballot)),
     ("exchange", Op::SubGroup(SubGroupOp::Shuffle)),
+    ("mark", Op::Mark),
     ("rare", Op::Rare),
     ("bailout", Op::BailOut),
 ];

@@ -180,7 +180,8 @@ fn is_well_typed(op: &Op, args: &[Type], ty: Type) -> bool {
         }
         (CallHost, &[PTR, ref rest @ ..]) => rest.len() <= 6 && !ty.is_vector() && !rest.iter().any(|a| a.is_vector()),
 
-        (Fence | Barrier(_) | Converge | Rare | BailOut, [])
+        (Fence | Barrier(_) | Converge | Mark | Rare | BailOut, [])
+        | (Count(_), [Type::BOOL | Type::I64])
         | (BailOut, [Type::BOOL])
         | (Set(_), [_])
         | (Copy { .. }, &[PTR, PTR])

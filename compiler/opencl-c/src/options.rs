@@ -79,6 +79,10 @@ pub struct Options {
     /// No option sets this. It fills the module's `lines`, has each declaration take its slot's address again, and marks
     /// the subscripts of rows and members.
     pub for_checker: bool,
+    /// No option sets this. It describes each function for debuggers, and marks each statement.
+    pub describes: bool,
+    /// No option sets this. It fills the module's `lines` with every line of the files that have code.
+    pub keeps_text: bool,
     /// No option sets this. It refuses all but the standard language, with this device's versions and features.
     pub device: Option<&'static DeviceLanguage>,
 }

@@ -32,7 +32,18 @@ struct File<'a> {
     renumberings: Vec<Renumbering<'a>>,
 }
 
-impl File<'_> {
+impl<'a> File<'a> {
+    fn line(&self, index: usize) -> Position<'a> {
+        let end = self.line_starts.get(index + 1).map_or(self.text.len(), |&end| end as usize);
+        let numbering = &self.renumberings[self.renumberings.partition_point(|r| r.from_line_index <= index) - 1];
+        Position {
+            file: numbering.name,
+            line: numbering.line.wrapping_add((index - numbering.from_line_index) as u32),
+            column: 1,
+            line_text: &self.text[self.line_starts[index] as usize..end],
+        }
+    }
+
     fn line_index(&self, offset: u32) -> usize {
         self.line_starts.partition_point(|&start| start <= offset.saturating_sub(self.base)) - 1
     }
@@ -70,15 +81,12 @@ impl<'a> Sources<'a> {
             return Position { file: "<source>", line: 1, column: 1, line_text: b"" };
         };
         let index = file.line_index(offset);
-        let start = file.line_starts[index];
-        let end = file.line_starts.get(index + 1).map_or(file.text.len(), |&end| end as usize);
-        let numbering = &file.renumberings[file.renumberings.partition_point(|r| r.from_line_index <= index) - 1];
-        Position {
-            file: numbering.name,
-            line: numbering.line.wrapping_add((index - numbering.from_line_index) as u32),
-            column: offset.saturating_sub(file.base + start) + 1,
-            line_text: &file.text[start as usize..end],
-        }
+        Position { column: offset.saturating_sub(file.base + file.line_starts[index]) + 1, ..file.line(index) }
+    }
+
+    /// The start of every line that has been read.
+    pub fn lines(&self) -> impl Iterator<Item = Position<'a>> {
+        self.files.iter().flat_map(|file| (0..file.line_starts.len()).map(|index| file.line(index)))
     }
 
     fn file_index(&self, offset: u32) -> usize {

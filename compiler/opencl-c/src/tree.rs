@@ -3,6 +3,7 @@
 use crate::names::Name;
 use crate::source::Loc;
 use crate::types::{Field, Signature, Type};
+use oxcl_ir::debug::ScopeId;
 use oxcl_ir::{Kernel, Linkage, Op, Unroll};
 use serde::{Deserialize, Serialize};
 use std::cell::{Cell, OnceCell};
@@ -158,6 +159,11 @@ pub struct Block<'a> {
 }
 
 pub struct Body<'a> {
+    pub name: Name,
+    /// Of its name, and of its closing brace.
+    pub extent: [Loc; 2],
+    /// For each inner scope, the one around it. Empty without `Options::describes`.
+    pub scopes: &'a [ScopeId],
     pub parameters: &'a [&'a Variable<'a>],
     pub statements: &'a [Statement<'a>],
     pub variable_count: u32,
@@ -173,6 +179,9 @@ pub enum Statement<'a> {
     Evaluate(Expr<'a>),
     /// Only with `Options::for_checker`.
     Declare(&'a Variable<'a>, Loc),
+    /// This and the next only with `Options::describes`. A statement of the source starts here, in this scope.
+    Mark(Loc, ScopeId),
+    Describe(&'a Variable<'a>, ScopeId),
     Initialize(&'a Variable<'a>, Initializer<'a>, Loc),
     Label(Label, Unroll),
     Goto(Label),

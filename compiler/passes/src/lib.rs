@@ -26,7 +26,8 @@ pub use analysis::evaluate::Inputs;
 pub use diagnostics::{Diagnostics, Pass};
 pub use kernel::plan::{Gang, LoopForm, Path, Plan, Rows};
 pub use kernel::{
-    Body, Calls, Constant, Constants, Host, Lowered, Needs, Specialisation, Subroutine, abi, remove_recursion,
+    Body, Calls, Constant, Constants, Host, Lowered, Needs, Place, Specialisation, Stepwise, StepwiseFunction,
+    Subroutine, abi, remove_recursion,
 };
 pub use loops::fission::Registers;
 pub use oxcl_ir::known_bits::LARGEST_NARROW_ID;

@@ -48,6 +48,7 @@ impl Translator<'_> {
         for phi in body.iter().filter(|inst| inst.op == Op::Phi) {
             self.declare_phi(phi, &mut graph).map_err(|reason| phi.locate(reason))?;
         }
+        self.begin_description(id);
         let first = self.target(first.word(0)?, &mut graph)?;
         self.ir.jump(first, &[]);
         while let Some(label) = graph.pending.pop() {
@@ -55,6 +56,7 @@ impl Translator<'_> {
         }
         ir::verify(&self.ir.function).map_err(|reason| format!("the function '{symbol}' is invalid: {reason}"))?;
         self.ir.function.may_have_merged_loops = true;
+        self.ir.function.debug = self.end_description();
         let function = self.take_function();
         define(&mut self.module.functions, symbol, linkage, function)
     }
@@ -122,6 +124,10 @@ impl Translator<'_> {
         let body = graph.bodies[&label];
         self.ir.switch_to(graph.blocks[&label]);
         for inst in &body[1..] {
+            let is_note = inst.op == ExtInst && inst.word(2).is_ok_and(|set| self.ignored_sets.contains(&set));
+            if !is_note && !matches!(inst.op, Line | NoLine | Variable | Phi | LifetimeStart | LifetimeStop) {
+                self.mark_statement();
+            }
             if let Branch | BranchConditional | Switch | Return | ReturnValue | Unreachable = inst.op {
                 return self.end_block(label, inst, graph).map_err(|reason| inst.locate(reason));
             }
@@ -134,7 +140,7 @@ impl Translator<'_> {
         use Op::*;
         match inst.op {
             Nop | SelectionMerge | LoopControlINTEL | LifetimeStart | LifetimeStop | AssumeTrueKHR | FunctionEnd => {}
-            ExtInst if self.ignored_sets.contains(&inst.word(2)?) => {}
+            ExtInst if self.ignored_sets.contains(&inst.word(2)?) => _ = self.follow_note(inst),
             Line => self.ir.location = self.location(inst)?,
             NoLine => self.ir.location = Location::default(),
             LoopMerge => {

@@ -11,6 +11,7 @@ use crate::translator::{Operation, Translator};
 impl Translator<'_> {
     pub fn import_instructions(&mut self, inst: &Instruction<'_>) -> Result<()> {
         let name = inst.skip(1).string();
+        self.import_debug_set(inst.word(0)?, &name);
         if name.starts_with("NonSemantic.") || ["OpenCL.DebugInfo.100", "DebugInfo", "SPIRV.debug"].contains(&&*name) {
             self.ignored_sets.insert(inst.word(0)?);
         } else if name != "OpenCL.std" {

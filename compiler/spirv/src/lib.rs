@@ -5,6 +5,7 @@ mod arithmetic;
 mod composites;
 mod constants;
 mod control;
+mod debug;
 mod enqueue;
 mod extended;
 mod extension;
@@ -45,6 +46,8 @@ pub struct Settings<'a> {
     pub uniform_groups: bool,
     pub library: &'a dyn Library,
     pub revision: Revision,
+    /// Whether to describe each function for debuggers, and mark each statement.
+    pub describes: bool,
 }
 
 impl Settings<'_> {

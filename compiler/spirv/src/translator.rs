@@ -9,6 +9,7 @@ use spirv::{ExecutionMode, Op};
 
 use crate::annotations::Annotations;
 use crate::constants::Constant;
+use crate::debug::DebugInfo;
 use crate::reader::Instruction;
 use crate::types::{Kind, Type};
 use crate::{Id, Result, Settings, support};
@@ -73,6 +74,7 @@ pub struct Translator<'a> {
     /// Outside functions, it holds the expressions of specialisation constants.
     pub ir: Cursor,
     pub locals: Locals,
+    pub debug: DebugInfo<'a>,
 }
 
 pub fn translate<'a>(instructions: &[Instruction<'a>], settings: Settings<'a>) -> Result<Module> {
@@ -101,6 +103,7 @@ pub fn translate<'a>(instructions: &[Instruction<'a>], settings: Settings<'a>) -
         module: Module::default(),
         ir: Cursor::new(Function::new(&[], ir::Type::VOID)),
         locals: Locals::default(),
+        debug: DebugInfo::default(),
     };
     for inst in declarations {
         translator.declare(inst).map_err(|reason| inst.locate(reason))?;
@@ -120,13 +123,16 @@ pub fn define<T>(table: &mut BTreeMap<Symbol, (Linkage, T)>, symbol: Symbol, lin
     table.insert(symbol.clone(), (linkage, new)).map_or(Ok(()), |_| Err(format!("'{symbol}' is defined twice")))
 }
 
-impl Translator<'_> {
-    fn declare(&mut self, inst: &Instruction<'_>) -> Result<()> {
+impl<'a> Translator<'a> {
+    fn declare(&mut self, inst: &Instruction<'a>) -> Result<()> {
         use Op::*;
         match inst.op {
             Capability | MemoryModel => support::check(inst),
             ExtInstImport => self.import_instructions(inst),
-            ExtInst if self.ignored_sets.contains(&inst.word(2)?) => Ok(()),
+            ExtInst if self.ignored_sets.contains(&inst.word(2)?) => {
+                self.declare_note(inst);
+                Ok(())
+            }
             Source if inst.word(3).is_ok() => {
                 let file = self.file(inst.word(2)?);
                 self.module.keep_text(file, &inst.skip(3).string());

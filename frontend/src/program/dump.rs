@@ -1,18 +1,14 @@
 //! Saves what each build was given in the folder that `OXCL_DUMP` names.
 
-use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
+use std::path::Path;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::{fs, io};
 
 use crate::backend::{Header, Source};
 use crate::log;
 
-static FOLDER: LazyLock<Option<PathBuf>> =
-    LazyLock::new(|| std::env::var_os("OXCL_DUMP").filter(|folder| !folder.is_empty()).map(PathBuf::from));
-
 pub fn save(source: Source, headers: &[Header], options: &str) {
-    if let Some(folder) = &*FOLDER
+    if let Some(folder) = &oxcl_settings::SETTINGS.dump
         && let Err(error) = write(folder, source, headers, options)
     {
         log::write(format_args!("OXCL_DUMP: cannot write to {}: {error}", folder.display()));

@@ -8,13 +8,15 @@ mod translate;
 use std::sync::OnceLock;
 
 use cranelift_codegen::control::ControlPlane;
+use cranelift_codegen::isa::unwind::UnwindInfo;
 use cranelift_codegen::isa::{self, OwnedTargetIsa, TargetIsa};
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CompiledCode, Context};
-use oxcl_ir::Function;
+use oxcl_ir::{Function, Value};
 
 use crate::legalize::{Target, legalize};
-use crate::{Effort, Error, Generator, Image};
+use crate::outline::Unwinding;
+use crate::{Effort, Error, Generator, Image, Outline};
 
 pub fn host(effort: Effort, verifies: bool) -> Result<&'static dyn TargetIsa, Error> {
     type Host = OnceLock<Result<OwnedTargetIsa, String>>;
@@ -29,7 +31,6 @@ pub fn configure(machine: isa::Builder, effort: Effort, verifies: bool) -> Resul
     for (name, value) in [
         ("opt_level", if effort == Effort::Full { "speed" } else { "none" }),
         ("enable_verifier", if verifies { "true" } else { "false" }),
-        ("unwind_info", "false"),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
     ] {
@@ -40,16 +41,29 @@ pub fn configure(machine: isa::Builder, effort: Effort, verifies: bool) -> Resul
 
 /// `fma` says whether a `MulAdd` rounds once.
 pub fn compile(function: &Function, isa: &dyn TargetIsa, fma: bool) -> Result<Image, Error> {
-    let code = run(function, isa, fma, false)?;
+    let (code, legal) = run(function, isa, fma, false)?;
     let mut bytes = code.code_buffer().to_vec();
     libcalls::link(&mut bytes, code.buffer.relocs())?;
+    let layout = code.buffer.frame_layout();
     // The return address and the frame pointer lie above the frame.
-    let frame_bytes = code.buffer.frame_layout().map_or(0, |layout| layout.frame_to_fp_offset) + 16;
-    Ok(Image { bytes, frame_bytes })
+    let frame_bytes = layout.map_or(0, |layout| layout.frame_to_fp_offset) + 16;
+    let slot = layout.and_then(|layout| layout.stackslots.values().next()).map_or(0, |slot| slot.offset);
+    let unwinding = match code.create_unwind_info(isa) {
+        Ok(Some(UnwindInfo::SystemV(info))) => {
+            isa.create_systemv_cie().map(|common| Unwinding::Cranelift(common, info))
+        }
+        _ => None,
+    };
+    let slot_offset = i64::from(slot) - i64::from(frame_bytes);
+    let mut outline = Outline { code_bytes: bytes.len() as u32, locations: Vec::new(), slot_offset, unwinding };
+    for span in code.buffer.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
+        outline.locate(span.start, legal[Value::from_u32(span.loc.bits())].location);
+    }
+    Ok(Image { bytes, frame_bytes, outline })
 }
 
 pub fn assembly(function: &Function, isa: &dyn TargetIsa, fma: bool) -> Result<String, Error> {
-    Ok(run(function, isa, fma, true)?.vcode.unwrap_or_default())
+    Ok(run(function, isa, fma, true)?.0.vcode.unwrap_or_default())
 }
 
 pub fn target(isa: &dyn TargetIsa, fma: bool) -> Target {
@@ -66,10 +80,16 @@ pub fn target(isa: &dyn TargetIsa, fma: bool) -> Target {
     }
 }
 
-fn run(function: &Function, isa: &dyn TargetIsa, fma: bool, with_text: bool) -> Result<CompiledCode, Error> {
+/// Also gives the legal function, whose values the code's source locations number.
+fn run(
+    function: &Function,
+    isa: &dyn TargetIsa,
+    fma: bool,
+    with_text: bool,
+) -> Result<(CompiledCode, Function), Error> {
     let legal = legalize(function, target(isa, fma), isa.flags().enable_verifier())?;
     let mut context = Context::for_function(translate::translate(&legal.function, isa));
     context.set_disasm(with_text);
     context.compile(isa, &mut ControlPlane::default()).map_err(|error| Error::Failed(format!("{:?}", error.inner)))?;
-    context.take_compiled_code().ok_or_else(|| Error::Failed("Cranelift gave no code".into()))
+    Ok((context.take_compiled_code().ok_or_else(|| Error::Failed("Cranelift gave no code".into()))?, legal.function))
 }

@@ -52,9 +52,12 @@ pub fn translate(source: &Function, isa: &dyn TargetIsa) -> clif::Function {
             align,
         ))
     });
+    let slots = slots.collect();
+    // Others are kept as distances from this one.
+    function.params.ensure_base_srcloc(clif::SourceLoc::new(0));
     let mut translator = Translator {
         source,
-        slots: slots.collect(),
+        slots,
         blocks: source.blocks.keys().map(|_| function.dfg.make_block()).collect(),
         cursor: FuncCursor::new(&mut function),
         values: SecondaryMap::with_capacity(source.values.len()),
@@ -97,7 +100,11 @@ impl Translator<'_> {
                 Some(self.cursor.func.dfg.append_block_param(new, register_type(self.source.ty(param))));
         }
         for &value in &data.insts {
+            self.cursor.set_srcloc(clif::SourceLoc::new(value.as_u32()));
             self.values[value] = self.instruction(value);
+        }
+        if data.insts.is_empty() {
+            self.cursor.set_srcloc(clif::SourceLoc::default());
         }
         match &data.terminator {
             Terminator::Jump(edge) => {

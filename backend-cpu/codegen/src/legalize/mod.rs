@@ -13,7 +13,7 @@
 //! - Unless the [`Target`] is `complete`, vectors of integers are compared by `Eq` and `SLt` alone.
 //! - There is no masked access, `Gather` or `Scatter` that the target lacks. Their stand-ins use one slot.
 //!
-//! It needs a function that verifies, with no slots and none of the operations that passes remove. It keeps the order
+//! It needs a function that verifies, with none of the operations that passes remove but `SlotAddress`. It keeps the order
 //! of effects, and every bit of a result but for a NaN's payload. The lanes of a piece past the value's last, and the
 //! bits of a lane above a narrow type's, hold anything: each rewrite must keep them from memory and from reductions.
 
@@ -97,6 +97,7 @@ pub fn legalize(source: &Function, target: Target, verifies: bool) -> Result<Leg
         strands: SecondaryMap::new(),
         masks: EntitySet::new(),
     };
+    legalizer.out.function_mut().slots = source.slots.clone();
     for &block in &cfg.order {
         legalizer.declare(block);
     }
@@ -153,6 +154,7 @@ impl Legalizer<'_> {
     fn block(&mut self, block: Block) -> Result<(), Error> {
         self.out.switch_to(self.blocks[block]);
         for &value in &self.source[block].insts {
+            self.out.location = self.source[value].location;
             if self.store_densely(&self.source[value]) {
                 continue;
             }
@@ -262,7 +264,7 @@ impl Legalizer<'_> {
                 let args: Args = args.iter().map(|&arg| self.scalar(arg)).collect();
                 smallvec![self.out.atomic(*op, *space, &args, *ty)]
             }
-            Op::Fence | Op::Prefetch | Op::CallHost => {
+            Op::Fence | Op::Prefetch | Op::CallHost | Op::SlotAddress(_) => {
                 let args: Args = args.iter().map(|&arg| self.argument(arg)).collect();
                 smallvec![self.out.append(op.clone(), &args, holder.into())]
             }

@@ -4,13 +4,16 @@
 //! it that a mask's lanes are 0 or -1.
 
 use oxcl_ir::numbering::{Key, Numbering};
-use oxcl_ir::{BinaryOp, Block, Builder, Cast, Condition, Function, Op, Scalar, Slot, SlotData, Type, Value, eval};
+use oxcl_ir::{
+    BinaryOp, Block, Builder, Cast, Condition, Function, Location, Op, Scalar, Slot, SlotData, Type, Value, eval,
+};
 use smallvec::SmallVec;
 
 use super::Target;
 
 pub struct Output {
     pub target: Target,
+    pub location: Location,
     function: Function,
     block: Block,
     /// The pure instructions of the current block.
@@ -29,6 +32,10 @@ impl Builder for Output {
 
     fn current_block(&self) -> Block {
         self.block
+    }
+
+    fn location(&self) -> Location {
+        self.location
     }
 
     fn switch_to(&mut self, block: Block) {
@@ -68,7 +75,8 @@ impl Output {
     pub fn new(target: Target, values: usize) -> Self {
         let mut function = Function::new(&[], Type::VOID);
         function.values.reserve(values);
-        Self { target, function, block: Function::ENTRY, known: Numbering::with_capacity(0), scratch: None }
+        let (location, known) = (Location::default(), Numbering::with_capacity(0));
+        Self { target, location, function, block: Function::ENTRY, known, scratch: None }
     }
 
     pub fn finish(self) -> Function {

@@ -189,7 +189,7 @@ pub fn compile_all(function: &Function) -> Vec<(String, Code)> {
     let baseline = cranelift_native::builder_with_options(false).unwrap();
     let baseline =
         cranelift::compile(function, &*cranelift::configure(baseline, Effort::Quick, true).unwrap(), has_fma());
-    let mut all = vec![("baseline CPU".into(), baseline.and_then(|image| Code::new(&image)))];
+    let mut all = vec![("baseline CPU".into(), baseline.and_then(Code::new))];
     let generators =
         [Generator::Cranelift, Generator::Avx2, Generator::Avx512].into_iter().filter(|it| it.is_supported());
     all.extend(

@@ -83,7 +83,9 @@ impl Folder<'_> {
         let [Arg::Def(_, size), Arg::Memory(address)] = source.args[..] else { return None };
         let form = Lanewise::for_instruction(user).filter(|form| form.bytes <= size.bytes() as usize)?;
         let broadcast = size.choose(opcodes::BROADCAST[form.lane_bytes.ilog2() as usize]);
+        let location = source.location;
         (source.kind == Kind::Plain(broadcast)).then(|| {
+            user.location = location;
             (user.kind, user.args[at], self.placed[index]) = (Kind::Plain(form.code), Arg::Broadcast(address), None);
         })
     }

@@ -3,6 +3,8 @@
 //! Needs the final allocation. Its moves leave the flags alone. The code has no relocations, and follows the System V
 //! convention.
 
+use gimli::X86_64;
+use gimli::write::{CallFrameInstruction as Rule, Expression};
 use iced_x86::{Code, Encoder, IcedError, MemoryOperand, OpKind, Register};
 use regalloc2::{Allocation, Block, Edit, Function, InstOrEdit, Output, PReg};
 use smallvec::SmallVec;
@@ -12,7 +14,8 @@ use super::embed::Lanewise;
 use super::evex;
 use super::machine::{Allocatable, Arg, Base, CALLEE_SAVED, GENERAL, Instruction, Kind, MASK, Size};
 use super::opcodes::{self, Flag};
-use crate::Image;
+use crate::outline::Unwinding;
+use crate::{Image, Outline};
 
 const PAGE_BYTES: i64 = 4096;
 const LOOP_ALIGNMENT: usize = 32;
@@ -84,10 +87,10 @@ struct Emitter<'a> {
     to_blocks: Vec<Reference>,
     /// Each with the bytes that are read of its entry.
     to_pool: Vec<(usize, Reference)>,
+    outline: Outline,
 }
 
-/// The image, and how many of its bytes are instructions.
-pub fn emit(view: &Allocatable, allocation: &Output) -> Result<(Image, usize), IcedError> {
+pub fn emit(view: &Allocatable, allocation: &Output) -> Result<Image, IcedError> {
     let program = view.program;
     let mut emitter = Emitter {
         view,
@@ -99,6 +102,7 @@ pub fn emit(view: &Allocatable, allocation: &Output) -> Result<(Image, usize), I
         starts: vec![None; program.blocks.len()],
         to_blocks: Vec::new(),
         to_pool: Vec::new(),
+        outline: Outline::default(),
     };
     let mut order: Vec<_> =
         (0..program.blocks.len()).filter(|&block| emitter.forwards[block].index() == block).collect();
@@ -147,7 +151,7 @@ impl Frame {
 }
 
 impl Emitter<'_> {
-    fn finish(mut self) -> (Image, usize) {
+    fn finish(mut self) -> Image {
         let mut bytes = self.encoder.take_buffer();
         let point = |bytes: &mut [u8], reference: &Reference, to: usize| {
             bytes[reference.at..][..4].copy_from_slice(&(to.wrapping_sub(reference.from) as u32).to_le_bytes());
@@ -164,7 +168,7 @@ impl Emitter<'_> {
         }
         // The return address and the saved registers lie above the frame.
         let frame_bytes = self.frame.bytes as u32 + 8 * self.frame.saved.len() as u32 + 8 + FRAME_ALIGNMENT;
-        (Image { bytes, frame_bytes }, self.length)
+        Image { bytes, frame_bytes, outline: Outline { code_bytes: self.length as u32, ..self.outline } }
     }
 
     fn align(&mut self) {
@@ -206,6 +210,7 @@ impl Emitter<'_> {
                 }
             };
             let instruction = self.view.instructions[inst.index()].0;
+            self.outline.locate(self.length as u32, instruction.location);
             match (instruction.kind, &successors[..]) {
                 (Kind::Jump, &[to]) if self.starts[to.index()].is_some() && self.is_short_test(to) => {
                     self.body(to, next)?
@@ -249,14 +254,31 @@ impl Emitter<'_> {
     }
 
     fn prologue(&mut self) -> Result<(), IcedError> {
+        let (mut rules, mut pushed) = (Vec::new(), 8);
         for register in self.frame.saved.clone() {
             self.encode(Code::Push_r64, &[Place::Register(named(register, Size::Qword))])?;
+            pushed += 8;
+            // Of the registers that are saved, DWARF numbers this one alone in its own way.
+            let number = if register.hw_enc() == 5 { X86_64::RBP } else { gimli::Register(register.hw_enc() as u16) };
+            rules.extend([Rule::CfaOffset(pushed), Rule::Offset(number, -pushed)].map(|it| (self.length as u32, it)));
         }
-        if self.frame.bytes == 0 {
-            return Ok(());
+        if self.frame.bytes > 0 {
+            self.encode(Code::Mov_r64_rm64, &[Place::Register(Register::RAX), RSP])?;
+            rules.push((self.length as u32, Rule::CfaRegister(X86_64::RAX)));
+            self.open_frame()?;
+            let mut caller = Expression::new();
+            caller.op_breg(X86_64::RSP, self.frame.bytes - 8);
+            caller.op_deref();
+            caller.op_plus_uconst(pushed as u64);
+            rules.push((self.length as u32, Rule::CfaExpression(caller)));
         }
+        self.outline.unwinding = Some(Unwinding::X86(rules));
+        Ok(())
+    }
+
+    /// Needs the old stack pointer in `rax`.
+    fn open_frame(&mut self) -> Result<(), IcedError> {
         let (old, mut left) = (Place::Register(Register::RAX), self.frame.bytes);
-        self.encode(Code::Mov_r64_rm64, &[old, RSP])?;
         // Every page is touched in turn, so that the frame cannot reach past a guard page.
         while let step @ 1.. = left.min(PAGE_BYTES / 2) {
             self.encode(Code::Sub_rm64_imm32, &[RSP, Place::Immediate(OpKind::Immediate32to64, step)])?;

@@ -6,6 +6,7 @@
 use std::ops::Range;
 
 use iced_x86::{Code, OpKind};
+use oxcl_ir::Location;
 use regalloc2::{Block, Inst, InstRange, MachineEnv, Operand, PReg, PRegSet, RegClass, VReg};
 use smallvec::SmallVec;
 
@@ -203,11 +204,12 @@ pub enum Kind {
 pub struct Instruction {
     pub kind: Kind,
     pub args: SmallVec<[Arg; 4]>,
+    pub location: Location,
 }
 
 impl Instruction {
     pub fn new(kind: Kind, args: &[Arg]) -> Self {
-        Self { kind, args: args.into() }
+        Self { kind, args: args.into(), location: Location::default() }
     }
 }
 

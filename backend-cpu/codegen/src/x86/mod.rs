@@ -41,7 +41,7 @@ pub fn is_supported(generator: Generator) -> bool {
 }
 
 pub fn assembly(function: &Function, generator: Generator) -> Result<String, Error> {
-    let (image, code_bytes) = generate(function, generator, false)?;
+    let image = generate(function, generator, false)?;
     let (mut formatter, mut text) = (IntelFormatter::new(), String::new());
     let options = formatter.options_mut();
     options.set_hex_prefix("0x");
@@ -49,7 +49,7 @@ pub fn assembly(function: &Function, generator: Generator) -> Result<String, Err
     options.set_uppercase_hex(false);
     options.set_branch_leading_zeros(false);
     options.set_space_after_operand_separator(true);
-    for instruction in Decoder::new(64, &image.bytes[..code_bytes], DecoderOptions::NONE) {
+    for instruction in Decoder::new(64, &image.bytes[..image.outline.code_bytes as usize], DecoderOptions::NONE) {
         _ = write!(text, "{:6x}  ", instruction.ip());
         formatter.format(&instruction, &mut text);
         text.push('\n');
@@ -71,8 +71,10 @@ pub fn target(generator: Generator) -> Target {
     }
 }
 
-/// The image, and how many of its bytes are instructions.
-pub fn generate(function: &Function, generator: Generator, verifies: bool) -> Result<(Image, usize), Error> {
+pub fn generate(function: &Function, generator: Generator, verifies: bool) -> Result<Image, Error> {
+    if !function.slots.is_empty() {
+        return Err(Error::Unsupported("a function with slots".into()));
+    }
     let mut legal = legalize(function, target(generator), verifies)?;
     let (loops, inner_loops) = order::arrange(&mut legal.function);
     let mut program = select::select(&legal, &loops, inner_loops, generator == Generator::Avx512);

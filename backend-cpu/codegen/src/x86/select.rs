@@ -6,10 +6,12 @@
 //! Needs a legal function in the order of [`super::order`]. A load is folded only into a user in its own block, with no
 //! effect between them, and only if the instruction reads no more bytes than the load does.
 
+use std::cell::Cell;
+
 use cranelift_entity::{EntitySet, SecondaryMap};
 use iced_x86::{Code, OpKind};
 use oxcl_ir::loops::Loops;
-use oxcl_ir::{BinaryOp, Block, Cast, Function, Op, Scalar, Terminator, Type, Value};
+use oxcl_ir::{BinaryOp, Block, Cast, Function, Location, Op, Scalar, Terminator, Type, Value};
 use regalloc2::{RegClass, VReg};
 use rustc_hash::FxHashMap;
 
@@ -46,6 +48,8 @@ pub struct Selector<'a> {
     epoch: u32,
     /// The instructions for the current IR instruction.
     pending: Vec<Instruction>,
+    /// The location of a load that they have taken over.
+    folded_load: Cell<Option<Location>>,
 }
 
 pub fn size_of(ty: Type) -> Size {
@@ -70,6 +74,7 @@ pub fn select(Legal { function, masks }: &Legal, loops: &Loops, inner_loops: Vec
         block: Function::ENTRY,
         epoch: 0,
         pending: Vec::new(),
+        folded_load: Cell::new(None),
     };
     let last_epochs = selector.survey(masks);
     let blocks = loops.order.iter().zip(last_epochs).rev();
@@ -122,7 +127,8 @@ impl<'a> Selector<'a> {
             Terminator::Return(_) | Terminator::Unreachable => Kind::Return,
         };
         let mut instructions = vec![Instruction::new(kind, &[])];
-        instructions.extend(self.pending.drain(..).rev());
+        let tested = data.terminator.operand().map(|condition| self.function[condition].location);
+        self.take_pending(&mut instructions, tested.unwrap_or_default());
         for &value in data.insts.iter().rev() {
             let Facts { register, epoch, .. } = self.facts[value];
             if register.is_some() || self.function[value].op.has_effect() {
@@ -130,17 +136,26 @@ impl<'a> Selector<'a> {
                 if let (Some(result), Some(register)) = (self.instruction(value), register) {
                     self.program.registers[register.vreg()] = Meaning::Same(result);
                 }
-                instructions.extend(self.pending.drain(..).rev());
+                self.take_pending(&mut instructions, self.function[value].location);
             }
         }
         let mut params: Vec<_> = data.params.iter().map(|&param| self.home(param)).collect();
         if block == Function::ENTRY {
             let args = params.drain(..).zip(ARGUMENTS).map(|(param, fixed)| Arg::FixedDef(param, fixed)).collect();
-            instructions.push(Instruction { kind: Kind::Entry, args });
+            instructions.push(Instruction { args, ..Instruction::new(Kind::Entry, &[]) });
         }
         instructions.reverse();
         let successors = self.function.successors(block).map(|to| regalloc2::Block::new(self.loops.position(to)));
         MachineBlock { params, instructions, successors: successors.collect(), passed, cold: data.cold }
+    }
+
+    /// One that a load is folded into keeps that load's location, since it is the one that can fault.
+    fn take_pending(&mut self, reversed: &mut Vec<Instruction>, location: Location) {
+        let folded = self.folded_load.take().unwrap_or(location);
+        reversed.extend(self.pending.drain(..).rev().map(|instruction| {
+            let accesses = instruction.args.iter().any(|arg| matches!(arg, Arg::Memory(_) | Arg::Broadcast(_)));
+            Instruction { location: if accesses { folded } else { location }, ..instruction }
+        }));
     }
 
     fn instruction(&mut self, value: Value) -> Option<VReg> {
@@ -189,7 +204,7 @@ impl<'a> Selector<'a> {
     pub fn compute(&mut self, code: Code, size: Size, args: &[Arg]) -> VReg {
         let result = self.temporary(size);
         let args = std::iter::once(Arg::Def(result, size)).chain(args.iter().copied()).collect();
-        self.pending.push(Instruction { kind: Kind::Plain(code), args });
+        self.pending.push(Instruction { args, ..Instruction::new(Kind::Plain(code), &[]) });
         result
     }
 
@@ -202,7 +217,7 @@ impl<'a> Selector<'a> {
     pub fn update(&mut self, code: Code, size: Size, old: VReg, args: &[Arg]) -> VReg {
         let result = self.temporary(size);
         let args = std::iter::once(Arg::Tied(result, old, size)).chain(args.iter().copied()).collect();
-        self.pending.push(Instruction { kind: Kind::Plain(code), args });
+        self.pending.push(Instruction { args, ..Instruction::new(Kind::Plain(code), &[]) });
         result
     }
 
@@ -287,7 +302,10 @@ impl<'a> Selector<'a> {
         }
         let load = &self.function[value];
         let is_plain = matches!(load.op, Op::Load(access) if !access.volatile) && load.args.len() == 1;
-        (is_plain && self.facts[value].epoch == self.epoch).then(|| (load.args[0], offset))
+        (is_plain && self.facts[value].epoch == self.epoch).then(|| {
+            self.folded_load.set(Some(load.location));
+            (load.args[0], offset)
+        })
     }
 
     pub fn in_memory(&mut self, value: Value, bytes: u32) -> Option<Arg> {

@@ -1,4 +1,4 @@
-// The part of OpenCL that the hazards use, since its headers may not be installed.
+// The part of OpenCL that the tests' programs use, since its headers may not be installed.
 
 #include <dlfcn.h>
 #include <stddef.h>
@@ -27,6 +27,7 @@ enum { CL_MEM_OBJECT_IMAGE2D = 0x10F1, CL_BUFFER_CREATE_TYPE_REGION = 0x1220, CL
     F(int, clReleaseMemObject, Handle)                                                                     \
     F(int, clReleaseEvent, Handle)                                                                         \
     F(Handle, clCreateProgramWithSource, Handle, unsigned, const char**, Sizes, int*)                      \
+    F(Handle, clCreateProgramWithIL, Handle, const void*, size_t, int*)                                    \
     F(int, clBuildProgram, Handle, unsigned, Handle*, const char*, void*, void*)                           \
     F(Handle, clCreateKernel, Handle, const char*, int*)                                                   \
     F(int, clSetKernelArg, Handle, unsigned, size_t, const void*)                                          \
@@ -44,6 +45,7 @@ enum { CL_MEM_OBJECT_IMAGE2D = 0x10F1, CL_BUFFER_CREATE_TYPE_REGION = 0x1220, CL
     F(int, clEnqueueSVMUnmap, Handle, void*, WAITS)                                                        \
     F(Handle, clCreateUserEvent, Handle, int*)                                                             \
     F(int, clSetUserEventStatus, Handle, int)                                                              \
+    F(int, clSetEventCallback, Handle, int, void (*)(Handle, int, void*), void*)                           \
     F(int, clWaitForEvents, unsigned, const Handle*)                                                       \
     F(int, clGetEventProfilingInfo, Handle, unsigned, size_t, void*, size_t*)                              \
     F(int, clFlush, Handle)                                                                                \

@@ -264,6 +264,7 @@ fn operation(name: &str, line: &mut Tokens) -> Result<Op, String> {
         "calllanes" => Op::CallLanes(line.symbol()?),
         "query" => Op::Query(line.parse()?, line.parse()?),
         "barrier" => Op::Barrier(line.parse()?),
+        "count" => Op::Count(line.parse()?),
         "assert" => Op::Assert(line.parse()?),
         _ => return Err(unknown()),
     };

@@ -147,6 +147,7 @@ fn operation(f: &mut Formatter<'_>, op: &Op, ty: Suffix) -> Result {
         Op::CallLanes(symbol) => write!(f, "calllanes{ty}<{}>", Quoted(symbol)),
         Op::Query(query, dimension) => write!(f, "query{ty}<{query} {dimension}>"),
         Op::Barrier(scope) => write!(f, "barrier{ty}<{scope}>"),
+        Op::Count(counter) => write!(f, "count{ty}<{counter}>"),
         Op::Assert(claim) => write!(f, "assert{ty}<{claim}>"),
         _ => match PLAIN_OPS.iter().find(|(_, plain)| plain == op) {
             Some((name, _)) => write!(f, "{name}{ty}"),

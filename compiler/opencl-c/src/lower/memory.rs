@@ -7,6 +7,7 @@ use crate::library::{Argument, call_builtin};
 use crate::session::{Result, bail};
 use crate::tree::{Expr, ExprKind, Initializer, Storage, Variable};
 use crate::types::{Scalar, Type, TypeKind};
+use oxcl_ir::debug::Role;
 use oxcl_ir::{self as ir, Access, BinaryOp, Builder, MOST_LEAVES, Op, SlotData, Space, Value};
 
 #[derive(Clone, Copy)]
@@ -86,6 +87,10 @@ impl<'a> Lowering<'_, '_, 'a> {
         let ty = variable.ty.get();
         let address = match &variable.storage {
             Storage::Static(stored) => {
+                // Only those that a function declares, and literals, have a number in their symbols.
+                if self.describer.is_some() && !stored.symbol.contains('.') {
+                    self.describe_variable(variable, Role::ProgramScope);
+                }
                 let symbol = self.module.variable_symbol(variable, stored);
                 self.ir.emit(Op::VariableAddress(symbol), &[], ir::Type::PTR)
             }

@@ -1,14 +1,17 @@
 //! Turns the reachable part of a checked unit into IR.
 
+mod debug;
 mod expression;
 mod memory;
 mod statement;
 
 use crate::session::{Result, Session};
-use crate::source::Loc;
+use crate::source::{Loc, Position};
 use crate::tree::{Body, CallForm, Function, Static, Storage, Unit, Variable};
 use crate::{Int128, KnownHalves, Library, Stage};
+use debug::Describer;
 use expression::Update;
+use oxcl_ir::debug::{FunctionInfo, Role};
 use oxcl_ir::{self as ir, Block, Builder, Cursor, Linkage, Location, Module, Relocation, Space, Symbol, Value};
 use rustc_hash::FxHashMap;
 
@@ -37,7 +40,9 @@ pub fn lower<'a>(
     // Only the output of a separate compilation can be linked with other units.
     let exports = module.session.options.stage == Stage::Compile && !omits_exports;
     for (_, function) in unit.functions {
-        if exports && function.linkage.get() != Linkage::Internal && function.form == CallForm::Direct {
+        let is_described = module.session.options.describes && function.body.get().is_some();
+        if (exports && function.linkage.get() != Linkage::Internal || is_described) && function.form == CallForm::Direct
+        {
             module.function_symbol(function);
         }
     }
@@ -68,6 +73,9 @@ pub fn lower<'a>(
                 }
             }
         }
+    }
+    if module.session.options.keeps_text {
+        module.keep_text();
     }
     Ok(module.module)
 }
@@ -136,6 +144,17 @@ impl<'a> ModuleState<'_, 'a> {
         }
     }
 
+    fn keep_text(&mut self) {
+        for Position { file, line, line_text, .. } in self.session.sources.lines() {
+            let Some(&file) = self.file_indices.get(file) else { continue };
+            let kept = self.module.lines.entry((file, line)).or_default();
+            // A `#line` may give a number twice, and the directive before it is no line of the file.
+            if kept.is_empty() || kept.trim_start().starts_with('#') {
+                *kept = String::from_utf8_lossy(line_text.trim_ascii_end()).into_owned();
+            }
+        }
+    }
+
     fn location(&mut self, loc: Loc) -> Location {
         if self.session.library_mode {
             return Location::default();
@@ -166,6 +185,7 @@ struct Lowering<'m, 's, 'a> {
     /// The targets of the compound assignments being lowered.
     updates: Vec<Update<'a>>,
     halves: KnownHalves,
+    describer: Option<Box<Describer<'a>>>,
 }
 
 impl<'m, 's, 'a> Lowering<'m, 's, 'a> {
@@ -176,15 +196,23 @@ impl<'m, 's, 'a> Lowering<'m, 's, 'a> {
         ir.function.may_have_merged_loops = body.has_irregular_loops;
         let result_address = result.is_aggregate().then(|| ir.add_param(ir::Function::ENTRY, ir::Type::PTR));
         let (variables, labels) = (vec![None; body.variable_count as usize], vec![None; body.label_count as usize]);
-        let mut lowering =
-            Self { module, ir, variables, labels, result_address, updates: Vec::new(), halves: <_>::default() };
+        let describer = module.session.options.describes.then(|| {
+            let name = module.session.names.text(body.name).to_owned();
+            let mut info = FunctionInfo::new(name, module.location(body.extent[0]));
+            body.scopes.iter().for_each(|&outer| _ = info.scopes.push(Some(outer)));
+            Box::new(Describer::new(info))
+        });
+        let (updates, halves) = Default::default();
+        let mut lowering = Self { module, ir, variables, labels, result_address, updates, halves, describer };
         for parameter in body.parameters {
+            lowering.describe_variable(parameter, Role::Parameter);
             let ty = parameter.ty.get();
             let (value, home) = (lowering.ir.add_param(ir::Function::ENTRY, ty.ir()), lowering.variable(parameter));
             lowering.receive(home, value, ty);
         }
         lowering.statements(body.statements)?;
-        lowering.return_default();
+        lowering.return_default(body.extent[1]);
+        lowering.ir.function.debug = lowering.describer.map(|it| Box::new(it.finish(&lowering.module.session.names)));
         Ok(lowering.ir.function)
     }
 
@@ -194,5 +222,8 @@ impl<'m, 's, 'a> Lowering<'m, 's, 'a> {
 
     fn locate(&mut self, loc: Loc) {
         self.ir.location = self.module.location(loc);
+        if let Some(describer) = &mut self.describer {
+            describer.info.scope_at.entry(self.ir.location).or_insert(describer.scope);
+        }
     }
 }

@@ -3,8 +3,10 @@
 use super::Lowering;
 use super::memory::Address;
 use crate::session::Result;
+use crate::source::Loc;
 use crate::tree::{Expr, ExprKind, Label, Statement};
-use oxcl_ir::{BinaryOp, Block, Builder, Op, Terminator, Value};
+use oxcl_ir::debug::{Role, ScopeId};
+use oxcl_ir::{BinaryOp, Block, Builder, Op, Terminator, Type, Value};
 
 impl<'a> Lowering<'_, '_, 'a> {
     pub(super) fn block(&mut self, label: Label) -> Block {
@@ -24,7 +26,7 @@ impl<'a> Lowering<'_, '_, 'a> {
 
     pub(super) fn statements(&mut self, statements: &[Statement<'a>]) -> Result<()> {
         for statement in statements {
-            if !matches!(statement, Statement::Label(..) | Statement::Goto(_)) {
+            if !matches!(statement, Statement::Label(..) | Statement::Goto(_) | Statement::Describe(..)) {
                 self.ensure_open_block();
             }
             match *statement {
@@ -37,6 +39,8 @@ impl<'a> Lowering<'_, '_, 'a> {
                     let address = self.variable(variable).value;
                     self.ir.emit(self.ir.function[address].op.clone(), &[], self.ir.ty(address));
                 }
+                Statement::Mark(loc, scope) => self.mark(loc, scope),
+                Statement::Describe(variable, scope) => self.describe_variable(variable, Role::Within(scope)),
                 Statement::Initialize(variable, initializer, loc) => {
                     self.locate(loc);
                     let home = self.variable(variable);
@@ -68,6 +72,14 @@ impl<'a> Lowering<'_, '_, 'a> {
         Ok(())
     }
 
+    fn mark(&mut self, loc: Loc, scope: ScopeId) {
+        if let Some(describer) = &mut self.describer {
+            describer.scope = scope;
+            self.locate(loc);
+            self.ir.emit(Op::Mark, &[], Type::VOID);
+        }
+    }
+
     /// Lowers statements in the middle of an expression.
     pub(super) fn inner_statements(&mut self, statements: &[Statement<'a>]) -> Result<()> {
         self.statements(statements).map(|()| self.ensure_open_block())
@@ -94,8 +106,9 @@ impl<'a> Lowering<'_, '_, 'a> {
     }
 
     /// Ends a function whose last statement is no `return`.
-    pub(super) fn return_default(&mut self) {
+    pub(super) fn return_default(&mut self, closing_brace: Loc) {
         if !self.is_terminated() {
+            self.mark(closing_brace, ScopeId::default());
             self.ir.return_zero();
         }
     }

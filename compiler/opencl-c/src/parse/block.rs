@@ -54,7 +54,7 @@ impl<'a> Parser<'_, 'a> {
         let start = FunctionState {
             infers_result: result.is_none(),
             depth,
-            ..FunctionState::new(name, result.unwrap_or(Type::void()))
+            ..FunctionState::new(name, loc, result.unwrap_or(Type::void()))
         };
         let (body, FunctionState { result, captures, .. }) = self.function_body(start, parameters)?;
         self.function = outer;

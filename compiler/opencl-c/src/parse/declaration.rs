@@ -123,6 +123,9 @@ impl<'a> Parser<'_, 'a> {
         } else {
             self.unlinked_variable(name, ty)
         };
+        if let Some(function) = self.function.as_mut().filter(|_| self.check.session.options.describes) {
+            function.statements.push(Statement::Describe(variable, function.scope));
+        }
         if let Some(align) = declarator.attributes.align {
             // The attribute may lower the type's alignment, but not what an earlier declaration asked for.
             let replaces = variable.align.get() == ty.align() && self.since(Revision::Second);
@@ -294,6 +297,7 @@ impl<'a> Parser<'_, 'a> {
             let table = self.static_object(ty.in_space(Space::Constant), data, loc);
             initializer = Initializer { parts: self.arena.alloc([(0, table)]), complete: true };
         }
+        self.mark(loc);
         self.emit(Statement::Initialize(variable, initializer, loc));
         Ok(())
     }

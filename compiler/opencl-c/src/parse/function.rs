@@ -14,12 +14,17 @@ use crate::source::Loc;
 use crate::token::{Keyword, Punct};
 use crate::tree::{Body, CallForm, Function, Label, Statement, Variable};
 use crate::types::{Opaque, Scalar, Signature, Type, TypeKind};
+use oxcl_ir::debug::ScopeId;
 use oxcl_ir::{Kernel, KernelParam, Linkage, ParamKind, Space};
 use rustc_hash::FxHashMap;
 
 /// The function whose body is being parsed.
 pub struct FunctionState<'a> {
     pub name: Name,
+    pub loc: Loc,
+    /// As in [`Body`], and the one that is open.
+    pub scopes: Vec<ScopeId>,
+    pub scope: ScopeId,
     pub result: Type<'a>,
     /// Set in a block that names no result, until its first `return`.
     pub infers_result: bool,
@@ -41,9 +46,12 @@ pub struct FunctionState<'a> {
 }
 
 impl<'a> FunctionState<'a> {
-    pub fn new(name: Name, result: Type<'a>) -> Self {
+    pub fn new(name: Name, loc: Loc, result: Type<'a>) -> Self {
         Self {
             name,
+            loc,
+            scopes: Vec::new(),
+            scope: ScopeId::default(),
             result,
             infers_result: false,
             is_kernel: false,
@@ -188,7 +196,7 @@ impl<'a> Parser<'_, 'a> {
             self.check.size_of(result, declarator.loc)?;
         }
         let kernel = self.kernel_description(name, function, declarator)?;
-        let start = FunctionState { is_kernel: kernel.is_some(), ..FunctionState::new(name, result) };
+        let start = FunctionState { is_kernel: kernel.is_some(), ..FunctionState::new(name, declarator.loc, result) };
         self.calls.caller = function.symbol;
         let (body, _) = self.function_body(start, declarator.parameters)?;
         function.body.get_or_init(|| body);
@@ -225,6 +233,9 @@ impl<'a> Parser<'_, 'a> {
         self.report_suspicions(&state, first_token);
         parameters.extend(state.captures.iter().map(|capture| capture.1));
         let body = Body {
+            name: state.name,
+            extent: [state.loc, self.tokens[self.at - 1].loc],
+            scopes: self.arena.alloc_slice_copy(&state.scopes),
             parameters: self.arena.alloc_slice_copy(&parameters),
             statements: self.arena.alloc_slice_fill_iter(state.statements.drain(..)),
             variable_count: state.variable_count,

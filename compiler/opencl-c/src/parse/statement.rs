@@ -12,6 +12,7 @@ use crate::token::{Keyword, Kind, Punct, Token};
 use crate::tree::{Expr, ExprKind, Label, Statement};
 use crate::types::Type;
 use oxcl_ir::Unroll;
+use oxcl_ir::debug::ScopeId;
 use std::collections::BTreeMap;
 
 /// A `switch` whose body is being parsed.
@@ -29,6 +30,13 @@ pub struct Switch {
 impl<'a> Parser<'_, 'a> {
     pub(super) fn emit(&mut self, statement: Statement<'a>) {
         self.state().statements.push(statement);
+    }
+
+    pub(super) fn mark(&mut self, loc: Loc) {
+        if self.check.session.options.describes {
+            let scope = self.state().scope;
+            self.emit(Statement::Mark(loc, scope));
+        }
     }
 
     fn new_label(&mut self) -> Label {
@@ -69,8 +77,15 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn scoped<T>(&mut self, inner: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        let (describes, function) = (self.check.session.options.describes, self.state());
+        let outer = function.scope;
+        if describes {
+            function.scopes.push(outer);
+            function.scope = ScopeId::from_u32(function.scopes.len() as u32);
+        }
         self.open_scope();
         let result = inner(self)?;
+        self.state().scope = outer;
         self.close_scope();
         Ok(result)
     }
@@ -152,6 +167,7 @@ impl<'a> Parser<'_, 'a> {
         if self.starts_type(0) || self.is(Kind::Identifier) && self.ahead(1).is(Kind::Identifier) {
             return self.declaration(attributes).map(|()| None);
         }
+        self.mark(self.loc());
         let expression = self.expression()?;
         self.suspect_statement(expression);
         self.emit(Statement::Evaluate(expression));
@@ -224,6 +240,7 @@ impl<'a> Parser<'_, 'a> {
     fn if_statement(&mut self) -> Result<()> {
         let end = self.new_label();
         while self.eat(Keyword::If) {
+            self.mark(self.loc());
             let (condition, then, otherwise) = (self.bracketed(Self::test)?, self.new_label(), self.new_label());
             self.suspect_empty_body();
             let branch = self.state().statements.len();
@@ -281,11 +298,15 @@ impl<'a> Parser<'_, 'a> {
         })?;
         self.emit(Statement::Label(head, unroll));
         if let Some(condition) = condition {
+            self.mark(condition.loc);
             self.emit(Statement::Branch(condition, body, end));
             self.place(body);
         }
         self.loop_body(next, end)?;
-        self.state().statements.extend(step.map(Statement::Evaluate));
+        if let Some(step) = step {
+            self.mark(step.loc);
+            self.emit(Statement::Evaluate(step));
+        }
         self.emit(Statement::Goto(head));
         self.place(end);
         Ok(())
@@ -311,12 +332,14 @@ impl<'a> Parser<'_, 'a> {
             return self.expected("'while'");
         }
         let condition = self.loop_header(next, end, |parser| parser.bracketed(Self::test))?;
+        self.mark(condition.loc);
         self.emit(Statement::Branch(condition, head, end));
         self.place(end);
         self.expect(Punct::Semicolon)
     }
 
     fn switch_statement(&mut self) -> Result<()> {
+        self.mark(self.loc());
         self.advance();
         let value = self.bracketed(Self::expression)?;
         let may_test_enumeration = value.ty.alias.is_some_and(|alias| number_named(self.text(alias)).is_none());
@@ -360,12 +383,14 @@ impl<'a> Parser<'_, 'a> {
             }
         };
         let Some(target) = target else { bail!(token.loc, "'{}' is not in a loop", self.text(token.name)) };
+        self.mark(token.loc);
         self.emit(Statement::Goto(target));
         self.expect(Punct::Semicolon)
     }
 
     fn return_statement(&mut self) -> Result<()> {
         let loc = self.advance().loc;
+        self.mark(loc);
         let value = if self.is(Punct::Semicolon) { None } else { Some(self.expression()?) };
         if std::mem::take(&mut self.state().infers_result) {
             self.state().result = value.map_or(Type::void(), |value| self.check.value(value).ty.unqualified());

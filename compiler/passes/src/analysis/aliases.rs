@@ -130,7 +130,7 @@ impl Aliases {
             _ if access.space == Space::Constant => return false,
             Op::Load(_) | Op::Gather(..) if access.stored.is_none() => return false,
             Op::Load(other) | Op::Gather(other, _) | Op::Store(other) | Op::Scatter(other, _) => other.space,
-            Op::Get(_) | Op::Set(_) | Op::Assert(_) => return false,
+            Op::Count(_) | Op::Get(_) | Op::Set(_) | Op::Assert(_) => return false,
             Op::BailOut if access.stored.is_none() => return false,
             _ => return inst.op.has_effect(),
         };

@@ -44,4 +44,22 @@ pub struct Task {
     pub bailed_out: u64,
     /// Zero, until self-checking code puts a [`FalseClaim`](crate::FalseClaim) here.
     pub false_claim: u64,
+    /// The address of this thread's `u64` for each [`Op::Count`](oxcl_ir::Op::Count).
+    pub counters: u64,
+}
+
+/// Takes the place of the task in [code for a debugger](super::Stepwise), which runs one work-item.
+#[repr(C)]
+#[derive(Clone, Copy, Default)]
+pub struct WorkItem {
+    /// Only its scratch memory and its counters are used.
+    pub task: Task,
+    pub global_id: [u64; 3],
+    pub local_id: [u64; 3],
+    pub group_id: [u64; 3],
+    pub local_size: [u64; 3],
+    pub linear_local_id: u64,
+    pub dimensions: u64,
+    /// For the host's function that pauses the work-item.
+    pub context: u64,
 }

@@ -9,7 +9,7 @@
 use std::mem::offset_of;
 
 use oxcl_ir::cfg::Cfg;
-use oxcl_ir::{AtomicOp, Builder, Condition, Function, Inst, Op, Space, Type, Value, dead_code};
+use oxcl_ir::{AtomicOp, BinaryOp, Builder, Condition, Function, Inst, Op, Scalar, Space, Type, Value, dead_code};
 
 use super::abi::{Geometry, Task};
 use super::layout::aligned_scratch;
@@ -23,10 +23,12 @@ use crate::vectorise::{atomic_arithmetic, is_own};
 pub(crate) fn lower_rest(function: &Function, needs: &Needs, lanes: u16, host: &Host) -> Function {
     let read_once = |out: &mut Simplifier, param: usize, offset: usize| {
         let (block, base) = (out.current_block(), out.params()[param]);
+        let location = std::mem::take(&mut out.location);
         out.switch_to(Function::ENTRY);
         let address = out.offset(base, offset as i64);
         let word = out.load(Space::Constant.into(), address, Type::PTR);
         out.switch_to(block);
+        out.location = location;
         word
     };
     let mut lowered = rewrite(function, &mut |out, inst, args| match inst.op {
@@ -47,6 +49,14 @@ pub(crate) fn lower_rest(function: &Function, needs: &Needs, lanes: u16, host: &
             let callee = out.int(Type::PTR, callee as i64);
             let sink = read_once(out, 0, offset_of!(Geometry, sink));
             Some(out.emit(Op::CallHost, &[&[callee, sink], args].concat(), inst.ty))
+        }
+        Op::Count(counter) => {
+            let counters = read_once(out, 1, offset_of!(Task, counters));
+            let address = out.offset(counters, 8 * i64::from(counter));
+            let old = out.load(Space::Private.into(), address, Type::I64);
+            let amount = out.resize(args[0], Scalar::I64, false);
+            let new = out.binary(BinaryOp::Add, old, amount);
+            Some(out.emit(Op::Store(Space::Private.into()), &[address, new], Type::VOID))
         }
         Op::Clock => {
             let callee = out.int(Type::PTR, host.clock as i64);

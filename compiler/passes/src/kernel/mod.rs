@@ -11,6 +11,7 @@ pub(crate) mod plan;
 mod recursion;
 mod regions;
 mod specialise;
+mod stepwise;
 mod subroutine;
 mod work_item_loops;
 
@@ -23,6 +24,7 @@ pub(crate) use lower_rest::lower_rest;
 pub use needs::Needs;
 pub use recursion::remove_recursion;
 pub use specialise::{Calls, Constant, Constants, Specialisation};
+pub use stepwise::{Place, Stepwise, StepwiseFunction};
 pub use subroutine::Subroutine;
 #[cfg(test)]
 pub(crate) use {specialise::specialise, work_item_loops::add_loops};

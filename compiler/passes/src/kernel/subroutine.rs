@@ -29,13 +29,13 @@ use crate::{Calls, Error, Memory, Plan, Program, pipeline};
 
 /// A place in a frame.
 #[derive(Clone, Copy)]
-struct Field {
+pub(super) struct Field {
     offset: i64,
     ty: Type,
 }
 
 impl Field {
-    fn new(layout: &mut Layout, ty: Type) -> Self {
+    pub fn new(layout: &mut Layout, ty: Type) -> Self {
         Self { offset: layout.place(Self::stored(ty).bytes().into(), 8), ty }
     }
 
@@ -43,13 +43,13 @@ impl Field {
         if ty.scalar == Scalar::Bool { ty.with_scalar(Scalar::I8) } else { ty }
     }
 
-    fn read(self, out: &mut Simplifier, frame: Value, space: Space) -> Value {
+    pub fn read(self, out: &mut Simplifier, frame: Value, space: Space) -> Value {
         let address = out.offset(frame, self.offset);
         let value = out.load(space.into(), address, Self::stored(self.ty));
         if self.ty.scalar == Scalar::Bool { out.compare_imm(Condition::Ne, value, 0) } else { value }
     }
 
-    fn write(self, out: &mut Simplifier, frame: Value, value: Value) {
+    pub fn write(self, out: &mut Simplifier, frame: Value, value: Value) {
         let value = if self.ty.scalar == Scalar::Bool { out.resize(value, Scalar::I8, false) } else { value };
         let address = out.offset(frame, self.offset);
         out.store(Access::from(Space::Private), address, value);

@@ -88,9 +88,30 @@ pub(crate) fn add_loops(
     Lowered { function: make_reducible(out.function), gang_bytes, gangs_interleave, may_bail_out }
 }
 
-fn word(out: &mut Cursor, base: Value, offset: usize, ty: Type) -> Value {
+pub(super) fn word(out: &mut impl Builder, base: Value, offset: usize, ty: Type) -> Value {
     let address = out.offset(base, offset as i64);
     out.load(Space::Constant.into(), address, ty)
+}
+
+pub(super) fn read_argument(
+    out: &mut impl Builder,
+    [launch, task]: [Value; 2],
+    kernel: &Kernel,
+    index: usize,
+    ty: Type,
+) -> Value {
+    let offset = size_of::<Geometry>() + 8 * index;
+    let value = word(out, launch, offset, if ty.is_vector() { Type::PTR } else { ty.stored() });
+    if ty.is_vector() {
+        word(out, value, 0, ty)
+    } else if ty == Type::BOOL {
+        out.compare_imm(Condition::Ne, value, 0)
+    } else if kernel.params[index].kind == ParamKind::Pointer(Space::Local) {
+        let local = word(out, task, offset_of!(Task, scratch), Type::PTR);
+        out.binary(PtrAdd, local, value)
+    } else {
+        value
+    }
 }
 
 /// Moves the gang to a block of its own, after an entry that reads the arguments.
@@ -99,16 +120,7 @@ fn replace_entry(out: &mut Cursor, kernel: &Kernel) -> (Block, [Value; 2]) {
     out.function[first] = std::mem::take(&mut out.function[Function::ENTRY]);
     let [launch, task] = [(); 2].map(|()| out.add_param(Function::ENTRY, Type::PTR));
     for (index, param) in std::mem::take(&mut out.function[first].params).into_iter().enumerate() {
-        let (offset, ty) = (size_of::<Geometry>() + 8 * index, out.ty(param));
-        let mut value = word(out, launch, offset, if ty.is_vector() { Type::PTR } else { ty.stored() });
-        if ty.is_vector() {
-            value = word(out, value, 0, ty);
-        } else if ty == Type::BOOL {
-            value = out.compare_imm(Condition::Ne, value, 0);
-        } else if kernel.params[index].kind == ParamKind::Pointer(Space::Local) {
-            let local = word(out, task, offset_of!(Task, scratch), Type::PTR);
-            value = out.binary(PtrAdd, local, value);
-        }
+        let value = read_argument(out, [launch, task], kernel, index, out.ty(param));
         (out.function[param].op, out.function[param].args) = (Op::Bitcast, [value][..].into());
         out.function[Function::ENTRY].insts.push(param);
     }

@@ -37,7 +37,7 @@ pub(crate) fn forward_stores(function: &mut Function, distinct_params: bool) -> 
         for at in 0..function[block].insts.len() {
             let value = function[block].insts[at];
             let Some(access) = PlainAccess::of(function, value) else {
-                if !function[value].op.is_pure() && !matches!(function[value].op, Op::Assert(_)) {
+                if !function[value].op.is_pure() && !matches!(function[value].op, Op::Count(_) | Op::Assert(_)) {
                     places.clear();
                 }
                 continue;

@@ -73,7 +73,7 @@ impl<'a, 'r> Inliner<'a, 'r> {
         None
     }
 
-    fn expand(&mut self, out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
+    pub fn expand(&mut self, out: &mut Simplifier, inst: &Inst, args: &[Value]) -> Option<Value> {
         let result = match inst.op {
             Op::Call(ref callee)
                 if !self.is_flattening && self.program.needs(callee).is_some_and(|it| it.is_called(self.calls)) =>

@@ -111,6 +111,23 @@ impl Widener<'_> {
         self.out.emit(inst.op.clone(), &[array, on], Type::VOID);
     }
 
+    /// One [`Op::Count`] for all the lanes that are on and whose `bool` holds.
+    pub fn count_lanes(&mut self, inst: &Inst, mask: Mask) {
+        let (holds, mut counted) = (inst.args[0], self.bits_of(mask));
+        let amount = if self.shapes.is_uniform(holds) {
+            let holds = self.first_lane(holds);
+            let one = self.out.resize(holds, Scalar::I64, false);
+            counted = self.out.unary(UnaryOp::Popcount, counted);
+            self.out.binary(Mul, one, counted)
+        } else {
+            let lanes = self.vector(holds);
+            let bits = self.bits_of(Some(lanes));
+            counted = self.out.binary(And, bits, counted);
+            self.out.unary(UnaryOp::Popcount, counted)
+        };
+        self.out.emit(inst.op.clone(), &[amount], Type::VOID);
+    }
+
     fn bits_of(&mut self, mask: Mask) -> Value {
         match mask {
             Some(mask) => self.out.emit(Op::MaskBits, &[mask], Type::I64),

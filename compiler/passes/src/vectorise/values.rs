@@ -100,6 +100,10 @@ impl Widener<'_> {
                 crate::self_check::assert(&mut self.out, claim, lanes, mask);
                 return None;
             }
+            (Op::Count(_), _) => {
+                self.count_lanes(inst, mask);
+                return None;
+            }
             (Op::SubGroup(op), _) => Wide::Varying(self.sub_group(*op, inst, mask)),
             (Op::Call(_), _) if self.calls_together => {
                 self.call_together(inst, mask);

@@ -164,7 +164,7 @@ impl Simplifier {
                 return store;
             }
             Op::Store(access) | Op::Scatter(access, _) => self.clobber(access.space),
-            Op::Set(_) | Op::BailOut | Op::Converge | Op::Assert(_) => {}
+            Op::Count(_) | Op::Set(_) | Op::BailOut | Op::Converge | Op::Assert(_) => {}
             _ => self.clobber(Space::Generic),
         }
         self.append(op, args, ty)
@@ -245,6 +245,8 @@ impl Builder for Simplifier {
                 self.function[self.block].cold = true;
                 return self.int(ty, 0);
             }
+            Op::Mark => return self.int(ty, 0),
+            Op::Count(_) if self.function.as_const(args[0]) == Some(0) => return self.int(ty, 0),
             _ if op.has_effect() => return self.emit_effect(op, &args, ty),
             Op::Get(_) => return self.append(op, &args, ty),
             Op::Load(access) | Op::Gather(access, _) => self.version(access.space),
