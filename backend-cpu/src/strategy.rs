@@ -30,7 +30,10 @@ pub(crate) struct Strategy {
 pub(crate) static STRATEGY: LazyLock<Strategy> = LazyLock::new(|| {
     let best = [Generator::Avx512, Generator::Avx2].into_iter().find(|wide| wide.is_supported());
     let best = Some(best.unwrap_or(Generator::Cranelift));
+    // Vector code and prefetching read bytes that the source does not, which is harmless but would be reported.
+    let is_exact = SETTINGS.is_under_memcheck && SETTINGS.codegen.is_none();
     let (wide, is_forced) = match SETTINGS.codegen {
+        None if is_exact => (None, true),
         None => (best, false),
         Some(Codegen::Scalar) => (None, true),
         Some(Codegen::Cranelift) => (Some(Generator::Cranelift), true),
@@ -42,6 +45,7 @@ pub(crate) static STRATEGY: LazyLock<Strategy> = LazyLock::new(|| {
         }
     };
     let (tuning, always_compares) = match SETTINGS.tuning {
+        _ if is_exact => (Tuning::Off, false),
         oxcl_settings::Tuning::Timed => (Tuning::Timed, false),
         oxcl_settings::Tuning::Off => (Tuning::Off, false),
         oxcl_settings::Tuning::All => (Tuning::All, false),

@@ -34,7 +34,8 @@ int main(int count, char **arguments) {
     void *kernel = clCreateKernel(program, "answer", NULL);
     clSetKernelArg(kernel, 0, sizeof buffer, &buffer);
     clEnqueueTask(queue, kernel, 0, NULL, NULL);
-    int refused = clEnqueueReadBuffer(queue, buffer, 1, 1, sizeof value, &value, 0, NULL, NULL);
+    int refused;
+    for (int i = 0; i < 3; i++) refused = clEnqueueReadBuffer(queue, buffer, 1, 1, sizeof value, &value, 0, NULL, NULL);
     clEnqueueReadBuffer(queue, buffer, 1, 0, sizeof value, &value, 0, NULL, NULL);
     printf("%d\n", value);
     return !refused;

@@ -76,6 +76,8 @@ pub struct Settings {
     pub trace: Option<PathBuf>,
     pub dump: Option<PathBuf>,
     pub perf_map: bool,
+    /// valgrind has preloaded that tool's library.
+    pub is_under_memcheck: bool,
 
     pub codegen: Option<Codegen>,
     pub tuning: Tuning,
@@ -131,8 +133,10 @@ impl Reader {
 impl Settings {
     fn read(variables: impl Iterator<Item = (OsString, OsString)>) -> Self {
         use {CheckMode::*, Codegen::*, DeviceType::*};
-        let ours = variables.filter(|(name, value)| name.as_encoded_bytes().starts_with(b"OXCL_") && !value.is_empty());
-        let left = ours.map(|(name, value)| (name.to_string_lossy().into_owned(), value)).collect();
+        let variables = variables.filter(|(_, value)| !value.is_empty());
+        let mut left = BTreeMap::from_iter(variables.map(|(name, value)| (name.to_string_lossy().into_owned(), value)));
+        let preloaded = left.remove("LD_PRELOAD").unwrap_or_default();
+        left.retain(|name, _| name.starts_with("OXCL_"));
         let mut it = Reader { left, problems: Vec::new() };
         let (error, info) = (Some(LogLevel::Error), Some(LogLevel::Info));
         let paths = [("scalar", Scalar), ("cranelift", Cranelift), ("avx2", Avx2), ("avx512", Avx512)];
@@ -168,6 +172,7 @@ impl Settings {
             trace: it.text("OXCL_TRACE"),
             dump: it.text("OXCL_DUMP"),
             perf_map: it.switch("OXCL_PERF_MAP"),
+            is_under_memcheck: preloaded.to_string_lossy().contains("vgpreload_memcheck"),
             codegen: it.choice("OXCL_CODEGEN", &paths, None),
             tuning: it.choice("OXCL_TUNE", &tunings, Tuning::Timed),
             self_check: it.switch("OXCL_SELF_CHECK"),

@@ -7,7 +7,7 @@ use std::collections::BTreeMap;
 
 use oxcl_ir::cfg::Cfg;
 use oxcl_ir::loops::Loops;
-use oxcl_ir::{Block, Builder, Cursor, Function, Location, Module, Op, Terminator, Type};
+use oxcl_ir::{Block, Builder, Cursor, Function, Inst, Location, Module, Op, Terminator, Type};
 use oxcl_records::coverage::{self, Edge, File, Map, Place};
 use petgraph::unionfind::UnionFind;
 
@@ -91,10 +91,8 @@ impl Graph {
         let has_marks = function.insts().any(|inst| inst.op == Op::Mark);
         let mut lines = Vec::new();
         for (node, &block) in self.cfg.order.iter().enumerate() {
-            let insts = function[block].insts.iter().map(|&value| &function[value]);
-            let statements =
-                insts.filter(|it| if has_marks { it.op == Op::Mark } else { !matches!(it.op, Op::SlotAddress(_)) });
-            lines.extend(statements.filter(|it| it.location.line > 0).map(|it| (place(it.location), node)));
+            let statements = located_insts(function, block).filter(|inst| !has_marks || inst.op == Op::Mark);
+            lines.extend(statements.map(|inst| (place(inst.location), node)));
         }
         lines.dedup();
         let info = function.debug.as_deref().filter(|info| info.location.line > 0);
@@ -153,7 +151,12 @@ impl Graph {
     }
 }
 
+/// The addresses of all variables are taken in the entry block, wherever they are declared, so those tell nothing.
+fn located_insts(function: &Function, block: Block) -> impl Iterator<Item = &Inst> {
+    let insts = function[block].insts.iter().map(|&value| &function[value]);
+    insts.filter(|inst| inst.location.line > 0 && !matches!(inst.op, Op::SlotAddress(_)))
+}
+
 fn last_location(function: &Function, block: Block) -> Location {
-    let mut locations = function[block].insts.iter().rev().map(|&value| function[value].location);
-    locations.find(|location| location.line > 0).unwrap_or_default()
+    located_insts(function, block).last().map_or_else(Location::default, |inst| inst.location)
 }

@@ -2,6 +2,7 @@
 
 mod gate;
 mod hazards;
+mod inspect;
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -107,9 +108,15 @@ fn the_log_the_dump_and_the_profile_describe_a_run() {
     let refusal = "oxcl: clEnqueueReadBuffer returned -30: CL_INVALID_VALUE: 4 bytes at 1 do not fit in 4";
     assert_eq!(errors.lines().next(), Some(refusal));
     assert!(errors.contains("kernel   answer"), "{errors}");
+    assert_eq!(errors.matches("oxcl: clEnqueueReadBuffer").count(), 1);
+    assert!(errors.contains("oxcl: 3 times in all: clEnqueueReadBuffer returned -30"), "{errors}");
 
     let trace: Vec<serde_json::Value> = serde_json::from_slice(&fs::read(folder.join("trace.json")).unwrap()).unwrap();
-    assert_eq!(trace.iter().map(|event| &event["name"]).collect::<Vec<_>>(), ["build", "answer", "read"]);
+    let names = |kinds: &[&str]| {
+        Vec::from_iter(trace.iter().filter(|it| kinds.iter().any(|kind| it["cat"] == *kind)).map(|it| &it["name"]))
+    };
+    assert_eq!(names(&["build", "kernel", "command"]), ["build", "answer", "read"]);
+    assert_eq!(names(&["compile"])[0], "answer");
 
     let stem = format!("dump/{}-0000", trace[0]["pid"]);
     let dumped = ["options", "cl"].map(|suffix| fs::read_to_string(folder.join(&stem).with_extension(suffix)).unwrap());
@@ -158,4 +165,21 @@ fn build_reports_errors_and_emits_code() {
 
     let code = String::from_utf8(build(&["--emit", "ir", "--", "-D", "STEP=(12000 + 345)"]).stdout).unwrap();
     assert!(code.starts_with("; bump: ") && code.contains("12345"), "{code}");
+}
+
+#[test]
+fn build_makes_code_for_the_named_kernel_alone() {
+    let file = empty_folder("one kernel").join("k.cl");
+    fs::write(&file, "kernel void first(global int *n) { *n = 1; } kernel void second(global int *n) { *n = 2; }")
+        .unwrap();
+    let [text, _] = output(oxcl(&["build", "--kernel", "second"]).arg(&file));
+    assert!(text.contains("second") && !text.contains("first"), "{text}");
+    let (code, errors) = ended(oxcl(&["build", "--kernel", "third"]).arg(&file));
+    assert!(code == 1 && errors.contains("third") && errors.contains(r#"["first", "second"]"#), "{errors}");
+}
+
+#[test]
+fn run_reports_unknown_variables_and_values() {
+    let [_, errors] = output(oxcl(&["run", "--", "true"]).env("OXCL_TUNE", "of").env("OXCL_THREAD", "2"));
+    assert!(errors.contains("OXCL_TUNE is \"of\"") && errors.contains("OXCL_THREAD is no variable"), "{errors}");
 }

@@ -27,6 +27,7 @@ const FUNCTION: u32 = 20;
 const LEXICAL_BLOCK: u32 = 21;
 const DISCRIMINATOR: u32 = 22;
 const SCOPE: u32 = 23;
+const NO_SCOPE: u32 = 24;
 const DECLARE: u32 = 28;
 const VALUE: u32 = 29;
 const SOURCE: u32 = 35;
@@ -34,6 +35,10 @@ const FUNCTION_DEFINITION: u32 = 101;
 const LINE: u32 = 103;
 const NO_LINE: u32 = 104;
 const SUBRANGE: u32 = 110;
+
+const SWAP: u64 = 5;
+const XDEREF: u64 = 6;
+const CONSTU: u64 = 8;
 
 /// Of qualifiers or scopes, which in a damaged module may form a circle.
 const LONGEST_CHAIN: usize = 64;
@@ -154,7 +159,7 @@ impl<'a> Translator<'a> {
                 let column = self.number(note, 3).and_then(|column| column.try_into().ok()).unwrap_or(0);
                 self.ir.location = Location { column, ..self.location_in(note, 0).unwrap_or_default() };
             }
-            (NO_LINE, _) => self.ir.location = Location::default(),
+            (NO_LINE | NO_SCOPE, _) => self.ir.location = Location::default(),
             (DECLARE | VALUE, _) => _ = self.bind(&mut current, note),
             _ => {}
         }
@@ -184,7 +189,10 @@ impl<'a> Translator<'a> {
     fn bind(&mut self, current: &mut Description, note: Note) -> Option<()> {
         let (&[id, held, _], variable) = (note.operands, self.operand(note, 0)?) else { return None };
         let (&ty, &parent) = (variable.operands.get(1)?, variable.operands.get(5)?);
-        self.operand(note, 2)?.operands.is_empty().then_some(())?;
+        // Clang names an address space with three operations, which leave the address as it is.
+        let expression = self.operand(note, 2)?;
+        let operations = (0..expression.operands.len()).map(|index| self.number(self.operand(expression, index)?, 0));
+        matches!(operations.collect::<Option<Vec<_>>>()?[..], [] | [CONSTU, SWAP, XDEREF]).then_some(())?;
         let held = self.typed(held).ok()?;
         let (address, known) = match (note.kind, current.slots.get(&id).copied()) {
             (DECLARE, known) => (held.value, known),

@@ -92,7 +92,7 @@ impl Selector<'_> {
     fn integer_binary(&mut self, value: Value, op: BinaryOp, a: Value, b: Value) -> VReg {
         use BinaryOp::*;
         let size = size_of(self.function.ty(a));
-        let is_loaded = |value| self.loaded_from(value, size.bytes()).is_some();
+        let is_loaded = |value| self.foldable_load(value, size.bytes()).is_some();
         match (op, self.immediate(b)) {
             (Add | PtrAdd, _) if !is_loaded(a) && !is_loaded(b) => {
                 let address = Arg::Memory(self.address(value, 0));
@@ -169,7 +169,7 @@ impl Selector<'_> {
             let ((code, number), a) = (with_immediate(codes, size, number), self.register(a));
             return self.update(code, size, a, &[number]);
         }
-        let rank = |value| (self.loaded_from(value, size.bytes()).is_none(), self.suits_overwriting(value));
+        let rank = |value| (self.foldable_load(value, size.bytes()).is_none(), self.suits_overwriting(value));
         let (a, b) = if commutes && rank(b) > rank(a) { (b, a) } else { (a, b) };
         let (a, b) = (self.register(a), self.word(b, size));
         self.update(size.choose(codes[0]), size, a, &[b])

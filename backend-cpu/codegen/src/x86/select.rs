@@ -6,8 +6,6 @@
 //! Needs a legal function in the order of [`super::order`]. A load is folded only into a user in its own block, with no
 //! effect between them, and only if the instruction reads no more bytes than the load does.
 
-use std::cell::Cell;
-
 use cranelift_entity::{EntitySet, SecondaryMap};
 use iced_x86::{Code, OpKind};
 use oxcl_ir::loops::Loops;
@@ -49,7 +47,7 @@ pub struct Selector<'a> {
     /// The instructions for the current IR instruction.
     pending: Vec<Instruction>,
     /// The location of a load that they have taken over.
-    folded_load: Cell<Option<Location>>,
+    folded_load: Option<Location>,
 }
 
 pub fn size_of(ty: Type) -> Size {
@@ -74,7 +72,7 @@ pub fn select(Legal { function, masks }: &Legal, loops: &Loops, inner_loops: Vec
         block: Function::ENTRY,
         epoch: 0,
         pending: Vec::new(),
-        folded_load: Cell::new(None),
+        folded_load: None,
     };
     let last_epochs = selector.survey(masks);
     let blocks = loops.order.iter().zip(last_epochs).rev();
@@ -288,8 +286,8 @@ impl<'a> Selector<'a> {
         Arg::Use(self.register(value), size)
     }
 
-    /// The address and offset from which the current instruction may read the value's first `bytes` itself.
-    pub fn loaded_from(&self, mut value: Value, bytes: u32) -> Option<(Value, i32)> {
+    /// The load, and the offset in it, from which the current instruction may read the value's first `bytes` itself.
+    pub fn foldable_load(&self, mut value: Value, bytes: u32) -> Option<(Value, i32)> {
         while let Some(alias) = self.alias(value).filter(|_| self.function[value].op != Op::Extract(0)) {
             (self.facts[value].uses == 1).then_some(())?;
             value = alias;
@@ -302,14 +300,13 @@ impl<'a> Selector<'a> {
         }
         let load = &self.function[value];
         let is_plain = matches!(load.op, Op::Load(access) if !access.volatile) && load.args.len() == 1;
-        (is_plain && self.facts[value].epoch == self.epoch).then(|| {
-            self.folded_load.set(Some(load.location));
-            (load.args[0], offset)
-        })
+        (is_plain && self.facts[value].epoch == self.epoch).then_some((value, offset))
     }
 
     pub fn in_memory(&mut self, value: Value, bytes: u32) -> Option<Arg> {
-        self.loaded_from(value, bytes).map(|(address, offset)| Arg::Memory(self.address(address, offset)))
+        let (load, offset) = self.foldable_load(value, bytes)?;
+        self.folded_load = Some(self.function[load].location);
+        Some(Arg::Memory(self.address(self.function[load].args[0], offset)))
     }
 
     /// The value for an operand that may be memory, of which the instruction reads `bytes`.
@@ -320,7 +317,7 @@ impl<'a> Selector<'a> {
     /// How well the value suits an operand that may be memory.
     pub fn suits_memory(&self, value: Value, bytes: u32) -> u8 {
         match self.original(value) {
-            _ if self.loaded_from(value, bytes).is_some() => 3,
+            _ if self.foldable_load(value, bytes).is_some() => 3,
             value if self.evex && self.is_broadcast_load(value) => 3,
             value if self.function[value].op.is_const() => 2,
             value => (self.facts[value].block != self.block).into(),
@@ -329,7 +326,7 @@ impl<'a> Selector<'a> {
 
     fn is_broadcast_load(&self, value: Value) -> bool {
         let inst = &self.function[value];
-        inst.op == Op::Splat && self.facts[value].uses == 1 && self.loaded_from(inst.args[0], 4).is_some()
+        inst.op == Op::Splat && self.facts[value].uses == 1 && self.foldable_load(inst.args[0], 4).is_some()
     }
 
     /// How well the value suits an operand that is overwritten: best is one that dies here and that a loop carries.

@@ -251,7 +251,8 @@ impl Selector<'_> {
             Inst { op: Op::Unary(UnaryOp::FNeg), args, .. } if self.facts[value].block == self.block => (args[0], true),
             _ => (value, false),
         });
-        let fitness = |value| if self.loaded_from(value, bytes).is_some() { 1 } else { self.suits_overwriting(value) };
+        let fitness =
+            |value| if self.foldable_load(value, bytes).is_some() { 1 } else { self.suits_overwriting(value) };
         let prefers_memory = |x, y| self.suits_memory(x, bytes) > self.suits_memory(y, bytes);
         let (a, b) = if fitness(b) > fitness(a) { (b, a) } else { (a, b) };
         let (form, [tied, second, third]) = match fitness(c) >= fitness(a) {
