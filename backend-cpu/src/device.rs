@@ -8,13 +8,14 @@ use oxcl_frontend::backend::{
     NamedVersion, SpirvSupport, Version,
 };
 use oxcl_ir::SUB_GROUP_SIZES;
+use oxcl_os::machine;
 use oxcl_settings::{DeviceType, SETTINGS};
 
 use crate::check::{self, CheckedMemory};
 use crate::family::MOST_COMMANDS;
 use crate::memory::HostMemory;
 use crate::program::CpuCompiler;
-use crate::{host, memory, pixel};
+use crate::{memory, pixel};
 
 pub const MAX_WORK_GROUP_SIZE: usize = 4096;
 pub const LOCAL_MEMORY_SIZE: u64 = 256 << 10;
@@ -42,7 +43,7 @@ fn extension(&name: &&'static str) -> NamedVersion {
 impl CpuDevice {
     fn new() -> Self {
         // Clients that size their work by the device's memory must leave some for themselves and the system.
-        let global_memory_size = ((host::memory() >> 20) / 4 * 3) << 20;
+        let global_memory_size = ((machine::memory() >> 20) / 4 * 3) << 20;
 
         let has_feature = |feature| oxcl_opencl_c::FEATURES.contains(&feature);
         let spirv = oxcl_spirv::Support::new(|name| {
@@ -68,7 +69,7 @@ impl CpuDevice {
             has_non_uniform_groups: true,
             has_sub_devices: true,
             answers: Vec::new(),
-            compute_units: host::threads(),
+            compute_units: threads(),
             global_memory_size,
             max_allocation_size: global_memory_size,
             max_constant_size: 2 << 20,
@@ -88,7 +89,7 @@ impl CpuDevice {
             max_work_group_size: MAX_WORK_GROUP_SIZE,
             max_work_item_sizes: [MAX_WORK_GROUP_SIZE; 3],
             preferred_work_group_multiple: 64,
-            native_vector_size: host::vector_size(),
+            native_vector_size: machine::vector_size(),
             max_sub_groups: if has_feature("__opencl_c_subgroups") {
                 MAX_WORK_GROUP_SIZE as u32 / u32::from(SUB_GROUP_SIZES[0])
             } else {
@@ -132,16 +133,16 @@ impl Device for CpuDevice {
     }
 
     fn name(&self) -> String {
-        format!("OxCL on {}", host::processor_field("model name").as_deref().unwrap_or(std::env::consts::ARCH))
+        format!("OxCL on {}", machine::processor_name().as_deref().unwrap_or(std::env::consts::ARCH))
     }
 
     fn clock_megahertz(&self) -> u32 {
         // Clients rank devices by this, and some divide by it, so an unknown speed is not reported as 0.
-        host::processor_field("cpu MHz").and_then(|text| text.split('.').next()?.parse().ok()).unwrap_or(1000)
+        machine::megahertz().unwrap_or(1000)
     }
 
     fn cache_size(&self) -> u64 {
-        host::cache_size().unwrap_or(0)
+        machine::cache_size().unwrap_or(0)
     }
 
     fn memory(&self) -> &dyn Memory {
@@ -160,4 +161,12 @@ impl Device for CpuDevice {
     fn image_formats(&self, access: AccessQualifier) -> Vec<ImageFormat> {
         pixel::formats(&self.description, access)
     }
+}
+
+/// `OXCL_THREADS`, or else what the affinity mask and the cgroup's quota allow.
+fn threads() -> usize {
+    /// More threads than any machine has cores would only exhaust the address space.
+    const MAX_THREADS: usize = 1024;
+    let allowed = || std::thread::available_parallelism().map_or(1, std::num::NonZero::get);
+    oxcl_settings::SETTINGS.threads.unwrap_or_else(allowed).min(MAX_THREADS)
 }

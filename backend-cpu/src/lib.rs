@@ -3,8 +3,6 @@
 mod check;
 mod device;
 mod family;
-mod float_mode;
-mod host;
 mod image_descriptor;
 mod inspect;
 mod jit;

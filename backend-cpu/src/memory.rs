@@ -4,12 +4,13 @@ use std::alloc::{self, Layout};
 use std::ptr;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
-use memmap2::{Advice, MmapMut};
+use memmap2::MmapMut;
 use oxcl_frontend::backend::{Allocation, Direction, FillColor, ImageFormat, Memory, MemoryError, Strided};
+use oxcl_os::float_mode::KernelFloatMode;
+use oxcl_os::memory::advise_huge_pages;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
 
-use crate::float_mode::KernelFloatMode;
 use crate::{pixel, pool};
 
 /// The size of the widest type, `long16`.
@@ -92,12 +93,11 @@ impl MappedBlock {
                 MmapMut::map_anon(length)
             };
             let mapping = MmapMut::map_anon(length).or_else(without_spares).ok()?;
-            // A huge page that the block only reaches into would take its whole size. Where there are none at all,
-            // ordinary pages serve.
+            // A huge page that the block only reaches into would take its whole size.
             let end = first_huge_page(&mapping) + size / HUGE_PAGE * HUGE_PAGE;
-            let _ = mapping.advise(Advice::HugePage);
+            advise_huge_pages(&mapping, 0..length, true);
             if !size.is_multiple_of(HUGE_PAGE) {
-                let _ = mapping.advise_range(Advice::NoHugePage, end, length - end);
+                advise_huge_pages(&mapping, end..length, false);
             }
             Some(mapping)
         })?;

@@ -8,8 +8,9 @@ use std::sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use oxcl_frontend::fork::PerProcess;
-use oxcl_frontend::system::{self, Crew};
 use oxcl_frontend::timer;
+use oxcl_os::process::at_exit;
+use oxcl_os::thread::Crew;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 /// The last workers usually end soon after the caller, sooner than it could sleep and be woken.
@@ -41,7 +42,7 @@ pub fn seat() -> usize {
 
 /// The stack that the calling thread is sure to have left.
 pub fn spare_stack() -> usize {
-    if seat() > 0 { system::STACK_SIZE / 8 * 7 } else { 0 }
+    if seat() > 0 { oxcl_os::thread::STACK_SIZE / 8 * 7 } else { 0 }
 }
 
 /// Gives `work` to a worker. False if there are none.
@@ -67,7 +68,7 @@ fn start_workers() -> Option<(ThreadPool, Crew)> {
     let mut crew = Crew::default();
     let builder = ThreadPoolBuilder::new().num_threads(size());
     let pool = builder.spawn_handler(|worker| crew.spawn("oxcl-worker", || worker.run())).build().ok()?;
-    system::on_exit(dismiss_workers);
+    at_exit(dismiss_workers);
     Some((pool, crew))
 }
 

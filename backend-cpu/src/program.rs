@@ -13,14 +13,13 @@ use oxcl_frontend::backend::{
     AddressSpace, BinaryKind, BuildError, Built, Compiler, DeviceDescription, Header, Kernel, KernelInfo, LaunchError,
     Program, Source,
 };
-use oxcl_frontend::system;
 use oxcl_ir::{LinkTarget, Module};
 use oxcl_opencl_c::{DeviceLanguage, Language, Options, Revision, Stage, Version};
+use oxcl_os::float_mode::KernelFloatMode;
 use oxcl_settings::SETTINGS;
 use rustc_hash::FxHashMap;
 
 use crate::check::{self, CheckedKernels};
-use crate::float_mode::KernelFloatMode;
 use crate::inspect::coverage::{self, Coverage};
 use crate::inspect::{records, sources};
 use crate::jit::{Emit, LinkedProgram, RunOptions};
@@ -154,7 +153,7 @@ impl Job {
         };
         let (content, mut module) = match source {
             Source::Il { module, constants } => {
-                let room = system::check_room(module.len().saturating_mul(BYTES_FOR_EACH_SPIRV_BYTE));
+                let room = oxcl_os::memory::check_room(module.len().saturating_mul(BYTES_FOR_EACH_SPIRV_BYTE));
                 room.map_err(|error| self.fail(format_args!("no room to translate the module: {error}")))?;
                 let uniform_groups = parsed.uniform_work_group_size;
                 let settings =

@@ -3,8 +3,9 @@
 use std::sync::OnceLock;
 
 use oxcl_frontend::backend::LaunchError;
-use oxcl_frontend::system;
 use oxcl_ir::{Service, TrapCause};
+use oxcl_os::clock;
+use oxcl_os::kernel_abi;
 
 use crate::family::Family;
 use crate::printf::Output;
@@ -35,17 +36,23 @@ impl<'a> Sink<'a> {
     }
 }
 
-pub(crate) extern "C" fn trap(sink: &Sink, cause: u32) {
-    sink.trap.get_or_init(|| cause);
+kernel_abi! {
+    pub(crate) fn trap(sink: &Sink, cause: u32) {
+        sink.trap.get_or_init(|| cause);
+    }
 }
 
-pub(crate) extern "C" fn read_clock() -> u64 {
-    system::now()
+kernel_abi! {
+    pub(crate) fn read_clock() -> u64 {
+        clock::now()
+    }
 }
 
-/// # Safety
-/// The operands must be what the service takes.
-pub(crate) unsafe extern "C" fn serve(sink: &Sink, service: usize, first: u64, second: u64) -> u64 {
-    // SAFETY: as the caller promises.
-    sink.family.zip(Service::from_repr(service)).map_or(0, |(it, service)| unsafe { it.serve(service, first, second) })
+kernel_abi! {
+    /// # Safety
+    /// The operands must be what the service takes.
+    pub(crate) unsafe fn serve(sink: &Sink, service: usize, first: u64, second: u64) -> u64 {
+        // SAFETY: as the caller promises.
+        sink.family.zip(Service::from_repr(service)).map_or(0, |(it, service)| unsafe { it.serve(service, first, second) })
+    }
 }

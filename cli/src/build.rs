@@ -4,9 +4,8 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
-use anyhow::{Context, Error, Result, bail};
-use oxcl_backend_cpu::Emit;
-use oxcl_frontend::backend::{BuildError, Device, Source};
+use anyhow::{Context, Error, Result};
+use oxcl_records::service::{Build, Built, Request};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -47,32 +46,23 @@ fn naming(file: &Path, log: &str) -> String {
 pub fn build(arguments: &Arguments) -> Result<ExitCode> {
     let file = &arguments.file;
     let content = std::fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
-    let source = match file.extension() {
-        Some(extension) if extension == "spv" => Source::Il { module: &content, constants: &[] },
-        _ => Source::Text(&content),
-    };
-    let include = format!("-I{}", std::path::absolute(file)?.with_file_name("").display());
+    let include = format!("-I{}", std::path::absolute(file)?.parent().unwrap_or(file).display());
     let options: Vec<_> = arguments.options.iter().chain([&include]).map(|word| quote(word)).collect();
 
-    let profile = arguments.device.open()?;
-    let device = profile.as_ref().map_or(oxcl_backend_cpu::device(), |profile| profile as &dyn Device);
-    let built = match device.compiler().build(source, &options.join(" ")) {
-        Ok(built) => built,
-        Err(BuildError::InvalidOptions(log) | BuildError::Failed(log)) => {
-            eprint!("{}", naming(file, &log));
-            return Ok(ExitCode::FAILURE);
-        }
-    };
-    eprint!("{}", naming(file, &built.log));
-    let emit = if arguments.emit == Some(Form::Asm) { Emit::Asm } else { Emit::Ir };
+    let request = Request::Build(Build {
+        content,
+        is_spirv: file.extension().is_some_and(|extension| extension == "spv"),
+        options: options.join(" "),
+        device: arguments.device.given(),
+        kernel: arguments.kernel.clone(),
+        wants_assembly: arguments.emit == Some(Form::Asm),
+    });
+    let Built { log, kernels } = crate::driver::ask(&request)?;
+    eprint!("{}", naming(file, &log));
+    let Some(kernels) = kernels else { return Ok(ExitCode::FAILURE) };
     let shown_lines = if arguments.emit.is_some() { usize::MAX } else { 1 };
     let mut output = std::io::stdout().lock();
-    let (program, wanted) = (oxcl_backend_profile::wrapped_program(&built.program), arguments.kernel.as_deref());
-    if let Some(name) = wanted.filter(|name| program.find_kernel(name).is_none()) {
-        let names: Vec<_> = program.kernels().iter().map(|kernel| kernel.name.as_str()).collect();
-        bail!("there is no kernel '{name}'; the program has {names:?}");
-    }
-    for kernel in oxcl_backend_cpu::describe(&**program, wanted, emit).map_err(Error::msg)? {
+    for kernel in kernels.map_err(Error::msg)? {
         kernel.lines().take(shown_lines).try_for_each(|line| writeln!(output, "{line}"))?;
     }
     Ok(ExitCode::SUCCESS)

@@ -3,7 +3,6 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::Read;
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Command, ExitStatus};
 
@@ -11,9 +10,10 @@ use anyhow::{Context, Error, Result};
 use oxcl_findings::{Level, Record, ReportFile, Suppressions};
 use oxcl_settings::{CheckMode, SETTINGS};
 
-use crate::stand_in::{anonymous_file, shared_path};
+use crate::system::shared_file::SharedFile;
+use crate::system::supervise;
 
-const FAILURE: i32 = 1;
+const FAILURE: u8 = 1;
 
 #[derive(clap::Args)]
 #[group(id = "gate")]
@@ -41,7 +41,7 @@ enum Mode {
 
 pub struct Gate<'a> {
     /// The driver adds a line for each finding.
-    records: File,
+    records: SharedFile,
     report: Option<ReportFile>,
     arguments: &'a Arguments,
 }
@@ -52,12 +52,12 @@ impl Arguments {
         if self.check.is_none() && [&self.report, &self.suppressions, &self.write_suppressions] == [&None; 3] {
             return Ok(None);
         }
-        let records = anonymous_file().context("cannot create a file in memory")?;
+        let records = SharedFile::new().context("cannot create a file for the findings")?;
         // A list that nobody can open would pass every program.
-        File::open(shared_path(&records)).context("--check needs /proc")?;
+        File::open(&records.path).context("--check needs /proc")?;
         let is_strict = self.check == Some(Mode::Strict) || SETTINGS.check == CheckMode::Strict;
         command.env("OXCL_CHECK", if is_strict { "strict" } else { "1" });
-        command.env("OXCL_CHECK_RECORDS", shared_path(&records)).env_remove("OXCL_REPORT");
+        command.env("OXCL_CHECK_RECORDS", &records.path).env_remove("OXCL_REPORT");
         if self.write_suppressions.is_none() {
             command.env("OXCL_CHECK_EXIT", FAILURE.to_string());
         }
@@ -80,7 +80,7 @@ impl Gate<'_> {
     /// Each finding once for each test or program, however many processes have made it.
     fn read(&mut self) -> Result<Vec<Record>> {
         let mut text = String::new();
-        self.records.read_to_string(&mut text).context("cannot read the findings")?;
+        self.records.file.read_to_string(&mut text).context("cannot read the findings")?;
         let records: Result<Vec<_>, _> = text.lines().map(Record::from_line).collect();
         let (mut records, mut seen) = (records.context("a process has left a damaged finding")?, HashSet::new());
         records.retain(|record| seen.insert((record.finding.to_string(), record.origin())));
@@ -108,6 +108,6 @@ impl Gate<'_> {
             Suppressions::append(path, of(Level::Fault).map(|record| &record.finding)).map_err(Error::msg)?;
             return Ok(status);
         }
-        Ok(if faults > 0 && status.success() { ExitStatus::from_raw(libc::W_EXITCODE(FAILURE, 0)) } else { status })
+        Ok(if faults > 0 && status.success() { supervise::exited_with(FAILURE) } else { status })
     }
 }

@@ -3,8 +3,10 @@
 use std::ffi::OsString;
 use std::io::Write;
 
-use anyhow::{Error, Result};
-use oxcl_backend_profile::Profile;
+use anyhow::Result;
+use oxcl_records::service::{Device, Request};
+
+use crate::driver;
 
 #[derive(clap::Args)]
 pub struct Choice {
@@ -14,24 +16,18 @@ pub struct Choice {
 }
 
 impl Choice {
-    fn given(&self) -> Option<&OsString> {
-        self.device.as_ref().filter(|choice| !choice.is_empty())
+    pub fn given(&self) -> Option<OsString> {
+        self.device.clone().filter(|choice| !choice.is_empty())
     }
 
-    pub fn open(&self) -> Result<Option<Profile>> {
-        self.given().map(|choice| Profile::open(choice, oxcl_backend_cpu::device()).map_err(Error::msg)).transpose()
-    }
-
-    /// For `OXCL_DEVICE`, once it is known to be good.
-    pub fn variable(&self) -> Result<Option<OsString>> {
-        self.open()?;
-        Ok(self.given().map(|choice| oxcl_backend_profile::absolute(choice)).transpose()?)
+    pub fn open(&self) -> Result<Option<Device>> {
+        self.given().map(|choice| driver::ask(&Request::OpenDevice(choice))).transpose()
     }
 }
 
 pub fn list() -> Result<()> {
     let mut output = std::io::stdout().lock();
-    for [name, device, source] in oxcl_backend_profile::built_in() {
+    for [name, device, source] in driver::ask::<Vec<[String; 3]>>(&Request::ListDevices)? {
         writeln!(output, "{name:16}{device}\n{:16}from {source}", "")?;
     }
     Ok(())

@@ -4,7 +4,6 @@ use std::io::Write;
 use std::ptr::null_mut;
 
 use anyhow::{Context, Result, ensure};
-use libloading::Library;
 use opencl_sys::cl_function_types::{clGetDeviceIDs_t, clGetDeviceInfo_t};
 use opencl_sys::*;
 
@@ -71,14 +70,11 @@ fn column(lines: &[String]) -> String {
 }
 
 pub fn print(choice: &device::Choice) -> Result<()> {
-    if let Some(choice) = choice.variable()? {
+    if let Some(choice) = choice.given() {
         // SAFETY: this process has no other thread.
         unsafe { std::env::set_var("OXCL_DEVICE", choice) };
     }
-    let profile = choice.open()?;
-    let path = driver::locate()?;
-    // SAFETY: the driver runs no code when it is loaded.
-    let library = unsafe { Library::new(&path) }.context("cannot load the driver")?;
+    let (profile, path, library) = (choice.open()?, driver::locate()?, driver::load()?);
     // SAFETY: the types are those of the symbols.
     let (get_devices, get_info) = unsafe {
         (*library.get::<clGetDeviceIDs_t>(b"clGetDeviceIDs")?, *library.get::<clGetDeviceInfo_t>(b"clGetDeviceInfo")?)

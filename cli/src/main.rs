@@ -10,8 +10,7 @@ mod install;
 mod profile;
 mod records;
 mod run;
-mod stand_in;
-mod supervise;
+mod system;
 
 use std::io;
 use std::process::ExitCode;

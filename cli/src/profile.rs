@@ -29,7 +29,7 @@ pub struct Recording<'a> {
 pub fn readable(kernel: &str) -> String {
     let symbol = kernel.starts_with("_Z").then(|| Symbol::new(kernel).ok()).flatten();
     let name = symbol.and_then(|symbol| symbol.demangle(&DemangleOptions::new()).ok());
-    oxcl_frontend::log::one_line(name.as_deref().map_or(kernel, |name| name.trim_start_matches("typeinfo name for ")))
+    oxcl_records::one_line(name.as_deref().map_or(kernel, |name| name.trim_start_matches("typeinfo name for ")))
 }
 
 struct Span<'a> {

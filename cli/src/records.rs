@@ -1,13 +1,13 @@
 //! The folder in which the driver [leaves records](oxcl_records), and what they say of a program that has died.
 
 use std::collections::BTreeSet;
-use std::os::unix::process::ExitStatusExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 
 use oxcl_records::board::Board;
 
 use crate::profile::readable;
+use crate::system::{Ending, supervise};
 
 pub struct Records {
     pub folder: PathBuf,
@@ -25,11 +25,10 @@ impl Records {
 
     /// A process that has died has left its threads on the board. Only for the program itself is the cause known.
     pub fn explain(&self, program: u32, status: ExitStatus, is_checked: bool) {
-        let is_fault =
-            |signal| matches!(signal, libc::SIGSEGV | libc::SIGBUS | libc::SIGILL | libc::SIGFPE | libc::SIGABRT);
-        let has_died = |process: u32| match status.signal() {
-            Some(signal) if process == program || !is_fault(signal) => is_fault(signal),
-            _ => process != program && !status.success() && !Path::new("/proc").join(process.to_string()).exists(),
+        let has_died = |process: u32| match supervise::ending(status) {
+            Ending::Killed => false,
+            ending if process == program => ending == Ending::Crashed,
+            _ => !status.success() && !supervise::exists(process),
         };
         let dead = self.board.activities().filter(|activity| has_died(activity.process));
         let dead = BTreeSet::from_iter(dead.map(|activity| (activity.process, activity.kernel)));

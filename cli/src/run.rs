@@ -2,18 +2,16 @@
 
 use std::ffi::OsString;
 use std::io::{self, ErrorKind};
-use std::os::unix::process::ExitStatusExt;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
-use tempfile::TempDir;
 
 use crate::coverage::Coverage;
 use crate::profile::Recording;
 use crate::records::Records;
-use crate::stand_in::{self, StandIn};
-use crate::{check, device, driver, install, supervise};
+use crate::system::{loader, supervise};
+use crate::{check, device, driver};
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -30,7 +28,7 @@ pub struct Arguments {
     /// Write the line and branch counts of kernels, in lcov's format
     #[arg(long, value_name = "FILE", env = "OXCL_COVERAGE")]
     coverage: Option<PathBuf>,
-    /// Stand in for libOpenCL.so.1 even if a loader is installed
+    /// Stand in for the ICD loader even if one is installed
     #[arg(long)]
     no_loader: bool,
     /// The program and its arguments
@@ -48,14 +46,12 @@ fn run_program(arguments: &Arguments) -> Result<ExitStatus> {
     oxcl_settings::SETTINGS.problems.iter().for_each(|problem| eprintln!("oxcl: warning: {problem}"));
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]);
-    command.envs(arguments.device.variable()?.map(|choice| ("OXCL_DEVICE", choice)));
+    command.envs(arguments.device.open()?.map(|device| ("OXCL_DEVICE", device.variable)));
     command.envs(arguments.seed.map(|seed| ("OXCL_SEED", seed.to_string())));
-    let vendors = register(&mut command, &driver);
-    let records = vendors.as_ref().and_then(|folder| Records::start(&mut command, folder.path()).ok());
+    let redirection = loader::redirect(&mut command, &driver, arguments.no_loader)?;
+    let records = redirection.folder.as_ref().and_then(|folder| Records::start(&mut command, folder.path()).ok());
     let needed_records =
         || records.as_ref().context("--profile and --coverage need a temporary folder that can be written");
-    let needs_stand_in = arguments.no_loader || !stand_in::loader_is_installed();
-    let _stand_in = needs_stand_in.then(|| StandIn::preload(&mut command, &driver)).transpose()?;
     let mut recording =
         arguments.profile.as_deref().map(|path| Recording::start(&mut command, needed_records()?, path)).transpose()?;
     let coverage =
@@ -71,27 +67,8 @@ fn run_program(arguments: &Arguments) -> Result<ExitStatus> {
     gate.map_or(Ok(status), |gate| gate.judge(status))
 }
 
-/// Makes the driver the only one that a loader finds, while the result lives.
-fn register(command: &mut Command, driver: &Path) -> Option<TempDir> {
-    command.env("OXCL_DRIVER", driver);
-    let create = |parent: PathBuf| -> io::Result<TempDir> {
-        let folder = TempDir::with_prefix_in("oxcl-", parent)?;
-        std::fs::write(folder.path().join("oxcl.icd"), install::registration(driver))?;
-        Ok(folder)
-    };
-    // A read-only container still has the second.
-    let folder = create(std::env::temp_dir()).or_else(|_| create("/dev/shm".into())).ok();
-    match &folder {
-        Some(folder) => command.env("OCL_ICD_VENDORS", folder.path()).env_remove("OCL_ICD_FILENAMES"),
-        // Nothing is writable. Old ocl-icd reads the first and Khronos's loader the second; new ocl-icd reads
-        // both, and lists the platform twice.
-        None => command.env("OCL_ICD_VENDORS", driver).env("OCL_ICD_FILENAMES", driver),
-    };
-    folder
-}
-
 /// The exit codes are the shell's.
 fn report_not_started(command: &Command, error: &io::Error) -> ExitStatus {
     eprintln!("oxcl: cannot run {}: {error}", command.get_program().display());
-    ExitStatus::from_raw(libc::W_EXITCODE(if error.kind() == ErrorKind::NotFound { 127 } else { 126 }, 0))
+    supervise::exited_with(if error.kind() == ErrorKind::NotFound { 127 } else { 126 })
 }

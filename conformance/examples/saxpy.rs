@@ -9,7 +9,7 @@ kernel void saxpy(float a, global const float* x, global float* y) {
 }";
 
 fn main() -> anyhow::Result<()> {
-    let driver = std::env::current_exe()?.with_file_name("../deps/liboxcl.so");
+    let driver = std::env::current_exe()?.with_file_name("../deps").join(oxcl_os::library::DRIVER);
     let session = Session::new(Target { driver: Some(driver), ..Target::default() }.connect()?)?;
     let platform = session.platform.info_text(opencl_sys::CL_PLATFORM_NAME)?;
     println!("{platform}: {}", session.device.info_text(opencl_sys::CL_DEVICE_NAME)?);

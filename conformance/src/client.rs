@@ -11,7 +11,7 @@ mod program;
 mod queue;
 mod svm;
 
-pub use api::{Error, FUNCTION_SLOTS, LOADER, Result, Target};
+pub use api::{Error, FUNCTION_SLOTS, Result, Target};
 pub use context::Session;
 pub use extensions::{CommandBuffer, SharedMemory};
 pub use memory::ImageShape;

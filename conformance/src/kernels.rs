@@ -27,9 +27,9 @@ use self::program::Program;
 pub use self::search::Search;
 use crate::client::Session;
 use crate::rule::{LANGUAGE, Rule};
-use crate::support::is_oxcl;
 
 /// A compiler that never ends may take memory all the while. Only OxCL is capped: another driver may reserve more.
+#[cfg(unix)]
 const MOST_WORKER_BYTES: u64 = 4 << 30;
 
 /// Why a program has no single right result.
@@ -87,8 +87,9 @@ pub fn replay(session: &Session, file: &Path) -> anyhow::Result<()> {
 
 /// Tries the cases that a [`Search`] sends to this process.
 pub fn serve(session: &Session) -> anyhow::Result<()> {
-    let limit = libc::rlimit { rlim_cur: MOST_WORKER_BYTES, rlim_max: MOST_WORKER_BYTES };
-    if is_oxcl(session)? {
+    #[cfg(unix)]
+    if crate::support::is_oxcl(session)? {
+        let limit = libc::rlimit { rlim_cur: MOST_WORKER_BYTES, rlim_max: MOST_WORKER_BYTES };
         // SAFETY: the structure outlives the call. That fails only where the limit is lower already.
         unsafe { libc::setrlimit(libc::RLIMIT_DATA, &limit) };
     }

@@ -3,9 +3,7 @@
 mod worker;
 
 use std::ffi::{OsStr, OsString};
-use std::fs::File;
 use std::io::{Read, Seek, SeekFrom};
-use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::{Child, Command, Stdio};
 use std::sync::Mutex;
@@ -31,6 +29,8 @@ pub enum End {
 impl std::fmt::Display for End {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
+            // On Windows, a crash ends a process with the code of its exception.
+            Self::Exit(code @ ..0) => write!(f, "exit status {code:#x}"),
             Self::Exit(code) => write!(f, "exit status {code}"),
             Self::Signal(signal) => write!(f, "crashed with signal {signal}"),
             Self::TimedOut => write!(f, "timed out"),
@@ -47,26 +47,28 @@ pub struct Finished {
 
 pub fn run(command: &mut Command, timeout: Duration) -> anyhow::Result<Finished> {
     let started = Instant::now();
-    let (mut child, mut log) = start(command.stdin(Stdio::null()))?;
-    finish(&mut child, &mut log, started, timeout)
-}
-
-/// Also gives the file that takes its output.
-fn start(command: &mut Command) -> anyhow::Result<(Child, File)> {
-    let log = tempfile::tempfile()?;
-    let child = command.stdout(log.try_clone()?).stderr(log.try_clone()?).spawn();
-    Ok((child.with_context(|| format!("cannot run {}", command.get_program().display()))?, log))
-}
-
-fn finish(child: &mut Child, log: &mut File, started: Instant, timeout: Duration) -> anyhow::Result<Finished> {
-    let end = match child.wait_timeout(timeout.saturating_sub(started.elapsed()))? {
-        Some(status) => status.code().map_or(End::Signal(status.signal().unwrap_or(0)), End::Exit),
-        None => child.kill().and_then(|()| child.wait()).map(|_| End::TimedOut)?,
-    };
+    let mut log = tempfile::tempfile()?;
+    let mut child = spawn(command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?))?;
+    let end = await_end(&mut child, timeout)?;
     let mut output = Vec::new();
     log.seek(SeekFrom::Start(log.metadata()?.len().saturating_sub(MOST_OUTPUT_BYTES)))?;
     log.read_to_end(&mut output)?;
     Ok(Finished { end, output: String::from_utf8_lossy(&output).into(), time: started.elapsed() })
+}
+
+fn spawn(command: &mut Command) -> anyhow::Result<Child> {
+    command.spawn().with_context(|| format!("cannot run {}", command.get_program().display()))
+}
+
+fn await_end(child: &mut Child, timeout: Duration) -> anyhow::Result<End> {
+    let Some(status) = child.wait_timeout(timeout)? else {
+        return Ok(child.kill().and_then(|()| child.wait()).map(|_| End::TimedOut)?);
+    };
+    #[cfg(unix)]
+    if let Some(signal) = std::os::unix::process::ExitStatusExt::signal(&status) {
+        return Ok(End::Signal(signal));
+    }
+    Ok(End::Exit(status.code().unwrap_or(1)))
 }
 
 /// Maps `items` on several threads, keeping their order. A thread stops at its first error.

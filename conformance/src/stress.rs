@@ -40,10 +40,16 @@ pub struct Stress {
     seed: u64,
 }
 
-fn heap_in_use() -> usize {
-    // SAFETY: `mallinfo2` has no preconditions.
-    let heap = unsafe { libc::mallinfo2() };
-    heap.uordblks + heap.hblkhd
+/// Only glibc tells.
+fn heap_in_use() -> Option<usize> {
+    cfg_select! {
+        all(target_os = "linux", target_env = "gnu") => {
+            // SAFETY: `mallinfo2` has no preconditions.
+            let heap = unsafe { libc::mallinfo2() };
+            Some(heap.uordblks + heap.hblkhd)
+        }
+        _ => None,
+    }
 }
 
 impl Stress {
@@ -58,9 +64,13 @@ impl Stress {
         let (mut seeds, mut heap) = (Rng::with_seed(self.seed), Vec::new());
         for round in 0..ROUNDS {
             self.round(device, &mut seeds).with_context(|| format!("round {round}"))?;
-            heap.push(heap_in_use());
+            heap.extend(heap_in_use());
         }
-        let growth = heap[heap.len() - 1].saturating_sub(heap[0]);
+        let [first, .., last] = heap[..] else {
+            println!("{} calls: no hang or wrong result; the heap is not measured on this system", self.calls);
+            return Ok(true);
+        };
+        let growth = last.saturating_sub(first);
         ensure!(growth <= MOST_HEAP_GROWTH, "the heap grows from round to round: {heap:?}");
         println!("{} calls: no hang, wrong result or leak; the heap grew by {growth} bytes", self.calls);
         Ok(true)

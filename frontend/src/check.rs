@@ -12,11 +12,13 @@ use std::fs::File;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock, Weak};
 use std::{env, process};
 
 pub use oxcl_findings::{Finding, Place, plain};
 use oxcl_findings::{Level, Record, ReportFile, Suppressions};
+use oxcl_os::process::{ENDS_THREADS_FIRST, change_exit_status, run_last};
 pub use oxcl_settings::CheckMode as Mode;
 use oxcl_settings::SETTINGS;
 use parking_lot::Mutex;
@@ -25,7 +27,7 @@ pub(crate) use self::label::Label;
 pub use self::objects::failed_call;
 use crate::context::Context;
 use crate::mem::host_copy;
-use crate::{fork, log, system};
+use crate::{fork, log};
 
 #[inline]
 pub fn mode() -> Mode {
@@ -71,13 +73,10 @@ static OUTLETS: LazyLock<Outlets> = LazyLock::new(|| {
 struct Found {
     identities: BTreeSet<u64>,
     records: Vec<Record>,
-    /// The last process with a fault. A child of `fork()` does not fail for its parent's.
-    faulty_process: Option<u32>,
     test: Option<String>,
 }
 
-static FOUND: Mutex<Found> =
-    Mutex::new(Found { identities: BTreeSet::new(), records: Vec::new(), faulty_process: None, test: None });
+static FOUND: Mutex<Found> = Mutex::new(Found { identities: BTreeSet::new(), records: Vec::new(), test: None });
 
 /// Reads the settings, on a thread of the client's and before it can have changed its folder.
 pub(crate) fn start() {
@@ -87,6 +86,8 @@ pub(crate) fn start() {
     }
 }
 
+/// The last process with a fault, or zero. A child of `fork()` does not fail for its parent's.
+static FAULTY_PROCESS: AtomicU32 = AtomicU32::new(0);
 static FIRST_PROCESS: OnceLock<u32> = OnceLock::new();
 static CONTEXTS: Mutex<Vec<Weak<Context>>> = Mutex::new(Vec::new());
 
@@ -135,7 +136,7 @@ fn record(level: Level, identity: impl Hash, finding: impl FnOnce() -> Finding) 
     let mut found = FOUND.lock();
     let record = Record { finding, level, program: outlets.program.clone(), test: found.test.clone() };
     if level == Level::Fault {
-        found.faulty_process = Some(process::id());
+        FAULTY_PROCESS.store(process::id(), Relaxed);
         log::write(format_args!("{}", record.finding));
         append(outlets.headlines.as_deref(), || format!("{}\n", record.finding.headline));
     } else if level == Level::Notice && outlets.records.is_none() {
@@ -152,7 +153,7 @@ fn record(level: Level, identity: impl Hash, finding: impl FnOnce() -> Finding) 
 /// For the library's destructor. What it registers runs after the destructors of all libraries, which release objects.
 pub extern "C" fn on_unload() {
     if FIRST_PROCESS.get().is_some() {
-        system::on_exit_with_status(conclude);
+        run_last(conclude);
     }
 }
 
@@ -161,7 +162,7 @@ extern "C" fn conclude(status: c_int, _: *mut c_void) {
     if status != 0 {
         return;
     }
-    if FIRST_PROCESS.get() == Some(&process::id()) {
+    if FIRST_PROCESS.get() == Some(&process::id()) && (!ENDS_THREADS_FIRST || fork::is_quiet()) {
         let contexts: Vec<_> = CONTEXTS.lock().iter().filter_map(Weak::upgrade).collect();
         contexts.iter().for_each(|context| context.coarse.check_at_end());
         host_copy::check_all();
@@ -169,8 +170,8 @@ extern "C" fn conclude(status: c_int, _: *mut c_void) {
         attribute_to(None);
         objects::report_leaks();
     }
-    let is_faulty = FOUND.lock().faulty_process == Some(process::id());
+    let is_faulty = FAULTY_PROCESS.load(Relaxed) == process::id();
     if let Some(code) = OUTLETS.exit_code.filter(|_| is_faulty) {
-        system::change_exit_status(code);
+        change_exit_status(code);
     }
 }

@@ -82,7 +82,7 @@ pub(crate) fn map_failure(MemoryError(reason): MemoryError) -> Error {
 
 /// For work that takes about this much memory, and cannot stop halfway.
 pub(crate) fn check_room(bytes: usize) -> Result {
-    crate::system::check_room(bytes).map_err(|error| crate::error!(CL_OUT_OF_HOST_MEMORY, "{bytes} bytes: {error}"))
+    oxcl_os::memory::check_room(bytes).map_err(|error| crate::error!(CL_OUT_OF_HOST_MEMORY, "{bytes} bytes: {error}"))
 }
 
 /// A copy of data whose size the client chose.

@@ -4,6 +4,7 @@ use std::sync::atomic::{AtomicI32, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use opencl_sys::*;
+use oxcl_os::clock;
 
 use crate::check::commands;
 use crate::check::order::Ticket;
@@ -12,7 +13,7 @@ use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
 use crate::object::{Kind, Object};
 use crate::queue::Queue;
-use crate::{ensure, graph, require, scheduler, system};
+use crate::{ensure, graph, require, scheduler};
 
 pub type Event = Object<EventData>;
 
@@ -59,7 +60,7 @@ impl Event {
             owner: Owner::Command(queue.share()),
             command_type,
             status: AtomicI32::new(CL_QUEUED),
-            times: queue.is_profiling().then(|| [system::now(); 4].map(AtomicU64::new)),
+            times: queue.is_profiling().then(|| [clock::now(); 4].map(AtomicU64::new)),
             ticket: OnceLock::new(),
             node: AtomicU64::new(0),
         })
@@ -105,7 +106,7 @@ impl Event {
 
     pub(crate) fn advance(&self, status: cl_int) {
         if let (Some(times), Ok(index)) = (&self.times, usize::try_from(status)) {
-            times[index].store(system::now(), Ordering::Relaxed);
+            times[index].store(clock::now(), Ordering::Relaxed);
         }
         self.status.store(status, Ordering::Release);
     }

@@ -15,8 +15,10 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 use std::{process, ptr, thread};
 
+use oxcl_os::clock;
+use oxcl_os::thread::Crew;
+
 use crate::scheduler::{self, Paused};
-use crate::system::{self, Crew};
 
 /// For calls to return. Builds and transfers end sooner.
 const PATIENCE: Duration = Duration::from_secs(30);
@@ -163,10 +165,15 @@ impl<T: Default + Sync> PerProcess<T> {
     }
 }
 
+/// Whether no thread is in a call or runs a command, so that none holds a lock.
+pub(crate) fn is_quiet() -> bool {
+    INSIDE.iter().all(|Counter(counter)| counter.load(SeqCst) == 0)
+        && scheduler::try_pause().is_some_and(|scheduler| !scheduler.is_running_commands())
+}
+
 /// To be called once, before any thread can be inside.
 pub extern "C" fn install_handlers() {
-    // SAFETY: the handlers are safe functions, and the library is never unloaded.
-    unsafe { libc::pthread_atfork(Some(before), Some(after), Some(after_in_child)) };
+    oxcl_os::process::at_fork(before, after, after_in_child);
 }
 
 extern "C" fn before() {
@@ -207,7 +214,7 @@ fn close_gate() {
         let _ = Crew::default().spawn("oxcl-fork", wait_at_gate);
     }
     *paused() = Some(scheduler);
-    let deadline = system::now() + LONGEST_CLOSURE.as_nanos() as u64;
+    let deadline = clock::now() + LONGEST_CLOSURE.as_nanos() as u64;
     CLOSURE.set(Closure { process: process::id(), deadline });
     DEADLINE.store(deadline, Release);
 }
@@ -216,7 +223,7 @@ fn close_gate() {
 fn wait_at_gate() {
     while IS_CLOSED.load(SeqCst) {
         match DEADLINE.load(Relaxed) {
-            deadline @ 1.. if system::now() > deadline => open_gate(deadline),
+            deadline @ 1.. if clock::now() > deadline => open_gate(deadline),
             _ => thread::sleep(POLL),
         }
     }

@@ -17,8 +17,6 @@ pub mod platform;
 pub mod program;
 pub mod queue;
 pub mod sampler;
-pub mod sanitizer;
-pub mod system;
 pub mod timer;
 
 mod area;

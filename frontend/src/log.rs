@@ -4,12 +4,12 @@ use std::fmt;
 use std::io::Write;
 use std::sync::{LazyLock, Once};
 
+use oxcl_os::process::at_exit;
+pub use oxcl_records::one_line;
 pub use oxcl_settings::LogLevel as Level;
 use oxcl_settings::SETTINGS;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
-
-use crate::system;
 
 /// Messages past this many different ones are not folded.
 const MOST_REMEMBERED: usize = 1024;
@@ -28,11 +28,6 @@ pub fn write(message: fmt::Arguments) {
     let _ = std::io::stderr().write_all(format!("oxcl: {message}\n").as_bytes());
 }
 
-/// A name of the client's, for a file that has a record on each line.
-pub fn one_line(name: &str) -> String {
-    name.replace(char::is_control, "\u{fffd}")
-}
-
 /// Writes each message once, and at exit how often it came again.
 pub fn error(message: fmt::Arguments) {
     static AT_EXIT: Once = Once::new();
@@ -44,7 +39,7 @@ pub fn error(message: fmt::Arguments) {
     if let Some(mut repeats) = REPEATS.try_lock_for(std::time::Duration::from_millis(10)) {
         if let Some(count) = repeats.get_mut(&message) {
             *count += 1;
-            return AT_EXIT.call_once(|| system::on_exit(write_repeats));
+            return AT_EXIT.call_once(|| at_exit(write_repeats));
         }
         if repeats.len() < MOST_REMEMBERED {
             repeats.insert(message.clone(), 0);

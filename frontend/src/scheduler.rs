@@ -16,6 +16,8 @@ use std::sync::{Arc, Condvar, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant};
 
 use opencl_sys::*;
+use oxcl_os::process::at_exit;
+use oxcl_os::thread::Crew;
 use smallvec::smallvec;
 
 use crate::area::Access;
@@ -25,7 +27,6 @@ use crate::event::{Callback, Event};
 use crate::graph::{Fate, Graph, NodeId, Placement, Started, Work};
 use crate::notice::Notice;
 use crate::queue::Queue;
-use crate::system::{self, Crew};
 use crate::{fork, timer};
 
 /// Each may start a launch on all cores, so more would only compete.
@@ -107,7 +108,7 @@ pub fn submit(queue: &Queue, event: &Event, work: Work, waits: &[&Event], placem
     }
     let matters_at_exit = profile.printer.is_some() || placement.late_seed.is_some();
     if matters_at_exit && !std::mem::replace(&mut state.has_exit_handler, true) {
-        system::on_exit(await_output);
+        at_exit(await_output);
     }
     state.printers.extend(profile.printer.map(|kernel| (id, kernel)));
     match profile.length {
@@ -275,7 +276,7 @@ impl State {
             && threads.crew.spawn("oxcl-queue", move || serve(dismissals)).is_ok()
         {
             if threads.background == 0 {
-                system::on_exit(dismiss_threads);
+                at_exit(dismiss_threads);
             }
             threads.summoned = true;
             threads.background += 1;
@@ -335,6 +336,7 @@ extern "C" fn await_output() {
     }
 }
 
+/// Leak checkers count what a living thread owns as lost. A later exit handler of the client's starts new ones.
 extern "C" fn dismiss_threads() {
     let mut state = lock();
     if !state.graph.is_empty() || !state.overdue.is_empty() {
@@ -368,6 +370,10 @@ pub fn try_pause() -> Option<Paused> {
 }
 
 impl Paused {
+    pub fn is_running_commands(&self) -> bool {
+        self.0.threads.running > 0
+    }
+
     pub fn has_commands(&self) -> bool {
         !self.0.graph.is_empty()
     }

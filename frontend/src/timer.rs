@@ -6,9 +6,11 @@
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
+use oxcl_os::process::at_exit;
+use oxcl_os::thread::Crew;
+
 use crate::error::contain_panic;
 use crate::fork::PerProcess;
-use crate::system::{self, Crew};
 
 /// An action waits for one to two of these.
 const TICK: Duration = Duration::from_micros(200);
@@ -43,7 +45,7 @@ pub fn soon(action: impl FnOnce() + Send + 'static) -> bool {
             return false;
         }
         state.thread = Some(crew);
-        system::on_exit(dismiss);
+        at_exit(dismiss);
     }
     state.actions.push(Box::new(action));
     if std::mem::take(&mut state.is_asleep) {

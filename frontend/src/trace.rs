@@ -8,8 +8,9 @@ use std::io::Write;
 use std::sync::LazyLock;
 
 use opencl_sys::*;
+use oxcl_os::clock;
 
-use crate::{log, system};
+use crate::log;
 
 static FILE: LazyLock<Option<File>> = LazyLock::new(|| {
     let path = oxcl_settings::SETTINGS.trace.as_ref()?;
@@ -25,7 +26,7 @@ pub fn enabled() -> bool {
 #[inline]
 pub fn span<T>(category: &str, name: &str, body: impl FnOnce() -> T) -> T {
     let Some(mut file) = FILE.as_ref() else { return body() };
-    let start = system::now();
+    let start = clock::now();
     let outcome = body();
     // A full disk is no reason to fail the client's command.
     let _ = file.write_all(record(category, name, start).as_bytes());
@@ -33,7 +34,7 @@ pub fn span<T>(category: &str, name: &str, body: impl FnOnce() -> T) -> T {
 }
 
 fn record(category: &str, name: &str, start: u64) -> String {
-    let (end, process, thread) = (system::now(), std::process::id(), system::thread_id());
+    let (end, process, thread) = (clock::now(), std::process::id(), oxcl_os::thread::id());
     format!("{category} {process} {thread} {start} {end} {}\n", log::one_line(name))
 }
 

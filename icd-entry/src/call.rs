@@ -7,7 +7,8 @@ use opencl_sys::*;
 use oxcl_frontend::error::{Error, Result, contain_panic};
 use oxcl_frontend::info::Info;
 use oxcl_frontend::object::{Destructors, Kind, Object};
-use oxcl_frontend::{check, ensure, fork, log, require, sanitizer};
+use oxcl_frontend::{check, ensure, fork, log, require};
+use oxcl_os::sanitizer;
 
 use crate::abi::{Handle, Out, UserData};
 use crate::reserve;

@@ -8,7 +8,7 @@ use oxcl_frontend::backend::Version;
 use oxcl_frontend::context::{Context, Notify};
 use oxcl_frontend::device::Device;
 use oxcl_frontend::error::Result;
-use oxcl_frontend::sanitizer::call_client;
+use oxcl_os::sanitizer::call_client;
 
 use crate::abi::{Handle, In, Out, UserData};
 use crate::call::{DestructorCallback, add_destructor, create, query, status};

@@ -4,7 +4,7 @@ use opencl_sys::*;
 use oxcl_frontend::context::Context;
 use oxcl_frontend::event::Event;
 use oxcl_frontend::require;
-use oxcl_frontend::sanitizer::call_client;
+use oxcl_os::sanitizer::call_client;
 
 use crate::abi::{Handle, In, Out, UserData};
 use crate::call::{create, query, status};

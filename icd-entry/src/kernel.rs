@@ -11,8 +11,8 @@ use oxcl_frontend::mem::Mem;
 use oxcl_frontend::program::Program;
 use oxcl_frontend::queue::Queue;
 use oxcl_frontend::sampler::Sampler;
-use oxcl_frontend::sanitizer::call_client;
 use oxcl_frontend::{ensure, error, require};
+use oxcl_os::sanitizer::call_client;
 
 use crate::abi::{Handle, In, Out};
 use crate::call::{create, query, quick_status, status};

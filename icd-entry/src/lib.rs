@@ -16,16 +16,9 @@ mod program;
 mod queue;
 mod reserve;
 mod sampler;
+mod service;
 mod svm;
 mod unsupported;
 mod usm;
 
-/// The dynamic loader calls it, before any thread can call in.
-#[used]
-#[unsafe(link_section = ".init_array")]
-static ON_LOAD: extern "C" fn() = oxcl_frontend::fork::install_handlers;
-
-/// The library is never unloaded, so this runs when the process exits.
-#[used]
-#[unsafe(link_section = ".fini_array")]
-static ON_UNLOAD: extern "C" fn() = oxcl_frontend::check::on_unload;
+oxcl_os::library_hooks!(oxcl_frontend::fork::install_handlers, oxcl_frontend::check::on_unload);

@@ -1,9 +1,6 @@
 //! The platform and its devices.
 
-use std::ffi::{CStr, OsStr, c_char};
-use std::mem::MaybeUninit;
-use std::os::unix::ffi::OsStrExt;
-use std::os::unix::fs::MetadataExt;
+use std::ffi::c_char;
 use std::sync::{Arc, LazyLock};
 
 use opencl_sys::*;
@@ -12,7 +9,8 @@ use oxcl_frontend::backend::{self, Version};
 use oxcl_frontend::device::Device;
 use oxcl_frontend::error::Result;
 use oxcl_frontend::platform::Platform;
-use oxcl_frontend::{ensure, log, system};
+use oxcl_frontend::{ensure, log};
+use oxcl_os::clock;
 use oxcl_settings::SETTINGS;
 
 use crate::abi::{Handle, In, Out};
@@ -65,15 +63,7 @@ pub extern "C" fn clGetPlatformIDs(capacity: cl_uint, platforms: Out<Handle<Plat
 
 /// Whether `oxcl run` has chosen another copy of the driver. PyOpenCL's loader finds the wheel's copy regardless.
 fn is_superseded() -> bool {
-    let Some(chosen) = &SETTINGS.driver else { return false };
-    let mut found = MaybeUninit::uninit();
-    // SAFETY: a successful call fills in the name of this library, which is never unloaded.
-    let own = unsafe {
-        (libc::dladdr(is_superseded as *const _, found.as_mut_ptr()) != 0)
-            .then(|| OsStr::from_bytes(CStr::from_ptr(found.assume_init().dli_fname).to_bytes()))
-    };
-    let identity = |path: &OsStr| std::fs::metadata(path).map(|file| (file.dev(), file.ino())).ok();
-    own.and_then(identity).zip(identity(chosen.as_os_str())).is_some_and(|(own, chosen)| own != chosen)
+    SETTINGS.driver.as_deref().is_some_and(oxcl_os::library::is_other_file)
 }
 
 /// How a loader finds the platform.
@@ -170,7 +160,7 @@ pub extern "C" fn clGetHostTimer(device: Handle<Device>, host_time: Out<u64>) ->
 fn read_timer(device: Handle<Device>, timestamps: &[Out<u64>]) -> Result {
     device.get()?.check_version(Version(2, 1, 0))?;
     ensure!(timestamps.iter().all(|timestamp| !timestamp.is_null()), CL_INVALID_VALUE, "a timestamp is null");
-    let now = system::now();
+    let now = clock::now();
     timestamps.iter().for_each(|timestamp| timestamp.set(now));
     Ok(())
 }

@@ -7,8 +7,8 @@ use oxcl_frontend::context::Context;
 use oxcl_frontend::device::Device;
 use oxcl_frontend::error::Result;
 use oxcl_frontend::program::{BuildRequest, Program};
-use oxcl_frontend::sanitizer::call_client;
 use oxcl_frontend::{ensure, error};
+use oxcl_os::sanitizer::call_client;
 
 use crate::abi::{Handle, In, Out, UserData};
 use crate::call::{check_room, create, growing, query, status};

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicPtr, Ordering};
 use opencl_sys::CL_OUT_OF_HOST_MEMORY;
 use oxcl_frontend::ensure;
 use oxcl_frontend::error::Result;
-use oxcl_frontend::system::RESERVE_BYTES;
+use oxcl_os::memory::RESERVE_BYTES;
 
 /// Its pages are never touched, so it takes only addresses.
 static RESERVE: AtomicPtr<u8> = AtomicPtr::new(null_mut());

@@ -3,7 +3,7 @@
 use opencl_sys::*;
 use oxcl_frontend::context::Context;
 use oxcl_frontend::queue::Queue;
-use oxcl_frontend::sanitizer::call_client;
+use oxcl_os::sanitizer::call_client;
 
 use crate::abi::{Handle, In, UserData};
 use crate::call::{growing, status};

@@ -1,11 +1,12 @@
-//! What the driver leaves for `oxcl run`, in the folder that `OXCL_RECORDS` names.
+//! What passes between the driver and the `oxcl` command: [requests](service), and the records of a run.
 //!
-//! The command makes an entry for each thing that it wants to know. All are current at every moment, so a process that
+//! Those lie in the folder that `OXCL_RECORDS` names. The command makes an entry for each thing that it wants to know. All are current at every moment, so a process that
 //! crashes or is killed loses nothing.
 
 pub mod board;
 pub mod coverage;
 pub mod notes;
+pub mod service;
 
 /// The file of a [`board::Board`].
 pub const BOARD: &str = "board";
@@ -13,3 +14,8 @@ pub const BOARD: &str = "board";
 pub const NOTES: &str = "notes";
 /// A folder with a file for each program; see [`coverage::Map::record`].
 pub const COVERAGE: &str = "coverage";
+
+/// A name of the client's, for a terminal or for a file that has a record on each line.
+pub fn one_line(name: &str) -> String {
+    name.replace(char::is_control, "\u{fffd}")
+}

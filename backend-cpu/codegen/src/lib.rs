@@ -104,6 +104,8 @@ struct Image {
     bytes: Vec<u8>,
     frame_bytes: u32,
     outline: Outline,
+    /// Empty on other systems.
+    windows_unwind_info: Vec<u8>,
 }
 
 /// The bytes of a constant, repeated to fill the widest register.

@@ -1,11 +1,11 @@
 //! Remembers which bits of the driver's allocations have been written.
 
 use std::collections::BTreeMap;
+use std::iter;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
-use std::{iter, ptr};
 
-use memmap2::{Advice, MmapOptions, MmapRaw};
+use memmap2::MmapRaw;
 use oxcl_frontend::backend::{Allocation, Direction, FillColor, ImageFormat, Memory, MemoryError, Strided};
 use parking_lot::RwLock;
 use smallvec::SmallVec;
@@ -27,10 +27,7 @@ impl Zeroed {
         if bytes < SMALLEST_MAPPING {
             return Some(Self::Heap(iter::repeat_with(AtomicU64::default).take(bytes.div_ceil(8) as usize).collect()));
         }
-        let mapping = MmapOptions::new().len(bytes as usize).no_reserve_swap().map_anon().ok()?;
-        // Where there are no huge pages, ordinary ones serve.
-        let _ = mapping.advise(if is_dense { Advice::HugePage } else { Advice::NoHugePage });
-        Some(Self::Mapped(mapping.into()))
+        Some(Self::Mapped(oxcl_os::memory::map_sparse(bytes as usize, is_dense).ok()?.into()))
     }
 
     pub fn address(&self) -> u64 {
@@ -178,10 +175,5 @@ impl Memory for CheckedMemory {
 
 /// Whether the process has memory there.
 pub(super) fn is_mapped(address: u64, bytes: u64) -> bool {
-    // SAFETY: the call has no precondition.
-    let into_page = address % unsafe { libc::sysconf(libc::_SC_PAGESIZE) } as u64;
-    let page = ptr::without_provenance_mut((address - into_page) as usize);
-    // SAFETY: with this flag the call only looks the range up.
-    address.checked_add(bytes).is_some()
-        && unsafe { libc::msync(page, (into_page + bytes) as usize, libc::MS_ASYNC) } == 0
+    address.checked_add(bytes).is_some_and(|end| oxcl_os::pages::exist(&(address as usize..end as usize)))
 }

@@ -24,6 +24,7 @@ use std::sync::{Arc, OnceLock};
 use oxcl_check::{Checked, instrument};
 use oxcl_frontend::backend::{Kernel, Launch, LaunchError, Length, NdRange};
 use oxcl_frontend::fork;
+use oxcl_os::float_mode::KernelFloatMode;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -31,7 +32,6 @@ pub use oxcl_frontend::check::enabled;
 
 pub use self::memory::CheckedMemory;
 use crate::family::{self, Family};
-use crate::float_mode::KernelFloatMode;
 use crate::jit::{LinkedProgram, RunOptions};
 use crate::run::{CpuKernel, run_alone};
 

@@ -2,7 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
-use oxcl_frontend::system;
+use oxcl_os::clock;
 use rustc_hash::FxHashMap;
 
 use super::child::Child;
@@ -142,7 +142,7 @@ impl Events {
 
     /// Says that an event's own work is done.
     fn finish(&mut self, id: Id) {
-        let (now, mut next) = (system::now(), Some(id));
+        let (now, mut next) = (clock::now(), Some(id));
         self.get(id).times[1] = now;
         while let Some(id) = next {
             let event = self.get(id);
@@ -175,7 +175,7 @@ impl Events {
                 return if self.events.contains_key(&ROOT) { stuck() } else { Ok(None) };
             };
             (self.running, self.older) = (id, self.ready.len());
-            self.get(id).times[0] = system::now();
+            self.get(id).times[0] = clock::now();
             if let Some(launch) = self.get(id).launch.take() {
                 return Ok(Some(launch));
             }

@@ -12,8 +12,9 @@ use std::sync::{Arc, LazyLock, Once, Weak};
 
 use crossbeam_queue::SegQueue;
 use memmap2::MmapRaw;
-use oxcl_frontend::{log, system};
+use oxcl_frontend::log;
 use oxcl_ir::Module;
+use oxcl_os::process::at_exit;
 use oxcl_records::coverage::{Map, Report, save_text};
 use oxcl_settings::SETTINGS;
 use parking_lot::Mutex;
@@ -59,7 +60,7 @@ impl Coverage {
         let mut unreported = UNREPORTED.lock();
         unreported.retain(|coverage| coverage.strong_count() > 0);
         unreported.push(Arc::downgrade(&coverage));
-        AT_EXIT.call_once(|| system::on_exit(report_all));
+        AT_EXIT.call_once(|| at_exit(report_all));
         Ok(coverage)
     }
 

@@ -2,6 +2,7 @@
 
 mod counters;
 pub mod coverage;
+#[cfg(target_os = "linux")]
 mod gdb;
 mod publish;
 pub mod records;

@@ -15,12 +15,12 @@ use oxcl_ir::{Function, Module};
 use oxcl_passes::StepwiseFunction;
 use oxcl_settings::SETTINGS;
 
-use super::gdb::Registration;
 use super::{records, sources};
 
 pub(crate) struct Published {
     /// It must go before the code does.
-    _registration: Option<Registration>,
+    #[cfg(target_os = "linux")]
+    _registration: Option<super::gdb::Registration>,
     pub code: Code,
 }
 
@@ -52,9 +52,13 @@ impl Published {
             let _ = map.write_all(line.as_bytes());
         }
         records::note_code(address, outline, module);
-        let file =
-            subject.in_memory(address).inspect_err(|error| log::error(format_args!("no symbols for {name}: {error}")));
-        let published = Arc::new(Self { _registration: file.ok().map(|file| Registration::new(file.into())), code });
+        let published = Arc::new(Self {
+            #[cfg(target_os = "linux")]
+            _registration: (subject.in_memory(address).map(|file| super::gdb::Registration::new(file.into())))
+                .inspect_err(|error| log::error(format_args!("no symbols for {name}: {error}")))
+                .ok(),
+            code,
+        });
         // A profiler would take later code at the same address for this.
         std::mem::forget((SETTINGS.perf_map || records::is_profiled()).then(|| published.clone()));
         published

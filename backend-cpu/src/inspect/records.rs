@@ -7,7 +7,6 @@ use std::sync::LazyLock;
 
 use oxcl_codegen::Outline;
 use oxcl_frontend::fork::PerProcess;
-use oxcl_frontend::system;
 use oxcl_ir::{Location, Module};
 use oxcl_records::board::{Board, Entry};
 use oxcl_records::notes::{Code, Line, Note};
@@ -27,7 +26,7 @@ pub fn enter(kernel: &str) -> Option<Entry<'static>> {
     thread_local!(static IDS: Cell<(*const u8, u32, u32)> = const { Cell::new((std::ptr::null(), 0, 0)) });
     let board = BOARD.as_ref()?;
     if !std::ptr::eq(IDS.get().0, PROCESS.get()) {
-        IDS.set((PROCESS.get(), std::process::id(), system::thread_id() as u32));
+        IDS.set((PROCESS.get(), std::process::id(), oxcl_os::thread::id()));
     }
     let (_, process, thread) = IDS.get();
     board.enter(process, thread, kernel)

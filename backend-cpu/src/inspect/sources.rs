@@ -4,8 +4,9 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use oxcl_frontend::fork::PerProcess;
-use oxcl_frontend::{log, system};
+use oxcl_frontend::log;
 use oxcl_ir::Module;
+use oxcl_os::process::at_exit;
 use oxcl_settings::SETTINGS;
 use parking_lot::Mutex;
 use tempfile::TempDir;
@@ -76,6 +77,6 @@ fn temporary_folder() -> io::Result<PathBuf> {
         Some(folder) => return Ok(folder.path().into()),
         none => none.insert(TempDir::with_prefix("oxcl-")?).path().into(),
     };
-    system::on_exit(remove);
+    at_exit(remove);
     Ok(folder)
 }

@@ -8,10 +8,10 @@ use std::sync::{Arc, Weak};
 
 use crossbeam_queue::SegQueue;
 use oxcl_frontend::fork::{self, PerProcess};
-use oxcl_frontend::system;
+use oxcl_os::float_mode::KernelFloatMode;
+use oxcl_os::process::at_exit;
 use parking_lot::Mutex;
 
-use crate::float_mode::KernelFloatMode;
 use crate::pool;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -73,7 +73,7 @@ impl Queues {
             clear();
         } else if !self.has_exit_handler.swap(true, SeqCst) {
             // It runs before the pool's own, which waits for the workers.
-            system::on_exit(clear);
+            at_exit(clear);
         }
         has_workers
     }

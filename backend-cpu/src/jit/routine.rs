@@ -7,12 +7,17 @@ use std::time::Instant;
 use oxcl_codegen::{Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
-use oxcl_passes::abi::Entry;
+use oxcl_passes::abi::Task;
 use oxcl_passes::{Body, Gang, Inputs, Lowered, Plan, Rows};
 
 use super::source::{Source, generate};
 use super::subroutines::Footprint;
 use crate::inspect::{Published, records};
+
+oxcl_os::kernel_abi! {
+    /// As [`oxcl_passes::abi`] says.
+    type Entry = unsafe fn(launch: *const u64, task: *mut Task);
+}
 
 pub(crate) struct Routine {
     pub body: Arc<Body>,

@@ -5,13 +5,14 @@ use std::sync::Arc;
 use oxcl_codegen::{Code, Effort, Generator};
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::log::{self, Level};
-use oxcl_frontend::{fork, sanitizer, system, trace};
+use oxcl_frontend::{fork, trace};
 use oxcl_ir::{Function, Module};
+use oxcl_os::float_mode::KernelFloatMode;
+use oxcl_os::sanitizer;
 use oxcl_passes::{Body, Calls, Host, Lowered, Needs, Plan, Registers, Specialisation};
 
 use super::LinkedProgram;
 use super::kernel::KernelCode;
-use crate::float_mode::KernelFloatMode;
 use crate::strategy::{STRATEGY, Tuning};
 use crate::tune::{Planner, Target};
 use crate::{pool, services};
@@ -53,7 +54,7 @@ pub(crate) fn on_large_stack<T: Send>(
         let _passage = sanitizer::enter_driver();
         work()
     };
-    let thread = system::thread_builder("oxcl-deep", bytes + (8 << 20));
+    let thread = oxcl_os::thread::builder("oxcl-deep", bytes + (8 << 20));
     // SAFETY: the thread is joined at once. A scope would leave a block on the client's thread that looks like a leak.
     let running = thread.and_then(|thread| unsafe { thread.spawn_unchecked(work) });
     let running = running.map_err(|error| LaunchError(format!("cannot start a thread: {error}")))?;
@@ -80,7 +81,7 @@ impl Source<'_> {
         let (_mode, _delay) = (KernelFloatMode::enter(), fork::Delay::begin());
         let heap = self.needs.instructions.saturating_mul(HEAP_BYTES_PER_INSTRUCTION).min(MOST_HEAP_ASKED_FOR) as usize;
         let work = || {
-            system::check_room(heap).map_err(|error| LaunchError(format!("no room to compile: {error}")))?;
+            oxcl_os::memory::check_room(heap).map_err(|error| LaunchError(format!("no room to compile: {error}")))?;
             trace::span("compile", &self.kernel.name, || STRATEGY.diagnostics.during(work))
         };
         let from_unrolling =

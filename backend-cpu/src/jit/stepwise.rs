@@ -20,9 +20,10 @@ pub(crate) struct StepwiseCode {
     pub stack_bytes: u64,
 }
 
+oxcl_os::kernel_abi! { type Entry = unsafe fn(launch: *const u64, item: *const WorkItem, unused: u64); }
+
 impl StepwiseCode {
-    /// It takes what an [`Entry`](oxcl_passes::abi::Entry) does, and a word that it ignores.
-    pub fn entry(&self) -> unsafe extern "C" fn(*const u64, *const WorkItem, u64) {
+    pub fn entry(&self) -> Entry {
         let kernel = self.functions.last().expect("a kernel has a function");
         // SAFETY: a function is lowered to one of this type.
         unsafe { std::mem::transmute(kernel.code.address()) }

@@ -24,7 +24,7 @@ pub(super) fn with_room_for(
 pub(super) struct Caller<'a> {
     pub job: &'a Job<'a>,
     pub contender: &'a Contender,
-    /// As [`Entry`](oxcl_passes::abi::Entry) says.
+    /// As [`oxcl_passes::abi`] says.
     pub launch: &'a [u64],
     pub scratch: &'a Scratch,
 }

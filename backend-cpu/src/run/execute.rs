@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 
 use oxcl_frontend::backend::LaunchError;
 use oxcl_frontend::trace;
+use oxcl_os::float_mode::KernelFloatMode;
 use oxcl_passes::abi::Geometry;
 use parking_lot::Mutex;
 use smallvec::SmallVec;
@@ -20,7 +21,6 @@ use super::chunks::Chunks;
 use super::range::{Part, Range};
 use super::scratch::Scratch;
 use super::shares::Shares;
-use crate::float_mode::KernelFloatMode;
 use crate::inspect::records;
 use crate::jit::{Contender, Source, Variant};
 use crate::pool;

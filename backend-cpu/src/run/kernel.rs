@@ -5,6 +5,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 use oxcl_frontend::backend::{Kernel, Launch, LaunchError, Length};
+use oxcl_os::float_mode::KernelFloatMode;
 use oxcl_passes::{Constant, Inputs, Waiting};
 
 use super::arguments::{Arguments, with_sizes};
@@ -12,7 +13,6 @@ use super::execute::{Job, WORTH_SHARING, WORTH_SHARING_AWAKE};
 use super::range::{Part, Range, choose_local_size};
 use super::stepwise;
 use crate::family::{self, Family};
-use crate::float_mode::KernelFloatMode;
 use crate::inspect::records;
 use crate::jit::{Contenders, Demand, Lineup, LinkedProgram, Source, Variant};
 use crate::pool;
@@ -249,7 +249,7 @@ impl Kernel for CpuKernel {
     }
 
     fn abandon(&self) {
-        crate::printf::leave_stream();
+        oxcl_os::stdout::leave_stream();
     }
 
     fn max_work_group_size(&self) -> usize {

@@ -10,12 +10,13 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use corosensei::stack::{Stack, StackPointer};
 use corosensei::{Coroutine, CoroutineResult, Yielder};
 use oxcl_frontend::backend::LaunchError;
+use oxcl_os::float_mode::KernelFloatMode;
+use oxcl_os::kernel_abi;
 use oxcl_passes::abi::{Geometry, SCRATCH_ALIGNMENT, WorkItem};
 
 use super::arguments::Arguments;
 use super::range::Range;
 use super::scratch::Scratch;
-use crate::float_mode::KernelFloatMode;
 use crate::inspect::records;
 use crate::jit::{Source, StepwiseCode};
 use crate::pool;
@@ -36,10 +37,27 @@ unsafe impl Stack for PrivateStack {
     fn limit(&self) -> StackPointer {
         StackPointer::new(self.0.start as usize).expect("memory is not at zero")
     }
+
+    #[cfg(windows)]
+    fn teb_fields(&self) -> corosensei::stack::StackTebFields {
+        let (base, limit) = (self.0.end as usize, self.0.start as usize);
+        corosensei::stack::StackTebFields {
+            StackBase: base,
+            StackLimit: limit,
+            DeallocationStack: limit,
+            GuaranteedStackBytes: 0,
+        }
+    }
+
+    /// All of it is committed, so its limit never moves.
+    #[cfg(windows)]
+    fn update_teb_fields(&mut self, _: usize, _: usize) {}
 }
 
-extern "C" fn pause(context: &Yielder<(), bool>, has_ended: bool) {
-    context.suspend(has_ended);
+kernel_abi! {
+    fn pause(context: &Yielder<(), bool>, has_ended: bool) {
+        context.suspend(has_ended);
+    }
 }
 
 fn ids(index: u64, size: [u64; 3]) -> [u64; 3] {

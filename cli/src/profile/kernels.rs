@@ -3,8 +3,8 @@
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, HashMap};
 
-use oxcl_frontend::log::one_line;
 use oxcl_records::notes::{Code, Line, Note};
+use oxcl_records::one_line;
 
 const MOST_LINES: usize = 5;
 /// With fewer, the shares would be mostly chance.

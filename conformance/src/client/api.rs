@@ -8,10 +8,9 @@ use anyhow::{Context as _, ensure};
 use libloading::Library;
 pub(super) use opencl_sys::cl_icd::_cl_icd_dispatch as Table;
 use opencl_sys::{CL_SUCCESS, cl_function_types as types, cl_int, cl_platform_id};
+use oxcl_os::library::LOADER;
 
 use super::Platform;
-
-pub const LOADER: &str = "libOpenCL.so.1";
 
 #[derive(Debug, thiserror::Error)]
 #[error("{function} gave {code}")]
@@ -205,6 +204,9 @@ impl Target {
     pub fn register(&self, folder: &Path) -> anyhow::Result<Option<(&'static str, OsString)>> {
         let Some(driver) = &self.driver else { return Ok(None) };
         let driver = driver.canonicalize().with_context(|| format!("cannot open {}", driver.display()))?;
+        if cfg!(windows) {
+            return Ok(Some(("OCL_ICD_FILENAMES", driver.into())));
+        }
         std::fs::write(folder.join("driver.icd"), driver.as_os_str().as_encoded_bytes())?;
         Ok(Some(("OCL_ICD_VENDORS", folder.into())))
     }

@@ -1,73 +1,99 @@
 //! A process that serves request after request, and ends at the first that fails.
 //!
-//! Requests and answers go through a socket in place of its standard input, so that it is free to print.
+//! Requests go to its standard input. It is free to print, and ends the output of each request with a mark.
 
-use std::fs::File;
-use std::io::{ErrorKind, Read, Seek, Write};
-use std::os::fd::{AsFd, OwnedFd};
-use std::os::unix::net::UnixStream;
-use std::process::{Child, Command};
+use std::io::{ErrorKind, PipeReader, Read, Write};
+use std::process::{Child, ChildStdin, Command, Stdio};
+use std::sync::mpsc::{Receiver, Sender, channel};
 use std::time::{Duration, Instant};
 
-use super::{Finished, finish, start};
+use anyhow::Context;
+
+use super::{Finished, MOST_OUTPUT_BYTES, await_end, spawn};
+
+const SERVED: &[u8] = b"\0served\0";
+/// For what a killed process has left in its pipe, which a child of its own may hold open.
+const LAST_OUTPUT_PATIENCE: Duration = Duration::from_secs(5);
+
+/// An error has the output of a process that has closed it.
+type Answer = Result<(), Vec<u8>>;
 
 pub struct Worker {
     child: Child,
-    socket: UnixStream,
-    log: File,
+    requests: Option<Sender<Vec<u8>>>,
+    answers: Receiver<Answer>,
+}
+
+/// Pipes have no timeouts, so a thread of its own does this.
+fn exchange(request: &[u8], input: &mut ChildStdin, output: &mut PipeReader) -> Answer {
+    // A process that has ended still has output to read.
+    let _ = input.write_all(&(request.len() as u64).to_le_bytes()).and_then(|()| input.write_all(request));
+    let (mut printed, mut chunk) = (Vec::new(), [0; 1 << 14]);
+    while let Ok(bytes @ 1..) = output.read(&mut chunk) {
+        let unsearched = printed.len().saturating_sub(SERVED.len());
+        printed.extend(&chunk[..bytes]);
+        if printed[unsearched..].windows(SERVED.len()).any(|window| window == SERVED) {
+            return Ok(());
+        }
+        printed.drain(..printed.len().saturating_sub(MOST_OUTPUT_BYTES as usize));
+    }
+    Err(printed)
 }
 
 impl Worker {
-    /// The command must call [`serve`]. It is consumed, since it holds the other end of the socket open.
+    /// The command must call [`serve`]. It is consumed, since it holds the other end of a pipe open.
     pub fn start(mut command: Command) -> anyhow::Result<Self> {
-        let (socket, other_end) = UnixStream::pair()?;
-        let (child, log) = start(command.stdin(OwnedFd::from(other_end)))?;
-        Ok(Self { child, socket, log })
+        let (mut output, printer) = std::io::pipe()?;
+        let mut child = spawn(command.stdin(Stdio::piped()).stdout(printer.try_clone()?).stderr(printer))?;
+        let mut input = child.stdin.take().context("the worker has no input")?;
+        let ((requests, waiting), (answer, answers)) = (channel::<Vec<u8>>(), channel());
+        std::thread::spawn(move || {
+            let _ = waiting.iter().try_for_each(|request| answer.send(exchange(&request, &mut input, &mut output)));
+            drop(input);
+            let _ = std::io::copy(&mut output, &mut std::io::sink());
+        });
+        Ok(Self { child, requests: Some(requests), answers })
     }
 
     /// Gives nothing if the request was served, and else how the process ended, with what it printed meanwhile.
     pub fn ask(&mut self, request: &[u8], timeout: Duration) -> anyhow::Result<Option<Finished>> {
         let started = Instant::now();
-        self.socket.set_read_timeout(Some(timeout))?;
-        self.socket.set_write_timeout(Some(timeout))?;
-        let sent =
-            self.socket.write_all(&(request.len() as u64).to_le_bytes()).and_then(|()| self.socket.write_all(request));
-        if sent.and_then(|()| self.socket.read_exact(&mut [0])).is_err() {
-            return finish(&mut self.child, &mut self.log, started, timeout).map(Some);
+        self.requests.iter().try_for_each(|requests| requests.send(request.to_vec()))?;
+        let answer = self.answers.recv_timeout(timeout);
+        if answer == Ok(Ok(())) {
+            return Ok(None);
         }
-        if self.log.stream_position()? > 0 {
-            self.log.set_len(0)?;
-            self.log.rewind()?;
-        }
-        Ok(None)
+        let end = await_end(&mut self.child, timeout.saturating_sub(started.elapsed()))?;
+        let answer = answer.or_else(|_| self.answers.recv_timeout(LAST_OUTPUT_PATIENCE));
+        let output = String::from_utf8_lossy(&answer.ok().and_then(Result::err).unwrap_or_default()).into();
+        Ok(Some(Finished { end, output, time: started.elapsed() }))
     }
 }
 
 impl Drop for Worker {
     /// Lets it exit in its own way, which may write a profile.
     fn drop(&mut self) {
-        let _ = self.socket.shutdown(std::net::Shutdown::Both);
-        let _ = finish(&mut self.child, &mut self.log, Instant::now(), Duration::from_secs(60));
+        self.requests = None;
+        let _ = await_end(&mut self.child, Duration::from_secs(60));
     }
 }
 
 /// The worker's side. It returns when there are no more requests, or with the first error.
 pub fn serve(mut work: impl FnMut(&[u8]) -> anyhow::Result<()>) -> anyhow::Result<()> {
-    let mut socket = UnixStream::from(std::io::stdin().as_fd().try_clone_to_owned()?);
-    let (mut length, mut request) = ([0; 8], Vec::new());
+    let (mut input, mut length, mut request) = (std::io::stdin().lock(), [0; 8], Vec::new());
     loop {
-        match socket.read_exact(&mut length) {
+        match input.read_exact(&mut length) {
             Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(()),
             other => other?,
         }
         request.resize(u64::from_le_bytes(length) as usize, 0);
-        socket.read_exact(&mut request)?;
+        input.read_exact(&mut request)?;
         work(&request)?;
-        socket.write_all(&[0])?;
+        std::io::stderr().write_all(SERVED)?;
     }
 }
 
-#[cfg(test)]
+#[cfg(all(test, unix))]
 mod tests {
     use super::*;
     use crate::process::End;
@@ -75,7 +101,9 @@ mod tests {
     /// Serves one request of one byte, and runs `then` at the second.
     fn second_answer(then: &str, timeout: Duration) -> Finished {
         let mut command = Command::new("sh");
-        command.arg("-c").arg(format!("r=$(head -c 9); echo first; printf 0 >&0; r=$(head -c 9); echo second; {then}"));
+        command
+            .arg("-c")
+            .arg(format!(r"r=$(head -c 9); printf 'first\0served\0'; r=$(head -c 9); echo second; {then}"));
         let mut worker = Worker::start(command).unwrap();
         assert!(worker.ask(b"a", Duration::from_secs(60)).unwrap().is_none());
         worker.ask(b"b", timeout).unwrap().unwrap()

@@ -4,8 +4,9 @@ use std::path::Path;
 use std::process::Command;
 
 use opencl_sys::*;
-use oxcl_conformance::client::{FUNCTION_SLOTS, LOADER};
+use oxcl_conformance::client::FUNCTION_SLOTS;
 use oxcl_conformance::process::Launcher;
+use oxcl_os::library::LOADER;
 use tempfile::TempDir;
 
 use crate::{succeed, target};

@@ -3,11 +3,11 @@
 use std::hash::Hasher;
 use std::ops::Range;
 
+use oxcl_os::pages;
 use rustc_hash::FxHasher;
 
 use super::Label;
 use crate::area::{Access, Area, bytes, bytes_mut};
-use crate::system::pages;
 
 const POISON: u8 = 0xA5;
 

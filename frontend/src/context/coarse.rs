@@ -7,13 +7,13 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::Arc;
 
+use oxcl_os::pages;
 use parking_lot::Mutex;
 
 use crate::area::{Access, bytes, bytes_mut};
 use crate::check::{self, Finding, Label};
 use crate::error::try_copy;
 use crate::mem::mapping::{Mapping, OpenMappings};
-use crate::system::pages;
 
 #[derive(Default)]
 pub(crate) struct CoarseBlocks(Mutex<State>);

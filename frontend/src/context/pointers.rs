@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use opencl_sys::*;
+use oxcl_os::pages;
 use parking_lot::Mutex;
 
 use super::Context;
@@ -14,7 +15,6 @@ use crate::device::Device;
 use crate::error::Result;
 use crate::info::{Info, answer, unknown_query};
 use crate::mem::flags;
-use crate::system::pages;
 use crate::{ensure, properties, require};
 
 const MAX_ALIGNMENT: usize = 4096;

@@ -7,8 +7,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::{Arc, Weak};
 
-use memmap2::{Advice, MmapOptions, MmapRaw};
+use memmap2::MmapRaw;
 use opencl_sys::*;
+use oxcl_os::pages;
 use parking_lot::Mutex;
 
 use super::mapping::{Mapping, OpenMappings};
@@ -17,7 +18,6 @@ use crate::area::{Access, Area, bytes, intersect};
 use crate::backend::Direction;
 use crate::check::{self, Label};
 use crate::error::{Result, map_failure};
-use crate::system::pages;
 
 /// While checking, the objects that have the client's memory or have been mapped, by handle.
 static CHECKED: Mutex<BTreeMap<usize, Checked>> = Mutex::new(BTreeMap::new());
@@ -107,10 +107,9 @@ impl HostCopy {
         self.register(object);
         let State { open, side } = &mut *self.state.lock();
         if let Side::Absent = side {
-            let memory = MmapOptions::new().len(self.device.len()).no_reserve_swap().map_anon();
+            // A huge page would look as if its neighbours had been touched.
+            let memory = oxcl_os::memory::map_sparse(self.device.len(), false);
             let memory = memory.map_err(|error| crate::error!(CL_MAP_FAILURE, "{error}"))?;
-            // A huge page would look as if its neighbours had been touched. Where there are none, that is no loss.
-            let _ = memory.advise(Advice::NoHugePage);
             *side = Side::Pages { memory: memory.into(), used: 0..0, closed: None };
         }
         let host = self.on_host(side, area);

@@ -3,6 +3,7 @@
 use cranelift_codegen::binemit::Reloc;
 use cranelift_codegen::ir::{ExternalName, LibCall};
 use cranelift_codegen::{FinalizedMachReloc, FinalizedRelocTarget};
+use oxcl_os::kernel_abi;
 
 use crate::Error;
 
@@ -22,8 +23,10 @@ pub fn link(code: &mut [u8], relocations: &[FinalizedMachReloc]) -> Result<(), E
 fn address(call: LibCall) -> Option<*const ()> {
     macro_rules! method {
         ($ty:ident::$method:ident($($arg:ident),*)) => {{
-            extern "C" fn call($($arg: $ty),*) -> $ty {
-                $ty::$method($($arg),*)
+            kernel_abi! {
+                fn call($($arg: $ty),*) -> $ty {
+                    $ty::$method($($arg),*)
+                }
             }
             call as *const ()
         }};
@@ -45,16 +48,18 @@ fn address(call: LibCall) -> Option<*const ()> {
     })
 }
 
-#[cfg(target_arch = "x86_64")]
-#[expect(improper_ctypes_definitions, reason = "the C convention passes 128-bit vectors in registers")]
-extern "C" fn shuffle_bytes(
-    bytes: std::arch::x86_64::__m128i,
-    picks: std::arch::x86_64::__m128i,
-) -> std::arch::x86_64::__m128i {
-    use std::arch::x86_64::__m128i;
-    // SAFETY: a vector is 16 bytes with no invalid values.
-    let [bytes, picks] = unsafe { std::mem::transmute::<[__m128i; 2], [[u8; 16]; 2]>([bytes, picks]) };
-    let picked = picks.map(|pick| if pick < 0x80 { bytes[usize::from(pick % 16)] } else { 0 });
-    // SAFETY: as above.
-    unsafe { std::mem::transmute::<[u8; 16], __m128i>(picked) }
+kernel_abi! {
+    #[cfg(target_arch = "x86_64")]
+    #[expect(improper_ctypes_definitions, reason = "the C convention passes 128-bit vectors in registers")]
+    fn shuffle_bytes(
+        bytes: std::arch::x86_64::__m128i,
+        picks: std::arch::x86_64::__m128i,
+    ) -> std::arch::x86_64::__m128i {
+        use std::arch::x86_64::__m128i;
+        // SAFETY: a vector is 16 bytes with no invalid values.
+        let [bytes, picks] = unsafe { std::mem::transmute::<[__m128i; 2], [[u8; 16]; 2]>([bytes, picks]) };
+        let picked = picks.map(|pick| if pick < 0x80 { bytes[usize::from(pick % 16)] } else { 0 });
+        // SAFETY: as above.
+        unsafe { std::mem::transmute::<[u8; 16], __m128i>(picked) }
+    }
 }

@@ -33,6 +33,7 @@ pub fn configure(machine: isa::Builder, effort: Effort, verifies: bool) -> Resul
         ("enable_verifier", if verifies { "true" } else { "false" }),
         ("enable_probestack", "true"),
         ("probestack_strategy", "inline"),
+        ("libcall_call_conv", if cfg!(windows) { "system_v" } else { "isa_default" }),
     ] {
         flags.set(name, value).map_err(|error| error.to_string())?;
     }
@@ -48,10 +49,14 @@ pub fn compile(function: &Function, isa: &dyn TargetIsa, fma: bool) -> Result<Im
     // The return address and the frame pointer lie above the frame.
     let frame_bytes = layout.map_or(0, |layout| layout.frame_to_fp_offset) + 16;
     let slot = layout.and_then(|layout| layout.stackslots.values().next()).map_or(0, |slot| slot.offset);
-    let unwinding = match code.create_unwind_info(isa) {
-        Ok(Some(UnwindInfo::SystemV(info))) => {
-            isa.create_systemv_cie().map(|common| Unwinding::Cranelift(common, info))
+    let mut windows_unwind_info = Vec::new();
+    let unwinding = match code.create_unwind_info(isa).map_err(|error| Error::Failed(error.to_string()))? {
+        Some(UnwindInfo::WindowsX64(info)) => {
+            windows_unwind_info.resize(info.emit_size(), 0);
+            info.emit(&mut windows_unwind_info);
+            None
         }
+        Some(UnwindInfo::SystemV(info)) => isa.create_systemv_cie().map(|common| Unwinding::Cranelift(common, info)),
         _ => None,
     };
     let slot_offset = i64::from(slot) - i64::from(frame_bytes);
@@ -59,7 +64,7 @@ pub fn compile(function: &Function, isa: &dyn TargetIsa, fma: bool) -> Result<Im
     for span in code.buffer.get_srclocs_sorted().iter().filter(|span| !span.loc.is_default()) {
         outline.locate(span.start, legal[Value::from_u32(span.loc.bits())].location);
     }
-    Ok(Image { bytes, frame_bytes, outline })
+    Ok(Image { bytes, frame_bytes, outline, windows_unwind_info })
 }
 
 pub fn assembly(function: &Function, isa: &dyn TargetIsa, fma: bool) -> Result<String, Error> {

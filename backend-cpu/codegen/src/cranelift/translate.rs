@@ -41,7 +41,9 @@ fn register_type(ty: Type) -> clif::Type {
 
 pub fn translate(source: &Function, isa: &dyn TargetIsa) -> clif::Function {
     let mut function = clif::Function::new();
-    function.signature.call_conv = isa.default_call_conv();
+    // As in `kernel_abi`.
+    let convention = if isa.name() == "x64" { CallConv::SystemV } else { isa.default_call_conv() };
+    function.signature.call_conv = convention;
     function.signature.params =
         source.params().iter().map(|&param| AbiParam::new(register_type(source.ty(param)))).collect();
     let slots = source.slots.values().map(|slot| {
@@ -65,7 +67,7 @@ pub fn translate(source: &Function, isa: &dyn TargetIsa) -> clif::Function {
         is_x86: isa.name() == "x64",
         has_blend: isa.name() == "x64" && isa.has_blendv_lowering(types::I32X4),
         needs_alignment: isa.isa_flags().iter().any(|flag| flag.name == "has_avx" && flag.as_bool() == Some(false)),
-        convention: isa.default_call_conv(),
+        convention,
     };
     for block in Cfg::new(source).order {
         translator.block(block);

@@ -1,8 +1,8 @@
 //! Memory between guard pages, test data, and the comparison of all generators with the reference.
 
 use fastrand::Rng;
-use memmap2::MmapMut;
 use oxcl_ir::{Access, Builder, Cast, Condition, Cursor, Function, Scalar, Space, Type, Value, eval};
+use oxcl_os::memory::{GUARD_BYTES, map_guarded};
 
 use super::reference::Reference;
 use crate::cross::Machine;
@@ -11,8 +11,6 @@ use crate::{Code, Effort, Generator, compile_verified, cranelift, has_fma};
 pub const INTS: [Scalar; 4] = [Scalar::I8, Scalar::I16, Scalar::I32, Scalar::I64];
 pub const FLOATS: [Scalar; 3] = [Scalar::F16, Scalar::F32, Scalar::F64];
 pub const GLOBAL: Access = Access { space: Space::Global, volatile: false };
-/// A multiple of every page size.
-const GUARD_BYTES: usize = 1 << 16;
 
 pub fn numbers() -> impl Iterator<Item = Scalar> {
     INTS.into_iter().chain(FLOATS)
@@ -141,7 +139,7 @@ impl Case {
     pub fn check(mut self, rounds: usize, at_start: bool) {
         self.code.terminate(oxcl_ir::Terminator::Return(None));
         let function = &self.code.function;
-        let mut map = guarded(self.used_bytes);
+        let mut map = map_guarded(self.used_bytes).unwrap();
         let room = map.len() - 2 * GUARD_BYTES;
         let memory = &mut map[GUARD_BYTES + if at_start { 0 } else { room - self.used_bytes }..][..self.used_bytes];
         let compiled = compile_all(function);
@@ -171,17 +169,9 @@ impl Case {
 }
 
 pub fn call(code: &Code, address: *mut u8) {
+    oxcl_os::kernel_abi! { type Entry = unsafe fn(*mut u8); }
     // SAFETY: every test compiles a function of one address, and passes the memory that it accesses.
-    unsafe { std::mem::transmute::<*const u8, extern "C" fn(*mut u8)>(code.address())(address) }
-}
-
-fn guarded(bytes: usize) -> MmapMut {
-    let mut map = MmapMut::map_anon(bytes.next_multiple_of(GUARD_BYTES) + 2 * GUARD_BYTES).unwrap();
-    for at in [0, map.len() - GUARD_BYTES] {
-        // SAFETY: the range is part of the mapping, and nothing reads it.
-        assert_eq!(unsafe { libc::mprotect(map.as_mut_ptr().add(at).cast(), GUARD_BYTES, libc::PROT_NONE) }, 0);
-    }
-    map
+    unsafe { std::mem::transmute::<*const u8, Entry>(code.address())(address) }
 }
 
 /// With every verifier on. A generator that declines the function fails the test.

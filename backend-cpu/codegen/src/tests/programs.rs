@@ -1,6 +1,7 @@
 //! Whole programs: control flow, masks that cross blocks, accesses that alias, more values than registers, and calls.
 
 use oxcl_ir::{BinaryOp, Builder, Cast, Condition, Edge, Op, Scalar, Spread, Terminator, Type, Value};
+use oxcl_os::kernel_abi;
 
 use super::arithmetic::{Signature, operand_types, operations};
 use super::harness::{Case, GLOBAL, call, compile_all, numbers, one_of};
@@ -240,10 +241,12 @@ fn frames_of_many_pages_work() {
 
 #[test]
 fn host_calls_pass_their_arguments_and_keep_live_values() {
-    extern "C" fn mix(a: u8, b: f32, c: i64, d: f64, e: i32, f: bool) -> f64 {
-        [a.into(), b.into(), c as f64, d, e.into(), f64::from(u8::from(f))]
-            .iter()
-            .fold(0.0, |sum, digit| sum * 10.0 + digit)
+    kernel_abi! {
+        fn mix(a: u8, b: f32, c: i64, d: f64, e: i32, f: bool) -> f64 {
+            [a.into(), b.into(), c as f64, d, e.into(), f64::from(u8::from(f))]
+                .iter()
+                .fold(0.0, |sum, digit| sum * 10.0 + digit)
+        }
     }
     let mut case = Case::new(0);
     let (code, ty) = (&mut case.code, Type::new(Scalar::F64, 8));

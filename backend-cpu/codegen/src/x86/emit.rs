@@ -1,7 +1,7 @@
 //! Encoding: the frame, the layout of blocks, jumps, and the constant pool.
 //!
 //! Needs the final allocation. Its moves leave the flags alone. The code has no relocations, and follows the System V
-//! convention.
+//! convention, but leaves the stack below its pointer alone. On Windows, `rbp` holds the frame's base for the unwinder.
 
 use gimli::X86_64;
 use gimli::write::{CallFrameInstruction as Rule, Expression};
@@ -14,6 +14,7 @@ use super::embed::Lanewise;
 use super::evex;
 use super::machine::{Allocatable, Arg, Base, CALLEE_SAVED, GENERAL, Instruction, Kind, MASK, Size};
 use super::opcodes::{self, Flag};
+use super::windows::{FRAME_POINTER, UnwindInfo};
 use crate::outline::Unwinding;
 use crate::{Image, Outline};
 
@@ -88,6 +89,7 @@ struct Emitter<'a> {
     /// Each with the bytes that are read of its entry.
     to_pool: Vec<(usize, Reference)>,
     outline: Outline,
+    unwind_info: UnwindInfo,
 }
 
 pub fn emit(view: &Allocatable, allocation: &Output) -> Result<Image, IcedError> {
@@ -103,6 +105,7 @@ pub fn emit(view: &Allocatable, allocation: &Output) -> Result<Image, IcedError>
         to_blocks: Vec::new(),
         to_pool: Vec::new(),
         outline: Outline::default(),
+        unwind_info: UnwindInfo::default(),
     };
     let mut order: Vec<_> =
         (0..program.blocks.len()).filter(|&block| emitter.forwards[block].index() == block).collect();
@@ -145,8 +148,9 @@ impl Frame {
         let spills = i64::from(view.program.scratch_bytes.next_multiple_of(FRAME_ALIGNMENT));
         let bytes = spills + 8 * allocation.num_spillslots as i64;
         let calls = view.instructions.iter().any(|(instruction, _)| instruction.kind == Kind::Call);
-        let saved = CALLEE_SAVED.into_iter().filter(|&register| written.contains(register)).collect();
-        Self { saved, spills, bytes: if bytes > 0 || calls { bytes + 8 } else { 0 } }
+        let bytes = if bytes > 0 || calls { bytes + 8 } else { 0 };
+        let is_saved = |&register: &PReg| written.contains(register) || bytes > 0 && Some(register) == FRAME_POINTER;
+        Self { saved: CALLEE_SAVED.into_iter().filter(is_saved).collect(), spills, bytes }
     }
 }
 
@@ -168,7 +172,9 @@ impl Emitter<'_> {
         }
         // The return address and the saved registers lie above the frame.
         let frame_bytes = self.frame.bytes as u32 + 8 * self.frame.saved.len() as u32 + 8 + FRAME_ALIGNMENT;
-        Image { bytes, frame_bytes, outline: Outline { code_bytes: self.length as u32, ..self.outline } }
+        let windows_unwind_info = if cfg!(windows) { self.unwind_info.encode() } else { Vec::new() };
+        let outline = Outline { code_bytes: self.length as u32, ..self.outline };
+        Image { bytes, frame_bytes, outline, windows_unwind_info }
     }
 
     fn align(&mut self) {
@@ -257,12 +263,17 @@ impl Emitter<'_> {
         let (mut rules, mut pushed) = (Vec::new(), 8);
         for register in self.frame.saved.clone() {
             self.encode(Code::Push_r64, &[Place::Register(named(register, Size::Qword))])?;
+            self.unwind_info.pushed(register, self.length);
             pushed += 8;
             // Of the registers that are saved, DWARF numbers this one alone in its own way.
             let number = if register.hw_enc() == 5 { X86_64::RBP } else { gimli::Register(register.hw_enc() as u16) };
             rules.extend([Rule::CfaOffset(pushed), Rule::Offset(number, -pushed)].map(|it| (self.length as u32, it)));
         }
         if self.frame.bytes > 0 {
+            if let Some(register) = FRAME_POINTER {
+                self.encode(Code::Mov_r64_rm64, &[Place::Register(named(register, Size::Qword)), RSP])?;
+                self.unwind_info.set_frame_pointer(register, self.length);
+            }
             self.encode(Code::Mov_r64_rm64, &[Place::Register(Register::RAX), RSP])?;
             rules.push((self.length as u32, Rule::CfaRegister(X86_64::RAX)));
             self.open_frame()?;

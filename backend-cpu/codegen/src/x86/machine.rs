@@ -39,9 +39,10 @@ fn numbered(numbers: Range<usize>, class: RegClass) -> PRegSet {
 /// The vector registers that only AVX-512 has come last, as they need a longer encoding. Mask 0 cannot govern lanes.
 pub fn registers(evex: bool) -> MachineEnv {
     let more_vectors = numbered(16..if evex { 32 } else { 16 }, VECTOR);
+    let saved = CALLEE_SAVED.into_iter().filter(|&register| Some(register) != super::windows::FRAME_POINTER);
     MachineEnv {
         preferred_regs_by_class: [caller_saved_general(), numbered(0..16, VECTOR), numbered(1..8, MASK)],
-        non_preferred_regs_by_class: [CALLEE_SAVED.into_iter().collect(), more_vectors, PRegSet::empty()],
+        non_preferred_regs_by_class: [saved.collect(), more_vectors, PRegSet::empty()],
         scratch_by_class: [None; 3],
         fixed_stack_slots: Vec::new(),
     }

@@ -17,6 +17,7 @@ mod scalar;
 mod select;
 mod shuffle;
 mod vector;
+mod windows;
 
 use std::fmt::Write;
 

@@ -12,7 +12,7 @@ const LARGEST_FORMULA: u32 = 64;
 #[derive(Clone, Copy)]
 pub struct Inputs<'a> {
     pub geometry: &'a Geometry,
-    /// As in [`Entry`](crate::abi::Entry).
+    /// As in [`crate::abi`].
     pub arguments: &'a [u64],
 }
 

@@ -1,8 +1,8 @@
 //! How the backend calls a lowered kernel.
-
-/// `launch` points to a [`Geometry`] and then one word for each argument: a scalar's bits, the address of a vector,
-/// struct, buffer or image descriptor, or the offset of a local argument in local memory.
-pub type Entry = unsafe extern "C" fn(launch: *const u64, task: *mut Task);
+//!
+//! Its entry takes two addresses. The first, the launch, has a [`Geometry`] and then one word for each argument: a
+//! scalar's bits, the address of a vector, struct, buffer or image descriptor, or the offset of a local argument in local
+//! memory. The second has a [`Task`].
 
 /// A vector access to local or private memory may reach this far outside it.
 pub const SCRATCH_PADDING: usize = 512;

@@ -55,7 +55,7 @@ pub struct Host<'a> {
 }
 
 pub struct Lowered {
-    /// An [`abi::Entry`].
+    /// An entry, as [`abi`] describes it.
     pub function: Function,
     /// The private memory of one gang.
     pub gang_bytes: u64,

@@ -58,7 +58,7 @@ impl Field {
 
 /// It serves every kernel and launch of its program.
 pub struct Subroutine {
-    /// Takes the two arguments of an [`Entry`](super::abi::Entry), and the frame.
+    /// Takes the two arguments of [an entry](super::abi), and the frame.
     function: Function,
     /// In the frame.
     variables: SecondaryMap<Slot, i64>,

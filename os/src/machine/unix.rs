@@ -1,18 +1,8 @@
-//! What the machine, and the limits placed on this process, allow.
+//! From `sysconf`, and Linux's `/proc` and `/sys`.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader};
-use std::num::NonZero;
 use std::path::Path;
-
-/// More threads than any machine has cores would only exhaust the address space.
-const MAX_THREADS: usize = 1024;
-
-/// `OXCL_THREADS`, or else what the affinity mask and the cgroup's quota allow.
-pub fn threads() -> usize {
-    let allowed = || std::thread::available_parallelism().map_or(1, NonZero::get);
-    oxcl_settings::SETTINGS.threads.unwrap_or_else(allowed).min(MAX_THREADS)
-}
 
 /// Bytes of physical memory, or the cgroup's limit if that is lower.
 pub fn memory() -> u64 {
@@ -41,8 +31,16 @@ fn cgroup_memory_limit(memberships: &str, mount: &Path) -> Option<u64> {
     memberships.lines().filter_map(limit_of).min()
 }
 
+pub fn processor_name() -> Option<String> {
+    processor_field("model name")
+}
+
+pub fn megahertz() -> Option<u32> {
+    processor_field("cpu MHz")?.split('.').next()?.parse().ok()
+}
+
 /// A field of the first processor in `/proc/cpuinfo`.
-pub fn processor_field(name: &str) -> Option<String> {
+fn processor_field(name: &str) -> Option<String> {
     let lines = BufReader::new(File::open("/proc/cpuinfo").ok()?).lines().map_while(Result::ok);
     lines.take_while(|line| !line.is_empty()).find_map(|line| {
         let (key, value) = line.split_once(':')?;
@@ -57,15 +55,6 @@ pub fn cache_size() -> Option<u64> {
         text.trim().strip_suffix('K')?.parse::<u64>().ok()
     };
     (0..).map_while(size).max().map(|kibibytes| kibibytes << 10)
-}
-
-/// Bytes in the widest vector register.
-pub fn vector_size() -> u32 {
-    #[cfg(target_arch = "x86_64")]
-    if is_x86_feature_detected!("avx2") {
-        return if is_x86_feature_detected!("avx512f") { 64 } else { 32 };
-    }
-    16
 }
 
 #[cfg(test)]

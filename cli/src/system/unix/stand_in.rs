@@ -5,9 +5,7 @@
 //! the driver, where the dynamic linker then finds the symbols. It exists only in memory.
 
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::{self, Write};
-use std::os::fd::{AsRawFd, FromRawFd};
+use std::io::Write;
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 use std::process::Command;
@@ -15,8 +13,9 @@ use std::process::Command;
 use anyhow::{Context, Result};
 use object::write::elf::{FileHeader, ProgramHeader, Verdef, Writer};
 use object::{Endianness, elf};
+use oxcl_os::library::LOADER;
 
-const LOADER: &str = "libOpenCL.so.1";
+use super::shared_file::SharedFile;
 
 /// By convention a library's first version is its name.
 const VERSIONS: [&str; 9] = [
@@ -40,35 +39,21 @@ pub fn loader_is_installed() -> bool {
 
 /// Programs can load the library for as long as this lives.
 pub struct StandIn {
-    _library: File,
+    _library: SharedFile,
 }
 
 impl StandIn {
     pub fn preload(command: &mut Command, driver: &Path) -> Result<Self> {
-        let mut library = anonymous_file().context("cannot create a file in memory")?;
-        library.write_all(&shared_object(driver.as_os_str().as_bytes())?)?;
+        let mut library = SharedFile::new().context("cannot create a file in memory")?;
+        library.file.write_all(&shared_object(driver.as_os_str().as_bytes())?)?;
         // Others come first, since a sanitiser's runtime insists on that.
         let mut preload = std::env::var_os("LD_PRELOAD").unwrap_or_default();
-        preload.push(OsString::from(format!(" {}", shared_path(&library))));
+        preload.push(OsString::from(format!(" {}", library.path.display())));
         // It would also refuse to follow the stand-in, which defines nothing that it intercepts.
         let mut sanitiser = OsString::from("verify_asan_link_order=0:");
         sanitiser.extend(std::env::var_os("ASAN_OPTIONS"));
         command.env("LD_PRELOAD", preload).env("ASAN_OPTIONS", sanitiser);
         Ok(Self { _library: library })
-    }
-}
-
-/// How other processes open a file of this one.
-pub fn shared_path(file: &File) -> String {
-    format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd())
-}
-
-pub fn anonymous_file() -> io::Result<File> {
-    // SAFETY: the name is a C string.
-    match unsafe { libc::memfd_create(c"oxcl".as_ptr(), libc::MFD_CLOEXEC) } {
-        -1 => Err(io::Error::last_os_error()),
-        // SAFETY: nothing else owns the new descriptor.
-        descriptor => Ok(unsafe { File::from_raw_fd(descriptor) }),
     }
 }
 

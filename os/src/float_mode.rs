@@ -3,14 +3,16 @@
 use std::arch::asm;
 
 /// Sets the kernels' mode, and puts the thread's own back when dropped.
-pub(crate) struct KernelFloatMode(u32);
+pub struct KernelFloatMode(Word);
 
 impl KernelFloatMode {
+    #[inline]
     pub fn enter() -> Self {
         Self::flushing(false)
     }
 
     /// With `to_zero`, denormal results become zero.
+    #[inline]
     pub fn flushing(to_zero: bool) -> Self {
         let (saved, wanted) = (control_word(), if to_zero { DEFAULT | FLUSH_TO_ZERO } else { DEFAULT });
         if saved & !STATUS != wanted {
@@ -21,6 +23,7 @@ impl KernelFloatMode {
 }
 
 impl Drop for KernelFloatMode {
+    #[inline]
     fn drop(&mut self) {
         if control_word() != self.0 {
             set_control_word(self.0);
@@ -30,10 +33,13 @@ impl Drop for KernelFloatMode {
 
 cfg_select! {
     target_arch = "x86_64" => {
+        type Word = u32;
+
         const DEFAULT: u32 = 0x1f80;
         const FLUSH_TO_ZERO: u32 = 1 << 15;
         const STATUS: u32 = 0x3f;
 
+        #[inline]
         fn control_word() -> u32 {
             let mut word = 0;
             // SAFETY: it writes only `word`.
@@ -47,20 +53,24 @@ cfg_select! {
         }
     }
     target_arch = "aarch64" => {
-        const DEFAULT: u32 = 0;
-        const FLUSH_TO_ZERO: u32 = 1 << 24;
-        const STATUS: u32 = 0;
+        /// FPCR, and above it FPSR.
+        type Word = u64;
 
-        fn control_word() -> u32 {
-            let word: u64;
-            // SAFETY: it only reads a register.
-            unsafe { asm!("mrs {}, fpcr", out(reg) word, options(nomem, nostack, preserves_flags)) };
-            word as u32
+        const DEFAULT: u64 = 0;
+        const FLUSH_TO_ZERO: u64 = 1 << 24;
+        const STATUS: u64 = !0 << 32;
+
+        #[inline]
+        fn control_word() -> u64 {
+            let (control, status): (u64, u64);
+            // SAFETY: it only reads registers.
+            unsafe { asm!("mrs {}, fpcr", "mrs {}, fpsr", out(reg) control, out(reg) status, options(nostack, preserves_flags)) };
+            control | status << 32
         }
 
-        fn set_control_word(word: u32) {
+        fn set_control_word(word: u64) {
             // SAFETY: the word is the thread's own or masks every trap, and no Rust code under it needs denormals.
-            unsafe { asm!("msr fpcr, {}", in(reg) u64::from(word), options(nomem, nostack)) };
+            unsafe { asm!("msr fpcr, {}", "msr fpsr, {}", in(reg) word & !STATUS, in(reg) word >> 32, options(nostack)) };
         }
     }
 }

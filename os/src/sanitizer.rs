@@ -5,8 +5,10 @@
 //! driver's as a use of one lock. Races within the client's own code are still found.
 
 use std::cell::Cell;
-use std::ffi::{CStr, c_char, c_int, c_void};
+use std::ffi::{c_char, c_int, c_void};
 use std::sync::LazyLock;
+
+use crate::library::find_global as find;
 
 type Annotation = extern "C" fn(file: *const c_char, line: c_int);
 type Synchronisation = extern "C" fn(object: *const c_void);
@@ -19,16 +21,6 @@ struct Runtime {
 }
 
 static RUNTIME: LazyLock<Option<Runtime>> = LazyLock::new(|| {
-    /// # Safety
-    /// `F` must be the function's type.
-    unsafe fn find<F>(name: &CStr) -> Option<F> {
-        // SAFETY: the name is a C string, and the caller vouches for the type. A failure must not stay for the client.
-        unsafe {
-            let address = libc::dlsym(libc::RTLD_DEFAULT, name.as_ptr());
-            libc::dlerror();
-            (!address.is_null()).then(|| std::mem::transmute_copy(&address))
-        }
-    }
     // SAFETY: these are the types in the sanitizer's headers. Despite their names, the last two cover writes too.
     unsafe {
         Some(Runtime {

@@ -4,10 +4,12 @@ use std::io;
 use std::mem::MaybeUninit;
 use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Command, ExitCode, ExitStatus};
-use std::ptr::{null, null_mut};
+use std::ptr::null_mut;
 use std::time::{Duration, Instant};
 
 use libc::*;
+
+use super::Ending;
 
 fn change_mask(how: c_int, signals: &[c_int]) -> sigset_t {
     let mut set = MaybeUninit::uninit();
@@ -36,6 +38,7 @@ pub fn run(command: &mut Command, mut watcher: Option<(Duration, impl FnMut(u32)
         command.pre_exec(|| {
             change_mask(SIG_UNBLOCK, &AWAITED);
             // The one signal that cannot be passed on.
+            #[cfg(target_os = "linux")]
             prctl(PR_SET_PDEATHSIG, SIGKILL);
             Ok(())
         })
@@ -50,18 +53,49 @@ pub fn run(command: &mut Command, mut watcher: Option<(Duration, impl FnMut(u32)
                 watch(child.id());
                 watched = Instant::now();
             }
-            let left = period.saturating_sub(watched.elapsed());
-            timespec { tv_sec: left.as_secs() as _, tv_nsec: left.subsec_nanos().into() }
+            period.saturating_sub(watched.elapsed())
         });
-        let mut details = MaybeUninit::uninit();
-        // SAFETY: `details` is read only after a successful wait, and the child's id is ours until it is reaped.
-        unsafe {
-            let signal = sigtimedwait(&awaited, details.as_mut_ptr(), timeout.as_ref().map_or(null(), |it| it));
-            if signal > 0 && signal != SIGCHLD && details.assume_init().si_code != SI_KERNEL {
-                kill(child.id() as pid_t, signal);
-            }
+        if let Some(signal) = signal_from_process(&awaited, timeout).filter(|&signal| signal != SIGCHLD) {
+            // SAFETY: the child's id is ours until it is reaped.
+            unsafe { kill(child.id() as pid_t, signal) };
         }
     }
+}
+
+#[cfg(target_os = "linux")]
+fn signal_from_process(awaited: &sigset_t, timeout: Option<Duration>) -> Option<c_int> {
+    let timeout = timeout.map(|left| timespec { tv_sec: left.as_secs() as _, tv_nsec: left.subsec_nanos().into() });
+    let mut details = MaybeUninit::uninit();
+    // SAFETY: `details` is read only after a successful wait.
+    unsafe {
+        let signal = sigtimedwait(awaited, details.as_mut_ptr(), timeout.as_ref().map_or(std::ptr::null(), |it| it));
+        (signal > 0 && details.assume_init().si_code != SI_KERNEL).then_some(signal)
+    }
+}
+
+/// This call has no timeout and does not name the sender.
+#[cfg(not(target_os = "linux"))]
+fn signal_from_process(awaited: &sigset_t, _: Option<Duration>) -> Option<c_int> {
+    let mut signal = 0;
+    // SAFETY: `signal` is valid for writing.
+    (unsafe { sigwait(awaited, &mut signal) } == 0).then_some(signal)
+}
+
+pub fn exited_with(code: u8) -> ExitStatus {
+    ExitStatus::from_raw(c_int::from(code) << 8)
+}
+
+pub fn ending(status: ExitStatus) -> Ending {
+    match status.signal() {
+        None => Ending::Exited,
+        Some(SIGSEGV | SIGBUS | SIGILL | SIGFPE | SIGABRT) => Ending::Crashed,
+        Some(_) => Ending::Killed,
+    }
+}
+
+pub fn exists(process: u32) -> bool {
+    // SAFETY: it only looks the process up.
+    unsafe { getpgid(process as pid_t) >= 0 }
 }
 
 /// Dies of the signal that killed the program, or else gives its exit code.
