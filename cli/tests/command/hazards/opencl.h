@@ -1,8 +1,18 @@
 // The part of OpenCL that the tests' programs use, since its headers may not be installed.
 
-#include <dlfcn.h>
 #include <stddef.h>
 #include <stdint.h>
+
+#ifdef _WIN32
+#include <malloc.h>
+#include <windows.h>
+#define OPEN_LOADER() LoadLibraryA("OpenCL.dll")
+#define dlsym(library, name) (void*)GetProcAddress(library, name)
+#define aligned_alloc(alignment, bytes) _aligned_malloc(bytes, alignment)
+#else
+#include <dlfcn.h>
+#define OPEN_LOADER() dlopen("libOpenCL.so.1", RTLD_NOW)
+#endif
 
 typedef void* Handle;
 typedef const size_t* Sizes;
@@ -55,7 +65,7 @@ enum { CL_MEM_OBJECT_IMAGE2D = 0x10F1, CL_BUFFER_CREATE_TYPE_REGION = 0x1220, CL
 FUNCTIONS(DECLARE)
 
 static int load_opencl(void) {
-    void* loader = dlopen("libOpenCL.so.1", RTLD_NOW);
+    void* loader = OPEN_LOADER();
 #define LOAD(result, name, ...) &&(name = (result(*)(__VA_ARGS__))dlsym(loader, #name))
     return loader FUNCTIONS(LOAD);
 }
