@@ -122,8 +122,8 @@ impl Launcher {
     }
 
     pub fn this_program(&self) -> Command {
-        let mut command = self.command(&self.this_program);
-        command.args(self.target.arguments());
+        let mut command = self.command(self.target.emulator.as_ref().unwrap_or(&self.this_program));
+        command.args(self.target.emulator.as_ref().map(|_| &self.this_program)).args(self.target.arguments());
         command
     }
 }

@@ -12,10 +12,10 @@ pub fn lane(op: &Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
         (Op::Binary(op), &[a, b]) => int_binary(*op, from, a, b),
         (Op::Fma, &[a, b, c]) if from == Scalar::F32 => {
             let [a, b, c] = [a, b, c].map(|bits| f32::from_bits(bits as u32));
-            a.mul_add(b, c).to_bits().into()
+            libm::fmaf(a, b, c).to_bits().into()
         }
         (Op::Fma, &[a, b, c]) if from == Scalar::F64 => {
-            f64::from_bits(a).mul_add(f64::from_bits(b), f64::from_bits(c)).to_bits()
+            libm::fma(f64::from_bits(a), f64::from_bits(b), f64::from_bits(c)).to_bits()
         }
         (Op::Compare(condition), &[a, b]) => compare(*condition, from, a, b).into(),
         (Op::Select, &[condition, a, b]) => [b, a][condition as usize],

@@ -167,6 +167,9 @@ pub struct Target {
     /// Which of the platforms to use; its first device is tested
     #[arg(long, global = true, value_name = "INDEX", default_value_t = 0)]
     pub platform: usize,
+    /// Start this program's own processes through an emulator, such as qemu-aarch64, under which it runs itself
+    #[arg(long, global = true, value_name = "PROGRAM")]
+    pub emulator: Option<PathBuf>,
 }
 
 type ListPlatforms = <types::clGetPlatformIDs_t as Optional>::Present;

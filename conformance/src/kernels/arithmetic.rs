@@ -97,9 +97,9 @@ pub fn builtin(name: Builtin, scalar: Scalar, args: &[u64]) -> Option<u64> {
         }
         Builtin::Sqrt => scalar.round(float(0).sqrt()),
         Builtin::Fma if scalar == Scalar::Float => {
-            (float(0) as f32).mul_add(float(1) as f32, float(2) as f32).to_bits().into()
+            libm::fmaf(float(0) as f32, float(1) as f32, float(2) as f32).to_bits().into()
         }
-        Builtin::Fma => float(0).mul_add(float(1), float(2)).to_bits(),
+        Builtin::Fma => libm::fma(float(0), float(1), float(2)).to_bits(),
     })
 }
 

@@ -28,7 +28,7 @@ use oxcl_conformance::process::{self, End, Finished};
 
 fn target() -> Target {
     let driver = std::env::current_exe().unwrap().with_file_name("liboxcl.so");
-    Target { driver: Some(driver), loader: std::env::var_os("OXCL_TEST_LOADER").is_some(), platform: 0 }
+    Target { driver: Some(driver), loader: std::env::var_os("OXCL_TEST_LOADER").is_some(), ..Target::default() }
 }
 
 /// The driver, loaded into this process.

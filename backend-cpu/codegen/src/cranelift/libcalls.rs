@@ -21,27 +21,27 @@ pub fn link(code: &mut [u8], relocations: &[FinalizedMachReloc]) -> Result<(), E
 }
 
 fn address(call: LibCall) -> Option<*const ()> {
-    macro_rules! method {
-        ($ty:ident::$method:ident($($arg:ident),*)) => {{
+    macro_rules! function {
+        ($ty:ident, $function:path, $($arg:ident),*) => {{
             kernel_abi! {
                 fn call($($arg: $ty),*) -> $ty {
-                    $ty::$method($($arg),*)
+                    $function($($arg),*)
                 }
             }
             call as *const ()
         }};
     }
     Some(match call {
-        LibCall::CeilF32 => method!(f32::ceil(x)),
-        LibCall::CeilF64 => method!(f64::ceil(x)),
-        LibCall::FloorF32 => method!(f32::floor(x)),
-        LibCall::FloorF64 => method!(f64::floor(x)),
-        LibCall::TruncF32 => method!(f32::trunc(x)),
-        LibCall::TruncF64 => method!(f64::trunc(x)),
-        LibCall::NearestF32 => method!(f32::round_ties_even(x)),
-        LibCall::NearestF64 => method!(f64::round_ties_even(x)),
-        LibCall::FmaF32 => method!(f32::mul_add(a, b, c)),
-        LibCall::FmaF64 => method!(f64::mul_add(a, b, c)),
+        LibCall::CeilF32 => function!(f32, f32::ceil, x),
+        LibCall::CeilF64 => function!(f64, f64::ceil, x),
+        LibCall::FloorF32 => function!(f32, f32::floor, x),
+        LibCall::FloorF64 => function!(f64, f64::floor, x),
+        LibCall::TruncF32 => function!(f32, f32::trunc, x),
+        LibCall::TruncF64 => function!(f64, f64::trunc, x),
+        LibCall::NearestF32 => function!(f32, f32::round_ties_even, x),
+        LibCall::NearestF64 => function!(f64, f64::round_ties_even, x),
+        LibCall::FmaF32 => function!(f32, libm::fmaf, a, b, c),
+        LibCall::FmaF64 => function!(f64, libm::fma, a, b, c),
         #[cfg(target_arch = "x86_64")]
         LibCall::X86Pshufb => shuffle_bytes as *const (),
         _ => return None,

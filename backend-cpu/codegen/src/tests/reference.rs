@@ -128,7 +128,7 @@ fn lane(op: &Op, from: Scalar, to: Scalar, args: &[u64]) -> Option<u64> {
     match op {
         Op::Fma | Op::MulAdd if from == Scalar::F16 => {
             let [a, b, c] = [0, 1, 2].map(|index| eval::float_value(from, args[index]));
-            Some(eval::float_bits(to, a.mul_add(b, c)))
+            Some(eval::float_bits(to, libm::fma(a, b, c)))
         }
         Op::MulAdd if crate::has_fma() => eval::lane(&Op::Fma, from, to, args),
         Op::MulAdd => {

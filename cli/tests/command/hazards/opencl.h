@@ -5,6 +5,7 @@
 
 #ifdef _WIN32
 #include <malloc.h>
+#define WIN32_LEAN_AND_MEAN
 #include <windows.h>
 #define OPEN_LOADER() LoadLibraryA("OpenCL.dll")
 #define dlsym(library, name) (void*)GetProcAddress(library, name)
