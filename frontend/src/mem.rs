@@ -1,5 +1,5 @@
 //! Memory objects. Each is a range of the device's addresses: its own, its parent's or the client's. On a discrete device the
-//! client sees only a [`HostCopy`] of it.
+//! client sees only a `HostCopy` of it.
 
 pub(crate) mod flags;
 pub(crate) mod host_copy;

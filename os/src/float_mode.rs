@@ -74,3 +74,17 @@ cfg_select! {
         }
     }
 }
+
+#[test]
+fn a_thread_gets_its_mode_and_its_flags_back() {
+    use std::hint::black_box;
+
+    let (own, tiny) = (DEFAULT | FLUSH_TO_ZERO, f32::MIN_POSITIVE);
+    set_control_word(own);
+    let mode = KernelFloatMode::enter();
+    let quotient = black_box(black_box(tiny) / 3.0);
+    let inside = control_word();
+    drop(mode);
+    assert_eq!(control_word(), own);
+    assert!(quotient.to_bits() != 0 && inside & STATUS != 0);
+}

@@ -91,3 +91,16 @@ pub unsafe fn discard(pages: &Range<usize>) -> bool {
     }
     !are_touched(pages)
 }
+
+#[test]
+fn a_write_to_a_discarded_page_shows() {
+    let mut memory = crate::memory::map_sparse(3 * size(), false).unwrap();
+    memory.fill(1);
+    let start = memory.as_mut_ptr().expose_provenance();
+    let [first, rest] = [start..start + size(), start + size()..start + 3 * size()];
+    // SAFETY: they are whole pages of the mapping.
+    assert!(unsafe { discard(&rest) });
+    assert!(are_touched(&first) && !are_touched(&rest) && exist(&(start + 1..rest.end)) && !exist(&(1..2)));
+    memory[2 * size() + 9] = 1;
+    assert!(are_touched(&rest));
+}

@@ -1,8 +1,8 @@
 //! A program's kernels, and the making of their machine code.
 //!
-//! Each kernel has [general](general) code, which serves any launch and is made ahead where it can be. Each kind of
-//! launch that runs for long enough gets a [variant](variant) with better code, which is made in the
-//! [background](background).
+//! Each kernel has [general] code, which serves any launch and is made ahead where it can be. Each kind of
+//! launch that runs for long enough gets a [variant] with better code, which is made in the
+//! [background].
 
 mod background;
 mod describe;

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 
-/// The passes that a kernel can do without, in the order in which the [pipeline](crate::pipeline) first runs them.
+/// The passes that a kernel can do without, in the order in which the pipeline first runs them.
 #[derive(Clone, Copy, Debug, strum::Display, strum::VariantArray)]
 #[strum(serialize_all = "kebab-case")]
 pub enum Pass {
@@ -31,7 +31,7 @@ pub enum Pass {
 
 #[derive(Clone, Copy)]
 pub struct Diagnostics {
-    /// Whether generated code asserts what the analyses claim; see [`crate::self_check`].
+    /// Whether generated code asserts what the analyses claim; see the module `self_check`.
     pub self_check: bool,
     /// Only this many of the [passes](Pass) run. The least limit that changes a result names the pass that does.
     pub pass_limit: usize,

@@ -12,6 +12,7 @@ use anyhow::{Context, Result, ensure};
 use oxcl_os::library::LOADER;
 use tempfile::TempDir;
 use windows_sys::Win32::System::LibraryLoader::SetDllDirectoryW;
+use windows_sys::Win32::UI::Shell::IsUserAnAdmin;
 
 /// It has effect for as long as it lives.
 pub struct Redirection {
@@ -29,7 +30,10 @@ pub fn redirect(command: &mut Command, driver: &Path, _avoids_loader: bool) -> R
     let others = std::env::var_os("PATH").unwrap_or_default();
     command
         .env("PATH", std::env::join_paths([folder.path().into()].into_iter().chain(std::env::split_paths(&others)))?);
-    // For one that has a loader in its own folder.
-    command.env("OXCL_DRIVER", driver).env("OCL_ICD_FILENAMES", driver);
+    // For one that has a loader in its own folder. Where that ignores the second, the first would hide every copy.
+    // SAFETY: the call has no precondition.
+    if unsafe { IsUserAnAdmin() } == 0 {
+        command.env("OXCL_DRIVER", driver).env("OCL_ICD_FILENAMES", driver);
+    }
     Ok(Redirection { folder: Some(folder) })
 }

@@ -95,7 +95,7 @@ impl Lanes {
     }
 }
 
-/// Prepares a canonical function for [`estimate`] and [`vectorise`].
+/// Prepares a canonical function for [`estimate()`] and [`vectorise`].
 pub(crate) fn split_vectors(function: &Function, memory: Memory) -> Function {
     if let Some(split) = scalarise::scalarise(function) {
         return in_lcssa(with_separate_constants(split, memory));
