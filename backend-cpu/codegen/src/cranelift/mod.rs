@@ -68,7 +68,9 @@ pub fn compile(function: &Function, isa: &dyn TargetIsa, fma: bool) -> Result<Im
 }
 
 pub fn assembly(function: &Function, isa: &dyn TargetIsa, fma: bool) -> Result<String, Error> {
-    Ok(run(function, isa, fma, true)?.0.vcode.unwrap_or_default())
+    let text = run(function, isa, fma, true)?.0.vcode.unwrap_or_default();
+    // Those lines are notes for the unwind tables, not instructions.
+    Ok(text.split_inclusive('\n').filter(|line| !line.trim_start().starts_with("unwind ")).collect())
 }
 
 pub fn target(isa: &dyn TargetIsa, fma: bool) -> Target {

@@ -1,5 +1,6 @@
 // A process that runs out of memory gets errors, and can go on once it has some again. Usage: client LIBRARY CASE
 
+#include <glob.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -20,8 +21,23 @@ static Usage bytes_in_use(void) {
     return (Usage){pages.mapped * getpagesize(), pages.resident * getpagesize()};
 }
 
+static int threads_awake(void) {
+    glob_t threads;
+    OK(glob("/proc/self/task/*/stat", 0, NULL, &threads));
+    int awake = 0;
+    for (size_t i = 0; i < threads.gl_pathc; i++) {
+        FILE* status = fopen(threads.gl_pathv[i], "r");
+        char state;
+        if (status) awake += fscanf(status, "%*d (%*[^)]) %c", &state) == 1 && state != 'S', fclose(status);
+    }
+    globfree(&threads);
+    return awake;
+}
+
 // Lets the address space grow by this much, or by any amount.
 static void allow(rlim_t bytes) {
+    // A worker that is still starting or compiling would compete for what is left. Twice, since one may wake another.
+    while (bytes != RLIM_INFINITY && (threads_awake() > 1 || threads_awake() > 1)) usleep(1000);
     struct rlimit limit = {bytes == RLIM_INFINITY ? bytes : bytes_in_use().mapped + bytes, RLIM_INFINITY};
     OK(setrlimit(RLIMIT_AS, &limit));
 }
