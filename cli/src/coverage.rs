@@ -17,12 +17,10 @@ pub struct Coverage {
 }
 
 impl Coverage {
-    pub fn start(command: &mut std::process::Command, records: &Records, report: &Path) -> Result<Self> {
+    pub fn start(records: &Records, report: &Path) -> Result<Self> {
         let coverage = Self { report: report.into(), folder: records.folder.join(oxcl_records::COVERAGE) };
         coverage.write("")?;
         fs::create_dir(&coverage.folder)?;
-        // A program from its cache would have only preprocessed text, which no file of the user's holds.
-        command.env("PYOPENCL_NO_CACHE", "1");
         Ok(coverage)
     }
 

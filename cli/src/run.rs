@@ -6,6 +6,7 @@ use std::path::PathBuf;
 use std::process::{Command, ExitCode, ExitStatus};
 
 use anyhow::{Context, Result};
+use oxcl_settings::SETTINGS;
 
 use crate::coverage::Coverage;
 use crate::profile::Recording;
@@ -43,7 +44,7 @@ pub fn run(arguments: &Arguments) -> Result<ExitCode> {
 
 fn run_program(arguments: &Arguments) -> Result<ExitStatus> {
     let driver = driver::locate()?;
-    oxcl_settings::SETTINGS.problems.iter().for_each(|problem| eprintln!("oxcl: warning: {problem}"));
+    SETTINGS.problems.iter().for_each(|problem| eprintln!("oxcl: warning: {problem}"));
     let mut command = Command::new(&arguments.command[0]);
     command.args(&arguments.command[1..]);
     command.envs(arguments.device.open()?.map(|device| ("OXCL_DEVICE", device.variable)));
@@ -54,8 +55,11 @@ fn run_program(arguments: &Arguments) -> Result<ExitStatus> {
         || records.as_ref().context("--profile and --coverage need a temporary folder that can be written");
     let mut recording =
         arguments.profile.as_deref().map(|path| Recording::start(&mut command, needed_records()?, path)).transpose()?;
-    let coverage =
-        arguments.coverage.as_deref().map(|path| Coverage::start(&mut command, needed_records()?, path)).transpose()?;
+    let coverage = arguments.coverage.as_deref().map(|path| Coverage::start(needed_records()?, path)).transpose()?;
+    if coverage.is_some() || recording.is_some() || SETTINGS.debug || SETTINGS.symbols.is_some() {
+        // These show the source, and a program from PyOpenCL's cache has only preprocessed text.
+        command.env("PYOPENCL_NO_CACHE", "1");
+    }
     let gate = arguments.check.open_gate(&mut command)?;
     let (program, status) = match supervise::run(&mut command, recording.as_mut().map(Recording::watcher)) {
         Ok(ended) => ended,

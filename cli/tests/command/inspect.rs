@@ -101,6 +101,15 @@ fn gdb_reads_the_debug_information_of_spirv() {
 }
 
 #[test]
+fn pyopencls_cache_is_off_only_where_source_is_shown() {
+    let setting = |debug| {
+        let mut command = oxcl(&["run", "--", "sh", "-c", "echo ${PYOPENCL_NO_CACHE-unset}"]);
+        output(command.env_remove("PYOPENCL_NO_CACHE").env("OXCL_DEBUG", debug))[0].clone()
+    };
+    assert_eq!(["0", "1"].map(setting), ["unset\n", "1\n"]);
+}
+
+#[test]
 fn a_crash_in_optimised_code_has_its_kernel_and_line() {
     if is_installed("gdb") {
         for path in ["default", "scalar", "cranelift", "avx2"] {
