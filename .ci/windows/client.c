@@ -36,6 +36,9 @@ static void print(void) {
 
 // Prints whether the fault is in generated code, and whether the unwinder gets from there to the thread's start.
 static LONG WINAPI walk_stack(EXCEPTION_POINTERS* fault) {
+    // Several workers can fault at once. The first reports.
+    static LONG faults;
+    if (InterlockedIncrement(&faults) > 1) Sleep(INFINITE);
     CONTEXT frame = *fault->ContextRecord;
     void *module, *handler_data, *last = NULL;
     int is_generated = !RtlPcToFileHeader((void*)frame.Rip, &module);
