@@ -79,6 +79,19 @@ static void end_abruptly(void) {
     ExitProcess(3);
 }
 
+static void launch_and_sum(void) {
+    launch("kernel void k(global volatile int *p) { for (int i = 0; i < 100; i++) p[0]; }", 1 << 20);
+    // One of the driver's threads takes the launch, and starts the workers.
+    clFlush(queue);
+    Sleep(200);
+    sum();
+}
+
+// The C runtime holds a lock while it calls exit handlers, which the driver's threads must not wait for.
+static void work_at_exit(void) {
+    atexit(launch_and_sum);
+}
+
 int main(int count, char** words) {
     static int zeros[COUNT];
     Handle platform;
@@ -89,6 +102,6 @@ int main(int count, char** words) {
     queue = clCreateCommandQueue(context, device, 0, NULL);
     data = clCreateBuffer(context, CL_MEM_COPY_HOST_PTR, sizeof zeros, zeros, NULL);
 #define CASE(name) if (!strcmp(words[1], #name)) return name(), 0;
-    CASE(sum) CASE(print) CASE(crash) CASE(unwind) CASE(end_abruptly)
+    CASE(sum) CASE(print) CASE(crash) CASE(unwind) CASE(end_abruptly) CASE(work_at_exit)
     return 2;
 }

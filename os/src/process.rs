@@ -44,6 +44,7 @@ cfg_select! {
         }
     }
     windows => {
+        use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
         use std::sync::{Mutex, PoisonError};
 
         use windows_sys::Win32::System::Threading::{GetCurrentProcess, TerminateProcess};
@@ -53,18 +54,30 @@ cfg_select! {
 
         /// As `atexit`, in the client's C runtime. If the client ends without one, the handler is not called: by the time
         /// that a library hears of it, the other threads have been killed, and may have left locks held.
+        ///
+        /// The runtime holds a lock while it calls handlers, so a thread that a handler waits for must not register with it.
+        /// Only the first call does, which comes before the driver's threads can act, and the exiting thread, which has
+        /// that lock.
         pub fn at_exit(handler: extern "C" fn()) {
             static HANDLERS: Mutex<Vec<extern "C" fn()>> = Mutex::new(Vec::new());
+            static IS_REGISTERED: AtomicBool = AtomicBool::new(false);
+            /// No thread has the id 0.
+            static EXITING_THREAD: AtomicU32 = AtomicU32::new(0);
             #[link(name = "ntdll")]
             unsafe extern "system" {
                 safe fn RtlDllShutdownInProgress() -> bool;
             }
-            extern "C" fn run_newest() {
-                let take = || HANDLERS.lock().unwrap_or_else(PoisonError::into_inner).pop();
-                (!RtlDllShutdownInProgress()).then(take).flatten().into_iter().for_each(|handler| handler());
+            extern "C" fn run_all() {
+                if !RtlDllShutdownInProgress() {
+                    EXITING_THREAD.store(crate::thread::id(), Relaxed);
+                    let newest = || HANDLERS.lock().unwrap_or_else(PoisonError::into_inner).pop();
+                    std::iter::from_fn(newest).for_each(|handler| handler());
+                }
             }
             HANDLERS.lock().unwrap_or_else(PoisonError::into_inner).push(handler);
-            crate::crt::at_exit(run_newest);
+            if !IS_REGISTERED.swap(true, Relaxed) || EXITING_THREAD.load(Relaxed) == crate::thread::id() {
+                crate::crt::at_exit(run_all);
+            }
         }
 
         /// Only for the library's hook at the end of the process.
